@@ -1,0 +1,51 @@
+# pflame. `make help` lists the targets.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-format-nonliteral -Wno-missing-field-initializers
+PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Ilib -Icmd $(WARNINGS)
+
+COMMANDS := $(basename $(notdir $(wildcard cmd/*.c)))
+PROGRAMS := $(COMMANDS:%=$(BUILD)/bin/%)
+LIB_SOURCES := $(wildcard lib/*/*.c)
+CLI_SOURCES := $(wildcard cmd/cli/*.c)
+SOURCES := $(LIB_SOURCES) $(CLI_SOURCES) $(COMMANDS:%=cmd/%.c)
+
+# Archives and --as-needed leave each command with only the code and libraries that it uses.
+ARCHIVES := $(BUILD)/libcli.a $(BUILD)/libpflame.a
+LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs libdw libelf libzstd libtraceevent liblzma) -liberty -ldl -lm
+
+all: $(PROGRAMS)
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libpflame.a: $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+$(BUILD)/libcli.a: $(CLI_SOURCES:%.c=$(BUILD)/%.o)
+$(ARCHIVES):
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/bin/%: $(BUILD)/cmd/%.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBS) -o $@
+
+# The viewer's modules become one script, in this order, without their imports and comments.
+VIEWER := $(addprefix lib/flame/viewer/,profile.js views.js names.js colours.js state.js \
+	search.js graph.js panel.js main.js)
+
+$(BUILD)/generated/viewer.js: $(VIEWER)
+	@mkdir -p $(@D)
+	sed -e '/^import .*;$$/d' -e 's/^export //' -e 's/^ *//' -e '\|^/\*.*\*/$$|d' \
+		-e '\|^/\*|,\|\*/$$|d' -e '\|^//|d' -e '/^$$/d' $^ > $@
+
+$(BUILD)/lib/flame/assets.o: $(BUILD)/generated/viewer.js lib/flame/viewer/viewer.css
+$(BUILD)/lib/flame/assets.o: PROJECT_FLAGS += -DVIEWER_SCRIPT='"$(BUILD)/generated/viewer.js"'
+
+-include $(SOURCES:%.c=$(BUILD)/%.d)
+.SECONDARY:

@@ -1,0 +1,141 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool file_write_all(int fd, struct str bytes)
+{
+    while (bytes.len) {
+        ssize_t done = TEMP_FAILURE_RETRY(write(fd, bytes.ptr, bytes.len));
+        if (done < 0)
+            return false;
+        bytes = str_skip(bytes, (size_t)done);
+    }
+    return true;
+}
+
+bool file_write_at(int fd, struct str bytes, uint64_t offset)
+{
+    return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && file_write_all(fd, bytes);
+}
+
+bool file_read_rest(int fd, struct buffer *into)
+{
+    const size_t step = 64 * KIB;
+    for (;;) {
+        ssize_t done = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(into, step), step));
+        if (done <= 0)
+            return done == 0;
+        into->len += (size_t)done;
+    }
+}
+
+bool file_read(int folder, struct buffer *into, const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+
+    into->len = 0;
+    SCOPED_FD fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && file_read_rest(fd, into);
+}
+
+bool file_read_number(const char *path, long long *value)
+{
+    SCOPED_BUFFER(text);
+    if (!file_read(AT_FDCWD, &text, "%s", path))
+        return false;
+    char *end;
+    *value = strtoll(buffer_cstr(&text), &end, 10);
+    errno = EINVAL;
+    return end != text.bytes;
+}
+
+void file_list(int folder, const char *glob, file_names *names, const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+
+    file_names_deinit(names);
+    struct dirent **entries = NULL;
+    int count = scandirat(folder, path, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (fnmatch(glob, entries[i]->d_name, FNM_PERIOD) == 0)
+            array_push(names, memory_strdup(entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+void file_names_deinit(file_names *names)
+{
+    array_each (name, names)
+        free(*name);
+    array_deinit(names);
+}
+
+void file_raise_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int file_open_regular(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return -1;
+    if (!S_ISREG(status.st_mode)) {
+        errno = EINVAL;
+        return -1;
+    }
+    /* O_NONBLOCK, in case a FIFO has taken its place since. */
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+int file_open_temporary(struct error *error)
+{
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder)
+        folder = P_tmpdir;
+    SCOPED_BUFFER(path);
+    buffer_printf(&path, "%s/pflame-XXXXXX", folder);
+    int fd = mkostemp(buffer_cstr(&path), O_CLOEXEC);
+    if (fd < 0)
+        error_set(error, errno, "cannot make a temporary file in %s (set TMPDIR to move it)",
+                  folder);
+    else
+        unlink(path.bytes);
+    return fd;
+}
+
+void file_enlarge_pipe(int fd)
+{
+    fcntl(fd, F_SETPIPE_SZ, (int)MIB);
+}
+
+void file_close(int *fd)
+{
+    int saved = errno;
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    errno = saved;
+}

@@ -1,0 +1,40 @@
+/* Whole reads and writes on file descriptors, and the small files of /proc and /sys. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* On failure these return false, or -1, with errno set. */
+MUST_CHECK bool file_write_all(int fd, struct str bytes);
+MUST_CHECK bool file_write_at(int fd, struct str bytes, uint64_t offset);
+/* Appends the rest of the file. */
+MUST_CHECK bool file_read_rest(int fd, struct buffer *into);
+/* Replaces the buffer's contents with those of a file, relative to `folder` or AT_FDCWD. */
+MUST_CHECK PRINTF_LIKE(3) bool file_read(int folder, struct buffer *into, const char *path_format,
+                                         ...);
+/* A file that holds one decimal number, such as a sysctl. */
+MUST_CHECK bool file_read_number(const char *path, long long *value);
+
+typedef ARRAY(char *) file_names;
+
+/* Replaces `names` with a folder's entries that match the glob, sorted. None if it cannot be read.
+ */
+PRINTF_LIKE(4)
+void file_list(int folder, const char *glob, file_names *names, const char *path_format, ...);
+void file_names_deinit(file_names *names);
+
+/*
+ * Opens a regular file for reading. Paths come from recordings and from other users' processes, so
+ * a FIFO or device is refused without being opened.
+ */
+int file_open_regular(const char *path);
+/* A file with no name, in $TMPDIR. */
+int file_open_temporary(struct error *error);
+/* A pipe's default 64 KiB makes both ends sleep after every block. Harmless on other files. */
+void file_enlarge_pipe(int fd);
+/* A profile can need a descriptor for each thread on each CPU, and for each object. */
+void file_raise_limit(void);
+/* Does nothing for -1, and leaves -1 behind. */
+void file_close(int *fd);
+
+#define SCOPED_FD __attribute__((cleanup(file_close))) int
+#define SCOPED_NAMES(name) file_names name __attribute__((cleanup(file_names_deinit))) = {0}

@@ -1,0 +1,40 @@
+#include "base/memory.h"
+
+#include <malloc.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Page faults are most of the cost of filling a large array; huge pages take 1 in 512. */
+static void *with_huge_pages(void *memory, size_t size)
+{
+    if (size >= 4 * MIB) {
+        size_t slack = (uintptr_t)memory % (size_t)getpagesize();
+        /* Advice on the whole allocation keeps it one mapping, which realloc() can move. */
+        madvise((char *)memory - slack, slack + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size ? size : 1);
+    if (!memory)
+        out_of_memory();
+    return with_huge_pages(memory, count * size);
+}
+
+void *memory_resize(void *memory, size_t count, size_t size)
+{
+    memory = reallocarray(memory, count ? count : 1, size ? size : 1);
+    if (!memory)
+        out_of_memory();
+    return with_huge_pages(memory, count * size);
+}
+
+char *memory_strdup(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return memcpy(memory_resize(NULL, size, 1), text, size);
+}

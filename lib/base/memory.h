@@ -1,0 +1,25 @@
+/*
+ * Heap allocation that never returns NULL.
+ *
+ * No command can do anything useful without the memory it asked for, so that one failure is not
+ * threaded through every signature. It goes to out_of_memory(), which the program defines.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
+/* Defined by the program that links the library. May be called from any thread. */
+_Noreturn void out_of_memory(void);
+
+/* `count` zeroed items. Release with free(). */
+void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+/* Like reallocarray(); new bytes are not initialised. */
+void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+char *memory_strdup(const char *text) __attribute__((returns_nonnull));
+
+#define memory_new(type) ((type *)memory_zeroed(1, sizeof(type)))

@@ -1,0 +1,82 @@
+/*
+ * Searches and comparisons of text, 16 bytes a step. Lines and names are short, so a call into
+ * libc costs as much as the search. Nothing here reads outside the range it is given.
+ */
+#pragma once
+
+#include "base/str.h"
+
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#else
+#error "pflame runs on x86-64 and aarch64"
+#endif
+
+typedef char scan_vector __attribute__((vector_size(16)));
+
+#define SCAN_STEP sizeof(scan_vector)
+
+static inline scan_vector scan_load(const char *bytes)
+{
+    scan_vector vector;
+    memcpy(&vector, bytes, sizeof vector);
+    return vector;
+}
+
+/* scan_mask() packs the result of a comparison into SCAN_BITS_PER_BYTE bits for each byte. */
+#if defined(__x86_64__)
+#define SCAN_BITS_PER_BYTE 1
+static inline uint64_t scan_mask(scan_vector matches)
+{
+    return (uint64_t)_mm_movemask_epi8((__m128i)matches);
+}
+#else
+#define SCAN_BITS_PER_BYTE 4
+static inline uint64_t scan_mask(scan_vector matches)
+{
+    return vget_lane_u64((uint64x1_t)vshrn_n_u16((uint16x8_t)matches, 4), 0);
+}
+#endif
+
+static inline size_t scan_first(uint64_t mask)
+{
+    return (size_t)__builtin_ctzll(mask) / SCAN_BITS_PER_BYTE;
+}
+
+/* The first `wanted` in the range, or `end`. */
+static inline const char *scan_find(const char *at, const char *end, char wanted)
+{
+    for (; (size_t)(end - at) >= SCAN_STEP; at += SCAN_STEP) {
+        uint64_t mask = scan_mask((scan_vector)(scan_load(at) == wanted));
+        if (mask)
+            return at + scan_first(mask);
+    }
+    while (at < end && *at != wanted)
+        at++;
+    return at;
+}
+
+/* As str_take_until(). */
+static inline struct str scan_take_until(struct str *text, char separator)
+{
+    struct str taken = str_between(text->ptr, scan_find(text->ptr, str_end(*text), separator));
+    *text = str_skip(*text, taken.len + 1);
+    return taken;
+}
+
+/* How many leading bytes the two have in common. */
+static inline size_t scan_common_prefix(struct str a, struct str b)
+{
+    size_t len = a.len < b.len ? a.len : b.len;
+    size_t at = 0;
+    for (; at + SCAN_STEP <= len; at += SCAN_STEP) {
+        uint64_t mask = scan_mask((scan_vector)(scan_load(a.ptr + at) != scan_load(b.ptr + at)));
+        if (mask)
+            return at + scan_first(mask);
+    }
+    while (at < len && a.ptr[at] == b.ptr[at])
+        at++;
+    return at;
+}

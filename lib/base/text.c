@@ -1,0 +1,50 @@
+#include "base/text.h"
+
+size_t text_printable_length(struct str text)
+{
+    static const uint32_t least_of_length[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+    unsigned char lead = text.len ? (unsigned char)text.ptr[0] : 0;
+    if (lead < 0x80)
+        return lead >= ' ' && lead != 0x7f;
+
+    size_t len = (size_t)__builtin_clz(~((unsigned)lead << 24));
+    if (len < 2 || len > 4 || len > text.len)
+        return 0;
+    uint32_t code = lead & (0x7fU >> len);
+    for (size_t i = 1; i < len; i++) {
+        if (!text_is_continuation(text.ptr[i]))
+            return 0;
+        code = code << 6 | ((unsigned char)text.ptr[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    bool barred_from_xml = code == 0xfffe || code == 0xffff;
+    return code < least_of_length[len] || code > 0x10ffff || surrogate || barred_from_xml ? 0 : len;
+}
+
+void text_add_printable(struct buffer *out, struct str text)
+{
+    while (text.len) {
+        size_t run = 0;
+        for (size_t len; (len = text_printable_length(str_skip(text, run)));)
+            run += len;
+        buffer_add(out, text.ptr, run);
+        if (run < text.len)
+            buffer_printf(out, "\\x%02x", (unsigned char)text.ptr[run]);
+        text = str_skip(text, run + 1);
+    }
+}
+
+void text_add_grouped(struct buffer *out, unsigned __int128 value)
+{
+    unsigned groups[13]; /* 2^128 has 39 digits */
+    size_t count = 0;
+    do {
+        groups[count++] = (unsigned)(value % 1000);
+        value /= 1000;
+    } while (value);
+    buffer_add_decimal(out, groups[--count], 0, ' ');
+    while (count > 0) {
+        buffer_add_char(out, ',');
+        buffer_add_decimal(out, groups[--count], 3, '0');
+    }
+}

@@ -1,0 +1,21 @@
+/* Names come from anywhere. These make them fit to show without changing what is already so. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* The length of the printable UTF-8 character that `text` starts with, or 0 if it is not one. */
+size_t text_printable_length(struct str text);
+/* Appends `text`, with control characters and invalid UTF-8 spelt as \xNN. */
+void text_add_printable(struct buffer *out, struct str text);
+/* Appends "12,345". */
+void text_add_grouped(struct buffer *out, unsigned __int128 value);
+
+static inline const char *text_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static inline bool text_is_continuation(char c)
+{
+    return ((unsigned char)c & 0xc0) == 0x80;
+}
