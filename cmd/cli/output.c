@@ -1,0 +1,87 @@
+#include "cli/output.h"
+
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+struct unfinished {
+    struct unfinished *next;
+    char path[];
+};
+
+static struct unfinished *_Atomic unfinished_files;
+static void (*_Atomic other_clean_up)(void);
+
+void output_remove_on_abort(const char *path)
+{
+    size_t size = strlen(path) + 1;
+    struct unfinished *file = memory_resize(NULL, 1, sizeof *file + size);
+    memcpy(file->path, path, size);
+    file->next = unfinished_files;
+    unfinished_files = file;
+}
+
+void output_call_on_abort(void (*clean_up)(void))
+{
+    other_clean_up = clean_up;
+}
+
+static void clean_up(void)
+{
+    for (const struct unfinished *file = unfinished_files; file; file = file->next)
+        unlink(file->path);
+    if (other_clean_up)
+        other_clean_up();
+}
+
+void output_abort(const char *message)
+{
+    clean_up();
+    struct iovec parts[] = {
+        {(char *)cli_name(), strlen(cli_name())},
+        {(char *)": ", 2},
+        {(char *)message, strlen(message)},
+        {(char *)"\n", 1},
+    };
+    (void)!writev(STDERR_FILENO, parts, COUNT_OF(parts));
+    _exit(EXIT_FAILURE);
+}
+
+void output_die_of(int signal_number)
+{
+    clean_up();
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal_number);
+    signal(signal_number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    raise(signal_number);
+}
+
+void out_of_memory(void)
+{
+    output_abort("out of memory");
+}
+
+void output_open(struct writer *out, const char *path)
+{
+    struct error error;
+    if (!writer_open(out, path, &error))
+        exit(cli_failure(&error));
+    if (out->temporary_path)
+        output_remove_on_abort(out->temporary_path);
+    /* Past `ulimit -f`, fail like any other write. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+int output_finish(struct writer *out, bool ok, struct error *error)
+{
+    if (ok)
+        ok = writer_close(out, error);
+    else
+        writer_abandon(out);
+    return ok ? EXIT_SUCCESS : cli_failure(error);
+}

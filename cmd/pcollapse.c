@@ -1,0 +1,208 @@
+#include "base/sniff.h"
+#include "cli/filter.h"
+#include "cli/output.h"
+#include "folded/fold.h"
+#include "folded/reader.h"
+
+enum {
+    MOST_DEFAULT_THREADS = 8,
+    MOST_THREADS = 256
+};
+
+enum {
+    OPT_PID = CLI_LONG_ONLY,
+    OPT_TID,
+    OPT_NO_COMM,
+    OPT_MERGE_THREADS,
+    OPT_KERNEL,
+    OPT_JIT,
+    OPT_ALL,
+    OPT_INLINED,
+    OPT_ADDRS,
+    OPT_SRCLINE,
+    OPT_SHORT,
+    OPT_SIGNATURES,
+    OPT_INLINE,
+    OPT_CONTEXT,
+    OPT_EVENT_FILTER,
+    OPT_COUNT,
+    OPT_SKIP_AFTER,
+    OPT_RECURSION,
+    OPT_ORDERED,
+    OPT_FROM,
+    OPT_STRICT,
+    OPT_BARE,
+};
+
+static const struct cli_option options[] = {
+    {.help = "Roots"},
+    {OPT_PID, "pid", NULL, "add the process id to the thread's name"},
+    {OPT_TID, "tid", NULL, "add the process and thread ids"},
+    {OPT_NO_COMM, "no-comm", NULL, "leave the thread's name out"},
+    {OPT_MERGE_THREADS, "merge-threads", NULL, "make worker-1 and worker-2 one root"},
+    {.help = "Names"},
+    {OPT_KERNEL, "kernel", NULL, "mark kernel functions with _[k]"},
+    {OPT_JIT, "jit", NULL, "mark JIT-compiled functions with _[j]"},
+    {OPT_ALL, "all", NULL, "both --kernel and --jit"},
+    {OPT_INLINED, "inlined", NULL, "mark inlined calls with _[i]"},
+    {OPT_ADDRS, "addrs", NULL, "give the address of a frame that has no name"},
+    {OPT_SRCLINE, "srcline", NULL, "add file and line, from pscript -F +srcline"},
+    {OPT_SHORT, "short", NULL, "drop template arguments"},
+    {OPT_SIGNATURES, "signatures", NULL, "keep argument lists"},
+    {OPT_INLINE, "inline", NULL, "no effect: inlined calls come from pscript"},
+    {OPT_CONTEXT, "context", NULL, "no effect, likewise"},
+    {.help = "Stacks"},
+    {OPT_EVENT_FILTER, "event-filter", "EVENT", "fold this event (default: the first)"},
+    {OPT_COUNT, "count", NULL, "weigh each sample 1, not its period"},
+    {OPT_SKIP_AFTER, "skip-after", "NAME", "drop the callers of NAME; may be repeated"},
+    {OPT_RECURSION, "recursion", NULL, "fold a function's calls to itself"},
+    {OPT_ORDERED, "ordered", NULL, "keep time order, for pflame --flamechart"},
+    {.help = "Input and output"},
+    {OPT_FROM, "from", "FORMAT", "samples (default), folded, bpftrace, dtrace, gdb, jstack"},
+    {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
+    {OPT_BARE, "bare", NULL, "omit the first line, which gives event and unit"},
+    {'j', "threads", "N", "use N threads (default: one a CPU, up to 8)"},
+    {'o', "output", "FILE", "write to FILE"},
+};
+
+static const struct cli_command command = {
+    .name = "pcollapse",
+    .usage = "[OPTION]... [FILE]...",
+    .about = "Folds samples into one line for each distinct stack: root;caller;leaf WEIGHT.",
+    .examples = "  prec -- ./app | pcollapse | pflame > app.svg\n"
+                "  pscript perf.data | pcollapse --all | grep -e '^#' -e malloc | pflame > m.svg\n"
+                "  pcollapse --from folded host*.folded > fleet.folded\n",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .single_dash_long = true,
+};
+
+enum format {
+    FROM_SAMPLES,
+    FROM_FOLDED
+};
+
+struct job {
+    struct fold_options options;
+    ARRAY(const char *) skip_after;
+    enum format format;
+    bool bare, wants_inlines;
+    const char *output;
+
+    struct fold *fold;
+    struct sample_reader samples;
+    struct heading heading;
+};
+
+static void take_naming_option(struct naming *naming, int key)
+{
+    naming->pid |= key == OPT_PID;
+    naming->tid |= key == OPT_TID;
+    naming->merge_threads |= key == OPT_MERGE_THREADS;
+    naming->mark_kernel |= key == OPT_KERNEL || key == OPT_ALL;
+    naming->mark_jit |= key == OPT_JIT || key == OPT_ALL;
+    naming->mark_inlined |= key == OPT_INLINED;
+    naming->addresses |= key == OPT_ADDRS;
+    naming->srcline |= key == OPT_SRCLINE;
+    naming->no_templates |= key == OPT_SHORT;
+    naming->signatures |= key == OPT_SIGNATURES;
+}
+
+static void take_option(void *context, int key, const char *argument)
+{
+    struct job *job = context;
+    take_naming_option(&job->options.naming, key);
+    job->options.no_comm |= key == OPT_NO_COMM;
+    job->options.count |= key == OPT_COUNT;
+    job->options.no_recursion |= key == OPT_RECURSION;
+    job->options.ordered |= key == OPT_ORDERED;
+    job->samples.strict |= key == OPT_STRICT;
+    job->bare |= key == OPT_BARE;
+    if (key == OPT_INLINE || key == OPT_CONTEXT)
+        job->wants_inlines = true;
+    else if (key == OPT_EVENT_FILTER)
+        job->options.event = *argument ? argument : NULL;
+    else if (key == OPT_SKIP_AFTER)
+        array_push(&job->skip_after, argument);
+    else if (key == OPT_FROM)
+        job->format = (enum format)cli_choice(str_from(argument), "samples folded");
+    else if (key == 'j')
+        job->samples.threads = (unsigned)cli_integer(argument, 1, MOST_THREADS);
+    else if (key == 'o')
+        job->output = argument;
+}
+
+static bool read_samples(void *context, struct input *input, struct error *error)
+{
+    struct job *job = context;
+    if (!sniff_expect_text(input, error) || !input_peek(input, 16 * KIB, error))
+        return false;
+    struct str start = buffer_str(&input->pending);
+    if (folded_text_is_likely(start) && !sample_text_is_likely(start))
+        return fail(error,
+                    "%s: no samples: these stacks are already folded; give them to pflame, "
+                    "or merge them with --from folded",
+                    input->name);
+    bool ok =
+        sample_reader_read(&job->samples, input, fold_sink(job->fold, &job->samples.info), error);
+    fold_gather(job->fold);
+    return ok;
+}
+
+static bool fold_samples(struct job *job, struct cli_words inputs, struct error *error)
+{
+    return filter_read(inputs, read_samples, job, error) &&
+           filter_check_samples(&job->samples, inputs, error) &&
+           fold_finish_samples(job->fold, &job->heading, error);
+}
+
+static void take_folded_line(void *fold, const struct folded_line *line)
+{
+    fold_add_stack(fold, line->stack, line->weight);
+}
+
+static bool fold_folded(struct job *job, struct cli_words inputs, struct error *error)
+{
+    struct folded_summary summary;
+    struct folded_options reading = {.strict = job->samples.strict,
+                                     .notices = &cli_notices,
+                                     .names = fold_names(job->fold),
+                                     .take = take_folded_line,
+                                     .context = job->fold};
+    if (!filter_read_folded(inputs, &reading, &summary, error))
+        return false;
+    job->heading = summary.heading;
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct job job = {
+        .options.notices = &cli_notices,
+        .samples = {.threads = cli_default_threads(MOST_DEFAULT_THREADS), .notices = &cli_notices},
+    };
+    struct cli_words inputs = filter_begin(cli_parse(&command, argc, argv, take_option, &job));
+    job.options.skip_after = job.skip_after.items;
+    job.options.skip_after_count = job.skip_after.count;
+    if (job.wants_inlines)
+        notice(&cli_notices,
+               "--inline and --context have no effect: prec and pscript expand "
+               "inlined calls; for their lines use pscript -F +srcline and --srcline");
+
+    struct writer out;
+    struct error error;
+    output_open(&out, job.output);
+    job.fold = fold_create(&job.options);
+    bool ok = (job.format == FROM_SAMPLES ? fold_samples : fold_folded)(&job, inputs, &error);
+    if (ok && !job.bare)
+        heading_print(&out.buffer, &job.heading);
+    if (ok)
+        fold_print(job.fold, &out);
+    int status = output_finish(&out, ok, &error);
+
+    fold_destroy(job.fold);
+    sample_reader_deinit(&job.samples);
+    heading_deinit(&job.heading);
+    array_deinit(&job.skip_after);
+    return status;
+}

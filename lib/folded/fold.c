@@ -1,0 +1,250 @@
+#include "folded/fold.h"
+
+#include "folded/event_choice.h"
+
+/* A frame's memo is a name's id plus one; with this bit, the id of a sequence in `inlinings`. */
+#define MEMO_SEVERAL (UINT32_C(1) << 31)
+
+struct run {
+    weight_t weight;
+    uint32_t stack;
+};
+
+struct fold {
+    struct sample_sink sink;
+    const struct fold_options *options;
+    const struct stream_info *info;
+    struct stacks stacks;
+    ARRAY(struct run) runs; /* if ordered */
+    ARRAY(struct fold *) parts;
+
+    struct event_choice events;
+    uint64_t samples;
+    weight_t total;
+    unsigned fields; /* that any sample had */
+    bool has_srcline;
+
+    struct interner inlinings;
+    struct buffer name;
+    ARRAY(uint32_t) names;   /* of the sample in hand */
+    ARRAY(uint32_t) reduced; /* after --skip-after and --recursion */
+};
+
+struct interner *fold_names(struct fold *fold)
+{
+    return &fold->stacks.names;
+}
+
+static bool is_skip_after(const struct fold *fold, uint32_t name)
+{
+    struct str text = interner_text(&fold->stacks.names, name);
+    if (text.len > sizeof "_[k]" && str_starts(str_skip(text, text.len - 4), STR("_[")))
+        text.len -= 4;
+    for (size_t i = 0; i < fold->options->skip_after_count; i++)
+        if (str_equal(text, str_from(fold->options->skip_after[i])))
+            return true;
+    return false;
+}
+
+static struct stack reduce(struct fold *fold, struct stack stack)
+{
+    const struct fold_options *options = fold->options;
+    size_t first = options->skip_after_count ? stack.depth - 1 : 0;
+    while (first > 0 && !is_skip_after(fold, stack.names[first]))
+        first--;
+
+    fold->reduced.count = 0;
+    for (size_t i = first; i < stack.depth; i++)
+        if (i == first || !options->no_recursion || stack.names[i] != stack.names[i - 1])
+            array_push(&fold->reduced, stack.names[i]);
+    return (struct stack){fold->reduced.items, fold->reduced.count};
+}
+
+void fold_add_stack(struct fold *fold, struct stack stack, weight_t weight)
+{
+    uint32_t unknown;
+    if (!stack.depth) {
+        unknown = intern(fold_names(fold), STR(NAME_UNKNOWN));
+        stack = (struct stack){&unknown, 1};
+    }
+    if (fold->options->skip_after_count || fold->options->no_recursion)
+        stack = reduce(fold, stack);
+
+    uint32_t id = stacks_add(&fold->stacks, stack, weight);
+    if (!fold->options->ordered)
+        return;
+    if (fold->runs.count && array_last(&fold->runs).stack == id)
+        array_last(&fold->runs).weight += weight;
+    else
+        array_push(&fold->runs, (struct run){weight, id});
+}
+
+static uint32_t name_frame(struct fold *fold, const struct frame *frame, bool in_java)
+{
+    struct naming naming = fold->options->naming;
+    naming.signatures |= fold->info->signatures;
+    fold->has_srcline |= frame->srcline.len > 0;
+    fold->name.len = 0;
+    naming_add_frame(&fold->name, &naming, frame, in_java);
+
+    struct str text = buffer_str(&fold->name);
+    if (!str_find_char(text, ';'))
+        return intern(fold_names(fold), text) + 1;
+    SCOPED_BUFFER(ids);
+    while (text.len)
+        buffer_add_u32(&ids, intern(fold_names(fold), str_take_until(&text, ';')));
+    return intern(&fold->inlinings, buffer_str(&ids)) | MEMO_SEVERAL;
+}
+
+static void push_frames(struct fold *fold, const struct sample *sample)
+{
+    bool in_java = str_starts(sample->comm, STR("java"));
+    uint32_t *next = array_reserve(&fold->names, fold->names.count + sample->depth);
+    next += fold->names.count;
+    for (size_t i = sample->depth; i-- > 0;) {
+        struct frame *frame = sample->frames[i];
+        uint32_t memo = frame->memo.ids[in_java];
+        if (!memo)
+            memo = frame->memo.ids[in_java] = name_frame(fold, frame, in_java);
+        if (!(memo & MEMO_SEVERAL)) {
+            *next++ = memo - 1;
+            continue;
+        }
+        struct str ids = interner_text(&fold->inlinings, memo & ~MEMO_SEVERAL);
+        size_t used = (size_t)(next - fold->names.items);
+        next = array_reserve(&fold->names, used + ids.len / sizeof *next + i);
+        next = mempcpy(next + used, ids.ptr, ids.len);
+    }
+    fold->names.count = (size_t)(next - fold->names.items);
+}
+
+static void forget_samples(struct fold *fold)
+{
+    interner_deinit(&fold->stacks.sequences);
+    fold->stacks.weights.count = fold->runs.count = 0;
+    fold->samples = 0;
+    fold->total = 0;
+}
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+{
+    struct fold *fold = (struct fold *)sink;
+    (void)error;
+    enum event_verdict verdict = event_choice_judge(&fold->events, sample->event);
+    if (verdict == EVENT_LEFT_OUT)
+        return true;
+    if (verdict == EVENT_CHOSEN_INSTEAD)
+        forget_samples(fold);
+
+    fold->names.count = fold->name.len = 0;
+    if (!fold->options->no_comm)
+        naming_add_thread(&fold->name, &fold->options->naming, sample);
+    if (fold->name.len)
+        array_push(&fold->names, intern(fold_names(fold), buffer_str(&fold->name)));
+    push_frames(fold, sample);
+
+    weight_t weight = weight_of(fold->options->count ? 1 : sample_weight(sample));
+    fold_add_stack(fold, (struct stack){fold->names.items, fold->names.count}, weight);
+    fold->samples++;
+    fold->total += weight;
+    fold->fields |= sample->fields;
+    return true;
+}
+
+static struct sample_sink *fork_part(struct sample_sink *sink)
+{
+    struct fold *fold = (struct fold *)sink;
+    if (fold->options->ordered || !event_choice_is_final(&fold->events))
+        return NULL;
+    struct fold *part = fold_create(fold->options);
+    event_choice_init_copy(&part->events, &fold->events);
+    array_push(&fold->parts, part);
+    return fold_sink(part, fold->info);
+}
+
+struct fold *fold_create(const struct fold_options *options)
+{
+    struct fold *fold = memory_new(struct fold);
+    fold->sink = (struct sample_sink){.sample = take_sample, .fork = fork_part};
+    fold->options = options;
+    fold->events.wanted = options->event;
+    return fold;
+}
+
+static void destroy_one(struct fold *fold)
+{
+    stacks_deinit(&fold->stacks);
+    array_deinit(&fold->runs);
+    array_deinit(&fold->parts);
+    event_choice_deinit(&fold->events);
+    interner_deinit(&fold->inlinings);
+    buffer_deinit(&fold->name);
+    array_deinit(&fold->names);
+    array_deinit(&fold->reduced);
+    free(fold);
+}
+
+void fold_destroy(struct fold *fold)
+{
+    if (!fold)
+        return;
+    array_each (part, &fold->parts)
+        destroy_one(*part);
+    destroy_one(fold);
+}
+
+struct sample_sink *fold_sink(struct fold *fold, const struct stream_info *info)
+{
+    fold->info = info;
+    return &fold->sink;
+}
+
+void fold_gather(struct fold *fold)
+{
+    array_each (item, &fold->parts) {
+        struct fold *part = *item;
+        stacks_add_all(&fold->stacks, &part->stacks);
+        event_choice_add_tallies(&fold->events, &part->events);
+        fold->samples += part->samples;
+        fold->total += part->total;
+        fold->fields |= part->fields;
+        fold->has_srcline |= part->has_srcline;
+        destroy_one(part);
+    }
+    fold->parts.count = 0;
+}
+
+bool fold_finish_samples(struct fold *fold, struct heading *heading, struct error *error)
+{
+    const struct fold_options *options = fold->options;
+    fold_gather(fold);
+    if (!event_choice_report(&fold->events, "--event-filter", options->notices, error))
+        return false;
+    if ((options->naming.pid || options->naming.tid) && !(fold->fields & FIELD_PID))
+        notice(options->notices,
+               "the samples have no process ids; print them with pscript -F +pid");
+    if (options->naming.srcline && !fold->has_srcline)
+        notice(options->notices,
+               "the samples have no source lines; print them with pscript -F +srcline");
+
+    *heading = (struct heading){0};
+    if (fold->info->producer) {
+        const char *event = buffer_cstr(&fold->events.name);
+        bool counted = options->count || !(fold->fields & FIELD_PERIOD);
+        heading_init(heading, fold->info->command, event,
+                     counted ? UNIT_SAMPLES : event_name_unit(str_from(event)),
+                     weight_value(fold->total) / (double)fold->samples);
+    }
+    return true;
+}
+
+void fold_print(const struct fold *fold, struct writer *out)
+{
+    if (!fold->options->ordered)
+        stacks_print(&fold->stacks, out);
+    array_each (run, &fold->runs) {
+        stack_print_line(&out->buffer, &fold->stacks.names, stacks_get(&fold->stacks, run->stack),
+                         run->weight);
+        writer_drain(out);
+    }
+}

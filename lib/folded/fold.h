@@ -1,0 +1,42 @@
+/*
+ * Folding: stacks in, each distinct stack and its weight out.
+ *
+ * Stacks come from samples, through fold_sink(), or from another source through fold_add_stack().
+ * The result is the same however the samples were shared among threads.
+ */
+#pragma once
+
+#include "folded/heading.h"
+#include "folded/naming.h"
+#include "folded/stacks.h"
+#include "samples/comments.h"
+
+struct fold_options {
+    struct naming naming;
+    const char *event;             /* NULL for the first */
+    bool count;                    /* weigh each sample 1 */
+    bool no_comm;                  /* no root for the thread */
+    bool no_recursion;             /* fold direct repeats of a function into one frame */
+    bool ordered;                  /* keep the input's order and merge only neighbours */
+    const char *const *skip_after; /* drop the callers of the innermost of these functions */
+    size_t skip_after_count;
+    const struct notices *notices;
+};
+
+/* `options` must outlive the fold. */
+struct fold *fold_create(const struct fold_options *options);
+void fold_destroy(struct fold *fold);
+
+/* `info` is read when samples arrive, and by fold_finish_samples(). */
+struct sample_sink *fold_sink(struct fold *fold, const struct stream_info *info);
+/* Takes in the threads' parts. Call it after each input, so that they do not pile up. */
+void fold_gather(struct fold *fold);
+/* Reports what was left out, and says what the weights measure. */
+MUST_CHECK bool fold_finish_samples(struct fold *fold, struct heading *heading,
+                                    struct error *error);
+
+/* The ids that fold_add_stack() takes come from here. */
+struct interner *fold_names(struct fold *fold);
+void fold_add_stack(struct fold *fold, struct stack stack, weight_t weight);
+
+void fold_print(const struct fold *fold, struct writer *out);

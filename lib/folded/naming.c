@@ -1,0 +1,136 @@
+#include "folded/naming.h"
+
+#include "folded/symbol_text.h"
+
+/* Rewrites what was appended since `start`: a semicolon would split the frame in two. */
+static void tidy(struct buffer *out, size_t start)
+{
+    struct str text = str_skip(buffer_str(out), start);
+    if (!str_find_char(text, ';') && !str_find_char(text, '"') && !str_find_char(text, '\''))
+        return;
+    out->len = start;
+    for (size_t i = 0; i < text.len; i++)
+        if (text.ptr[i] != '"' && text.ptr[i] != '\'')
+            out->bytes[out->len++] = (char)(text.ptr[i] == ';' ? ':' : text.ptr[i]);
+}
+
+static bool has_known_object(const struct frame *frame)
+{
+    return frame->object.len && !str_equal(frame->object, STR(NAME_UNKNOWN));
+}
+
+static void add_unnamed(struct buffer *out, const struct naming *naming, const struct frame *frame)
+{
+    buffer_add_char(out, '[');
+    buffer_add_str(out, has_known_object(frame) ? str_basename(frame->object) : STR("unknown"));
+    if (naming->addresses) {
+        buffer_add_str(out, STR(" <"));
+        buffer_add_hex(out, frame->address, 0);
+        buffer_add_char(out, '>');
+    }
+    buffer_add_char(out, ']');
+}
+
+static void add_function(struct buffer *out, const struct naming *naming, struct str symbol,
+                         bool in_java)
+{
+    if (!naming->signatures)
+        symbol = symbol_without_arguments(symbol);
+    /* Lorg/example/Oven;.bake */
+    if (in_java && str_find_char(symbol, '/'))
+        str_take(&symbol, STR("L"));
+    if (naming->no_templates)
+        symbol_add_without_templates(out, symbol);
+    else
+        buffer_add_str(out, symbol);
+}
+
+static void add_mark(struct buffer *out, struct str mark)
+{
+    if (!str_ends(buffer_str(out), mark))
+        buffer_add_str(out, mark);
+}
+
+/* An address in place of a line, as in "libc.so.6[2724a]", would keep samples apart for nothing. */
+static void add_srcline(struct buffer *out, struct str srcline)
+{
+    while (str_ends(srcline, STR("]")) && str_find_last(srcline, '['))
+        srcline = str_between(srcline.ptr, str_find_last(srcline, '['));
+    if (srcline.len) {
+        buffer_add_char(out, ':');
+        buffer_add_str(out, srcline);
+    }
+}
+
+void naming_add_frame(struct buffer *out, const struct naming *naming, const struct frame *frame,
+                      bool in_java)
+{
+    size_t start = out->len;
+    struct str rest = frame_is_named(frame) ? frame->symbol : STR("");
+    if (rest.len)
+        add_function(out, naming, symbol_take_inlining_host(&rest), in_java);
+    else
+        add_unnamed(out, naming, frame);
+    if (naming->srcline && (frame_is_named(frame) || has_known_object(frame)))
+        add_srcline(out, frame->srcline);
+    tidy(out, start);
+
+    if (naming->mark_inlined && frame->inlined)
+        add_mark(out, STR("_[i]"));
+    else if (naming->mark_kernel && frame_is_kernel(frame))
+        add_mark(out, STR("_[k]"));
+    else if (naming->mark_jit && frame_is_jit(frame))
+        add_mark(out, STR("_[j]"));
+
+    while (rest.len) {
+        buffer_add_char(out, ';');
+        start = out->len;
+        add_function(out, naming, symbol_take_inlining_host(&rest), in_java);
+        tidy(out, start);
+        add_mark(out, STR("_[i]"));
+    }
+}
+
+/* "worker" for "worker-12", and "pool" for "pool #3". Numbers inside a name stay. */
+static struct str without_thread_number(struct str comm)
+{
+    struct str stem = comm;
+    while (stem.len && char_is_digit(stem.ptr[stem.len - 1]))
+        stem.len--;
+    if (stem.len == comm.len)
+        return comm;
+    while (stem.len && char_is_one_of(stem.ptr[stem.len - 1], " -_#/:."))
+        stem.len--;
+    return stem.len ? stem : comm;
+}
+
+static void add_id(struct buffer *out, bool known, int32_t id)
+{
+    if (!known)
+        buffer_add_char(out, '?');
+    else if (id < 0)
+        buffer_add_str(out, STR("-1"));
+    else
+        buffer_add_decimal(out, (uint64_t)id, 0, ' ');
+}
+
+void naming_add_thread(struct buffer *out, const struct naming *naming, const struct sample *sample)
+{
+    size_t start = out->len;
+    buffer_add_str(out, naming->merge_threads ? without_thread_number(sample->comm) : sample->comm);
+    for (size_t i = start; i < out->len; i++) {
+        if (out->bytes[i] == ' ')
+            out->bytes[i] = '_';
+        else if (out->bytes[i] == ';')
+            out->bytes[i] = ':';
+    }
+    if (!naming->pid && !naming->tid)
+        return;
+    if (sample->comm.len)
+        buffer_add_char(out, '-');
+    add_id(out, sample->fields & FIELD_PID, sample->pid);
+    if (naming->tid) {
+        buffer_add_char(out, '/');
+        add_id(out, sample->fields & FIELD_TID, sample->tid);
+    }
+}

@@ -1,0 +1,27 @@
+/* What a frame and a thread are called in folded text: stackcollapse-perf.pl's names. */
+#pragma once
+
+#include "base/buffer.h"
+#include "samples/sample.h"
+
+struct naming {
+    bool mark_kernel;  /* _[k] */
+    bool mark_jit;     /* _[j] */
+    bool mark_inlined; /* _[i] */
+    bool addresses;    /* of frames that have no name */
+    bool srcline;
+    bool signatures;
+    bool no_templates;
+    bool pid, tid;
+    bool merge_threads;
+};
+
+/*
+ * Appends the frame's name. A JIT's frame may stand for several calls, which are then joined by
+ * semicolons, outermost first; no name holds one otherwise.
+ */
+void naming_add_frame(struct buffer *out, const struct naming *naming, const struct frame *frame,
+                      bool in_java);
+/* Appends the name of the root that stands for the sample's thread, which may be empty. */
+void naming_add_thread(struct buffer *out, const struct naming *naming,
+                       const struct sample *sample);

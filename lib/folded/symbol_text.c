@@ -1,0 +1,129 @@
+#include "folded/symbol_text.h"
+
+/* The length of "operator<<" and the like, whose punctuation brackets nothing; or 0. */
+static size_t operator_length(struct str text, size_t at)
+{
+    static const char *const signs[] = {"()", "[]", "<=>", "<<=", ">>=", "->*", "->",
+                                        "<<", ">>", "<=",  ">=",  "<",   ">"};
+    struct str rest = str_skip(text, at);
+    if (!str_take(&rest, STR("operator")) || (at > 0 && char_is_word(text.ptr[at - 1])))
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (str_take(&rest, str_from(signs[i])))
+            return text.len - at - rest.len;
+    return 0;
+}
+
+/* The index after the bracket that closes the one at `open`, or 0 if none does. */
+static size_t skip_group(struct str text, size_t open)
+{
+    /* Inside parentheses, < and > may be comparisons: Tray<(1>2)>. */
+    size_t parentheses = 0;
+    size_t others = 0;
+    for (size_t at = open; at < text.len; at++) {
+        char c = text.ptr[at];
+        size_t operator_len = c == 'o' ? operator_length(text, at) : 0;
+        if (operator_len)
+            at += operator_len - 1;
+        else if (c == '(')
+            parentheses++;
+        else if (c == ')' && parentheses)
+            parentheses--;
+        else if (parentheses)
+            continue;
+        else if (c == '<' || c == '[' || c == '{')
+            others++;
+        else if (c == ']' || c == '}' || (c == '>' && text.ptr[at - 1] != '-'))
+            others--;
+        if (!parentheses && !others)
+            return at + 1;
+    }
+    return 0;
+}
+
+/* The index after the operator name, bracketed group or single character at `at`. */
+static size_t skip_token(struct str text, size_t at)
+{
+    char c = text.ptr[at];
+    if (c == 'o' && operator_length(text, at))
+        return at + operator_length(text, at);
+    if (c != '(' && c != '<' && c != '[' && c != '{')
+        return at + 1;
+    size_t end = skip_group(text, at);
+    return end ? end : text.len;
+}
+
+/* Whether the parentheses from `open` to `end` are part of the name. */
+static bool is_part_of_name(struct str symbol, size_t open, size_t end)
+{
+    struct str before = str_head(symbol, open);
+    struct str after = str_skip(symbol, end);
+    /* plan(int) const::{lambda()#1} names the function that encloses this one. */
+    while (str_take(&after, STR(" const")) || str_take(&after, STR(" volatile")) ||
+           str_take(&after, STR(" &&")) || str_take(&after, STR(" &")))
+        continue;
+    bool go_receiver = str_ends(before, STR(".")) && str_starts(after, STR("."));
+    return open == 0 || go_receiver || str_starts(after, STR("::")) ||
+           str_ends(before, STR("decltype "));
+}
+
+struct str symbol_without_arguments(struct str symbol)
+{
+    if (!str_find_char(symbol, '('))
+        return symbol;
+    for (size_t at = 0, next; at < symbol.len; at = next) {
+        next = skip_token(symbol, at);
+        if (symbol.ptr[at] == '(' && !is_part_of_name(symbol, at, next))
+            return str_trim_right(str_head(symbol, at));
+    }
+    return symbol;
+}
+
+void symbol_add_without_templates(struct buffer *out, struct str symbol)
+{
+    for (size_t at = 0, next; at < symbol.len; at = next) {
+        next = skip_token(symbol, at);
+        struct str before = str_head(symbol, at);
+        /* Rust's <T as Trait>::run and Java's Oven.<init> follow no name, and stay. */
+        bool follows_name = at > 0 && (char_is_word(symbol.ptr[at - 1]) ||
+                                       char_is_one_of(symbol.ptr[at - 1], ")]=+-*/%&|^!"));
+        if (symbol.ptr[at] == '<' && str_ends(before, STR("< "))) {
+            out->len--; /* operator<< <char> */
+        } else if (symbol.ptr[at] != '<') {
+            buffer_add(out, symbol.ptr + at, next - at);
+        } else if (!follows_name) {
+            buffer_add_char(out, '<');
+            next = at + 1;
+        }
+    }
+}
+
+struct str symbol_without_first_scope(struct str symbol)
+{
+    /* Where there is a "::", dots are not scopes. Nor are they in "knead.cold" or "libc.so.6". */
+    bool is_path = !str_find(symbol, STR("::")) && !str_find_char(symbol, ' ');
+    for (size_t at = 0; at < symbol.len; at = skip_token(symbol, at)) {
+        struct str rest = str_skip(symbol, at);
+        if (str_take(&rest, STR("::")) || (is_path && str_take(&rest, STR("/"))) ||
+            str_take(&rest, STR(":.")))
+            return rest;
+        /* java.util.HashMap.get */
+        if (is_path && str_take(&rest, STR(".")) && rest.len && !char_is_digit(rest.ptr[0]) &&
+            str_find_char(rest, '.') && !char_is_digit(rest.ptr[rest.len - 1]))
+            return rest;
+    }
+    return STR("");
+}
+
+struct str symbol_take_inlining_host(struct str *symbol)
+{
+    struct str whole = *symbol;
+    bool has_arrow = str_find(whole, STR("->"));
+    for (size_t at = 0; has_arrow && at < whole.len; at = skip_token(whole, at)) {
+        *symbol = str_skip(whole, at);
+        if (at > 0 && whole.ptr[at - 1] != ' ' && str_take(symbol, STR("->")))
+            return str_head(whole, at);
+    }
+    *symbol = STR("");
+    return whole;
+}

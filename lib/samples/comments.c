@@ -1,0 +1,97 @@
+#include "samples/comments.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "samples/event_name.h"
+
+#include <inttypes.h>
+
+void stream_info_deinit(struct stream_info *info)
+{
+    array_deinit(&info->events);
+    arena_deinit(&info->strings);
+}
+
+static void print_item(struct buffer *out, const char *key, const char *value)
+{
+    if (!value || !*value)
+        return;
+    buffer_printf(out, "# %s : ", key);
+    text_add_printable(out, str_from(value));
+    buffer_add_char(out, '\n');
+}
+
+static void print_event(struct buffer *out, const struct stream_event *event)
+{
+    SCOPED_BUFFER(value);
+    buffer_printf(&value, "name = %s, unit = %s", event->name,
+                  event_name_unit(str_from(event->name)));
+    if (event->frequency)
+        buffer_printf(&value, ", frequency = %" PRIu64, event->frequency);
+    if (event->period)
+        buffer_printf(&value, ", period = %" PRIu64, event->period);
+    print_item(out, "event", buffer_cstr(&value));
+}
+
+void comments_print_opening(struct buffer *out, const struct stream_info *info)
+{
+    buffer_add_text(out, COMMENT_RULE "\n");
+    print_item(out, "producer", info->producer);
+    print_item(out, "format", "pflame-samples 1");
+    print_item(out, "command", info->command);
+    print_item(out, "hostname", info->hostname);
+    print_item(out, "os release", info->os_release);
+    print_item(out, "arch", info->arch);
+    print_item(out, "names", info->signatures ? "signatures" : NULL);
+    array_each (event, &info->events)
+        print_event(out, event);
+    buffer_add_text(out, COMMENT_RULE "\n#\n");
+}
+
+void comments_print_loss(struct buffer *out, const struct loss *loss)
+{
+    buffer_printf(out, "# lost : count = %" PRIu64 ", time = %" PRIu64 ".%06" PRIu64, loss->count,
+                  loss->time_ns / NS_PER_S, loss->time_ns % NS_PER_S / NS_PER_US);
+    if (loss->cpu >= 0)
+        buffer_printf(out, ", cpu = %d", loss->cpu);
+    buffer_add_char(out, '\n');
+}
+
+void comments_print_closing(struct buffer *out, const struct stream_totals *totals)
+{
+    buffer_printf(out, "# duration : %.3f s\n", clock_seconds(totals->duration_ns));
+    buffer_printf(out,
+                  "# totals : samples = %" PRIu64 ", lost = %" PRIu64 ", stacks = %" PRIu64
+                  ", whole = %" PRIu64 ", frames = %" PRIu64 ", named = %" PRIu64 "\n",
+                  totals->samples, totals->lost, totals->stacks, totals->whole_stacks,
+                  totals->frames, totals->named_frames);
+}
+
+static void parse_item(struct stream_info *info, struct str line, struct str key,
+                       const char **value)
+{
+    if (!*value && str_take(&line, key))
+        *value = arena_copy(&info->strings, line).ptr;
+}
+
+void comments_parse_opening(struct str line, struct stream_info *info)
+{
+    line = str_trim(line);
+    parse_item(info, line, STR("# producer : "), &info->producer);
+    parse_item(info, line, STR("# command : "), &info->command);
+    parse_item(info, line, STR("# hostname : "), &info->hostname);
+    parse_item(info, line, STR("# os release : "), &info->os_release);
+    parse_item(info, line, STR("# arch : "), &info->arch);
+    info->signatures |= str_equal(line, STR("# names : signatures"));
+}
+
+bool comments_parse_loss(struct str line, struct loss *loss)
+{
+    uint64_t cpu;
+    line = str_trim(line);
+    if (!str_take(&line, STR("# lost : count = ")) || !str_take_decimal(&line, &loss->count) ||
+        !str_take(&line, STR(", time = ")) || !str_take_seconds(&line, &loss->time_ns))
+        return false;
+    loss->cpu = str_take(&line, STR(", cpu = ")) && str_take_decimal(&line, &cpu) ? (int)cpu : -1;
+    return true;
+}

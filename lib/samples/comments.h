@@ -1,0 +1,45 @@
+/*
+ * The comment lines of samples text: the opening block, losses and the closing totals. They are
+ * written and read here, and described in pflame-samples(5).
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "samples/sample.h"
+
+#define COMMENT_RULE "# ========"
+
+struct stream_event {
+    const char *name;
+    uint64_t frequency; /* at most one of these two is set */
+    uint64_t period;
+};
+
+/* What the opening block says. A string is NULL when unknown. Zeroed is empty. */
+struct stream_info {
+    const char *producer; /* NULL for perf's own text */
+    const char *command;
+    const char *hostname;
+    const char *os_release;
+    const char *arch;
+    bool signatures; /* names have argument lists because the user asked for them */
+    ARRAY(struct stream_event) events;
+    struct arena strings;
+};
+
+struct stream_totals {
+    uint64_t duration_ns;
+    uint64_t samples, lost;
+    uint64_t stacks, whole_stacks;
+    uint64_t frames, named_frames;
+};
+
+void stream_info_deinit(struct stream_info *info);
+
+void comments_print_opening(struct buffer *out, const struct stream_info *info);
+void comments_print_loss(struct buffer *out, const struct loss *loss);
+void comments_print_closing(struct buffer *out, const struct stream_totals *totals);
+
+/* Takes what `line` says into `info`, unless an earlier line said it. Events are not read. */
+void comments_parse_opening(struct str line, struct stream_info *info);
+bool comments_parse_loss(struct str line, struct loss *loss);

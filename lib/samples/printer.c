@@ -1,0 +1,208 @@
+#include "samples/printer.h"
+
+#include "base/text.h"
+
+enum {
+    COMM_WIDTH = 16,
+    ID_WIDTH = 5,
+    CPU_WIDTH = 3,
+    SECONDS_WIDTH = 5,
+    PERIOD_WIDTH = 10,
+    ADDRESS_WIDTH = 16,
+};
+
+/* In the order of the bits of enum field. */
+static const char *const field_names[] = {"comm",   "pid",   "tid",    "cpu", "time",
+                                          "period", "event", "trace",  "ip",  "sym",
+                                          "symoff", "dso",   "srcline"};
+
+static unsigned find_field(struct str name)
+{
+    for (size_t i = 0; i < COUNT_OF(field_names); i++)
+        if (str_equal(name, str_from(field_names[i])))
+            return 1U << i;
+    return 0;
+}
+
+static bool fail_unknown_field(struct str name, struct error *error)
+{
+    SCOPED_BUFFER(known);
+    for (size_t i = 0; i < COUNT_OF(field_names); i++)
+        buffer_printf(&known, "%s%s", i ? ", " : "", field_names[i]);
+    return fail(error, "unknown field '%.*s'; the fields are %s", STR_ARG(name),
+                buffer_cstr(&known));
+}
+
+bool sample_style_parse_fields(struct sample_style *style, struct str list, struct error *error)
+{
+    do {
+        struct str name = str_trim(str_take_until(&list, ','));
+        unsigned *set = &style->only;
+        if (str_take(&name, STR("+")))
+            set = &style->added;
+        else if (str_take(&name, STR("-")))
+            set = &style->removed;
+        unsigned field = find_field(name);
+        if (!field)
+            return fail_unknown_field(name, error);
+        *set |= field;
+    } while (list.len);
+    return true;
+}
+
+bool sample_style_asks_for(const struct sample_style *style, enum field field)
+{
+    return (style->only | style->added) & ~style->removed & field;
+}
+
+void sample_print_time(struct buffer *out, uint64_t time_ns, bool nanoseconds)
+{
+    buffer_add_decimal(out, time_ns / NS_PER_S, SECONDS_WIDTH, ' ');
+    buffer_add_char(out, '.');
+    if (nanoseconds)
+        buffer_add_decimal(out, time_ns % NS_PER_S, 9, '0');
+    else
+        buffer_add_decimal(out, time_ns % NS_PER_S / NS_PER_US, 6, '0');
+}
+
+static void print_id(struct buffer *out, int32_t id, size_t width)
+{
+    if (id < 0)
+        buffer_add_aligned(out, STR("-1"), width);
+    else
+        buffer_add_decimal(out, (uint64_t)id, width, ' ');
+}
+
+static void print_thread(struct buffer *out, const struct sample *sample, unsigned fields)
+{
+    print_id(out, fields & FIELD_PID ? sample->pid : sample->tid, ID_WIDTH);
+    if (fields & FIELD_PID && fields & FIELD_TID) {
+        buffer_add_char(out, '/');
+        size_t column_end = out->len + ID_WIDTH;
+        print_id(out, sample->tid, 0);
+        if (out->len < column_end)
+            buffer_fill(out, ' ', column_end - out->len);
+    }
+    buffer_add_char(out, ' ');
+}
+
+static void print_header(struct buffer *out, const struct sample *sample,
+                         const struct sample_style *style, unsigned fields)
+{
+    if (fields & FIELD_COMM) {
+        if (!(sample->has_chain && fields & FIELD_IP) && sample->comm.len < COMM_WIDTH)
+            buffer_fill(out, ' ', COMM_WIDTH - sample->comm.len);
+        text_add_printable(out, sample->comm);
+        buffer_add_char(out, ' ');
+    }
+    if (fields & (FIELD_PID | FIELD_TID))
+        print_thread(out, sample, fields);
+    if (fields & FIELD_CPU) {
+        buffer_add_char(out, '[');
+        buffer_add_decimal(out, sample->cpu, CPU_WIDTH, '0');
+        buffer_add_str(out, STR("] "));
+    }
+    if (fields & FIELD_TIME) {
+        sample_print_time(out, sample->time_ns, style->nanoseconds || sample->time_is_precise);
+        buffer_add_str(out, STR(": "));
+    }
+    if (fields & FIELD_PERIOD) {
+        buffer_add_decimal(out, sample->period, PERIOD_WIDTH, ' ');
+        buffer_add_char(out, ' ');
+    }
+    if (fields & FIELD_EVENT) {
+        if (sample->event.len < style->event_width)
+            buffer_fill(out, ' ', style->event_width - sample->event.len);
+        text_add_printable(out, sample->event);
+        buffer_add_str(out, STR(": "));
+    }
+    if (fields & FIELD_TRACE)
+        text_add_printable(out, sample->trace);
+}
+
+/* All that follows the tab or space before a frame, with the final newline. */
+static void print_frame(struct buffer *out, const struct frame *frame, unsigned fields)
+{
+    buffer_add_hex(out, frame->address, ADDRESS_WIDTH);
+    if (fields & FIELD_SYM && frame->symbol.len) {
+        buffer_add_char(out, ' ');
+        text_add_printable(out, frame->symbol);
+        if (fields & FIELD_SYMOFF && frame->has_offset) {
+            buffer_add_str(out, STR("+0x"));
+            buffer_add_hex(out, frame->offset, 0);
+        }
+    }
+    if (fields & FIELD_DSO && frame->object.len) {
+        buffer_add_str(out, STR(" ("));
+        text_add_printable(out, frame->object);
+        buffer_add_char(out, ')');
+    }
+    if (fields & FIELD_SRCLINE && frame->srcline.len) {
+        buffer_add_str(out, STR("\n  "));
+        text_add_printable(out, frame->srcline);
+    }
+    if (frame->inlined)
+        buffer_add_str(out, STR(" (inlined)"));
+    buffer_add_char(out, '\n');
+}
+
+struct printed_frame {
+    size_t len;
+    char text[];
+};
+
+static void print_chain_frame(struct buffer *out, struct frame *frame, unsigned fields,
+                              struct arena *memo_arena)
+{
+    const struct printed_frame *known = frame->memo.pointer;
+    if (known) {
+        buffer_add(out, known->text, known->len);
+        return;
+    }
+    size_t start = out->len;
+    buffer_add_char(out, '\t');
+    print_frame(out, frame, fields);
+
+    size_t len = out->len - start;
+    struct printed_frame *printed = arena_alloc(memo_arena, sizeof *printed + len);
+    printed->len = len;
+    memcpy(printed->text, out->bytes + start, len);
+    frame->memo.pointer = printed;
+}
+
+static void print_chain(struct buffer *out, const struct sample *sample,
+                        const struct sample_style *style, unsigned fields)
+{
+    size_t room = style->max_stack ? style->max_stack : SIZE_MAX;
+    buffer_add_char(out, '\n');
+    for (size_t i = 0; i < sample->depth; i++) {
+        struct frame *frame = sample->frames[i];
+        if (frame->inlined && style->no_inline)
+            continue;
+        if (room == 0) {
+            struct frame cut = {.symbol = STR(NAME_TRUNCATED), .object = STR(NAME_UNKNOWN)};
+            buffer_add_char(out, '\t');
+            print_frame(out, &cut, fields);
+            break;
+        }
+        print_chain_frame(out, frame, fields, sample->memo_arena);
+        room -= !frame->inlined;
+    }
+    buffer_add_char(out, '\n');
+}
+
+void sample_print(struct buffer *out, const struct sample *sample, const struct sample_style *style)
+{
+    unsigned fields = style->only ? style->only : sample->usual_fields;
+    fields = (fields | style->added) & ~style->removed & sample->fields;
+
+    print_header(out, sample, style, fields);
+    if (fields & FIELD_IP && sample->has_chain) {
+        print_chain(out, sample, style, fields);
+    } else if (fields & FIELD_IP && sample->depth) {
+        buffer_add_char(out, ' ');
+        print_frame(out, sample->frames[sample->depth - 1], fields);
+    } else {
+        buffer_add_char(out, '\n');
+    }
+}

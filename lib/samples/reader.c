@@ -1,0 +1,174 @@
+#include "samples/reader.h"
+
+#include "base/scan.h"
+#include "base/sniff.h"
+#include "samples/frame_line.h"
+#include "samples/parser.h"
+
+#include <pthread.h>
+
+/* How much is searched for a header with a time, before settling for a weaker anchor. */
+#define PROBE_SIZE (256 * KIB)
+
+struct job {
+    struct input *input;
+    enum anchor anchor;
+    pthread_mutex_t read_lock;
+    size_t blocks_read;
+
+    pthread_mutex_t result_lock;
+    ARRAY(uint64_t) lines_in_block;
+    uint64_t samples, lost, junk_count;
+    struct junk first_junk; /* numbered from the start of `first_junk_block` */
+    size_t first_junk_block;
+    bool failed;
+    struct error error;
+};
+
+struct worker {
+    struct job *job;
+    struct sample_sink *sink;
+    struct sample_parser *parser;
+    struct block block;
+    pthread_t thread;
+};
+
+static bool find_anchor(struct input *input, enum anchor *anchor, struct error *error)
+{
+    /* A live stream's first header settles it, so do not wait for more than has arrived. */
+    for (size_t size = 128;; size += size / 4) {
+        if (!input_peek(input, size, error))
+            return false;
+        struct str start = buffer_str(&input->pending);
+        if (!input->ended)
+            start.len = input_cut_at_line(start, NULL);
+        *anchor = header_line_find_anchor(start);
+        if (*anchor == ANCHOR_TIME || input->ended || size >= PROBE_SIZE)
+            return true;
+    }
+}
+
+static void record_block(struct job *job, size_t index, const struct block_counts *counts)
+{
+    array_extend_zeroed(&job->lines_in_block, index + 1);
+    job->lines_in_block.items[index] = counts->lines;
+    job->samples += counts->samples;
+    job->lost += counts->lost;
+    if (counts->junk.count && (!job->junk_count || index < job->first_junk_block)) {
+        job->first_junk = counts->junk;
+        job->first_junk_block = index;
+    }
+    job->junk_count += counts->junk.count;
+}
+
+/* Reads and parses one block. False when there is no more to do. */
+static bool take_turn(struct worker *worker)
+{
+    struct job *job = worker->job;
+    struct block_counts counts = {0};
+    struct error error;
+
+    pthread_mutex_lock(&job->read_lock);
+    size_t index = job->blocks_read++;
+    bool ok = input_next_block(job->input, &worker->block, sample_parser_cut, &job->anchor, &error);
+    pthread_mutex_unlock(&job->read_lock);
+
+    ok = ok && sample_parser_feed(worker->parser, worker->block.text, &counts, &error) &&
+         (!worker->sink->idle || worker->sink->idle(worker->sink, &error));
+
+    pthread_mutex_lock(&job->result_lock);
+    record_block(job, index, &counts);
+    if (!ok && !job->failed) {
+        job->failed = true;
+        job->error = error;
+    }
+    bool more = !job->failed && worker->block.text.len;
+    pthread_mutex_unlock(&job->result_lock);
+    return more;
+}
+
+static void *work(void *worker)
+{
+    while (take_turn(worker))
+        continue;
+    return NULL;
+}
+
+static void run_workers(struct job *job, struct worker *workers, unsigned threads)
+{
+    struct sample_sink *sink = workers[0].sink;
+    unsigned started = 1;
+    while (take_turn(&workers[0])) {
+        while (started < threads && sink->fork && (workers[started].sink = sink->fork(sink))) {
+            struct worker *worker = &workers[started];
+            worker->job = job;
+            worker->parser = sample_parser_create(job->anchor, worker->sink, NULL);
+            if (pthread_create(&worker->thread, NULL, work, worker) == 0)
+                started++;
+            else
+                threads = started;
+        }
+    }
+    for (unsigned i = 1; i < started; i++)
+        pthread_join(workers[i].thread, NULL);
+}
+
+static struct junk collect_junk(const struct job *job)
+{
+    struct junk junk = job->first_junk;
+    junk.count = job->junk_count;
+    for (size_t i = 0; i < job->first_junk_block; i++)
+        junk.first_line += job->lines_in_block.items[i];
+    return junk;
+}
+
+bool sample_reader_read(struct sample_reader *reader, struct input *input, struct sample_sink *sink,
+                        struct error *error)
+{
+    struct job job = {.input = input,
+                      .read_lock = PTHREAD_MUTEX_INITIALIZER,
+                      .result_lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!sniff_expect_text(input, error) || !find_anchor(input, &job.anchor, error))
+        return false;
+
+    unsigned threads = reader->threads ? reader->threads : 1;
+    struct worker *workers = memory_zeroed(threads, sizeof *workers);
+    workers[0].job = &job;
+    workers[0].sink = sink;
+    workers[0].parser = sample_parser_create(job.anchor, sink, &reader->info);
+    run_workers(&job, workers, threads);
+    for (unsigned i = 0; i < threads; i++) {
+        sample_parser_destroy(workers[i].parser);
+        block_deinit(&workers[i].block);
+    }
+    free(workers);
+
+    reader->samples += job.samples;
+    reader->lost += job.lost;
+    reader->junk = collect_junk(&job);
+    array_deinit(&job.lines_in_block);
+    if (job.failed) {
+        *error = job.error;
+        return false;
+    }
+    return !reader->samples ||
+           junk_report(&reader->junk, input->name, reader->strict, reader->notices, error);
+}
+
+void sample_reader_deinit(struct sample_reader *reader)
+{
+    stream_info_deinit(&reader->info);
+}
+
+bool sample_text_is_likely(struct str start)
+{
+    if (str_starts(start, STR(COMMENT_RULE)) || header_line_find_anchor(start) != ANCHOR_NONE)
+        return true;
+    while (start.len) {
+        struct str line = scan_take_until(&start, '\n');
+        struct frame frame;
+        if (str_starts(line, STR("\t")) && frame_line_parse(line, &frame))
+            return true;
+    }
+    return false;
+}

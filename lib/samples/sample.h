@@ -1,0 +1,102 @@
+/*
+ * A sample: one event, the thread it happened in, and the stack.
+ *
+ * A producer (the text parser, or the resolver) lends each sample to a sink for the length of one
+ * call. Frames are shared: the producer keeps one for each distinct place and hands out the same
+ * pointer again, so a sink does its work on a frame once and leaves the result in `memo`.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* The fields of `perf script -F`. */
+enum field {
+    FIELD_COMM = 1 << 0,
+    FIELD_PID = 1 << 1,
+    FIELD_TID = 1 << 2,
+    FIELD_CPU = 1 << 3,
+    FIELD_TIME = 1 << 4,
+    FIELD_PERIOD = 1 << 5,
+    FIELD_EVENT = 1 << 6,
+    FIELD_TRACE = 1 << 7,
+    FIELD_IP = 1 << 8,
+    FIELD_SYM = 1 << 9,
+    FIELD_SYMOFF = 1 << 10,
+    FIELD_DSO = 1 << 11,
+    FIELD_SRCLINE = 1 << 12,
+    FIELDS_OF_FRAME = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE,
+};
+
+#define SAMPLE_DEPTH_LIMIT 100000
+#define NAME_UNKNOWN "[unknown]"
+#define NAME_TRUNCATED "[truncated]"
+
+struct frame {
+    /* The sink's own; zero until it has seen the frame. */
+    union {
+        const void *pointer;
+        uint32_t ids[2];
+    } memo;
+    uint64_t address;
+    uint64_t offset;    /* from the symbol's start */
+    struct str symbol;  /* each of these three is empty if absent */
+    struct str object;  /* an inlined call has none: see the frame that hosts it */
+    struct str srcline; /* FILE:LINE */
+    bool has_offset;
+    bool inlined;
+};
+
+struct sample {
+    unsigned fields;       /* which members below are known */
+    unsigned usual_fields; /* which are printed unless the user chooses */
+    struct str comm;
+    int32_t pid, tid;
+    uint32_t cpu;
+    uint64_t time_ns;
+    bool time_is_precise; /* worth nine decimals */
+    uint64_t period;
+    struct str event;
+    struct str trace;      /* a tracepoint's arguments */
+    bool has_chain;        /* otherwise there is at most the sampled location */
+    struct frame **frames; /* leaf first */
+    size_t depth;
+    struct arena *memo_arena; /* what is allocated here lives as long as the frames */
+};
+
+/* Samples that the kernel or the recorder could not keep. */
+struct loss {
+    uint64_t time_ns;
+    int cpu; /* -1 if unknown */
+    uint64_t count;
+};
+
+/* Embed this as the first member of the consumer. Only `sample` is required. */
+struct sample_sink {
+    /* Returning false stops the producer. */
+    bool (*sample)(struct sample_sink *sink, const struct sample *sample, struct error *error);
+    void (*loss)(struct sample_sink *sink, const struct loss *loss);
+    /* A comment line of samples text. */
+    void (*comment)(struct sample_sink *sink, struct str line);
+    /* The producer may now wait for input, so pass on what is buffered. */
+    bool (*idle)(struct sample_sink *sink, struct error *error);
+    /*
+     * A sink for another thread, to take an arbitrary part of the remaining samples; the original
+     * keeps ownership. NULL while samples are still needed in order.
+     */
+    struct sample_sink *(*fork)(struct sample_sink *sink);
+};
+
+/* As stackcollapse-perf.pl weighs it. */
+static inline uint64_t sample_weight(const struct sample *sample)
+{
+    return sample->fields & FIELD_PERIOD && sample->period ? sample->period : 1;
+}
+
+static inline bool frame_is_named(const struct frame *frame)
+{
+    return frame->symbol.len && !str_equal(frame->symbol, STR(NAME_UNKNOWN));
+}
+
+bool frame_is_kernel(const struct frame *frame);
+bool frame_is_jit(const struct frame *frame);

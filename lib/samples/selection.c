@@ -1,0 +1,89 @@
+#include "samples/selection.h"
+
+#include "samples/event_name.h"
+
+#include <fnmatch.h>
+
+void selection_add_names(selection_names *names, struct str list, bool are_events)
+{
+    while (list.len)
+        array_push(names, are_events ? event_name_take(&list) : str_take_until(&list, ','));
+}
+
+bool selection_add_times(struct selection *selection, struct str list)
+{
+    do {
+        struct str word = str_take_word(&list);
+        struct number_range window = {0, UINT64_MAX};
+        str_take_seconds(&word, &window.first);
+        if (!str_take(&word, STR(",")))
+            return false;
+        str_take_seconds(&word, &window.last);
+        if (word.len || window.last < window.first)
+            return false;
+        array_push(&selection->times_ns, window);
+    } while (str_trim(list).len);
+    return true;
+}
+
+static bool matches_glob(struct str text, struct str glob)
+{
+    SCOPED_BUFFER(text_copy);
+    SCOPED_BUFFER(glob_copy);
+    buffer_add_str(&text_copy, text);
+    buffer_add_str(&glob_copy, glob);
+    return fnmatch(buffer_cstr(&glob_copy), buffer_cstr(&text_copy), 0) == 0;
+}
+
+bool selection_has_event(const struct selection *selection, struct str event)
+{
+    array_each (wanted, &selection->events)
+        if (event_name_match(event, *wanted) ||
+            (str_find_char(*wanted, '*') && matches_glob(event, *wanted)))
+            return true;
+    return !selection->events.count;
+}
+
+static bool has_comm(const struct selection *selection, struct str comm)
+{
+    array_each (wanted, &selection->comms)
+        if (str_equal(comm, *wanted))
+            return true;
+    return !selection->comms.count;
+}
+
+bool selection_test(const struct selection *selection, const struct sample *sample, bool *selected,
+                    struct error *error)
+{
+    const struct {
+        const ranges *set;
+        uint64_t value;
+        enum field field;
+        const char *lack;
+    } tests[] = {
+        {&selection->pids, (uint64_t)sample->pid, FIELD_PID,
+         "process id; use --tid, or print it with -F +pid"},
+        {&selection->tids, (uint64_t)sample->tid, FIELD_TID, "thread id"},
+        {&selection->cpus, sample->cpu, FIELD_CPU, "CPU; perf records it with --sample-cpu"},
+        {&selection->times_ns, sample->time_ns, FIELD_TIME, "time"},
+    };
+    *selected = has_comm(selection, sample->comm) && selection_has_event(selection, sample->event);
+    for (size_t i = 0; *selected && i < COUNT_OF(tests); i++) {
+        if (!tests[i].set->count)
+            continue;
+        if (!(sample->fields & tests[i].field))
+            return fail(error, "cannot select: these samples have no %s", tests[i].lack);
+        *selected = ranges_contain(tests[i].set, tests[i].value);
+    }
+    return true;
+}
+
+void selection_deinit(struct selection *selection)
+{
+    array_deinit(&selection->pids);
+    array_deinit(&selection->tids);
+    array_deinit(&selection->cpus);
+    array_deinit(&selection->times_ns);
+    array_deinit(&selection->comms);
+    array_deinit(&selection->events);
+}

@@ -1,0 +1,162 @@
+#include "samples/stream.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+/* Text from anywhere can name any number of events. */
+enum {
+    MOST_DUMPS = 4096
+};
+
+static void add_comments(struct stream *stream, struct str lines)
+{
+    if (stream->out) {
+        buffer_add_str(&stream->out->buffer, lines);
+        return;
+    }
+    buffer_add_str(&stream->opening, lines);
+    array_each (dump, &stream->dumps)
+        buffer_add_str(&dump->writer.buffer, lines);
+}
+
+static const char *make_dump_path(struct stream *stream, struct str event)
+{
+    SCOPED_BUFFER(path);
+    buffer_printf(&path, "%s.", stream->dump_prefix);
+    size_t start = path.len;
+    text_add_printable(&path, event.len ? event : STR("samples"));
+    for (size_t i = start; i < path.len; i++)
+        if (path.bytes[i] == '/')
+            path.bytes[i] = '_';
+
+    /* "a/b" and "a_b" must not share a file. */
+    size_t stem = path.len;
+    buffer_add_text(&path, ".dump");
+    for (unsigned copy = 2; interner_find(&stream->dump_paths, buffer_str(&path)) != INTERN_ABSENT;
+         copy++) {
+        path.len = stem;
+        buffer_printf(&path, ".%u.dump", copy);
+    }
+    return intern_text(&stream->dump_paths, buffer_str(&path)).ptr;
+}
+
+static struct dump *find_dump(struct stream *stream, struct str event, struct error *error)
+{
+    uint32_t id = interner_find(&stream->dump_events, event);
+    if (id != INTERN_ABSENT)
+        return &stream->dumps.items[id];
+    if (stream->dumps.count == MOST_DUMPS) {
+        error_set(error, 0, "more events than the limit of %d dumps; pick some with -e",
+                  MOST_DUMPS);
+        return NULL;
+    }
+    struct dump dump = {0};
+    if (!writer_open(&dump.writer, make_dump_path(stream, event), error))
+        return NULL;
+    if (stream->dump_opened)
+        stream->dump_opened(&dump.writer);
+    buffer_add_str(&dump.writer.buffer, buffer_str(&stream->opening));
+    intern(&stream->dump_events, event);
+    array_push(&stream->dumps, dump);
+    return &array_last(&stream->dumps);
+}
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+{
+    struct stream *stream = (struct stream *)sink;
+    struct writer *out = stream->out;
+    bool selected;
+    if (!selection_test(&stream->selection, sample, &selected, error))
+        return false;
+    if (!selected)
+        return true;
+    if (!out) {
+        struct dump *dump = find_dump(stream, sample->event, error);
+        if (!dump)
+            return false;
+        dump->samples++;
+        out = &dump->writer;
+    }
+    stream->selected++;
+    sample_print(&out->buffer, sample, &stream->style);
+    writer_drain(out);
+    return writer_check(out, error);
+}
+
+static void take_loss(struct sample_sink *sink, const struct loss *loss)
+{
+    SCOPED_BUFFER(line);
+    comments_print_loss(&line, loss);
+    add_comments((struct stream *)sink, buffer_str(&line));
+}
+
+static void take_comment(struct sample_sink *sink, struct str text)
+{
+    SCOPED_BUFFER(line);
+    text_add_printable(&line, text);
+    buffer_add_char(&line, '\n');
+    add_comments((struct stream *)sink, buffer_str(&line));
+}
+
+static bool pass_on(struct sample_sink *sink, struct error *error)
+{
+    struct stream *stream = (struct stream *)sink;
+    if (!stream->out)
+        return true;
+    writer_flush(stream->out);
+    return writer_check(stream->out, error);
+}
+
+struct sample_sink *stream_sink(struct stream *stream)
+{
+    stream->sink = (struct sample_sink){take_sample, take_loss, take_comment, pass_on};
+    return &stream->sink;
+}
+
+bool stream_begin(struct stream *stream, const struct stream_info *info, struct error *error)
+{
+    SCOPED_BUFFER(lines);
+    comments_print_opening(&lines, info);
+    add_comments(stream, buffer_str(&lines));
+    array_each (event, &info->events) {
+        struct str name = str_from(event->name);
+        if (name.len > stream->style.event_width)
+            stream->style.event_width = name.len;
+        if (!stream->out && selection_has_event(&stream->selection, name) &&
+            !find_dump(stream, name, error))
+            return false;
+    }
+    return true;
+}
+
+void stream_end(struct stream *stream, const struct stream_totals *totals)
+{
+    SCOPED_BUFFER(lines);
+    comments_print_closing(&lines, totals);
+    add_comments(stream, buffer_str(&lines));
+}
+
+bool stream_close_dumps(struct stream *stream, const struct notices *notices, struct error *error)
+{
+    for (uint32_t id = 0; id < stream->dumps.count; id++) {
+        struct dump *dump = &stream->dumps.items[id];
+        if (!writer_close(&dump->writer, error))
+            return false;
+        notice(notices, "wrote %s: %" PRIu64 " sample%s",
+               interner_text(&stream->dump_paths, id).ptr, dump->samples,
+               text_plural(dump->samples));
+    }
+    return true;
+}
+
+void stream_deinit(struct stream *stream)
+{
+    array_each (dump, &stream->dumps)
+        writer_abandon(&dump->writer);
+    array_deinit(&stream->dumps);
+    interner_deinit(&stream->dump_events);
+    interner_deinit(&stream->dump_paths);
+    buffer_deinit(&stream->opening);
+    selection_deinit(&stream->selection);
+}

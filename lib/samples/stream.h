@@ -1,0 +1,39 @@
+/* A sink that writes samples text: to one output, or to a file for each event. */
+#pragma once
+
+#include "base/intern.h"
+#include "base/writer.h"
+#include "samples/comments.h"
+#include "samples/printer.h"
+#include "samples/selection.h"
+
+struct dump {
+    struct writer writer;
+    uint64_t samples;
+};
+
+/* Fill in the first group, zero the rest, and call stream_sink(). */
+struct stream {
+    struct sample_sink sink;
+    struct sample_style style;
+    struct selection selection;
+    struct writer *out; /* NULL to write PREFIX.EVENT.dump */
+    const char *dump_prefix;
+    void (*dump_opened)(const struct writer *writer); /* may be NULL */
+
+    uint64_t selected;
+    struct buffer opening; /* the comments so far, for a dump that starts later */
+    struct interner dump_events, dump_paths;
+    ARRAY(struct dump) dumps; /* by id in `dump_events` */
+};
+
+struct sample_sink *stream_sink(struct stream *stream);
+
+/* Writes the opening block, lines up the event names, and starts a dump for each selected event. */
+MUST_CHECK bool stream_begin(struct stream *stream, const struct stream_info *info,
+                             struct error *error);
+void stream_end(struct stream *stream, const struct stream_totals *totals);
+/* Completes the dumps and names each in a notice. */
+MUST_CHECK bool stream_close_dumps(struct stream *stream, const struct notices *notices,
+                                   struct error *error);
+void stream_deinit(struct stream *stream);
