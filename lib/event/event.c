@@ -1,0 +1,47 @@
+#include "event/event.h"
+
+#include "event/generic.h"
+
+struct event *event_list_add(struct event_list *list, const struct perf_event_attr *attr,
+                             struct str name)
+{
+    struct event *event = memory_new(struct event);
+    event->attr = *attr;
+    event->index = (uint32_t)list->events.count;
+    SCOPED_BUFFER(derived);
+    generic_event_add_name(&derived, attr);
+    event_rename(event, name.len ? name : buffer_str(&derived));
+    array_push(&list->events, event);
+    return event;
+}
+
+void event_rename(struct event *event, struct str name)
+{
+    char *old = event->name;
+    event->name = str_dup(name);
+    free(old);
+}
+
+void event_list_add_id(struct event_list *list, struct event *event, uint64_t id)
+{
+    table_put(&list->by_id, id, TABLE_POINTER(event));
+}
+
+struct event *event_list_find(const struct event_list *list, uint64_t id)
+{
+    /* With one event there may be no ids at all, and perf's own records have id 0. */
+    if (list->events.count == 1 || (id == 0 && list->events.count))
+        return list->events.items[0];
+    return table_get(&list->by_id, id).pointer;
+}
+
+void event_list_deinit(struct event_list *list)
+{
+    array_each (event, &list->events) {
+        free((*event)->name);
+        free((*event)->tracepoint);
+        free(*event);
+    }
+    array_deinit(&list->events);
+    table_deinit(&list->by_id);
+}

@@ -1,0 +1,47 @@
+/* The events of a recording or a live session, and the ids by which records refer to them. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/table.h"
+
+#include <linux/perf_event.h>
+
+struct event {
+    struct perf_event_attr attr;
+    uint32_t index;
+    char *name;
+    char *tracepoint; /* "system:name" in tracefs, for a live one */
+    bool starts_wait; /* its samples are taken as a thread leaves the CPU */
+    bool in_group;    /* counts together with the event before it */
+    bool own_period;  /* the user gave it a period or frequency of its own */
+    bool unsupported; /* this machine lacks it, so it is not opened */
+};
+
+/* Zeroed is empty. Events never move. */
+struct event_list {
+    ARRAY(struct event *) events;
+    struct table by_id;
+};
+
+/* With an empty `name`, it is named after the attribute. */
+struct event *event_list_add(struct event_list *list, const struct perf_event_attr *attr,
+                             struct str name);
+void event_list_add_id(struct event_list *list, struct event *event, uint64_t id);
+/* NULL if no event owns the id. */
+struct event *event_list_find(const struct event_list *list, uint64_t id);
+void event_list_deinit(struct event_list *list);
+
+void event_rename(struct event *event, struct str name);
+
+/* It carries only side-band records. */
+static inline bool event_is_dummy(const struct event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+static inline bool event_is_clock(const struct event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE &&
+           (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+            event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}

@@ -1,0 +1,90 @@
+/*
+ * The kernel's records, decoded. Strings and arrays point into the record's bytes, which need not
+ * be aligned. Arrays of u64 are read with bytes_u64_at().
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "event/event.h"
+
+/* Newer than the oldest headers that we build with. */
+enum {
+    RECORD_CALLCHAIN_DEFERRED = 22
+};
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#define SAMPLE_BRANCH_COUNTERS (UINT64_C(1) << 19)
+
+/* From here up, perf makes them and they have no trailer. This one names an object's build id. */
+enum {
+    RECORD_FIRST_OF_PERF = 64,
+    RECORD_BUILD_ID = 67
+};
+
+/* In a chain, for a root that was not reached: non-canonical, yet below the context markers. */
+#define ADDRESS_TRUNCATED UINT64_C(0xdead00000000dead)
+
+struct record_sample {
+    uint64_t ip, period;
+    struct str counters; /* PERF_SAMPLE_READ, in the event's read_format */
+    struct str chain;
+    struct str raw;
+    struct str branches; /* struct perf_branch_entry */
+    uint64_t register_abi;
+    struct str registers;
+    struct str stack;           /* the part that was filled */
+    struct str stack_field;     /* all of it, from its size to its dyn_size */
+    const struct event *member; /* of the group that this stands for, if not the record's own */
+    struct str deferred_chain;  /* the user part, once it has been joined */
+};
+
+/* MMAP, MMAP2, KSYMBOL and BUILD_ID. */
+struct record_map {
+    uint64_t start, size, file_offset;
+    uint64_t device, inode, generation;
+    struct build_id build_id;
+    bool is_code;
+    struct str path;
+};
+
+/* FORK and EXIT; COMM has only `comm`. */
+struct record_task {
+    int32_t parent_pid, parent_tid;
+    struct str comm;
+};
+
+struct record {
+    uint32_t type;
+    uint16_t misc;
+    const struct event *event;
+    int32_t pid, tid; /* of the task that it is about; -1 if unknown */
+    int32_t cpu;      /* or -1 */
+    uint64_t time_ns, id;
+    union {
+        struct record_sample sample;
+        struct record_map map;
+        struct record_task task;
+        uint64_t lost; /* LOST and LOST_SAMPLES */
+        struct {
+            uint64_t cookie;
+            struct str chain;
+        } deferred;
+    };
+};
+
+/* Takes records in time order. Embed this as the first member of the consumer. */
+struct record_sink {
+    bool (*take)(struct record_sink *sink, const struct record *record, struct error *error);
+    /* The producer may now wait for input, so pass on what is buffered. */
+    bool (*idle)(struct record_sink *sink, struct error *error);
+};
+
+static inline unsigned record_cpu_mode(const struct record *record)
+{
+    return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+/* `bytes` is one whole kernel record. Returns NULL, or what is wrong with it. */
+const char *record_decode(struct record *record, struct str bytes, const struct event_list *events);
+
+/* Appends a copy of a decoded record, less the unfilled part of its stack. */
+void record_add_compact(struct buffer *out, const struct record *record, struct str bytes);

@@ -1,0 +1,30 @@
+/* What a resolver is to do. All that this points to must outlive the resolver. */
+#pragma once
+
+#include "event/record.h"
+#include "event/tracepoints.h"
+#include "samples/sample.h"
+#include "symbol/elf_names.h"
+
+enum jit_holding {
+    /* Which samples with unnamed JIT frames wait for the end, in case a map is written at exit. */
+    HOLD_NONE,
+    HOLD_ANNOUNCED, /* those of a process whose options say that it will */
+    HOLD_ALL,
+};
+
+struct resolver_options {
+    struct search search;
+    struct name_options names;
+    const char *arch;  /* NULL for this machine's */
+    bool judge_chains; /* see walker_create() */
+    bool waits_include_preemption;
+    enum jit_holding holding;
+    unsigned extra_fields; /* printed beside perf's usual ones */
+    bool precise_times;
+    struct tracepoints *tracepoints; /* may be NULL */
+
+    struct sample_sink *sink; /* called on a thread of the resolver's; may be NULL */
+    /* If not NULL, gets the records too, with unwound chains in place of stack bytes. */
+    struct record_sink *tap;
+};

@@ -1,0 +1,19 @@
+/*
+ * From records in time order to named samples; prec and pscript differ only in their source.
+ *
+ * The caller's thread follows tasks and unwinds, which needs only CFI. Places then queue for a
+ * thread that reads debug info and feeds the sink. While recording, the queue spills to a file, so
+ * neither slow debug info nor a stalled reader holds up the caller.
+ */
+#pragma once
+
+#include "resolve/options.h"
+#include "samples/comments.h"
+
+struct resolver *resolver_create(const struct resolver_options *options, struct error *error);
+void resolver_destroy(struct resolver *resolver);
+
+struct record_sink *resolver_sink(struct resolver *resolver);
+/* Waits until the sink has had every sample. */
+MUST_CHECK bool resolver_finish(struct resolver *resolver, struct stream_totals *totals,
+                                struct error *error);

@@ -1,0 +1,170 @@
+#include "resolve/rules.h"
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "symbol/debug_file.h"
+#include "symbol/elf_names.h"
+#include "symbol/plt.h"
+
+/* ld.so starts at a stub with no CFI, which calls _dl_start and _dl_init within this many bytes. */
+enum {
+    ENTRY_STUB_SIZE = 96
+};
+
+struct object_rules {
+    struct table by_offset;
+    struct elf_file *file; /* NULL if the object has none */
+    Dwarf_CFI *eh_frame;
+
+    bool searched_debug_frame;
+    struct elf_file *debug_file;
+    Dwarf *dwarf;
+
+    struct elf_names *names; /* NULL until it is needed */
+};
+
+struct rules {
+    const struct search *search;
+    ARRAY(struct object_rules *) objects; /* by index */
+    struct arena arena;
+    struct unwind_rule frame_pointer, unknown;
+};
+
+struct rules *rules_create(const struct search *search)
+{
+    struct rules *rules = memory_new(struct rules);
+    rules->search = search;
+    rules->frame_pointer = (struct unwind_rule){.kind = RULE_FRAME_POINTER, .needs_proof = true};
+    return rules;
+}
+
+static void destroy_object_rules(struct object_rules *own)
+{
+    if (!own)
+        return;
+    table_each (slot, &own->by_offset)
+        unwind_rule_deinit(slot->value.pointer);
+    table_deinit(&own->by_offset);
+    dwarf_cfi_end(own->eh_frame);
+    dwarf_end(own->dwarf);
+    elf_names_destroy(own->names);
+    elf_file_close(own->debug_file);
+    elf_file_close(own->file);
+    free(own);
+}
+
+void rules_destroy(struct rules *rules)
+{
+    if (!rules)
+        return;
+    array_each (own, &rules->objects)
+        destroy_object_rules(*own);
+    array_deinit(&rules->objects);
+    arena_deinit(&rules->arena);
+    free(rules);
+}
+
+static struct object_rules *rules_of(struct rules *rules, const struct object *object)
+{
+    array_extend_zeroed(&rules->objects, (size_t)object->index + 1);
+    struct object_rules *own = rules->objects.items[object->index];
+    if (!own) {
+        own = rules->objects.items[object->index] = memory_new(struct object_rules);
+        own->file = elf_file_reopen(object->fd);
+        own->eh_frame = own->file ? dwarf_getcfi_elf(own->file->elf) : NULL;
+    }
+    return own;
+}
+
+static Dwarf_CFI *debug_frame_of(const struct rules *rules, const struct object *object,
+                                 struct object_rules *own)
+{
+    if (!own->searched_debug_frame) {
+        own->searched_debug_frame = true;
+        own->dwarf = debug_file_open_dwarf(own->file, DWARF_FOR_FRAMES);
+        if (!own->dwarf) {
+            own->debug_file = debug_file_find(object, own->file, rules->search, false);
+            own->dwarf = debug_file_open_dwarf(own->debug_file, DWARF_FOR_FRAMES);
+        }
+    }
+    return own->dwarf ? dwarf_getcfi(own->dwarf) : NULL;
+}
+
+static struct unwind_rule make_rule(const struct rules *rules, const struct cpu *cpu,
+                                    const struct object *object, struct object_rules *own,
+                                    uint64_t file_offset)
+{
+    struct unwind_rule rule;
+    uint64_t address;
+    if (own->file->header.e_machine != cpu->elf_machine ||
+        !elf_file_address_of(own->file, file_offset, &address))
+        return rules->unknown;
+    if (unwind_rule_from_cfi(&rule, cpu, own->eh_frame, address))
+        return rule;
+    if (own->file->header.e_entry && address - own->file->header.e_entry < ENTRY_STUB_SIZE &&
+        str_starts(str_basename(str_from(object->path)), STR("ld-")))
+        return (struct unwind_rule){.kind = RULE_ROOT};
+    if (unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
+        return rule;
+    if (cpu->rule_from_code && cpu->rule_from_code(elf_file_bytes(own->file), file_offset, &rule))
+        return rule;
+    if (!plt_contains(own->file, address))
+        return rules->frame_pointer;
+    rule = unwind_rule_at_entry(cpu);
+    rule.needs_proof = true;
+    return rule;
+}
+
+struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
+                               const struct object *object, uint64_t file_offset)
+{
+    if (object->kind == OBJECT_JIT)
+        return &rules->frame_pointer;
+    struct object_rules *own = rules_of(rules, object);
+    struct unwind_rule *rule = table_get(&own->by_offset, file_offset).pointer;
+    if (rule)
+        return rule;
+    /* Without the file there is no telling whether its code keeps a frame pointer. */
+    if (!own->file)
+        return &rules->unknown;
+    rule = arena_alloc(&rules->arena, sizeof *rule);
+    *rule = make_rule(rules, cpu, object, own, file_offset);
+    table_add(&own->by_offset, file_offset, TABLE_POINTER(rule));
+    return rule;
+}
+
+bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const struct object *object,
+                           uint64_t file_offset)
+{
+    const struct elf_file *file = object->kind == OBJECT_JIT ? NULL : rules_of(rules, object)->file;
+    return !file || cpu->ends_with_call(str_head(elf_file_bytes(file), file_offset));
+}
+
+static struct elf_names *names_of(struct rules *rules, const struct object *object)
+{
+    struct object_rules *own = rules_of(rules, object);
+    if (!own->names)
+        own->names = elf_names_create(object, rules->search, &(struct name_options){0});
+    return own->names;
+}
+
+bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const struct object *object,
+                           uint64_t file_offset)
+{
+    static const char *const starts[] = {"__libc_start_call_main", "__libc_start_main",
+                                         "start_thread", "libc_start_main_stage2",
+                                         "runtime.goexit"};
+    if (object->kind != OBJECT_FILE)
+        return false;
+    if (rules_find(rules, cpu, object, file_offset)->kind == RULE_ROOT)
+        return true;
+    struct elf_names *names = names_of(rules, object);
+    uint64_t address;
+    const struct symbol *symbol = elf_names_address_of(names, file_offset, &address)
+                                      ? symtab_find(elf_names_functions(names), address)
+                                      : NULL;
+    for (size_t i = 0; symbol && i < COUNT_OF(starts); i++)
+        if (str_starts(str_from(symbol->name), str_from(starts[i])))
+            return true;
+    return false;
+}

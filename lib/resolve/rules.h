@@ -1,0 +1,21 @@
+/*
+ * The unwind rules of each object, made once for each offset: from .eh_frame, else .debug_frame,
+ * else the instructions themselves, else the frame pointer.
+ */
+#pragma once
+
+#include "symbol/object.h"
+#include "unwind/rule.h"
+
+struct rules *rules_create(const struct search *search);
+void rules_destroy(struct rules *rules);
+
+/* Never NULL; it lives as long as `rules`. */
+struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
+                               const struct object *object, uint64_t file_offset);
+/* False only if the code before the offset can be read, and is not a call. */
+bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const struct object *object,
+                           uint64_t file_offset);
+/* Whether a frame-pointer chain that ends here has missed only the start-up code of libc. */
+bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const struct object *object,
+                           uint64_t file_offset);

@@ -1,0 +1,270 @@
+#include "resolve/sites.h"
+
+#include "symbol/demangle.h"
+#include "symbol/jit_names.h"
+#include "symbol/kernel_names.h"
+
+#define CACHE_LIMIT (64 * MIB)
+
+struct object_names {
+    struct elf_names *elf;
+    struct jit_names *jit;
+    uint64_t refreshed_in_batch;
+};
+
+struct sites {
+    const struct search *search;
+    struct name_options options;
+    ARRAY(struct object_names) objects; /* by index */
+    struct kernel_names *kernel_names;
+    uint64_t batch;
+
+    struct table cache;
+    struct arena arena;
+    struct frame truncation;
+    struct table demangled; /* from the address of a mangled name to a struct str in the arena */
+    struct place_names place;
+    struct buffer text;
+};
+
+static void empty_cache(struct sites *sites)
+{
+    table_deinit(&sites->cache);
+    table_deinit(&sites->demangled);
+    arena_deinit(&sites->arena);
+    sites->truncation = (struct frame){.symbol = STR(NAME_TRUNCATED), .object = STR(NAME_UNKNOWN)};
+}
+
+struct sites *sites_create(const struct search *search, const struct name_options *options)
+{
+    struct sites *sites = memory_new(struct sites);
+    sites->search = search;
+    sites->options = *options;
+    sites->batch = 1;
+    empty_cache(sites);
+    return sites;
+}
+
+void sites_destroy(struct sites *sites)
+{
+    if (!sites)
+        return;
+    array_each (names, &sites->objects) {
+        elf_names_destroy(names->elf);
+        jit_names_destroy(names->jit);
+    }
+    array_deinit(&sites->objects);
+    kernel_names_destroy(sites->kernel_names);
+    empty_cache(sites);
+    array_deinit(&sites->place.calls);
+    buffer_deinit(&sites->text);
+    free(sites);
+}
+
+void sites_begin_batch(struct sites *sites)
+{
+    sites->batch++;
+    if (sites->arena.size > CACHE_LIMIT)
+        empty_cache(sites);
+}
+
+struct frame *sites_truncation(struct sites *sites)
+{
+    return &sites->truncation;
+}
+
+struct arena *sites_arena(struct sites *sites)
+{
+    return &sites->arena;
+}
+
+static struct object_names *names_of(struct sites *sites, const struct object *object)
+{
+    array_extend_zeroed(&sites->objects, (size_t)object->index + 1);
+    return &sites->objects.items[object->index];
+}
+
+static const struct jit_function *
+find_jit_function(struct sites *sites, const struct location *location, uint64_t time_ns)
+{
+    struct object_names *names = names_of(sites, location->object);
+    if (!names->jit)
+        names->jit = jit_names_create(location->object);
+    if (names->refreshed_in_batch != sites->batch &&
+        (sites->search->live || !names->refreshed_in_batch))
+        jit_names_refresh(names->jit);
+    names->refreshed_in_batch = sites->batch;
+    return jit_names_find(names->jit, location->offset, time_ns);
+}
+
+static struct str keep_text(struct sites *sites)
+{
+    struct str kept = arena_copy(&sites->arena, buffer_str(&sites->text));
+    sites->text.len = 0;
+    return kept;
+}
+
+static struct str demangle(struct sites *sites, const char *name)
+{
+    if (!name)
+        return STR(NAME_UNKNOWN);
+    struct str *known = table_get(&sites->demangled, (uintptr_t)name).pointer;
+    if (!known) {
+        known = arena_alloc(&sites->arena, sizeof *known);
+        demangle_add(&sites->text, name, sites->options.signatures);
+        *known = keep_text(sites);
+        table_add(&sites->demangled, (uintptr_t)name, TABLE_POINTER(known));
+    }
+    return *known;
+}
+
+static const char *find_in_kernel(struct sites *sites, const struct object *object,
+                                  uint64_t address)
+{
+    const struct object *kernel = object->kind == OBJECT_KERNEL ? object : object->kernel;
+    if (kernel && !sites->kernel_names)
+        sites->kernel_names = kernel_names_create(kernel, sites->search, &sites->options);
+    return sites->kernel_names
+               ? kernel_names_find(sites->kernel_names, object, address, &sites->place)
+               : NULL;
+}
+
+/* Fills in `place`, and returns what to call the object. */
+static const char *look_up(struct sites *sites, const struct location *location)
+{
+    const struct object *object = location->object;
+    sites->place = (struct place_names){.calls = sites->place.calls};
+    sites->place.calls.count = 0;
+    if (!object)
+        return NAME_UNKNOWN;
+
+    if (object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO) {
+        struct object_names *names = names_of(sites, object);
+        uint64_t address;
+        if (!names->elf)
+            names->elf = elf_names_create(object, sites->search, &sites->options);
+        if (elf_names_address_of(names->elf, location->offset, &address))
+            elf_names_find(names->elf, address, &sites->place);
+    } else if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE) {
+        const char *module = find_in_kernel(sites, object, location->offset);
+        if (module && object->kind == OBJECT_KERNEL)
+            return module;
+    } else if (object->kind == OBJECT_KERNEL_SYMBOL) {
+        sites->place.symbol = object->path;
+        sites->place.offset = location->offset - object->anchor_address;
+    }
+    return object->path;
+}
+
+static struct str make_srcline(struct sites *sites, const struct source_call *call)
+{
+    if (!sites->options.lines)
+        return STR("");
+    if (!call || !call->file)
+        return STR("??:0");
+    buffer_printf(&sites->text, "%.*s:%u", STR_ARG(str_basename(str_from(call->file))), call->line);
+    return keep_text(sites);
+}
+
+/* A function in a stripped object is called after its address, so its samples fall together. */
+static struct str name_host(struct sites *sites, const struct object *object)
+{
+    const struct place_names *place = &sites->place;
+    if (place->symbol || !place->has_function)
+        return demangle(sites, place->symbol);
+    struct str file = str_basename(object_plain_path(object));
+    if (str_take(&file, STR("[")))
+        str_drop(&file, STR("]"));
+    buffer_printf(&sites->text, "[%.*s+0x%jx]", STR_ARG(file), (uintmax_t)place->function_address);
+    return keep_text(sites);
+}
+
+static struct site *make_site(struct sites *sites, const struct location *location,
+                              const struct jit_function *function)
+{
+    const char *object_name = look_up(sites, location);
+    const struct place_names *place = &sites->place;
+    const source_calls *calls = &place->calls;
+    size_t count = sites->options.inlines && calls->count ? calls->count : 1;
+    struct site *site = arena_alloc(&sites->arena, sizeof *site + count * sizeof *site->frames);
+    *site = (struct site){*location, function, function || place->symbol, count};
+
+    struct frame host = {
+        .address = location->address,
+        .offset =
+            (function ? location->offset - function->start : place->offset) + location->is_return,
+        .has_offset = site->named || place->has_function,
+    };
+    for (size_t i = 0; i < count; i++) {
+        struct frame *frame = &site->frames[i];
+        *frame = host;
+        frame->srcline = make_srcline(sites, calls->count ? &calls->items[i] : NULL);
+        frame->inlined = i + 1 < count;
+        if (frame->inlined) {
+            frame->symbol = demangle(sites, calls->items[i].name);
+        } else {
+            frame->symbol = function ? function->name : name_host(sites, location->object);
+            frame->object = str_from(object_name);
+        }
+    }
+    return site;
+}
+
+struct site *sites_find(struct sites *sites, const struct location *given, bool in_chain,
+                        uint64_t time_ns)
+{
+    struct location location = *given;
+    const struct object *object = location.object;
+    const struct jit_function *function =
+        object && object->kind == OBJECT_JIT ? find_jit_function(sites, &location, time_ns) : NULL;
+    if (in_chain)
+        location.address = location.offset + location.is_return;
+
+    uint64_t key = location.address ^ (uintptr_t)object << 16;
+    struct table_probe probe = table_probe(&sites->cache, key);
+    for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
+        struct site *site = slot->value.pointer;
+        if (site->location.object == object && site->location.offset == location.offset &&
+            site->jit_function == function)
+            return site;
+    }
+    struct site *site = make_site(sites, &location, function);
+    table_add(&sites->cache, key, TABLE_POINTER(site));
+    return site;
+}
+
+const char *sites_kernel_function(struct sites *sites, const struct object *kernel,
+                                  uint64_t *address)
+{
+    find_in_kernel(sites, kernel, *address);
+    if (sites->place.symbol)
+        *address -= sites->place.offset;
+    return sites->place.symbol;
+}
+
+void sites_explain_unnamed(struct sites *sites, const struct object *object, struct buffer *out)
+{
+    const struct object_names *names = names_of(sites, object);
+    if (names->jit && jit_names_refusal(names->jit))
+        buffer_printf(out, "JIT code whose map was not read, as %s", jit_names_refusal(names->jit));
+    else if (object->kind == OBJECT_JIT)
+        buffer_add_text(
+            out, "JIT code that no map describes; run node with --perf-basic-prof, java with "
+                 "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or see pflame(7)");
+    else if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
+        buffer_add_text(out, "the kernel's symbols are hidden or do not match");
+    else if (object->state == OBJECT_MISMATCHED)
+        buffer_add_text(out, "the file here is not the one that ran");
+    else if (object->state != OBJECT_OPEN)
+        buffer_printf(out, "its file cannot be opened%s",
+                      sites->search->live ? ""
+                                          : "; point --symfs at a copy of that machine's files");
+    else if (object->kind == OBJECT_VDSO)
+        buffer_add_text(out, "it is stripped; its symbols come with the kernel's debug package");
+    else if (names->elf && elf_names_are_full(names->elf))
+        buffer_add_text(out, "its symbols do not cover that code");
+    else
+        buffer_add_text(out,
+                        "it is stripped; install its debug package (-dbgsym, -dbg or -debuginfo) "
+                        "or set DEBUGINFOD_URLS");
+}

@@ -1,0 +1,241 @@
+#include "resolve/walker.h"
+
+#include "base/cursor.h"
+#include "resolve/rules.h"
+
+/* kernel.perf_event_max_stack, unless it was changed. */
+enum {
+    USUAL_KERNEL_DEPTH_LIMIT = 127
+};
+
+struct walker {
+    struct walk_code code;
+    struct tasks *tasks;
+    struct rules *rules;
+    const struct cpu *cpus[2]; /* by whether the task is 32-bit; NULL if unsupported */
+    bool judge_chains;
+    walk_frames frames;
+
+    /* Of the sample in hand. */
+    struct process *process;
+    const struct cpu *cpu;
+    struct chain *chain;
+};
+
+static inline const struct object *locate(struct walker *walker, uint64_t address, uint64_t *offset)
+{
+    const struct mapping *mapping = space_find(&walker->process->space, address);
+    *offset = address;
+    if (!mapping)
+        return NULL;
+    const struct object *object = mapping->object;
+    if (!object || object->state != OBJECT_OPEN)
+        object = tasks_object(walker->tasks, walker->process, mapping);
+    if (object->kind != OBJECT_JIT)
+        *offset = address - mapping->start + mapping->file_offset;
+    return object;
+}
+
+static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address)
+{
+    struct walker *walker = (struct walker *)code;
+    uint64_t offset;
+    const struct object *object = locate(walker, address, &offset);
+    return object ? rules_find(walker->rules, walker->cpu, object, offset) : NULL;
+}
+
+static bool may_follow_call(struct walk_code *code, uint64_t return_address)
+{
+    struct walker *walker = (struct walker *)code;
+    uint64_t offset;
+    const struct object *object = locate(walker, return_address - 1, &offset);
+    return object && rules_may_follow_call(walker->rules, walker->cpu, object, offset + 1);
+}
+
+struct walker *walker_create(struct tasks *tasks, const char *arch, bool judge_chains)
+{
+    struct walker *walker = memory_new(struct walker);
+    walker->code = (struct walk_code){find_rule, may_follow_call};
+    walker->tasks = tasks;
+    walker->rules = rules_create(tasks->objects->search);
+    walker->cpus[false] = arch ? cpu_find(arch, false) : cpu_host();
+    walker->cpus[true] = arch ? cpu_find(arch, true) : NULL;
+    walker->judge_chains = judge_chains;
+    return walker;
+}
+
+void walker_destroy(struct walker *walker)
+{
+    if (!walker)
+        return;
+    rules_destroy(walker->rules);
+    array_deinit(&walker->frames);
+    free(walker);
+}
+
+static void add_location(struct walker *walker, uint64_t context, uint64_t address, bool is_leaf,
+                         bool is_return)
+{
+    struct objects *objects = walker->tasks->objects;
+    struct location location = {.offset = address - is_return,
+                                .address = address,
+                                .is_return = is_return,
+                                .is_leaf = is_leaf,
+                                .in_kernel = context != PERF_CONTEXT_USER};
+    if (context == PERF_CONTEXT_USER) {
+        location.object = locate(walker, location.offset, &location.offset);
+    } else if (context == PERF_CONTEXT_KERNEL) {
+        const struct mapping *extra = space_find(&objects->kernel_extras, location.offset);
+        location.object = extra && extra->object ? extra->object : objects->kernel;
+    }
+    array_push(&walker->chain->locations, location);
+}
+
+/* Adds what comes before the user part, and returns that part without its first marker. */
+static struct str add_kernel_part(struct walker *walker, struct str chain)
+{
+    uint64_t context = PERF_CONTEXT_USER;
+    bool is_leaf = true;
+    for (struct cursor cursor = cursor_over(chain); cursor.rest.len;) {
+        struct str from_here = cursor.rest;
+        uint64_t entry = cursor_u64(&cursor);
+        if (entry == PERF_CONTEXT_USER)
+            return cursor.rest;
+        if (entry == CONTEXT_USER_DEFERRED)
+            break;
+        if (entry >= PERF_CONTEXT_MAX)
+            context = entry;
+        else if (context == PERF_CONTEXT_USER)
+            return from_here;
+        else
+            add_location(walker, context, entry, is_leaf, !is_leaf);
+        is_leaf = entry >= PERF_CONTEXT_MAX;
+    }
+    return STR("");
+}
+
+static void add_recorded_user_part(struct walker *walker, struct str chain)
+{
+    bool is_leaf = true;
+    for (struct cursor cursor = cursor_over(chain); cursor.rest.len;) {
+        uint64_t entry = cursor_u64(&cursor);
+        if (entry == ADDRESS_TRUNCATED)
+            walker->chain->end = WALK_LOST_TRACK;
+        else if (entry < PERF_CONTEXT_MAX)
+            add_location(walker, PERF_CONTEXT_USER, entry, is_leaf, !is_leaf && entry);
+        is_leaf = entry >= PERF_CONTEXT_MAX;
+    }
+}
+
+/* The hardware keeps the calls that have not returned, so the leaf is the latest call's target. */
+static void add_branch_stack(struct walker *walker, struct str branches)
+{
+    struct perf_branch_entry entry;
+    for (struct cursor cursor = cursor_over(branches); cursor.rest.len;) {
+        bool is_first = cursor.rest.len == branches.len;
+        cursor_copy(&cursor, &entry, sizeof entry);
+        if (is_first)
+            add_location(walker, PERF_CONTEXT_USER, entry.to, true, false);
+        add_location(walker, PERF_CONTEXT_USER, entry.from, true, false);
+    }
+}
+
+static void judge_recorded_chain(struct walker *walker, const struct record *record)
+{
+    struct chain *chain = walker->chain;
+    if (!chain->locations.count || array_last(&chain->locations).in_kernel ||
+        chain->end != WALK_ROOT)
+        return;
+    const struct location *last = &array_last(&chain->locations);
+    size_t limit = record->event->attr.sample_max_stack;
+    if (!walker->judge_chains) {
+        /* prec's own chains are whole unless marked; it writes no limit that they could reach. */
+        if (chain->locations.count == (limit ? limit : USUAL_KERNEL_DEPTH_LIMIT))
+            chain->end = WALK_LOST_TRACK;
+    } else if (!last->object || !walker->cpu ||
+               !rules_is_thread_start(walker->rules, walker->cpu, last->object, last->offset)) {
+        chain->end = WALK_NO_RULE;
+    }
+}
+
+static void add_unwound_user_part(struct walker *walker, const struct record *record,
+                                  struct str kernel_chain)
+{
+    const struct record_sample *sample = &record->sample;
+    const struct perf_event_attr *attr = &record->event->attr;
+    struct chain *chain = walker->chain;
+    if (!walker->cpu) {
+        if (record_cpu_mode(record) == PERF_RECORD_MISC_USER)
+            add_location(walker, PERF_CONTEXT_USER, sample->ip, true, false);
+        chain->end = WALK_NO_RULE;
+        return;
+    }
+    struct walk_input input = {
+        .cpu = walker->cpu, .stack = sample->stack, .kernel_chain = kernel_chain};
+    registers_from_perf(&input.registers, walker->cpu, attr->sample_regs_user, sample->registers);
+    /* Late in execve the registers are still those of the image that is gone. */
+    if (walker->process->in_exec && record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL &&
+        !space_find(&walker->process->space, input.registers.values[walker->cpu->pc]))
+        return;
+    walker->process->in_exec = false;
+
+    chain->end = unwind_walk(&input, &walker->code, &walker->frames);
+    /* A short copy stopped at a page that was not there, so asking for more would not help. */
+    if (chain->end == WALK_COPY_RAN_OUT && sample->stack.len < attr->sample_stack_user / 2)
+        chain->end = WALK_LOST_TRACK;
+    array_each (frame, &walker->frames)
+        add_location(walker, PERF_CONTEXT_USER, frame->address, frame->interrupted, false);
+}
+
+static uint64_t context_of_mode(unsigned mode)
+{
+    if (mode == PERF_RECORD_MISC_KERNEL)
+        return PERF_CONTEXT_KERNEL;
+    return mode == PERF_RECORD_MISC_USER ? PERF_CONTEXT_USER : PERF_CONTEXT_GUEST;
+}
+
+void walker_walk(struct walker *walker, const struct record *record, struct process *process,
+                 struct chain *chain)
+{
+    const struct record_sample *sample = &record->sample;
+    const struct perf_event_attr *attr = &record->event->attr;
+    walker->process = process;
+    walker->cpu = walker->cpus[sample->register_abi == PERF_SAMPLE_REGS_ABI_32];
+    walker->chain = chain;
+    chain->locations.count = 0;
+    chain->end = WALK_ROOT;
+    chain->has_callers = attr->sample_type & PERF_SAMPLE_CALLCHAIN;
+    if (!chain->has_callers) {
+        if (attr->sample_type & PERF_SAMPLE_IP)
+            add_location(walker, context_of_mode(record_cpu_mode(record)), sample->ip, true, false);
+        return;
+    }
+
+    struct str user_part = add_kernel_part(walker, sample->chain);
+    if (sample->deferred_chain.len)
+        user_part = sample->deferred_chain;
+    if (sample->registers.len && attr->sample_type & PERF_SAMPLE_STACK_USER) {
+        add_unwound_user_part(walker, record, user_part);
+        return;
+    }
+    if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.len)
+        add_branch_stack(walker, sample->branches);
+    else
+        add_recorded_user_part(walker, user_part);
+    judge_recorded_chain(walker, record);
+}
+
+/*
+ * An unwound caller is stored as an address inside its call, so that perf names it rightly. Reading
+ * it back as a return address steps back one byte more, which is inside that call still.
+ */
+void chain_encode(struct buffer *out, const struct chain *chain)
+{
+    array_each (location, &chain->locations) {
+        if (location->is_leaf)
+            buffer_add_u64(out, location->in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
+        buffer_add_u64(out, location->address);
+    }
+    if (chain->end != WALK_ROOT)
+        buffer_add_u64(out, ADDRESS_TRUNCATED);
+}

@@ -1,0 +1,18 @@
+/* Turns a sample into a chain, by whichever means its event recorded. */
+#pragma once
+
+#include "resolve/chain.h"
+#include "resolve/tasks.h"
+
+/*
+ * With `judge_chains`, a frame-pointer or LBR chain counts as truncated unless it ends where a
+ * thread starts. Without, it is taken as it was recorded, as perf takes it.
+ */
+struct walker *walker_create(struct tasks *tasks, const char *arch, bool judge_chains);
+void walker_destroy(struct walker *walker);
+
+void walker_walk(struct walker *walker, const struct record *sample, struct process *process,
+                 struct chain *chain);
+
+/* Appends the chain as u64s in the kernel's form, for walker_walk() and perf to read back. */
+void chain_encode(struct buffer *out, const struct chain *chain);

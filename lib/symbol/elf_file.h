@@ -1,0 +1,33 @@
+/* An open ELF file. libelf's handles are not thread-safe, so each thread opens its own. */
+#pragma once
+
+#include "base/build_id.h"
+
+#include <gelf.h>
+
+struct elf_segment {
+    uint64_t file_offset, size, elf_address;
+};
+
+struct elf_file {
+    int fd;
+    Elf *elf;
+    GElf_Ehdr header;
+    ARRAY(struct elf_segment) segments;
+};
+
+/* Takes over `fd`, which may be -1. NULL if it is not an ELF file. */
+struct elf_file *elf_file_open(int fd);
+/* Another handle on the file that `fd` is open on. */
+struct elf_file *elf_file_reopen(int fd);
+void elf_file_close(struct elf_file *file);
+
+struct build_id elf_file_build_id(const struct elf_file *file);
+/* NULL if it is absent or has no contents. `header` may be NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* Empty if the section is absent. */
+struct str elf_file_section_bytes(const struct elf_file *file, const char *name, GElf_Shdr *header);
+struct str elf_file_bytes(const struct elf_file *file);
+
+bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_address);
+bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_address, uint64_t *file_offset);

@@ -1,0 +1,145 @@
+#include "symbol/elf_names.h"
+
+#include "symbol/debug_file.h"
+#include "symbol/fde_ranges.h"
+#include "symbol/plt.h"
+
+#include <unistd.h>
+
+struct elf_names {
+    struct name_options options;
+    struct elf_file *main, *debug, *mini; /* each may be NULL */
+    struct symtab functions;
+    bool full;
+    struct inlines *inlines;
+
+    /* For addresses outside `functions`, read when there first is one. */
+    bool has_leftovers;
+    struct symtab stubs, unnamed;
+    struct arena stub_names;
+};
+
+static void read_functions(struct elf_names *names)
+{
+    struct symtab *functions = &names->functions;
+    names->full = symtab_add_elf(functions, names->debug, SHT_SYMTAB) ||
+                  symtab_add_elf(functions, names->main, SHT_SYMTAB);
+    if (!names->full && names->main) {
+        names->mini = debug_file_from_minidebuginfo(names->main);
+        names->full = symtab_add_elf(functions, names->mini, SHT_SYMTAB);
+    }
+    symtab_add_elf(functions, names->main, SHT_DYNSYM);
+    symtab_finish(functions);
+}
+
+struct elf_names *elf_names_create(const struct object *object, const struct search *search,
+                                   const struct name_options *options)
+{
+    struct elf_names *names = memory_new(struct elf_names);
+    names->options = *options;
+    names->main = elf_file_reopen(object->fd);
+    if (!names->main || !elf_file_section(names->main, ".debug_info", NULL))
+        names->debug = debug_file_find(object, names->main, search, options->may_download);
+    read_functions(names);
+
+    if (options->inlines || options->lines) {
+        enum dwarf_need need = options->lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES;
+        Dwarf *dwarf = debug_file_open_dwarf(names->debug, need);
+        if (!dwarf)
+            dwarf = debug_file_open_dwarf(names->main, need);
+        names->inlines = dwarf ? inlines_create(dwarf) : NULL;
+    }
+    return names;
+}
+
+void elf_names_destroy(struct elf_names *names)
+{
+    if (!names)
+        return;
+    inlines_destroy(names->inlines);
+    symtab_deinit(&names->functions);
+    symtab_deinit(&names->stubs);
+    symtab_deinit(&names->unnamed);
+    arena_deinit(&names->stub_names);
+    elf_file_close(names->main);
+    elf_file_close(names->debug);
+    elf_file_close(names->mini);
+    free(names);
+}
+
+/*
+ * A debug file keeps its object's segment addresses but not their file offsets. Where there is one
+ * segment of code and it starts on a page, the linker has put it at the same distance in both.
+ */
+static bool address_from_debug_file(const struct elf_file *debug, uint64_t file_offset,
+                                    uint64_t *elf_address)
+{
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(debug->elf, i, &header); i++) {
+        if (header.p_type == PT_LOAD && header.p_flags & PF_X) {
+            *elf_address = debug->segments.items[0].elf_address + file_offset;
+            return header.p_vaddr % (uint64_t)getpagesize() == 0 &&
+                   *elf_address - header.p_vaddr < header.p_memsz;
+        }
+    }
+    return false;
+}
+
+bool elf_names_address_of(const struct elf_names *names, uint64_t file_offset,
+                          uint64_t *elf_address)
+{
+    if (names->main)
+        return elf_file_address_of(names->main, file_offset, elf_address);
+    return names->debug && address_from_debug_file(names->debug, file_offset, elf_address);
+}
+
+static void read_leftovers(struct elf_names *names)
+{
+    names->has_leftovers = true;
+    if (!names->main)
+        return;
+    plt_add_symbols(&names->stubs, names->main, &names->functions, &names->stub_names);
+    symtab_finish(&names->stubs);
+    fde_ranges_add(&names->unnamed, names->main);
+    symtab_finish(&names->unnamed);
+}
+
+static const struct symbol *find_function(struct elf_names *names, uint64_t elf_address)
+{
+    const struct symbol *symbol = symtab_find(&names->functions, elf_address);
+    if (symbol && symbol->end > symbol->start)
+        return symbol;
+    if (!names->has_leftovers)
+        read_leftovers(names);
+    const struct symbol *stub = symtab_find(&names->stubs, elf_address);
+    if (stub)
+        return stub;
+    /* A symbol with no size must not lend its name to a stripped function further on. */
+    const struct symbol *unnamed = symtab_find(&names->unnamed, elf_address);
+    return unnamed && (!symbol || unnamed->start > symbol->start) ? unnamed : symbol;
+}
+
+void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_names *place)
+{
+    const struct symbol *symbol = find_function(names, elf_address);
+    place->symbol = symbol && *symbol->name ? symbol->name : NULL;
+    place->has_function = symbol != NULL;
+    place->function_address = symbol ? symbol->start : 0;
+    place->offset = elf_address - place->function_address;
+    place->calls.count = 0;
+    if (!names->inlines)
+        return;
+    inlines_find(names->inlines, elf_address, names->options.lines, &place->calls);
+    if (!place->symbol)
+        place->symbol = array_last(&place->calls).name;
+}
+
+const struct symtab *elf_names_functions(const struct elf_names *names)
+{
+    return &names->functions;
+}
+
+bool elf_names_are_full(const struct elf_names *names)
+{
+    return names->full;
+}

@@ -1,0 +1,34 @@
+/* All that one ELF object and its debug files can say about an address. For one thread. */
+#pragma once
+
+#include "symbol/inlines.h"
+#include "symbol/object.h"
+#include "symbol/symtab.h"
+
+struct name_options {
+    bool inlines;
+    bool lines;
+    bool signatures;
+    bool may_download;
+};
+
+/* Zeroed is ready for use. Strings are mangled, and live as long as what was asked. */
+struct place_names {
+    const char *symbol; /* NULL if it has no name */
+    bool has_function;  /* even so, its start may be known */
+    uint64_t function_address;
+    uint64_t offset;    /* from that start */
+    source_calls calls; /* as from inlines_find(), or empty */
+};
+
+/* Never NULL: an object with no file may still have a debug file, or no names at all. */
+struct elf_names *elf_names_create(const struct object *object, const struct search *search,
+                                   const struct name_options *options);
+void elf_names_destroy(struct elf_names *names);
+
+bool elf_names_address_of(const struct elf_names *names, uint64_t file_offset,
+                          uint64_t *elf_address);
+void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_names *place);
+const struct symtab *elf_names_functions(const struct elf_names *names);
+/* Whether there was more to go by than the exported symbols. */
+bool elf_names_are_full(const struct elf_names *names);

@@ -1,0 +1,179 @@
+#include "symbol/inlines.h"
+
+#include <dwarf.h>
+
+struct range {
+    uint64_t start, end;
+    size_t owner; /* an index in `scopes` */
+};
+
+/* A unit, function or inlined call. */
+struct scope {
+    Dwarf_Die die;
+    bool indexed;
+    ARRAY(struct range) inner; /* of the functions in a unit, or of the calls in the others */
+};
+
+struct inlines {
+    Dwarf *dwarf;
+    ARRAY(struct scope) scopes; /* the first stands for the file, and holds the units */
+    ARRAY(Dwarf_Die) pending;
+};
+
+static void add_scope(struct inlines *inlines, size_t outer, Dwarf_Die *die)
+{
+    bool has_code = false;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+        /* The linker leaves what it discarded at address 0, or at 1 in a range list. */
+        if (start <= 1 || start >= end)
+            continue;
+        array_push(&inlines->scopes.items[outer].inner,
+                   (struct range){start, end, inlines->scopes.count});
+        has_code = true;
+    }
+    if (has_code)
+        array_push(&inlines->scopes, (struct scope){.die = *die});
+}
+
+struct inlines *inlines_create(Dwarf *dwarf)
+{
+    struct inlines *inlines = memory_new(struct inlines);
+    inlines->dwarf = dwarf;
+    array_push(&inlines->scopes, (struct scope){.indexed = true});
+    /* Not .debug_aranges: clang writes none. */
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+        add_scope(inlines, 0, &die);
+    array_sort(&inlines->scopes.items[0].inner, array_compare_keys);
+    return inlines;
+}
+
+void inlines_destroy(struct inlines *inlines)
+{
+    if (!inlines)
+        return;
+    array_each (scope, &inlines->scopes)
+        array_deinit(&scope->inner);
+    array_deinit(&inlines->scopes);
+    array_deinit(&inlines->pending);
+    dwarf_end(inlines->dwarf);
+    free(inlines);
+}
+
+/* gcc puts a lambda's code inside its class, inside the abstract function that encloses it. */
+static bool may_hold_functions(int tag)
+{
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_structure_type ||
+           tag == DW_TAG_class_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type ||
+           tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
+}
+
+static bool may_hold_calls(int tag)
+{
+    return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+/* With split DWARF the unit here is a skeleton, and its contents are in a .dwo file. */
+static Dwarf_Die contents_of_unit(Dwarf_Die unit)
+{
+    uint8_t type;
+    Dwarf_Die split;
+    bool is_skeleton = dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+                       type == DW_UT_skeleton && split.addr;
+    return is_skeleton ? split : unit;
+}
+
+static void index_scope(struct inlines *inlines, size_t index, bool is_unit)
+{
+    Dwarf_Die top = inlines->scopes.items[index].die;
+    inlines->scopes.items[index].indexed = true;
+    inlines->pending.count = 0;
+    array_push(&inlines->pending, is_unit ? contents_of_unit(top) : top);
+    while (inlines->pending.count) {
+        Dwarf_Die die = inlines->pending.items[--inlines->pending.count];
+        for (int end = dwarf_child(&die, &die); !end; end = dwarf_siblingof(&die, &die)) {
+            int tag = dwarf_tag(&die);
+            if (tag == DW_TAG_subprogram && dwarf_hasattr(&die, DW_AT_declaration))
+                continue;
+            if (tag == (is_unit ? DW_TAG_subprogram : DW_TAG_inlined_subroutine))
+                add_scope(inlines, index, &die);
+            if ((is_unit ? may_hold_functions : may_hold_calls)(tag) && dwarf_haschildren(&die))
+                array_push(&inlines->pending, die);
+        }
+    }
+    array_sort(&inlines->scopes.items[index].inner, array_compare_keys);
+}
+
+/* The index of the scope directly inside `outer` that covers the address, or 0. */
+static size_t find_inner(struct inlines *inlines, size_t outer, bool is_unit, uint64_t address)
+{
+    /* Identical code that the linker folded, and gcc's inexact ranges, make some overlap. */
+    const size_t most_overlaps = 8;
+    if (!inlines->scopes.items[outer].indexed)
+        index_scope(inlines, outer, is_unit);
+    const struct scope *scope = &inlines->scopes.items[outer];
+    size_t after = array_upper_bound(&scope->inner, address);
+    for (size_t back = 1; back <= after && back <= most_overlaps; back++)
+        if (address < scope->inner.items[after - back].end)
+            return scope->inner.items[after - back].owner;
+    return 0;
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+    static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    Dwarf_Attribute attribute;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (dwarf_attr_integrate(die, names[i], &attribute))
+            return dwarf_formstring(&attribute);
+    return NULL;
+}
+
+static void set_call_site(struct source_call *caller, Dwarf_Die *call)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
+        dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) == 0 &&
+        dwarf_diecu(call, &unit, NULL, NULL) && dwarf_getsrcfiles(&unit, &files, NULL) == 0) {
+        caller->file = dwarf_filesrc(files, file, NULL, NULL);
+        caller->line = (unsigned)line;
+    }
+}
+
+static void set_line(struct source_call *call, Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+    int number;
+    if (line && dwarf_lineno(line, &number) == 0) {
+        call->file = dwarf_linesrc(line, NULL, NULL);
+        call->line = (unsigned)number;
+    }
+}
+
+void inlines_find(struct inlines *inlines, uint64_t elf_address, bool with_lines,
+                  source_calls *calls)
+{
+    size_t unit = find_inner(inlines, 0, false, elf_address);
+    size_t scope = unit ? find_inner(inlines, unit, true, elf_address) : 0;
+    calls->count = 0;
+    array_push(calls,
+               (struct source_call){scope ? name_of(&inlines->scopes.items[scope].die) : NULL});
+    while (scope && (scope = find_inner(inlines, scope, false, elf_address))) {
+        Dwarf_Die *call = &inlines->scopes.items[scope].die;
+        if (with_lines)
+            set_call_site(&array_last(calls), call);
+        array_push(calls, (struct source_call){name_of(call)});
+    }
+    if (with_lines && unit)
+        set_line(&array_last(calls), &inlines->scopes.items[unit].die, elf_address);
+
+    for (size_t low = 0, high = calls->count - 1; low < high; low++, high--) {
+        struct source_call outer = calls->items[low];
+        calls->items[low] = calls->items[high];
+        calls->items[high] = outer;
+    }
+}

@@ -1,0 +1,28 @@
+/*
+ * Inlined calls and source lines from DWARF. A unit is indexed when an address first falls in it,
+ * and a function's calls when an address first falls in that.
+ */
+#pragma once
+
+#include "base/array.h"
+
+#include <elfutils/libdw.h>
+
+struct source_call {
+    const char *name; /* mangled if DWARF has that; NULL if it has no name */
+    const char *file; /* where it is executing, or NULL */
+    unsigned line;
+};
+
+typedef ARRAY(struct source_call) source_calls;
+
+/* Takes over `dwarf`. */
+struct inlines *inlines_create(Dwarf *dwarf);
+void inlines_destroy(struct inlines *inlines);
+
+/*
+ * Replaces `calls` with the inlined calls at the address, innermost first, and last the function
+ * that hosts them, which is always there. Strings live as long as `inlines`.
+ */
+void inlines_find(struct inlines *inlines, uint64_t elf_address, bool with_lines,
+                  source_calls *calls);

@@ -1,0 +1,176 @@
+#include "symbol/object.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "symbol/jit_files.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+struct object *object_create(uint32_t index, enum object_kind kind, struct str path)
+{
+    struct object *object = memory_new(struct object);
+    *object = (struct object){
+        .index = index, .kind = kind, .path = str_dup(path), .fd = -1, .root_fd = -1};
+    return object;
+}
+
+void object_destroy(struct object *object)
+{
+    if (!object)
+        return;
+    file_close(&object->fd);
+    file_close(&object->root_fd);
+    jit_files_destroy(object->jit);
+    free(object->anchor_symbol);
+    free(object->path);
+    free(object);
+}
+
+struct str object_plain_path(const struct object *object)
+{
+    struct str path = str_from(object->path);
+    str_drop(&path, STR(" (deleted)"));
+    return path;
+}
+
+/* With no build id, only the inode and the dates can tell a rebuilt file from the recorded one. */
+static bool is_same_inode(const struct object *object, const struct search *search, int fd)
+{
+    const struct object_identity *wanted = &object->identity;
+    struct stat status;
+    if (fstat(fd, &status) < 0 ||
+        (search->recorded_at_ns && clock_ns_of(status.st_mtim) > search->recorded_at_ns))
+        return false;
+    if (!wanted->inode)
+        return search_is_this_host(search);
+    /* overlayfs puts its layer in the high bits, and ext4 reuses a number at once. */
+    long generation = 0;
+    return (uint32_t)status.st_ino == (uint32_t)wanted->inode &&
+           (!wanted->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) < 0 ||
+            (uint32_t)generation == (uint32_t)wanted->generation);
+}
+
+/* Takes over `fd`, which may be -1. True if the object is now open. */
+static bool try_file(struct object *object, const struct search *search, int fd, bool vouched_for)
+{
+    struct elf_file *file = elf_file_open(fd);
+    if (!file)
+        return false;
+    struct build_id id = elf_file_build_id(file);
+    bool matches = object->identity.build_id.len ? build_id_equal(&id, &object->identity.build_id)
+                                                 : vouched_for || is_same_inode(object, search, fd);
+    object->state = matches ? OBJECT_OPEN : OBJECT_MISMATCHED;
+    if (matches) {
+        object->fd = file->fd;
+        file->fd = -1;
+    }
+    elf_file_close(file);
+    return matches;
+}
+
+static int copy_own_vdso(void)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+    if (fd < 0)
+        return -1;
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    if (!file_write_all(fd, (struct str){(const char *)header, size}))
+        file_close(&fd);
+    return fd;
+}
+
+static bool open_vdso(struct object *object, const struct search *search, struct object_use use)
+{
+    const struct build_id *id = &object->identity.build_id;
+    if (try_file(object, search, search_perf_cache(search, id, "vdso"), false))
+        return true;
+    /* Ours is not the vdso of a 32-bit task. */
+    return (id->len || search_is_this_kernel(search)) && use.end > UINT32_MAX &&
+           try_file(object, search, copy_own_vdso(), true);
+}
+
+static void keep_foreign_root(struct object *object, int32_t pid)
+{
+    char path[sizeof "/proc/-2147483648/ns/mnt"];
+    struct stat ours, theirs;
+    snprintf(path, sizeof path, "/proc/%d/ns/mnt", pid);
+    if (stat("/proc/self/ns/mnt", &ours) < 0 || stat(path, &theirs) < 0 ||
+        ours.st_ino == theirs.st_ino)
+        return;
+    snprintf(path, sizeof path, "/proc/%d/root", pid);
+    object->root_fd = open(path, O_PATH | O_CLOEXEC);
+}
+
+/* The last two reach a file that has been deleted or replaced; map_files needs privilege. */
+static bool open_through_process(struct object *object, const struct search *search,
+                                 struct object_use use)
+{
+    keep_foreign_root(object, use.pid);
+    return try_file(object, search, search_open("/proc/%d/root%s", use.pid, object->path), false) ||
+           try_file(
+               object, search,
+               search_open("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, use.pid, use.start, use.end),
+               false) ||
+           try_file(object, search, search_open("/proc/%d/exe", use.pid), false);
+}
+
+static bool open_file(struct object *object, const struct search *search, struct object_use use)
+{
+    const struct build_id *id = &object->identity.build_id;
+    struct str path = object_plain_path(object);
+    const char *symfs = search->symfs;
+    if (search->live && open_through_process(object, search, use))
+        return true;
+    object->state = OBJECT_MISSING;
+    if (try_file(object, search, search_perf_cache(search, id, "elf"), false) ||
+        try_file(object, search, search_build_id_folder(symfs ? symfs : "", id, ""), false))
+        return true;
+    if (symfs && (try_file(object, search, search_open("%s%.*s", symfs, STR_ARG(path)), true) ||
+                  try_file(object, search,
+                           search_open("%s/%.*s", symfs, STR_ARG(str_basename(path))), true)))
+        return true;
+    return (!symfs || id->len) &&
+           try_file(object, search, search_open("%.*s", STR_ARG(path)), false);
+}
+
+void object_open(struct object *object, const struct search *search, struct object_use use)
+{
+    object->state = OBJECT_MISSING;
+    if ((object->kind == OBJECT_VDSO ? open_vdso : open_file)(object, search, use) ||
+        object->state != OBJECT_MISMATCHED)
+        return;
+    if (object->identity.build_id.len)
+        notice(search->notices,
+               "%s: the file here is not the one that ran, whose build id is %s; its frames stay "
+               "unknown%s",
+               object->path, build_id_text(&object->identity.build_id).hex,
+               search->live ? "" : "; point --symfs at a copy of the right one");
+    else
+        notice(search->notices,
+               "%s: no build id was recorded, and the file here is not the one that ran, or has "
+               "changed; its frames stay unknown%s",
+               object->path, search->live ? "" : "; if it is the same, say so with --symfs /");
+}
+
+struct build_id object_probe_build_id(const struct object *object, const struct search *search,
+                                      struct object_use use)
+{
+    struct search quietly = *search;
+    quietly.notices = NULL;
+    struct object *twin = object_create(0, object->kind, str_from(object->path));
+    twin->identity = object->identity;
+    object_open(twin, &quietly, use);
+    struct elf_file *file = elf_file_reopen(twin->fd);
+    struct build_id id = file ? elf_file_build_id(file) : (struct build_id){0};
+    elf_file_close(file);
+    object_destroy(twin);
+    return id;
+}

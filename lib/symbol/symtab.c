@@ -1,0 +1,101 @@
+#include "symbol/symtab.h"
+
+/* Hand-written assembly often leaves its labels untyped. */
+static bool is_code(const GElf_Sym *symbol, const GElf_Shdr *home, const char *name)
+{
+    unsigned type = GELF_ST_TYPE(symbol->st_info);
+    if (!name || !*name || !(home->sh_flags & SHF_EXECINSTR))
+        return false;
+    bool is_arm_marker = name[0] == '$' && name[1] && (!name[2] || name[2] == '.');
+    return type == STT_FUNC || type == STT_GNU_IFUNC ||
+           (type == STT_NOTYPE && !is_arm_marker && !str_starts(str_from(name), STR(".L")) &&
+            !str_starts(str_from(name), STR(".annobin")));
+}
+
+static void add_section(struct symtab *symtab, const struct elf_file *file, Elf_Scn *section,
+                        size_t strings)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Shdr home = {0};
+    size_t home_index = SHN_UNDEF;
+    GElf_Sym symbol;
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= SHN_LORESERVE)
+            continue;
+        if (symbol.st_shndx != home_index &&
+            !gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &home))
+            continue;
+        home_index = symbol.st_shndx;
+        const char *name = elf_strptr(file->elf, strings, symbol.st_name);
+        if (!is_code(&symbol, &home, name))
+            continue;
+        /* The low bit of a Thumb function's address is its mode. */
+        uint64_t start =
+            symbol.st_value - (file->header.e_machine == EM_ARM ? symbol.st_value % 2 : 0);
+        array_push(&symtab->symbols,
+                   (struct symbol){start, start + symbol.st_size, home.sh_addr + home.sh_size, name,
+                                   (uint8_t)GELF_ST_BIND(symbol.st_info)});
+    }
+}
+
+bool symtab_add_elf(struct symtab *symtab, const struct elf_file *file, unsigned section_type)
+{
+    size_t before = symtab->symbols.count;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == section_type)
+            add_section(symtab, file, section, header.sh_link);
+    return symtab->symbols.count > before;
+}
+
+static bool is_better(const struct symbol *a, const struct symbol *b)
+{
+    int order = THREE_WAY(a->end > a->start, b->end > b->start);
+    order = order ? order : THREE_WAY(a->binding != STB_WEAK, b->binding != STB_WEAK);
+    order = order ? order : THREE_WAY(a->binding == STB_GLOBAL, b->binding == STB_GLOBAL);
+    order = order ? order : THREE_WAY(strspn(b->name, "_"), strspn(a->name, "_"));
+    order = order ? order : THREE_WAY(strlen(a->name), strlen(b->name));
+    return order > 0;
+}
+
+static bool is_sorted(const struct symtab *symtab)
+{
+    for (size_t i = 1; i < symtab->symbols.count; i++)
+        if (symtab->symbols.items[i].start < symtab->symbols.items[i - 1].start)
+            return false;
+    return true;
+}
+
+void symtab_finish(struct symtab *symtab)
+{
+    if (!is_sorted(symtab))
+        array_sort(&symtab->symbols, array_compare_keys);
+    struct symbol *symbols = symtab->symbols.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < symtab->symbols.count; i++) {
+        struct symbol *last = kept ? &symbols[kept - 1] : NULL;
+        bool is_inner_label =
+            last && symbols[i].end == symbols[i].start && symbols[i].start < last->end;
+        if (last && last->start == symbols[i].start) {
+            if (is_better(&symbols[i], last))
+                *last = symbols[i];
+        } else if (!is_inner_label) {
+            symbols[kept++] = symbols[i];
+        }
+    }
+    symtab->symbols.count = kept;
+}
+
+const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address)
+{
+    size_t after = array_upper_bound(&symtab->symbols, address);
+    const struct symbol *symbol = after ? &symtab->symbols.items[after - 1] : NULL;
+    if (!symbol)
+        return NULL;
+    return address < (symbol->end > symbol->start ? symbol->end : symbol->limit) ? symbol : NULL;
+}
+
+void symtab_deinit(struct symtab *symtab)
+{
+    array_deinit(&symtab->symbols);
+}

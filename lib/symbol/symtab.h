@@ -1,0 +1,26 @@
+/* Function symbols by address. Names are mangled and belong to whoever added them. */
+#pragma once
+
+#include "symbol/elf_file.h"
+
+struct symbol {
+    uint64_t start;
+    uint64_t end; /* when `start`, it runs to the next symbol, or to `limit` */
+    uint64_t limit;
+    const char *name;
+    uint8_t binding; /* STB_ */
+};
+
+/* Zeroed is empty. */
+struct symtab {
+    ARRAY(struct symbol) symbols;
+};
+
+/* Adds the functions in .symtab, or in .dynsym. False if `file`, which may be NULL, has none. */
+bool symtab_add_elf(struct symtab *symtab, const struct elf_file *file, unsigned section_type);
+/* Call once, after adding: orders the symbols, and of several at one address keeps perf's choice.
+ */
+void symtab_finish(struct symtab *symtab);
+/* NULL between functions. */
+const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address);
+void symtab_deinit(struct symtab *symtab);

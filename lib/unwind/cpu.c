@@ -1,0 +1,36 @@
+#include "unwind/cpu.h"
+
+#include "base/cursor.h"
+
+const struct cpu *cpu_find(const char *arch, bool is_32_bit)
+{
+    struct str name = str_from(arch);
+    if (str_starts(name, STR("x86")) || (str_starts(name, STR("i")) && str_ends(name, STR("86"))))
+        return is_32_bit ? &cpu_i386 : &cpu_x86_64;
+    if (str_equal(name, STR("aarch64")) || str_equal(name, STR("arm64")))
+        return is_32_bit ? NULL : &cpu_aarch64;
+    return NULL;
+}
+
+const struct cpu *cpu_host(void)
+{
+#if defined(__aarch64__)
+    return &cpu_aarch64;
+#else
+    return &cpu_x86_64;
+#endif
+}
+
+void registers_from_perf(struct registers *registers, const struct cpu *cpu, uint64_t perf_mask,
+                         struct str values)
+{
+    struct cursor cursor = cursor_over(values);
+    registers->known = 0;
+    for (; perf_mask && cursor.rest.len; perf_mask &= perf_mask - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(perf_mask);
+        uint64_t value = cursor_u64(&cursor);
+        if (number < cpu->perf_register_count && cpu->perf_to_dwarf[number] != NO_REGISTER)
+            registers_set(registers, cpu->perf_to_dwarf[number],
+                          cpu->word_size == sizeof(uint32_t) ? (uint32_t)value : value);
+    }
+}

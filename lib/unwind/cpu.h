@@ -1,0 +1,56 @@
+/* What the unwinder knows of a CPU. Registers go by their DWARF numbers. */
+#pragma once
+
+#include "base/str.h"
+
+enum {
+    UNWIND_REGISTERS = 33,
+    NO_REGISTER = 0xff,
+};
+
+struct unwind_rule;
+
+struct cpu {
+    unsigned elf_machine;
+    unsigned word_size;
+    unsigned sp, fp;
+    unsigned pc;            /* a number of our own where DWARF has none */
+    unsigned return_column; /* the link register, or `pc` where calls push */
+    uint64_t callee_saved;  /* a bit for each register */
+    uint64_t address_mask;  /* clears pointer authentication codes */
+
+    uint64_t perf_mask;           /* what to ask for in sample_regs_user */
+    const uint8_t *perf_to_dwarf; /* by perf's register number */
+    unsigned perf_register_count;
+
+    /* Whether `code` could end with a call, and so be followed by a return address. */
+    bool (*ends_with_call)(struct str code);
+    /* Works out a rule from the instructions of `code` at and after `at`. False if it is unsure. */
+    bool (*rule_from_code)(struct str code, size_t at, struct unwind_rule *rule);
+};
+
+extern const struct cpu cpu_x86_64, cpu_i386, cpu_aarch64;
+
+/* From `uname -m` and the width of the task. NULL if there is no unwinder for it. */
+const struct cpu *cpu_find(const char *arch, bool is_32_bit);
+const struct cpu *cpu_host(void);
+
+struct registers {
+    uint64_t known; /* a bit for each */
+    uint64_t values[UNWIND_REGISTERS];
+};
+
+static inline bool registers_has(const struct registers *registers, unsigned number)
+{
+    return number < UNWIND_REGISTERS && registers->known >> number & 1;
+}
+
+static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+    registers->values[number] = value;
+    registers->known |= UINT64_C(1) << number;
+}
+
+/* `values` holds a u64 for each bit of `perf_mask`, as in a sample. */
+void registers_from_perf(struct registers *registers, const struct cpu *cpu, uint64_t perf_mask,
+                         struct str values);

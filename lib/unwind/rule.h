@@ -1,0 +1,52 @@
+/*
+ * A rule says how to step from one address to its caller. It is a CFI row reduced to the few
+ * registers that nearly every step needs, so that applying it takes an add and two loads.
+ */
+#pragma once
+
+#include "unwind/cpu.h"
+
+#include <elfutils/libdw.h>
+
+enum rule_kind {
+    RULE_UNKNOWN,       /* nothing says where the caller is */
+    RULE_ROOT,          /* there is no caller */
+    RULE_PLACES,        /* the places below say it all */
+    RULE_GENERAL,       /* the row needs other registers, or a real expression */
+    RULE_FRAME_POINTER, /* no CFI: follow the frame record */
+};
+
+enum place_base {
+    PLACE_UNCHANGED, /* still in its register */
+    PLACE_CFA,
+    PLACE_SP,
+    PLACE_FP,
+};
+
+struct place {
+    int32_t offset;
+    uint8_t base; /* enum place_base */
+};
+
+struct unwind_rule {
+    uint8_t kind;         /* enum rule_kind */
+    bool is_signal_frame; /* the "caller" was interrupted, so its address is exact */
+    bool cfa_is_loaded;   /* the CFA is stored at its place, and is not the place itself */
+    bool needs_proof;     /* not from CFI: believe it only if it leads to just after a call */
+    struct place cfa, return_address, fp;
+    struct place link; /* of a signal frame, on a CPU with a link register */
+
+    /* For the general walk. The row is fetched when first needed. */
+    Dwarf_CFI *cfi;
+    uint64_t elf_address;
+    Dwarf_Frame *row;
+};
+
+/* False if `cfi`, which may be NULL, has no row for the address. `cfi` must outlive the rule. */
+bool unwind_rule_from_cfi(struct unwind_rule *rule, const struct cpu *cpu, Dwarf_CFI *cfi,
+                          uint64_t elf_address);
+/* The rule for the first instruction of any function, and so for a stub that only jumps. */
+struct unwind_rule unwind_rule_at_entry(const struct cpu *cpu);
+/* NULL if the rule has no CFI. */
+Dwarf_Frame *unwind_rule_row(struct unwind_rule *rule);
+void unwind_rule_deinit(struct unwind_rule *rule);

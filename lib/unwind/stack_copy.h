@@ -1,0 +1,26 @@
+/* The bytes that the kernel copied from a thread's stack, from its stack pointer up. */
+#pragma once
+
+#include "unwind/cpu.h"
+
+struct stack_copy {
+    uint64_t address;
+    struct str bytes;
+    unsigned word_size;
+    bool ran_out; /* a load was past the end */
+};
+
+static inline bool stack_copy_load(struct stack_copy *stack, uint64_t address, uint64_t *value)
+{
+    uint64_t offset = address - stack->address;
+    if (offset >= stack->bytes.len || stack->bytes.len - offset < stack->word_size) {
+        stack->ran_out |= address >= stack->address;
+        return false;
+    }
+    *value = 0;
+    if (stack->word_size == sizeof(uint64_t))
+        memcpy(value, stack->bytes.ptr + offset, sizeof(uint64_t));
+    else
+        memcpy(value, stack->bytes.ptr + offset, sizeof(uint32_t));
+    return true;
+}

@@ -1,0 +1,222 @@
+#include "unwind/walk.h"
+
+#include "base/cursor.h"
+#include "unwind/general.h"
+
+struct walk {
+    const struct cpu *cpu;
+    struct walk_code *code;
+    struct stack_copy stack;
+    struct registers registers;
+    bool general;     /* following every register */
+    bool sp_is_bound; /* after a frame record on aarch64, sp is only known to be at least this */
+};
+
+static inline bool address_of(const struct walk *walk, struct place place, uint64_t cfa,
+                              uint64_t *address)
+{
+    unsigned number = place.base == PLACE_SP ? walk->cpu->sp : walk->cpu->fp;
+    *address = (place.base == PLACE_CFA ? cfa : walk->registers.values[number]) +
+               (uint64_t)(int64_t)place.offset;
+    return place.base == PLACE_CFA || registers_has(&walk->registers, number);
+}
+
+static inline bool restore(struct walk *walk, struct place place, uint64_t cfa, unsigned number,
+                           uint64_t *value)
+{
+    uint64_t address;
+    if (place.base != PLACE_UNCHANGED) {
+        if (!address_of(walk, place, cfa, &address))
+            return false;
+        /* Compilers do not update the row when an epilogue pops a register. */
+        if (address >= walk->stack.address)
+            return stack_copy_load(&walk->stack, address, value);
+    }
+    *value = walk->registers.values[number];
+    return number != walk->cpu->pc && registers_has(&walk->registers, number);
+}
+
+static bool find_cfa(struct walk *walk, const struct unwind_rule *rule, uint64_t *cfa)
+{
+    if (walk->sp_is_bound && rule->cfa.base == PLACE_SP) {
+        /* The frame pointer is at the saved one, and the rule says how far that is from the CFA. */
+        return rule->fp.base == PLACE_CFA &&
+               address_of(walk, (struct place){-rule->fp.offset, PLACE_FP}, 0, cfa);
+    }
+    return address_of(walk, rule->cfa, 0, cfa) &&
+           (!rule->cfa_is_loaded || stack_copy_load(&walk->stack, *cfa, cfa));
+}
+
+static bool step_by_places(struct walk *walk, const struct unwind_rule *rule)
+{
+    const struct cpu *cpu = walk->cpu;
+    uint64_t cfa, pc, fp, link;
+    if (!find_cfa(walk, rule, &cfa) ||
+        !restore(walk, rule->return_address, cfa, cpu->return_column, &pc))
+        return false;
+    bool has_fp = restore(walk, rule->fp, cfa, cpu->fp, &fp);
+    bool has_link = rule->link.base && restore(walk, rule->link, cfa, cpu->return_column, &link);
+
+    walk->registers.known = 0;
+    registers_set(&walk->registers, cpu->pc, pc);
+    registers_set(&walk->registers, cpu->sp, cfa);
+    if (has_fp)
+        registers_set(&walk->registers, cpu->fp, fp);
+    if (has_link)
+        registers_set(&walk->registers, cpu->return_column, link);
+    walk->sp_is_bound = false;
+    return true;
+}
+
+static bool step_by_frame_pointer(struct walk *walk)
+{
+    const struct cpu *cpu = walk->cpu;
+    int32_t word = (int32_t)cpu->word_size;
+    const struct unwind_rule frame_record = {.cfa = {2 * word, PLACE_FP},
+                                             .return_address = {-word, PLACE_CFA},
+                                             .fp = {-2 * word, PLACE_CFA}};
+    uint64_t fp = walk->registers.values[cpu->fp];
+    uint64_t sp = walk->registers.values[cpu->sp];
+    /* Otherwise the register holds something else, and no larger copy would help. */
+    bool on_stack = registers_has(&walk->registers, cpu->fp) && fp >= sp && fp - sp < 8 * MIB &&
+                    fp % cpu->word_size == 0;
+    if (!on_stack || !step_by_places(walk, &frame_record))
+        return false;
+    walk->sp_is_bound = cpu->return_column != cpu->pc;
+    return true;
+}
+
+static bool step(struct walk *walk, struct unwind_rule *rule)
+{
+    if (rule->kind == RULE_FRAME_POINTER)
+        return step_by_frame_pointer(walk);
+    if (walk->general && !walk->sp_is_bound && unwind_rule_row(rule))
+        return unwind_general_step(walk->cpu, rule->row, &walk->stack, &walk->registers);
+    return rule->kind == RULE_PLACES && step_by_places(walk, rule);
+}
+
+static bool keeps_frame_record(const struct cpu *cpu, const struct unwind_rule *rule)
+{
+    int32_t word = (int32_t)cpu->word_size;
+    if (rule->kind != RULE_PLACES)
+        return rule->kind == RULE_FRAME_POINTER;
+    bool fp_is_set = cpu->return_column != cpu->pc ||
+                     (rule->cfa.base == PLACE_FP && rule->cfa.offset == -rule->fp.offset);
+    return fp_is_set && !rule->cfa_is_loaded && rule->fp.base == PLACE_CFA &&
+           rule->return_address.base == PLACE_CFA &&
+           rule->return_address.offset == rule->fp.offset + word;
+}
+
+/*
+ * The index in the kernel's chain of the return address in the frame record at `record`, or 0. The
+ * kernel began at the sampled frame pointer, so retracing its links shows whether it came this way.
+ */
+static size_t find_in_kernel_chain(const struct walk_input *input, struct stack_copy stack,
+                                   uint64_t record)
+{
+    size_t count = input->kernel_chain.len / sizeof(uint64_t);
+    uint64_t link = input->registers.values[input->cpu->fp];
+    for (size_t index = 1; index < count; index++) {
+        uint64_t return_address;
+        if (link == record)
+            return index;
+        if (!stack_copy_load(&stack, link + stack.word_size, &return_address) ||
+            return_address != bytes_u64_at(input->kernel_chain, index) ||
+            !stack_copy_load(&stack, link, &link))
+            break;
+    }
+    return 0;
+}
+
+/* Past the copy, the kernel's chain is right for as long as each function keeps a frame record. */
+static enum walk_end continue_with_kernel_chain(struct walk *walk, const struct walk_input *input,
+                                                const struct unwind_rule *rule, walk_frames *frames)
+{
+    const struct cpu *cpu = walk->cpu;
+    if (!registers_has(&walk->registers, cpu->fp) || !registers_has(&input->registers, cpu->fp))
+        return WALK_COPY_RAN_OUT;
+    size_t index = find_in_kernel_chain(input, walk->stack, walk->registers.values[cpu->fp]);
+    size_t count = input->kernel_chain.len / sizeof(uint64_t);
+    for (; index && index < count && keeps_frame_record(cpu, rule); index++) {
+        uint64_t address = (bytes_u64_at(input->kernel_chain, index) & cpu->address_mask) - 1;
+        rule = walk->code->find_rule(walk->code, address);
+        if (!rule)
+            break;
+        array_push(frames, (struct walk_frame){address, false});
+        if (rule->kind == RULE_ROOT)
+            return WALK_ROOT;
+    }
+    return WALK_COPY_RAN_OUT;
+}
+
+/* The rule of the frame just stepped to, or NULL if it cannot be the caller. */
+static struct unwind_rule *check_caller(struct walk *walk, const struct unwind_rule *callee,
+                                        uint64_t callee_sp, bool callee_was_interrupted,
+                                        struct walk_frame *frame)
+{
+    uint64_t pc = walk->registers.values[walk->cpu->pc] & walk->cpu->address_mask;
+    uint64_t sp = walk->registers.values[walk->cpu->sp];
+    /* Only a leaf can have no frame, and only a signal can change stacks. */
+    if (!callee->is_signal_frame &&
+        (sp < callee_sp || (sp == callee_sp && !callee_was_interrupted)))
+        return NULL;
+
+    *frame = (struct walk_frame){pc - !callee->is_signal_frame, callee->is_signal_frame};
+    struct unwind_rule *rule = walk->code->find_rule(walk->code, frame->address);
+    if (rule && rule->is_signal_frame) {
+        /* The kernel, not a call, put this address on the stack. */
+        *frame = (struct walk_frame){pc, true};
+        return rule;
+    }
+    return rule && (!callee->needs_proof || walk->code->may_follow_call(walk->code, pc)) ? rule
+                                                                                         : NULL;
+}
+
+/* WALK_ENDS if the walk must be made again, following every register. */
+static enum walk_end walk_once(const struct walk_input *input, struct walk_code *code, bool general,
+                               walk_frames *frames)
+{
+    const struct cpu *cpu = input->cpu;
+    struct walk walk = {cpu,
+                        code,
+                        {input->registers.values[cpu->sp], input->stack, cpu->word_size},
+                        input->registers,
+                        general};
+    struct walk_frame frame = {input->registers.values[cpu->pc], true};
+    struct unwind_rule *rule = code->find_rule(code, frame.address);
+    /* Signal frames could form a loop, but each real frame takes a word of the stack. */
+    size_t most_frames = input->stack.len / cpu->word_size + 2;
+    for (frames->count = 0; frames->count < most_frames;) {
+        array_push(frames, frame);
+        if (!rule || rule->kind == RULE_UNKNOWN)
+            return WALK_NO_RULE;
+        if (rule->kind == RULE_ROOT)
+            return WALK_ROOT;
+        if (rule->kind == RULE_GENERAL && !general)
+            return WALK_ENDS;
+
+        enum walk_end failure = rule->needs_proof ? WALK_NO_RULE : WALK_LOST_TRACK;
+        uint64_t sp = walk.registers.values[cpu->sp];
+        walk.stack.ran_out = false;
+        if (!step(&walk, rule))
+            return walk.stack.ran_out ? continue_with_kernel_chain(&walk, input, rule, frames)
+                                      : failure;
+        if (walk.registers.values[cpu->pc] == 0 && !rule->needs_proof)
+            return WALK_ROOT;
+        rule = check_caller(&walk, rule, sp, frame.interrupted, &frame);
+        if (!rule)
+            return failure;
+    }
+    return WALK_LOST_TRACK;
+}
+
+enum walk_end unwind_walk(const struct walk_input *input, struct walk_code *code,
+                          walk_frames *frames)
+{
+    frames->count = 0;
+    if (!registers_has(&input->registers, input->cpu->pc) ||
+        !registers_has(&input->registers, input->cpu->sp))
+        return WALK_NO_RULE;
+    enum walk_end end = walk_once(input, code, false, frames);
+    return end == WALK_ENDS ? walk_once(input, code, true, frames) : end;
+}

@@ -1,0 +1,42 @@
+/*
+ * From registers and stack bytes to return addresses. The walk opens nothing and reads no memory
+ * but the copy. It never guesses a caller: where the rules give out, it says so.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "unwind/rule.h"
+
+enum walk_end {
+    WALK_ROOT,
+    WALK_COPY_RAN_OUT,
+    WALK_NO_RULE,    /* the last frame's code has no usable unwind information */
+    WALK_LOST_TRACK, /* its rule led somewhere impossible */
+    WALK_ENDS
+};
+
+struct walk_frame {
+    uint64_t address; /* of a caller, one before its return address: inside the call */
+    bool interrupted; /* the sampled frame, or one below a signal handler */
+};
+
+/* The program's code, as the walk sees it. */
+struct walk_code {
+    /* NULL where no code is mapped. */
+    struct unwind_rule *(*find_rule)(struct walk_code *code, uint64_t address);
+    /* False only if the instruction before `return_address` is known not to be a call. */
+    bool (*may_follow_call)(struct walk_code *code, uint64_t return_address);
+};
+
+struct walk_input {
+    const struct cpu *cpu;
+    struct registers registers;
+    struct str stack;
+    struct str kernel_chain; /* u64s: the user part of the kernel's frame-pointer walk, or empty */
+};
+
+typedef ARRAY(struct walk_frame) walk_frames;
+
+/* Replaces `frames`, leaf first. */
+enum walk_end unwind_walk(const struct walk_input *input, struct walk_code *code,
+                          walk_frames *frames);
