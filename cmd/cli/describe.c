@@ -1,0 +1,19 @@
+#include "cli/describe.h"
+
+#include "base/version.h"
+#include "cli/cli.h"
+
+void describe_stream(struct stream_info *info, const struct event_list *events)
+{
+    SCOPED_BUFFER(producer);
+    buffer_printf(&producer, "%s " PFLAME_VERSION, cli_name());
+    info->producer = arena_copy(&info->strings, buffer_str(&producer)).ptr;
+    array_each (item, &events->events) {
+        const struct event *event = *item;
+        uint64_t rate = event->starts_wait ? 0 : event->attr.sample_period;
+        if (!event_is_dummy(event))
+            array_push(&info->events,
+                       (struct stream_event){event->name, event->attr.freq ? rate : 0,
+                                             event->attr.freq ? 0 : rate});
+    }
+}

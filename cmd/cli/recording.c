@@ -1,0 +1,213 @@
+#include "cli/recording.h"
+
+#include "base/clock.h"
+#include "cli/describe.h"
+#include "cli/output.h"
+#include "live/recorder.h"
+#include "live/tracefs.h"
+#include "perfdata/writer.h"
+#include "resolve/quality.h"
+#include "resolve/resolver.h"
+#include "samples/stream.h"
+
+#include <sys/utsname.h>
+
+/* At least this often, samples are passed on and the target is checked for life. */
+#define TICK_NS (100 * NS_PER_MS)
+/* A JVM writes its map as it shuts down. */
+#define EXIT_PATIENCE_NS (5 * NS_PER_S)
+
+struct session {
+    struct recording_request *request;
+    struct buffer description, tracing_data;
+    struct tracepoints *tracepoints;
+    struct recorder *recorder;
+    struct resolver *resolver;
+    struct perfdata_writer *file; /* or else these two: */
+    struct writer out;
+    struct stream stream;
+
+    bool user_only;
+    struct cpu_times times_before, times_after;
+    struct stream_totals totals;
+};
+
+static bool open_events(struct session *session, struct error *error)
+{
+    struct recording_request *request = session->request;
+    struct recorder_options options = {.target = &request->run.target,
+                                       .events = &request->events,
+                                       .ring_size = request->ring_size,
+                                       .starts_late = request->run.delay_ns > 0,
+                                       .exclude_idle = request->plan.exclude_idle,
+                                       .list_modules = request->output != NULL};
+    if (!plan_events(&request->plan, &request->events, &session->user_only, error) ||
+        !tracefs_add_tracing_data(&session->tracing_data, &request->events, error))
+        return false;
+    if (session->tracing_data.len) {
+        session->tracepoints = tracepoints_create();
+        if (!tracepoints_add_data(session->tracepoints, buffer_str(&session->tracing_data)))
+            return fail(error, "cannot make sense of the kernel's tracepoint formats");
+    }
+    session->recorder = recorder_create(&options, error);
+    return session->recorder;
+}
+
+static bool open_output(struct session *session, struct error *error)
+{
+    const struct recording_request *request = session->request;
+    run_describe(&request->run, &session->description);
+    if (request->output) {
+        struct perfdata_writer_options options = {
+            request->output, &request->events, buffer_str(&session->tracing_data),
+            buffer_cstr(&session->description), request->compress};
+        session->file = perfdata_writer_create(&options, error);
+        return session->file;
+    }
+    struct utsname host;
+    uname(&host);
+    struct stream_info info = {.command = buffer_cstr(&session->description),
+                               .hostname = host.nodename,
+                               .os_release = host.release,
+                               .arch = host.machine,
+                               .signatures = request->names.signatures};
+    describe_stream(&info, &request->events);
+    output_open(&session->out, NULL);
+    session->stream.out = &session->out;
+    bool ok = stream_begin(&session->stream, &info, error);
+    stream_info_deinit(&info);
+    return ok;
+}
+
+static bool start_resolving(struct session *session, struct error *error)
+{
+    const struct recording_request *request = session->request;
+    struct resolver_options options = {
+        .search = {.live = true, .notices = &cli_notices},
+        .names = request->names,
+        .judge_chains = true,
+        .holding = request->run.target.starts_at_exec ? HOLD_ALL : HOLD_ANNOUNCED,
+        .extra_fields = FIELD_PID | FIELD_PERIOD,
+        .tracepoints = session->tracepoints,
+    };
+    if (request->no_hold)
+        options.holding = HOLD_NONE;
+    if (session->file) {
+        /* Names are only counted, for the report. */
+        options.names = (struct name_options){0};
+        options.tap = perfdata_writer_sink(session->file);
+    } else {
+        options.sink = stream_sink(&session->stream);
+    }
+    session->resolver = resolver_create(&options, error);
+    return session->resolver &&
+           recorder_start(session->recorder, resolver_sink(session->resolver), error);
+}
+
+/* Keeps the last good reading, as a process takes its times with it when it goes. */
+static void read_times(const struct target *target, struct cpu_times *times)
+{
+    struct cpu_times now = {0};
+    array_each (pid, &target->processes)
+        proc_add_cpu_times(*pid, &now);
+    if (now.user_ns >= times->user_ns && now.kernel_ns >= times->kernel_ns)
+        *times = now;
+}
+
+static bool record_until_over(struct session *session, struct error *error)
+{
+    struct run *run = &session->request->run;
+    bool enabled = run->target.starts_at_exec && !run->delay_ns;
+    uint64_t checked_ns = 0;
+    for (;;) {
+        if (!enabled && run_delay_has_passed(run)) {
+            recorder_enable(session->recorder);
+            enabled = true;
+        }
+        if (session->user_only && clock_now_ns() > checked_ns + TICK_NS) {
+            read_times(&run->target, checked_ns ? &session->times_after : &session->times_before);
+            checked_ns = clock_now_ns();
+        }
+        if (run_is_over(run))
+            return true;
+        if (!recorder_pump(session->recorder, run_wake_fd(), run_timeout_ns(run, TICK_NS), error))
+            return false;
+    }
+}
+
+static bool record(struct session *session, struct error *error)
+{
+    struct run *run = &session->request->run;
+    if (!run_prepare(run, !session->request->output, error) || !open_events(session, error) ||
+        !open_output(session, error) || !start_resolving(session, error))
+        return false;
+    if (!run->target.starts_at_exec && !run->delay_ns)
+        recorder_enable(session->recorder);
+    if (!run_start(run, error) || !record_until_over(session, error))
+        return false;
+    uint64_t elapsed_ns = clock_now_ns() - run->started_ns;
+    if (!recorder_stop(session->recorder, error))
+        return false;
+    run_stop_command(run, EXIT_PATIENCE_NS);
+    if (!resolver_finish(session->resolver, &session->totals, error))
+        return false;
+
+    session->totals.duration_ns = elapsed_ns > run->delay_ns ? elapsed_ns - run->delay_ns : 0;
+    if (session->file)
+        return perfdata_writer_finish(session->file, error);
+    stream_end(&session->stream, &session->totals);
+    return writer_close(&session->out, error);
+}
+
+static void add_unseen_share(struct buffer *out, const struct session *session)
+{
+    const struct run *run = &session->request->run;
+    struct cpu_times before = session->times_before;
+    struct cpu_times after = session->times_after;
+    if (run->target.starts_at_exec && !run->child.pid) {
+        before = (struct cpu_times){0};
+        after = run->child.times;
+    }
+    buffer_add_text(out, "; user space only");
+    if (after.user_ns + after.kernel_ns > before.user_ns + before.kernel_ns) {
+        double kernel = (double)(after.kernel_ns - before.kernel_ns);
+        buffer_printf(out, ", so the %.0f%% of CPU time spent in the kernel is unseen",
+                      100 * kernel / (kernel + (double)(after.user_ns - before.user_ns)));
+    }
+}
+
+static void report(const struct session *session)
+{
+    if (session->totals.lost)
+        notice(&cli_notices,
+               "samples came faster than they could be taken; use a larger -m, a lower -F, "
+               "or a smaller copy with --call-graph dwarf,SIZE");
+    SCOPED_BUFFER(line);
+    quality_add_summary(&line, &session->totals);
+    if (session->user_only)
+        add_unseen_share(&line, session);
+    notice(&cli_notices, "%s", buffer_cstr(&line));
+}
+
+int recording_run(struct recording_request *request)
+{
+    struct session session = {.request = request, .out.fd = -1};
+    struct error error;
+    bool ok = record(&session, &error);
+
+    recorder_destroy(session.recorder);
+    resolver_destroy(session.resolver);
+    perfdata_writer_destroy(session.file);
+    writer_abandon(&session.out);
+    stream_deinit(&session.stream);
+    tracepoints_destroy(session.tracepoints);
+    buffer_deinit(&session.description);
+    buffer_deinit(&session.tracing_data);
+
+    if (ok)
+        report(&session);
+    else
+        cli_failure(&error);
+    int status = run_finish(&request->run);
+    return ok || request->run.child.failed_to_exec ? status : EXIT_FAILURE;
+}

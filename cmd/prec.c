@@ -1,0 +1,156 @@
+#include "cli/recording.h"
+#include "live/spec.h"
+#include "unwind/cpu.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    OPT_CALL_GRAPH = CLI_LONG_ONLY,
+    OPT_NO_INLINE,
+    OPT_SIGNATURES,
+    OPT_NO_HOLD,
+};
+
+static const struct cli_option options[] = {
+    {.help = "Target (with none: every CPU that is not idle, until Ctrl-C)"},
+    RUN_OPTIONS,
+    {.help = "Events"},
+    {'e', "event", "EVENT[,EVENT]", "what to sample (default: cpu-clock)"},
+    {'F', "freq", "HZ", "samples a second (default: 997)"},
+    {'c', "count", "PERIOD", "take a sample every PERIOD events instead"},
+    {.help = "Stacks and names"},
+    {'g', NULL, NULL, "record stacks, as is the default"},
+    {OPT_CALL_GRAPH, "call-graph", "METHOD",
+     "dwarf[,SIZE] (default: dwarf,32768), fp, lbr or none"},
+    {OPT_NO_INLINE, "no-inline", NULL, "do not show inlined calls"},
+    {OPT_SIGNATURES, "signatures", NULL, "show the argument lists of C++ functions"},
+    {OPT_NO_HOLD, "no-hold", NULL, "do not keep unnamed JIT samples for a map written at exit"},
+    {.help = "Output"},
+    {'o', "output", "FILE", "write a perf.data, not samples text"},
+    {'z', "compress", NULL, "compress it"},
+    {'m', "mmap-pages", "PAGES", "each CPU's ring buffer, in pages or with K, M or G"},
+};
+
+static const struct cli_command command = {
+    .name = "prec",
+    .usage = "[OPTION]... [--] [COMMAND [ARGUMENT]...]",
+    .about =
+        "Samples a program or the whole system, and prints each sample's stack, unwound and named.",
+    .examples = "  prec -- ./app | pcollapse | pflame > app.svg\n"
+                "  prec -p $(pgrep -n nginx) --duration 10 | pcollapse | pflame > nginx.svg\n"
+                "  prec -z -o app.data -e cpu-clock,page-faults -- ./app\n",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .runs_a_command = true,
+};
+
+struct settings {
+    struct recording_request request;
+    ARRAY(const char *) event_lists;
+};
+
+static void take_call_graph(struct plan *plan, const char *argument)
+{
+    struct str size_text = str_from(argument);
+    uint64_t size = DEFAULT_STACK_COPY;
+    plan->stacks =
+        (enum stack_method)cli_choice(str_take_until(&size_text, ','), "dwarf fp lbr none");
+    if (size_text.len && (plan->stacks != STACKS_CFI || !str_to_decimal(size_text, &size) ||
+                          !size || size > LARGEST_STACK_COPY + sizeof(uint64_t)))
+        cli_usage_error("--call-graph takes a size only after dwarf, from 8 to %d bytes",
+                        LARGEST_STACK_COPY);
+    plan->stack_copy = (uint32_t)MIN(roundup(size, sizeof(uint64_t)), LARGEST_STACK_COPY);
+}
+
+static size_t parse_ring_size(const char *argument)
+{
+    const size_t largest = 1024 * MIB;
+    struct str text = str_from(argument);
+    uint64_t count = 0;
+    size_t unit = (size_t)getpagesize();
+    str_take_decimal(&text, &count);
+    if (text.len)
+        unit = (size_t)1 << 10 * cli_choice(text, "B K M G");
+    if (!count || count > largest / unit)
+        cli_usage_error("-m takes a number of pages, or a size up to 1G, not '%s'", argument);
+    size_t size = (size_t)getpagesize();
+    while (size < count * unit)
+        size *= 2;
+    return size;
+}
+
+static void take_option(void *context, int key, const char *argument)
+{
+    struct settings *settings = context;
+    struct recording_request *request = &settings->request;
+    if (run_take_option(&request->run, key, argument))
+        return;
+    request->names.inlines &= key != OPT_NO_INLINE;
+    request->names.signatures |= key == OPT_SIGNATURES;
+    request->no_hold |= key == OPT_NO_HOLD;
+    request->compress |= key == 'z';
+    if (key == 'e')
+        array_push(&settings->event_lists, argument);
+    else if (key == 'F')
+        request->plan.frequency =
+            strcmp(argument, "max") ? cli_integer(argument, 1, INT32_MAX) : INT32_MAX;
+    else if (key == 'c')
+        request->plan.period = cli_integer(argument, 1, INT64_MAX);
+    else if (key == OPT_CALL_GRAPH)
+        take_call_graph(&request->plan, argument);
+    else if (key == 'o')
+        request->output = strcmp(argument, "-") ? argument : NULL;
+    else if (key == 'm')
+        request->ring_size = parse_ring_size(argument);
+}
+
+static void check_settings(const struct recording_request *request)
+{
+    const struct plan *plan = &request->plan;
+    if (plan->frequency && plan->period)
+        cli_usage_error("-F and -c both set the rate; give one");
+    if (request->compress && !request->output)
+        cli_usage_error("-z compresses a recording, so it needs -o FILE");
+    if (request->ring_size && plan->stacks == STACKS_CFI &&
+        request->ring_size < 2 * (size_t)plan->stack_copy)
+        cli_usage_error("-m leaves no room for a sample, which has %u bytes of stack",
+                        plan->stack_copy);
+}
+
+static bool choose_events(struct settings *settings, struct error *error)
+{
+    struct recording_request *request = &settings->request;
+    if (!settings->event_lists.count)
+        array_push(&settings->event_lists,
+                   request->plan.stacks == STACKS_LBR ? "cycles" : "cpu-clock");
+    array_each (list, &settings->event_lists)
+        if (!spec_parse(&request->events, str_from(*list), error))
+            return false;
+    array_each (event, &request->events.events)
+        if (event_is_dummy(*event))
+            return fail(error, "the event dummy never fires, so there would be no samples");
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings = {.request = {
+                                    .run = RUN_INITIAL,
+                                    .plan = {.stack_copy = DEFAULT_STACK_COPY,
+                                             .register_mask = cpu_host()->perf_mask,
+                                             .notices = &cli_notices},
+                                    .names = {.inlines = true, .may_download = true},
+                                }};
+    struct recording_request *request = &settings.request;
+    request->run.command = cli_parse(&command, argc, argv, take_option, &settings);
+    request->plan.exclude_idle = run_has_no_target(&request->run);
+    check_settings(request);
+
+    struct error error;
+    int status = choose_events(&settings, &error) ? recording_run(request) : cli_failure(&error);
+    event_list_deinit(&request->events);
+    target_deinit(&request->run.target);
+    array_deinit(&settings.event_lists);
+    return status;
+}

@@ -1,0 +1,7 @@
+/* All the events of this machine. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Appends the name that is closest to a misspelt one. False if none is close. */
+bool catalog_add_nearest(struct buffer *out, struct str name);

@@ -1,0 +1,26 @@
+/* The command being measured. It is forked early and held, so that events can be opened on it. */
+#pragma once
+
+#include "base/error.h"
+#include "live/proc.h"
+
+#include <sys/types.h>
+
+struct child {
+    pid_t pid; /* 0 if there is none, or it has been reaped */
+    const char *name;
+    int gate_fd, report_fd;
+    int status; /* as a shell gives it: 128 + N for signal N */
+    bool failed_to_exec;
+    struct cpu_times times;
+};
+
+/* Call this before starting any thread. */
+MUST_CHECK bool child_fork(struct child *child, char **argv, bool stdout_to_stderr,
+                           struct error *error);
+/* Lets it exec. If that fails, `status` is 126 or 127. */
+MUST_CHECK bool child_release(struct child *child, struct error *error);
+/* Whether it has ended. Never blocks. */
+bool child_poll(struct child *child);
+/* Waits for its end. One that was never released ends without running. */
+void child_wait(struct child *child);

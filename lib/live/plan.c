@@ -1,0 +1,181 @@
+#include "live/plan.h"
+
+#include "base/file.h"
+#include "live/access.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
+#include <time.h>
+
+#define SMALLEST_RING (512 * KIB)
+#define LARGEST_RING (32 * MIB)
+#define ALL_RINGS (512 * MIB)
+enum {
+    RING_HOLDS_MS = 200,
+    SAMPLE_SIZE_WITHOUT_STACK = 512
+};
+
+#define COMMON_FIELDS                                                                              \
+    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+static void set_common(struct perf_event_attr *attr)
+{
+    attr->sample_type |= COMMON_FIELDS;
+    attr->sample_id_all = true;
+    /* The clock of jitdump, and one that this process can read to know what is safe to drain. */
+    attr->use_clockid = true;
+    attr->clockid = CLOCK_MONOTONIC;
+    /* Linux 6.0: the only way to learn of losses that no later record got to report. */
+    struct perf_event_attr probe = {
+        .type = PERF_TYPE_SOFTWARE, .exclude_kernel = true, .read_format = PERF_FORMAT_LOST};
+    if (perf_try(&probe) == 0)
+        attr->read_format = PERF_FORMAT_LOST;
+}
+
+static uint64_t allowed_frequency(const struct plan *plan)
+{
+    uint64_t wanted = plan->frequency ? plan->frequency : DEFAULT_FREQUENCY;
+    long long most;
+    if (!file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &most) ||
+        wanted <= (uint64_t)most)
+        return wanted;
+    notice(plan->notices,
+           "sampling at %lld Hz, not %" PRIu64 ": that is kernel.perf_event_max_sample_rate", most,
+           wanted);
+    return (uint64_t)most;
+}
+
+static void set_rate(struct event *event, uint64_t period, uint64_t frequency)
+{
+    struct perf_event_attr *attr = &event->attr;
+    if (!event->own_period) {
+        attr->freq = !period && attr->type != PERF_TYPE_TRACEPOINT;
+        attr->sample_period = attr->freq ? frequency : MAX(period, 1);
+    }
+    /* Asked for the period, the kernel samples every occurrence of a software event. */
+    if (attr->freq || attr->sample_period == 1)
+        attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void set_stacks(const struct plan *plan, struct perf_event_attr *attr)
+{
+    if (plan->stacks != STACKS_NONE)
+        attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (plan->stacks == STACKS_CFI) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = plan->register_mask;
+        attr->sample_stack_user = plan->stack_copy;
+    } else if (plan->stacks == STACKS_LBR) {
+        attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+        attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+                                   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
+    }
+}
+
+static void fall_back_to_clock(const struct plan *plan, struct event *event)
+{
+    struct perf_event_attr *attr = &event->attr;
+    notice(plan->notices,
+           "this machine cannot sample %s, as it has no hardware counters; using cpu-clock%s",
+           event->name, attr->freq ? "" : ", whose period is in nanoseconds");
+    attr->type = PERF_TYPE_SOFTWARE;
+    attr->config = PERF_COUNT_SW_CPU_CLOCK;
+    attr->precise_ip = 0;
+    const char *modifier = attr->exclude_user ? "cpu-clock:k" : "cpu-clock";
+    event_rename(event, str_from(attr->exclude_kernel ? "cpu-clock:u" : modifier));
+}
+
+static bool happens_only_in_kernel(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                                attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+static bool fit_to_machine(const struct plan *plan, struct event *event, bool *user_only,
+                           struct error *error)
+{
+    struct perf_event_attr *attr = &event->attr;
+    bool limited = access_limit_to_user(event);
+    *user_only |= limited;
+    if (limited && happens_only_in_kernel(attr)) {
+        /* It would open, and never fire. */
+        SCOPED_BUFFER(remedy);
+        access_add_paranoid_remedy(&remedy, 1);
+        return fail(error, "%s happens in the kernel, which this user may not see: %s",
+                    event->starts_wait ? "waiting" : event->name, buffer_cstr(&remedy));
+    }
+    if (attr->type == PERF_TYPE_TRACEPOINT)
+        return true;
+    while (attr->precise_ip && errno_is_unsupported(perf_try(attr)))
+        attr->precise_ip--;
+    if (!errno_is_unsupported(perf_try(attr)))
+        return true;
+    if (plan->stacks == STACKS_LBR)
+        return fail(
+            error,
+            "--call-graph lbr: this machine has no hardware call stacks (Intel LBR) for %s; "
+            "the default unwinder needs none",
+            event->name);
+    if (attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES)
+        fall_back_to_clock(plan, event);
+    return true;
+}
+
+static void add_tracking_event(struct event_list *events, bool user_only)
+{
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .sample_period = 1,
+                                   .exclude_kernel = true,
+                                   .exclude_hv = true,
+                                   .mmap = true,
+                                   .mmap2 = true,
+                                   .comm = true,
+                                   .comm_exec = true,
+                                   .task = true,
+                                   .ksymbol = !user_only,
+                                   .build_id = true};
+    set_common(&attr);
+    if (perf_try(&attr) == EINVAL) /* before Linux 5.12 */
+        attr.build_id = attr.ksymbol = false;
+    event_list_add(events, &attr, STR("dummy"));
+}
+
+bool plan_events(const struct plan *plan, struct event_list *events, bool *user_only,
+                 struct error *error)
+{
+    uint64_t frequency = plan->period ? 0 : allowed_frequency(plan);
+    *user_only = false;
+    array_each (item, &events->events) {
+        struct event *event = *item;
+        struct perf_event_attr *attr = &event->attr;
+        set_common(attr);
+        attr->sample_type |=
+            PERF_SAMPLE_IP | (attr->type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0);
+        attr->exclude_idle |= plan->exclude_idle && attr->type == PERF_TYPE_SOFTWARE;
+        set_rate(event, plan->period, frequency);
+        set_stacks(plan, attr);
+        if (!fit_to_machine(plan, event, user_only, error))
+            return false;
+    }
+    add_tracking_event(events, *user_only);
+    return true;
+}
+
+size_t plan_ring_size(const struct event_list *events, size_t cpu_count)
+{
+    uint64_t wanted = 0;
+    array_each (event, &events->events) {
+        const struct perf_event_attr *attr = &(*event)->attr;
+        uint64_t sample_size = SAMPLE_SIZE_WITHOUT_STACK + (uint64_t)attr->sample_stack_user;
+        /* With a fixed period there is no telling how many will come. */
+        if (!event_is_dummy(*event))
+            wanted +=
+                attr->freq ? attr->sample_freq * sample_size * RING_HOLDS_MS / 1000 : LARGEST_RING;
+    }
+    size_t size = SMALLEST_RING;
+    while (size < wanted && size < LARGEST_RING && 2 * size * cpu_count <= ALL_RINGS)
+        size *= 2;
+    return size;
+}

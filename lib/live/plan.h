@@ -1,0 +1,35 @@
+/* From what the user asked prec for to the attributes that the kernel is given. */
+#pragma once
+
+#include "event/event.h"
+
+enum stack_method {
+    STACKS_CFI,
+    STACKS_FRAME_POINTER,
+    STACKS_LBR,
+    STACKS_NONE,
+};
+
+#define DEFAULT_FREQUENCY 997
+/* Enough for 99% of a compiler's stacks, and 15 of them fit the ring that any user may lock. */
+#define DEFAULT_STACK_COPY 32768
+#define LARGEST_STACK_COPY 65528
+
+struct plan {
+    uint64_t frequency; /* 0 for the default */
+    uint64_t period;    /* if not 0, in place of a frequency */
+    enum stack_method stacks;
+    uint32_t stack_copy;
+    uint64_t register_mask;
+    bool exclude_idle;
+    const struct notices *notices;
+};
+
+/*
+ * Completes each event for sampling, within what this machine and this user can do, and adds a
+ * dummy event that reports mappings and tasks. Sets `user_only` if privilege forced that.
+ */
+MUST_CHECK bool plan_events(const struct plan *plan, struct event_list *events, bool *user_only,
+                            struct error *error);
+/* A ring size that holds a fair fraction of a second. */
+size_t plan_ring_size(const struct event_list *events, size_t cpu_count);

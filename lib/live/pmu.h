@@ -1,0 +1,17 @@
+/* The counting units that the kernel describes in sysfs. */
+#pragma once
+
+#include "base/ranges.h"
+#include "event/event.h"
+
+#define PMU_FOLDER "/sys/bus/event_source/devices"
+
+/* Sets the type, and applies terms such as "event=0x3c,umask=1" or the name of a listed event. */
+MUST_CHECK bool pmu_configure(struct str pmu, struct str terms, struct event *event,
+                              struct error *error);
+/* Applies "period=N" and "freq=N", the terms that any event takes. */
+MUST_CHECK bool pmu_apply_sampling_terms(struct str terms, struct event *event,
+                                         struct error *error);
+
+/* On a hybrid CPU a generic event must name the core type. Returns the config for this CPU. */
+uint64_t pmu_config_on_cpu(const struct perf_event_attr *attr, int cpu);

@@ -1,0 +1,34 @@
+/*
+ * A live source of records.
+ *
+ * The caller's thread only moves records out of the kernel's rings into a bounded queue, so that
+ * opening a file to unwind through it costs no samples. A thread of the recorder's feeds the sink.
+ */
+#pragma once
+
+#include "event/record.h"
+#include "live/target.h"
+
+struct recorder_options {
+    const struct target *target;
+    struct event_list *events; /* from plan_events() */
+    size_t ring_size;          /* 0 to choose one */
+    bool starts_late;          /* a command's sampling waits for recorder_enable() */
+    bool exclude_idle;
+    bool list_modules;
+};
+
+/* Opens the events. All that `options` points to must outlive the recorder. */
+struct recorder *recorder_create(const struct recorder_options *options, struct error *error);
+void recorder_destroy(struct recorder *recorder);
+
+/* Starts following the target's tasks and mappings. */
+MUST_CHECK bool recorder_start(struct recorder *recorder, struct record_sink *sink,
+                               struct error *error);
+/* Starts sampling. */
+void recorder_enable(struct recorder *recorder);
+/* Waits for records, for `wake_fd` or for the timeout, and passes on what there is. */
+MUST_CHECK bool recorder_pump(struct recorder *recorder, int wake_fd, uint64_t timeout_ns,
+                              struct error *error);
+/* Stops sampling, and waits until the sink has had every record. */
+MUST_CHECK bool recorder_stop(struct recorder *recorder, struct error *error);

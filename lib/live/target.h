@@ -1,0 +1,35 @@
+/* What to measure: some tasks, or whatever runs on some CPUs. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/ranges.h"
+
+typedef ARRAY(int32_t) task_ids;
+
+/* Zeroed, but for `cgroup_fd`, is the whole system. */
+struct target {
+    task_ids processes; /* with all their threads, and all that those start */
+    task_ids threads;
+    ranges cpus;         /* empty for all */
+    const char *cgroup;  /* as the user named it, or NULL */
+    int cgroup_fd;       /* or -1 */
+    bool starts_at_exec; /* `processes` is a child that has yet to exec */
+};
+
+static inline bool target_is_tasks(const struct target *target)
+{
+    return target->processes.count || target->threads.count;
+}
+
+/* Fails if a task or CPU does not exist. */
+MUST_CHECK bool target_check(const struct target *target, struct error *error);
+/* `name` is a folder, or a path below the root of the cgroups. */
+MUST_CHECK bool target_set_cgroup(struct target *target, const char *name, struct error *error);
+/* Whether any of its tasks is still running. */
+bool target_is_alive(const struct target *target);
+/* Appends "pid 12 (nginx)" or "all CPUs". */
+void target_describe(const struct target *target, struct buffer *out);
+void target_deinit(struct target *target);
+
+/* The CPUs that are online. */
+MUST_CHECK bool online_cpus(task_ids *cpus, struct error *error);

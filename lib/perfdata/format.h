@@ -1,0 +1,57 @@
+/* The layout of perf.data, beyond what <linux/perf_event.h> has. */
+#pragma once
+
+#include <stdint.h>
+
+#define PERFDATA_MAGIC "PERFILE2"
+enum {
+    PIPE_HEADER_SIZE = 16,
+    FEATURE_BITS = 256
+};
+
+struct file_section {
+    uint64_t offset, size;
+};
+
+struct file_header {
+    char magic[8];
+    uint64_t size;
+    uint64_t attr_entry_size; /* an attr, then a file_section of its ids */
+    struct file_section attrs, data, obsolete;
+    /* A file_section for each bit that is set follows the data. */
+    uint64_t features[FEATURE_BITS / 64];
+};
+
+enum feature {
+    FEATURE_TRACING_DATA = 1,
+    FEATURE_BUILD_ID = 2,
+    FEATURE_HOSTNAME = 3,
+    FEATURE_OS_RELEASE = 4,
+    FEATURE_VERSION = 5,
+    FEATURE_ARCH = 6,
+    FEATURE_CPU_COUNT = 7,
+    FEATURE_COMMAND_LINE = 11,
+    FEATURE_EVENT_NAMES = 12,
+    FEATURE_SAMPLE_TIME = 21,
+    FEATURE_DIRECTORY = 24,
+    FEATURE_COMPRESSED = 27,
+};
+
+/* The records that perf itself makes. */
+enum {
+    RECORD_ATTR = 64,
+    RECORD_EVENT_TYPE = 65,
+    RECORD_TRACING_DATA = 66,
+    RECORD_FINISHED_ROUND = 68,
+    RECORD_ID_INDEX = 69,
+    RECORD_AUXTRACE = 71,
+    RECORD_EVENT_UPDATE = 78,
+    RECORD_FEATURE = 80,
+    RECORD_COMPRESSED = 81,
+    RECORD_COMPRESSED2 = 83,
+    RECORD_PLAUSIBLE_LIMIT = 256, /* types yet to come will be below this */
+    RECORD_FIRST_OF_SIMPLEPERF = 32768,
+};
+
+/* How FEATURE_VERSION starts when prec wrote the file. It adds FEATURE_SAMPLE_TIME last of all. */
+#define PREC_VERSION_PREFIX "pflame "

@@ -1,0 +1,287 @@
+#include "perfdata/writer.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/version.h"
+#include "perfdata/encode.h"
+#include "perfdata/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#define FLUSH_SIZE MIB
+#define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
+/* Even if it does not shrink at all, this much fits the 16-bit size of a record. */
+#define COMPRESSED_PIECE ((size_t)60000)
+enum {
+    COMPRESSION_ZSTD = 1,
+    COMPRESSION_LEVEL = 3,
+    PERF_INFLATE_BUFFER = 528384,
+    STRING_ALIGNMENT = 8
+};
+
+/* The features' contents go before the data, once. Only their table moves along at its end. */
+struct perfdata_writer {
+    struct record_sink sink;
+    const char *path;
+    int fd;
+    ARRAY(struct perf_event_attr) attrs; /* by event index; the dummy is last, and is left out */
+    ZSTD_CCtx *zstd;
+
+    struct file_header header;
+    struct file_section features[FEATURE_COMPRESSED + 1];
+    uint64_t sample_times[2];
+    struct buffer records, packed;
+    uint64_t flushed_at_ns;
+};
+
+static void add_string(struct buffer *out, const char *text)
+{
+    size_t len = strlen(text);
+    size_t padding = STRING_ALIGNMENT - len % STRING_ALIGNMENT;
+    buffer_add_u32(out, (uint32_t)(len + padding));
+    buffer_add(out, text, len);
+    buffer_fill(out, 0, padding);
+}
+
+/* The feature is what was appended since the last one ended. */
+static void end_feature(struct perfdata_writer *writer, enum feature feature,
+                        const struct buffer *out)
+{
+    writer->features[feature] =
+        (struct file_section){writer->header.data.offset, out->len - writer->header.data.offset};
+    writer->header.data.offset = out->len;
+    if (feature != FEATURE_SAMPLE_TIME)
+        writer->header.features[0] |= UINT64_C(1) << feature;
+}
+
+static void add_string_feature(struct perfdata_writer *writer, enum feature feature,
+                               const char *text, struct buffer *out)
+{
+    add_string(out, text);
+    end_feature(writer, feature, out);
+}
+
+static void add_event_names(struct perfdata_writer *writer, const struct event_list *events,
+                            struct buffer *out)
+{
+    buffer_add_u32(out, (uint32_t)writer->attrs.count);
+    buffer_add_u32(out, PERF_ATTR_SIZE_VER5);
+    for (size_t i = 0; i < writer->attrs.count; i++) {
+        buffer_add(out, &writer->attrs.items[i], PERF_ATTR_SIZE_VER5);
+        buffer_add_u32(out, 1);
+        add_string(out, events->events.items[i]->name);
+        buffer_add_u64(out, i + 1);
+    }
+    end_feature(writer, FEATURE_EVENT_NAMES, out);
+}
+
+static void add_features(struct perfdata_writer *writer,
+                         const struct perfdata_writer_options *options, struct buffer *out)
+{
+    struct utsname host;
+    uname(&host);
+    writer->header.data.offset = out->len;
+    buffer_add_str(out, options->tracing_data);
+    if (options->tracing_data.len)
+        end_feature(writer, FEATURE_TRACING_DATA, out);
+    add_string_feature(writer, FEATURE_HOSTNAME, host.nodename, out);
+    add_string_feature(writer, FEATURE_OS_RELEASE, host.release, out);
+    add_string_feature(writer, FEATURE_VERSION, PREC_VERSION_PREFIX PFLAME_VERSION, out);
+    add_string_feature(writer, FEATURE_ARCH, host.machine, out);
+    buffer_add_u32(out, (uint32_t)sysconf(_SC_NPROCESSORS_CONF));
+    buffer_add_u32(out, (uint32_t)sysconf(_SC_NPROCESSORS_ONLN));
+    end_feature(writer, FEATURE_CPU_COUNT, out);
+
+    const char *words[] = {"prec", "--", options->command};
+    buffer_add_u32(out, COUNT_OF(words));
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        add_string(out, words[i]);
+    end_feature(writer, FEATURE_COMMAND_LINE, out);
+    add_event_names(writer, options->events, out);
+
+    if (options->compress) {
+        const uint32_t compression[] = {0, COMPRESSION_ZSTD, COMPRESSION_LEVEL, 1,
+                                        PERF_INFLATE_BUFFER};
+        buffer_add(out, compression, sizeof compression);
+        end_feature(writer, FEATURE_COMPRESSED, out);
+    }
+    buffer_add(out, writer->sample_times, sizeof writer->sample_times);
+    end_feature(writer, FEATURE_SAMPLE_TIME, out);
+    buffer_fill(out, 0, -out->len % sizeof(uint64_t));
+    writer->header.data.offset = out->len;
+}
+
+static void add_attrs(struct perfdata_writer *writer, const struct event_list *events,
+                      struct buffer *out)
+{
+    size_t count = events->events.count - 1;
+    size_t ids = out->len;
+    for (size_t i = 0; i < count; i++) {
+        array_push(&writer->attrs, encoded_attr(events->events.items[i], count > 1));
+        buffer_add_u64(out, i + 1);
+    }
+    writer->header.attr_entry_size = PERF_ATTR_SIZE_VER5 + sizeof(struct file_section);
+    writer->header.attrs = (struct file_section){out->len, count * writer->header.attr_entry_size};
+    for (size_t i = 0; i < count; i++) {
+        buffer_add(out, &writer->attrs.items[i], PERF_ATTR_SIZE_VER5);
+        buffer_add_u64(out, ids + i * sizeof(uint64_t));
+        buffer_add_u64(out, sizeof(uint64_t));
+    }
+}
+
+static bool write_at(struct perfdata_writer *writer, const void *bytes, size_t size,
+                     uint64_t offset, struct error *error)
+{
+    return file_write_at(writer->fd, (struct str){bytes, size}, offset) ||
+           fail_errno(error, errno, "%s: cannot write", writer->path);
+}
+
+static void compress_records(struct perfdata_writer *writer, struct buffer *out)
+{
+    for (struct str rest = buffer_str(&writer->records); rest.len;
+         rest = str_skip(rest, COMPRESSED_PIECE)) {
+        struct perf_event_header header = {RECORD_COMPRESSED};
+        char *record = buffer_reserve(out, UINT16_MAX);
+        ZSTD_inBuffer from = {rest.ptr, str_head(rest, COMPRESSED_PIECE).len, 0};
+        ZSTD_outBuffer to = {record, UINT16_MAX, sizeof header};
+        if (ZSTD_compressStream2(writer->zstd, &to, &from, ZSTD_e_flush) != 0)
+            out_of_memory();
+        header.size = (uint16_t)to.pos;
+        memcpy(record, &header, sizeof header);
+        out->len += to.pos;
+    }
+}
+
+static bool flush(struct perfdata_writer *writer, struct error *error)
+{
+    struct buffer *out = writer->zstd ? &writer->packed : &writer->records;
+    if (writer->zstd)
+        compress_records(writer, out);
+    struct perf_event_header round = {RECORD_FINISHED_ROUND, 0, sizeof round};
+    buffer_add(out, &round, sizeof round);
+    size_t data_size = out->len;
+    for (size_t feature = 0; feature < COUNT_OF(writer->features); feature++)
+        if (writer->header.features[0] >> feature & 1)
+            buffer_add(out, &writer->features[feature], sizeof(struct file_section));
+
+    /* While the old table is overwritten, a size of 0 tells readers to take what records they find.
+     */
+    struct file_header in_progress = writer->header;
+    in_progress.data.size = 0;
+    uint64_t end = writer->header.data.offset + writer->header.data.size;
+    writer->header.data.size += data_size;
+    bool ok = write_at(writer, &in_progress, sizeof in_progress, 0, error) &&
+              write_at(writer, out->bytes, out->len, end, error) &&
+              write_at(writer, &writer->header, sizeof writer->header, 0, error);
+    writer->records.len = writer->packed.len = 0;
+    writer->flushed_at_ns = clock_now_ns();
+    return ok;
+}
+
+static bool take_record(struct record_sink *sink, const struct record *record, struct error *error)
+{
+    struct perfdata_writer *writer = (struct perfdata_writer *)sink;
+    size_t index = record->type == PERF_RECORD_SAMPLE ? record->event->index : 0;
+    if (record->type == PERF_RECORD_SAMPLE) {
+        writer->sample_times[0] =
+            writer->sample_times[0] ? writer->sample_times[0] : record->time_ns;
+        writer->sample_times[1] = record->time_ns;
+    }
+    record_encode(&writer->records, record, &writer->attrs.items[index], index + 1);
+    return writer->records.len < FLUSH_SIZE || flush(writer, error);
+}
+
+static bool flush_if_due(struct record_sink *sink, struct error *error)
+{
+    struct perfdata_writer *writer = (struct perfdata_writer *)sink;
+    return !writer->records.len || clock_now_ns() < writer->flushed_at_ns + FLUSH_INTERVAL_NS ||
+           flush(writer, error);
+}
+
+static void give_to_invoking_user(int fd)
+{
+    const char *user = getenv("SUDO_UID");
+    const char *group = getenv("SUDO_GID");
+    uint64_t uid, gid;
+    if (geteuid() == 0 && user && group && str_to_decimal(str_from(user), &uid) &&
+        str_to_decimal(str_from(group), &gid))
+        (void)!fchown(fd, (uid_t)uid, (gid_t)gid);
+}
+
+static bool create_file(struct perfdata_writer *writer, struct error *error)
+{
+    const char *path = writer->path;
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        writer->fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+        return (writer->fd >= 0 && S_ISCHR(status.st_mode)) ||
+               fail(error, "%s: a recording needs a regular file; without -o, samples go to a pipe",
+                    path);
+    }
+    SCOPED_BUFFER(old);
+    buffer_printf(&old, "%s.old", path);
+    if (rename(path, buffer_cstr(&old)) < 0 && errno != ENOENT)
+        return fail_errno(error, errno, "%s: cannot keep it as %s", path, old.bytes);
+    writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (writer->fd < 0)
+        return fail_errno(error, errno, "%s: cannot write", path);
+    give_to_invoking_user(writer->fd);
+    return true;
+}
+
+struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_options *options,
+                                               struct error *error)
+{
+    struct perfdata_writer *writer = memory_new(struct perfdata_writer);
+    *writer = (struct perfdata_writer){
+        .sink = {take_record, flush_if_due}, .path = options->path, .fd = -1};
+    memcpy(writer->header.magic, PERFDATA_MAGIC, sizeof writer->header.magic);
+    writer->header.size = sizeof writer->header;
+    if (options->compress && !(writer->zstd = ZSTD_createCCtx()))
+        out_of_memory();
+
+    SCOPED_BUFFER(start);
+    buffer_fill(&start, 0, sizeof writer->header);
+    add_attrs(writer, options->events, &start);
+    add_features(writer, options, &start);
+    if (create_file(writer, error) && write_at(writer, start.bytes, start.len, 0, error) &&
+        flush(writer, error))
+        return writer;
+    perfdata_writer_destroy(writer);
+    return NULL;
+}
+
+void perfdata_writer_destroy(struct perfdata_writer *writer)
+{
+    if (!writer)
+        return;
+    file_close(&writer->fd);
+    array_deinit(&writer->attrs);
+    ZSTD_freeCCtx(writer->zstd);
+    buffer_deinit(&writer->records);
+    buffer_deinit(&writer->packed);
+    free(writer);
+}
+
+struct record_sink *perfdata_writer_sink(struct perfdata_writer *writer)
+{
+    return &writer->sink;
+}
+
+bool perfdata_writer_finish(struct perfdata_writer *writer, struct error *error)
+{
+    writer->header.features[0] |= UINT64_C(1) << FEATURE_SAMPLE_TIME;
+    if (!write_at(writer, writer->sample_times, sizeof writer->sample_times,
+                  writer->features[FEATURE_SAMPLE_TIME].offset, error) ||
+        !flush(writer, error))
+        return false;
+    int result = close(writer->fd);
+    writer->fd = -1;
+    return result == 0 || fail_errno(error, errno, "%s: cannot write", writer->path);
+}

@@ -1,0 +1,23 @@
+/*
+ * Writes records as a perf.data that perf 6.1 reads. Samples keep their chains and nothing of the
+ * stack. The file is complete after every flush, so it opens however its writer ends.
+ */
+#pragma once
+
+#include "event/record.h"
+
+struct perfdata_writer_options {
+    const char *path;
+    const struct event_list *events;
+    struct str tracing_data;
+    const char *command;
+    bool compress;
+};
+
+/* An existing file is renamed PATH.old. `events` and `path` must outlive the writer. */
+struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_options *options,
+                                               struct error *error);
+void perfdata_writer_destroy(struct perfdata_writer *writer);
+
+struct record_sink *perfdata_writer_sink(struct perfdata_writer *writer);
+MUST_CHECK bool perfdata_writer_finish(struct perfdata_writer *writer, struct error *error);
