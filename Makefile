@@ -19,9 +19,9 @@ SOURCES := $(LIB_SOURCES) $(CLI_SOURCES) $(COMMANDS:%=cmd/%.c)
 ARCHIVES := $(BUILD)/libcli.a $(BUILD)/libpflame.a
 LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs libdw libelf libzstd libtraceevent liblzma) -liberty -ldl -lm
 
-all: $(PROGRAMS)
+all: $(PROGRAMS) ## build the commands into build/bin
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $(BUILD)/libraries.ok
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
@@ -47,5 +47,17 @@ $(BUILD)/generated/viewer.js: $(VIEWER)
 $(BUILD)/lib/flame/assets.o: $(BUILD)/generated/viewer.js lib/flame/viewer/viewer.css
 $(BUILD)/lib/flame/assets.o: PROJECT_FLAGS += -DVIEWER_SCRIPT='"$(BUILD)/generated/viewer.js"'
 
+clean: ## remove what was built
+	rm -rf $(BUILD)
+
+help: ## print this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1 /p' $(MAKEFILE_LIST) | \
+		while read -r target purpose; do printf '  make %-14s%s\n' "$$target" "$$purpose"; done
+
+include tests/setup/setup.mk samples/samples.mk tests/tests.mk tests/lint.mk
+-include tests/bench/bench.mk
 -include $(SOURCES:%.c=$(BUILD)/%.d)
+
+.PHONY: all clean help
+.DELETE_ON_ERROR:
 .SECONDARY:

@@ -1,0 +1,17 @@
+# Programs with known profiles, built as a distribution would: optimised, without frame pointers.
+
+SAMPLE_FLAGS := -O2 -g -fomit-frame-pointer -pthread
+SAMPLES := $(addprefix $(BUILD)/,$(basename $(wildcard samples/*.c samples/*.cc)))
+
+$(BUILD)/samples/%: samples/%.c samples/spin.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(SAMPLE_FLAGS) $< -o $@
+
+$(BUILD)/samples/%: samples/%.cc | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 $(SAMPLE_FLAGS) $< -o $@
+
+demo: $(PROGRAMS) $(BUILD)/samples/split ## profile samples/split.c and write demo.svg
+	@samples/demo $(BUILD) demo.svg
+
+.PHONY: demo

@@ -1,0 +1,128 @@
+# Loaded by every bats file: paths, a scratch folder for each test, assertions and skips.
+# shellcheck disable=SC2034 # the variables are for the files that load this one
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+BUILD=${PFLAME_BUILD:-$ROOT/build}
+SAMPLES=$BUILD/samples
+PROGRAMS=$BUILD/tests/programs
+FIXTURES=$ROOT/tests/fixtures
+PATH=$BUILD/bin:$PATH
+BATS_TEST_TIMEOUT=120
+
+export LC_ALL=C
+unset DEBUGINFOD_URLS
+
+# A file with a setup or teardown of its own calls these two from it.
+common_setup() {
+    set -o pipefail
+    cd "$BATS_TEST_TMPDIR" || return
+    STARTED=()
+}
+
+common_teardown() {
+    local group
+    for group in "${STARTED[@]}"; do
+        kill -KILL -- "-$group" 2>/dev/null || true
+    done
+}
+
+setup() {
+    common_setup
+}
+
+teardown() {
+    common_teardown
+}
+
+# start COMMAND...: runs it in the background as a shell at a terminal would, in a process group
+# of its own that can be interrupted. $! is its id. It is ended with the test.
+start() {
+    setsid env --default-signal=INT,QUIT,PIPE "$@" 3>&- &
+    STARTED+=("$!")
+}
+
+# wait_until COMMAND...: retries it until it succeeds.
+wait_until() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+        sleep 0.02
+    done
+}
+
+fail() {
+    printf '%s\n' "$@" >&2
+    return 1
+}
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+    [[ $1 == "$2" ]] || fail "expected: $2" "  actual: $1"
+}
+
+# assert_contains TEXT PART
+assert_contains() {
+    [[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: $1"
+}
+
+# refute_contains TEXT PART
+refute_contains() {
+    [[ $1 != *"$2"* ]] || fail "expected not to find: $2" "in: $1"
+}
+
+# assert_matches TEXT EXTENDED_REGEX
+assert_matches() {
+    [[ $1 =~ $2 ]] || fail "expected to match: $2" "in: $1"
+}
+
+# assert_between NUMBER LOW HIGH
+assert_between() {
+    awk -v n="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(n == n + 0 && n >= low && n <= high) }' ||
+        fail "expected $2 to $3, not '$1'"
+}
+
+# weight FOLDED_FILE [REGEX]: the sum over the stacks that match.
+weight() {
+    PATTERN=${2:-.} awk '!/^#/ { n = $NF; sub(/ [^ ]*$/, ""); if ($0 ~ ENVIRON["PATTERN"]) sum += n }
+                         END { printf "%.0f\n", sum }' "$1"
+}
+
+# assert_share FOLDED_FILE REGEX LOW HIGH: the stacks that match hold that percentage of the weight.
+assert_share() {
+    local total
+    total=$(weight "$1")
+    ((total > 0)) || fail "$1 has no stacks" || return
+    assert_between "$(((100 * $(weight "$1" "$2") + total / 2) / total))" "$3" "$4" ||
+        fail "as the share of $2 in:" "$(head -n 40 "$1" | cut -c 1-400)"
+}
+
+needs_command() {
+    local command
+    for command; do
+        type -P "$command" >/dev/null || skip "$command is not installed"
+    done
+}
+
+needs_root() {
+    ((EUID == 0)) || skip "needs root"
+}
+
+# These ask the kernel, not prec, so that a broken prec fails its tests and does not skip them.
+needs_sampling() {
+    "$PROGRAMS/may-sample" user || skip "the kernel forbids sampling"
+}
+
+needs_kernel_sampling() {
+    "$PROGRAMS/may-sample" kernel || skip "the kernel forbids sampling its own code"
+}
+
+needs_system_sampling() {
+    "$PROGRAMS/may-sample" system || skip "the kernel forbids sampling the whole system"
+}
+
+needs_perf() {
+    perf version >/dev/null 2>&1 || skip "there is no perf for this kernel"
+    needs_sampling
+}

@@ -1,0 +1,21 @@
+# Installs packages, and checks for the libraries before anything is compiled.
+
+# Empty unless setup was asked for. What needs a package waits for this, so `make -j` is safe.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+SETUP_FOR := $(if $(OTHER_GOALS),$(if $(filter test% lint% format bench%,$(OTHER_GOALS)),test,build),test)
+
+setup: ## install the Debian or Ubuntu packages that the other goals need
+	@tests/setup/install $(SETUP_FOR)
+
+$(BUILD)/libraries.ok: | $(AFTER_SETUP)
+	@CC='$(CC) $(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' tests/setup/check-libraries
+	@mkdir -p $(@D) && touch $@
+
+NODE_MODULES := tests/node_modules/.package-lock.json
+
+$(NODE_MODULES): tests/package-lock.json | $(AFTER_SETUP)
+	cd tests && npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+.PHONY: setup

@@ -1,0 +1,28 @@
+# Builds and runs the tests. See tests/README.md.
+
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/programs/*.c tests/programs/*.cc)))
+
+TESTS ?= $(UNIT_SOURCES) $(wildcard tests/cli/*.bats tests/browser/*.test.js)
+
+$(UNIT_TESTS): %: %.o $(BUILD)/libpflame.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBS) -lcmocka -o $@
+
+$(BUILD)/tests/programs/%: tests/programs/%.c samples/spin.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(SAMPLE_FLAGS) -D_GNU_SOURCE -Isamples $< -o $@
+
+$(BUILD)/tests/programs/%: tests/programs/%.cc samples/spin.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 $(SAMPLE_FLAGS) -Isamples $< -o $@
+
+TEST_NEEDS := $(PROGRAMS) $(filter $(TESTS:%.c=$(BUILD)/%),$(UNIT_TESTS)) \
+	$(if $(filter-out %.c,$(TESTS)),$(SAMPLES) $(TEST_PROGRAMS)) \
+	$(if $(filter %.js,$(TESTS)),$(NODE_MODULES))
+
+test: $(TEST_NEEDS) ## run every test, or the files in TESTS="..."
+	@PFLAME_BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
+
+-include $(UNIT_TESTS:%=%.d)
+.PHONY: test
