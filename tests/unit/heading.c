@@ -1,0 +1,95 @@
+#include "unit.h"
+
+#include "folded/heading.h"
+
+static bool are_alike(struct str first, struct str second)
+{
+    struct heading a;
+    struct heading b;
+    struct error error;
+    heading_parse(first, &a);
+    heading_parse(second, &b);
+    bool alike = heading_check_alike(&a, &b, "second", &error);
+    heading_deinit(&a);
+    heading_deinit(&b);
+    return alike;
+}
+
+static void assert_merge(struct str first, struct str second, const char *expected)
+{
+    struct heading a;
+    struct heading b;
+    SCOPED_BUFFER(line);
+    assert_true(heading_parse(first, &a) && heading_parse(second, &b));
+    heading_merge(&a, &b);
+    heading_print(&line, &a);
+    assert_str(buffer_str(&line), expected);
+    heading_deinit(&a);
+    heading_deinit(&b);
+}
+
+TEST(a_command_with_quotes_survives_printing_and_parsing)
+{
+    const char *command = "sh -c \"echo \\\" unit=\"x\" 20";
+    struct heading heading;
+    SCOPED_BUFFER(line);
+    heading_init(&heading, command, "cpu-clock", "ns", 1003009);
+    heading_print(&line, &heading);
+    heading_deinit(&heading);
+
+    assert_true(heading_parse(str_head(buffer_str(&line), line.len - 1), &heading));
+    assert_string_equal(heading.command, command);
+    assert_string_equal(heading.event, "cpu-clock");
+    assert_true(heading_is_time(&heading) && heading.period == 1003009);
+    heading_deinit(&heading);
+}
+
+TEST(it_is_one_line_that_does_not_end_in_a_number)
+{
+    struct heading heading;
+    SCOPED_BUFFER(line);
+    heading_init(&heading, "a\nb 1", NULL, "ns", 5);
+    heading_print(&line, &heading);
+    assert_ptr_equal(str_find_char(buffer_str(&line), '\n'), line.bytes + line.len - 1);
+    assert_false(char_is_digit(line.bytes[line.len - 2]));
+    heading_deinit(&heading);
+}
+
+TEST(other_comments_are_not_headings)
+{
+    struct heading heading;
+    assert_false(heading_parse(STR("# unit=\"ns\""), &heading));
+    assert_false(heading_parse(STR("# pflame event=\"cycles\""), &heading));
+    assert_false(heading_parse(STR("# pflame unit=\"ns"), &heading));
+    assert_false(heading_is_present(&heading));
+}
+
+TEST(events_and_units_must_agree_but_modifiers_need_not)
+{
+    struct str clock = STR("# pflame event=\"cpu-clock\" unit=\"ns\"");
+    assert_true(are_alike(clock, STR("# pflame event=\"cpu-clock:u\" unit=\"ns\"")));
+    assert_true(are_alike(clock, STR("")));
+    assert_false(are_alike(clock, STR("# pflame event=\"off-cpu\" unit=\"ns\"")));
+    assert_false(are_alike(clock, STR("# pflame event=\"cpu-clock\" unit=\"samples\"")));
+}
+
+TEST(a_merge_keeps_what_is_true_of_both_in_either_order)
+{
+    struct str a = STR("# pflame command=\"a\" event=\"cpu-clock:u\" period=\"2000\" unit=\"ns\"");
+    struct str b = STR("# pflame command=\"b\" event=\"cpu-clock\" period=\"5000\" unit=\"ns\"");
+    const char *merged = "# pflame event=\"cpu-clock\" period=\"5000\" unit=\"ns\"\n";
+    assert_merge(a, b, merged);
+    assert_merge(b, a, merged);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_command_with_quotes_survives_printing_and_parsing),
+        cmocka_unit_test(it_is_one_line_that_does_not_end_in_a_number),
+        cmocka_unit_test(other_comments_are_not_headings),
+        cmocka_unit_test(events_and_units_must_agree_but_modifiers_need_not),
+        cmocka_unit_test(a_merge_keeps_what_is_true_of_both_in_either_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
