@@ -24,7 +24,7 @@ common_setup() {
 common_teardown() {
     local group
     for group in "${STARTED[@]}"; do
-        kill -KILL -- "-$group" 2>/dev/null || true
+        { kill -KILL -- "-$group" && wait "$group"; } 2>/dev/null || true
     done
 }
 

@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# prec without root, and where the kernel refuses.
+
+load common
+load recording
+
+# The build may be under a home folder that the other user cannot enter.
+setup() {
+    common_setup
+    PUBLIC=$(mktemp -d /tmp/pflame-test.XXXXXX)
+    chmod 755 "$PUBLIC"
+    cp "$BUILD/bin/prec" "$SAMPLES/split" "$PROGRAMS/may-sample" "$PUBLIC"
+    PARANOID=$(</proc/sys/kernel/perf_event_paranoid)
+}
+
+teardown() {
+    common_teardown
+    rm -r "$PUBLIC"
+}
+
+unprivileged() {
+    if ((EUID == 0)); then
+        setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+    else
+        "$@"
+    fi
+}
+
+needs_user_space_only() {
+    unprivileged "$PUBLIC/may-sample" user || skip "ordinary users may not sample"
+    ! unprivileged "$PUBLIC/may-sample" kernel || skip "ordinary users may sample the kernel"
+}
+
+@test "without privilege it samples user space, and says so" {
+    needs_user_space_only
+    unprivileged "$PUBLIC/prec" -- "$PUBLIC/split" 3 >samples 2>messages
+    fold_samples
+    assert_share folded '^split;_start;.*;main;bake;knead' 52 68
+    assert_contains "$(tail -n 1 messages)" "user space only"
+}
+
+@test "the rings fit a small locked-memory limit" {
+    needs_user_space_only
+    for kib in 64 0; do
+        ulimit -l "$kib"
+        unprivileged "$PUBLIC/prec" -- "$PUBLIC/split" 2 >samples
+        fold_samples
+        assert_share folded '^split;_start;.*;main;' 90 100
+    done
+}
+
+@test "a ring that was asked for and cannot be locked names the limit" {
+    needs_user_space_only
+    ulimit -l 64
+    run unprivileged "$PUBLIC/prec" -m 512M -- true
+    assert_contains "$output" "ulimit -l"
+}
+
+@test "a refusal by the paranoid level gives the level and the command that lowers it" {
+    needs_user_space_only
+    run -1 unprivileged "$PUBLIC/prec" -a --duration 0.1
+    assert_contains "$output" "kernel.perf_event_paranoid is $PARANOID"
+    assert_contains "$output" "sysctl kernel.perf_event_paranoid=0"
+    run -1 unprivileged "$PUBLIC/prec" -e cpu-clock:k -- true
+    assert_contains "$output" "sysctl kernel.perf_event_paranoid=1"
+}
+
+@test "another user's process is refused, with the remedy" {
+    needs_root
+    needs_user_space_only
+    start sleep 1000
+    run -1 unprivileged "$PUBLIC/prec" -p $! --duration 0.1
+    assert_matches "$output" "another user's.*sudo"
+}
+
+@test "a refusal by seccomp gives the container option, and the command is not run" {
+    run -1 "$PROGRAMS/without-perf-events" prec -- touch ran
+    assert_matches "$output" 'seccomp.*--cap-add PERFMON'
+    [[ ! -e ran ]]
+}
