@@ -37,7 +37,7 @@ $(BUILD)/bin/%: $(BUILD)/cmd/%.o $(ARCHIVES)
 
 # The viewer's modules become one script, in this order, without their imports and comments.
 VIEWER := $(addprefix lib/flame/viewer/,profile.js views.js names.js colours.js state.js \
-	search.js graph.js panel.js main.js)
+	search.js layout.js graph.js panel.js main.js)
 
 $(BUILD)/generated/viewer.js: $(VIEWER)
 	@mkdir -p $(@D)

@@ -120,7 +120,10 @@ static void print_option(FILE *out, const struct cli_option *option)
         fputc('\n', out);
         width = 0;
     }
-    fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", option->help);
+    for (struct str rest = str_from(option->help); rest.len; width = 0) {
+        struct str line = str_take_until(&rest, '\n');
+        fprintf(out, "%*s%.*s\n", HELP_COLUMN - width, "", STR_ARG(line));
+    }
 }
 
 static void print_help(FILE *out)

@@ -34,6 +34,43 @@ void text_add_printable(struct buffer *out, struct str text)
     }
 }
 
+uint32_t text_take_code_point(struct str *text)
+{
+    uint32_t code = (unsigned char)text->ptr[0];
+    size_t len = 1;
+    if (code >= 0x80) {
+        for (code &= 0x7fU >> __builtin_clz(~(code << 24));
+             len < text->len && text_is_continuation(text->ptr[len]); len++)
+            code = code << 6 | ((unsigned char)text->ptr[len] & 0x3fU);
+    }
+    *text = str_skip(*text, len);
+    return code;
+}
+
+/* Not wcwidth(), so that the result does not depend on the locale. */
+static size_t take_columns(struct str *text)
+{
+    const uint32_t first_wide = 0x2e80;
+    return text_take_code_point(text) >= first_wide ? 2 : 1;
+}
+
+size_t text_columns(struct str text)
+{
+    size_t columns = 0;
+    while (text.len)
+        columns += take_columns(&text);
+    return columns;
+}
+
+struct str text_fit(struct str text, size_t columns)
+{
+    struct str rest = text;
+    size_t len = 0;
+    for (size_t used = 0; rest.len && (used += take_columns(&rest)) <= columns;)
+        len = text.len - rest.len;
+    return str_head(text, len);
+}
+
 void text_add_grouped(struct buffer *out, unsigned __int128 value)
 {
     unsigned groups[13]; /* 2^128 has 39 digits */

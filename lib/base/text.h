@@ -7,6 +7,13 @@
 size_t text_printable_length(struct str text);
 /* Appends `text`, with control characters and invalid UTF-8 spelt as \xNN. */
 void text_add_printable(struct buffer *out, struct str text);
+/* These three take printable text. */
+uint32_t text_take_code_point(struct str *text);
+/* How many columns it fills; East Asian characters and emoji fill two. */
+size_t text_columns(struct str text);
+/* As much of its start as fills no more than `columns`. */
+struct str text_fit(struct str text, size_t columns);
+
 /* Appends "12,345". */
 void text_add_grouped(struct buffer *out, unsigned __int128 value);
 

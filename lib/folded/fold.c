@@ -38,10 +38,8 @@ struct interner *fold_names(struct fold *fold)
 static bool is_skip_after(const struct fold *fold, uint32_t name)
 {
     struct str text = interner_text(&fold->stacks.names, name);
-    if (text.len > sizeof "_[k]" && str_starts(str_skip(text, text.len - 4), STR("_[")))
-        text.len -= 4;
     for (size_t i = 0; i < fold->options->skip_after_count; i++)
-        if (str_equal(text, str_from(fold->options->skip_after[i])))
+        if (naming_is_function(text, str_from(fold->options->skip_after[i])))
             return true;
     return false;
 }

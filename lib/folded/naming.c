@@ -134,3 +134,19 @@ void naming_add_thread(struct buffer *out, const struct naming *naming, const st
         add_id(out, sample->fields & FIELD_TID, sample->tid);
     }
 }
+
+char naming_drop_mark(struct str *name)
+{
+    const size_t mark_len = sizeof "_[k]" - 1;
+    struct str mark = str_skip(*name, name->len > mark_len ? name->len - mark_len : name->len);
+    if (!str_take(&mark, STR("_[")) || !str_drop(&mark, STR("]")) ||
+        !char_is_one_of(mark.ptr[0], "kjiw"))
+        return 0;
+    name->len -= mark_len;
+    return mark.ptr[0];
+}
+
+bool naming_is_function(struct str name, struct str function)
+{
+    return str_equal(name, function) || (naming_drop_mark(&name) && str_equal(name, function));
+}

@@ -25,3 +25,8 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
 /* Appends the name of the root that stands for the sample's thread, which may be empty. */
 void naming_add_thread(struct buffer *out, const struct naming *naming,
                        const struct sample *sample);
+
+/* Drops a final _[k], _[j], _[i] or _[w], and returns its letter; or 0. */
+char naming_drop_mark(struct str *name);
+/* Whether a folded name is that function, with or without a mark. */
+bool naming_is_function(struct str name, struct str function);

@@ -40,6 +40,13 @@ struct folded_summary {
     bool has_fractions;
 };
 
+/* With no heading, weights are taken for sums of periods if even the lightest is this heavy. */
+static inline bool folded_weights_are_periods(const struct folded_summary *summary)
+{
+    const uint64_t heaviest_count = 10000;
+    return summary->lightest > weight_of(heaviest_count);
+}
+
 struct folded_reader *folded_reader_create(const struct folded_options *options);
 void folded_reader_destroy(struct folded_reader *reader);
 

@@ -53,7 +53,7 @@ bool access_limit_to_user(struct event *event)
     if (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
         attr->type == PERF_TYPE_TRACEPOINT || !errno_is_denial(perf_try(&plain)))
         return false;
-    attr->exclude_kernel = attr->exclude_hv = true;
+    attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = true;
     SCOPED_BUFFER(name);
     buffer_printf(&name, strpbrk(event->name, ":/") ? "%su" : "%s:u", event->name);
     event_rename(event, buffer_str(&name));

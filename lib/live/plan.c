@@ -60,6 +60,8 @@ static void set_rate(struct event *event, uint64_t period, uint64_t frequency)
 
 static void set_stacks(const struct plan *plan, struct perf_event_attr *attr)
 {
+    /* Recent kernels take a chain that may hold kernel addresses as a request to see the kernel. */
+    attr->exclude_callchain_kernel = attr->exclude_kernel;
     if (plan->stacks != STACKS_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     if (plan->stacks == STACKS_CFI) {

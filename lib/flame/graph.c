@@ -1,0 +1,216 @@
+#include "flame/graph.h"
+
+#include "base/text.h"
+#include "flame/palette_map.h"
+#include "folded/naming.h"
+#include "folded/symbol_text.h"
+#include "samples/event_name.h"
+#include "tree/prune.h"
+
+#include <math.h>
+
+#define DOT " \xc2\xb7 "
+
+struct str graph_text(struct graph *graph, struct str bytes)
+{
+    SCOPED_BUFFER(text);
+    xml_decode(&graph->xml, &text, bytes);
+    return arena_copy(&graph->arena, buffer_str(&text));
+}
+
+static weight_t rounded(weight_t weight, weight_t step)
+{
+    return (weight + step / 2) / step * step;
+}
+
+void graph_add_amount(struct buffer *out, const struct graph *graph, weight_t weight)
+{
+    struct str unit = graph->unit;
+    if (graph->options->factor != 1)
+        weight = rounded(weight_scale(weight, graph->options->factor), WEIGHT_ONE / NS_PER_MS);
+    if (graph->is_time) {
+        bool in_seconds = weight >= weight_of(NS_PER_S - NS_PER_MS / 2);
+        unit = in_seconds ? STR("s") : STR("ms");
+        weight /= in_seconds ? NS_PER_S : NS_PER_MS;
+        /* Three significant digits, but no whole ones lost. */
+        weight_t step = WEIGHT_ONE;
+        while (step > 1 && weight < 100 * step)
+            step /= 10;
+        weight = rounded(weight, step);
+    }
+    weight_print(out, weight, true);
+    buffer_add_char(out, ' ');
+    buffer_add_str(out, unit);
+}
+
+static bool prepare_names(struct graph *graph, struct error *error)
+{
+    const struct flame_options *options = graph->options;
+    const struct interner *names = &graph->tree->names;
+    struct palette_map map = {0};
+    bool ok = !options->palette_file || palette_map_load(&map, options->palette_file, error);
+    SCOPED_BUFFER(brief);
+    graph->names = memory_zeroed(interner_count(names), sizeof *graph->names);
+    for (uint32_t id = 0; ok && id < interner_count(names); id++) {
+        struct graph_name *name = &graph->names[id];
+        struct str marked = interner_text(names, id);
+        struct str plain = marked;
+        char mark = naming_drop_mark(&plain);
+        name->text = name->brief = graph_text(graph, plain);
+        brief.len = 0;
+        if (str_find_char(plain, '<'))
+            symbol_add_without_templates(&brief, name->text);
+        if (brief.len)
+            name->brief = arena_copy(&graph->arena, buffer_str(&brief));
+
+        /* All instances of a template have one colour. */
+        name->colour = palette_colour(options->palette, options->shading, name->brief, mark);
+        if (options->palette_file)
+            name->colour = palette_map_keep(&map, marked, name->colour);
+        name->attributes = attributes_find(&graph->attributes, marked);
+        if (!name->attributes)
+            name->attributes = attributes_find(&graph->attributes, plain);
+    }
+    ok = ok && (!options->palette_file || palette_map_save(&map, options->palette_file, error));
+    palette_map_deinit(&map);
+    return ok;
+}
+
+/* A path with no new weight is drawn at its old share, and widens its callers to make room. */
+static void prepare_differences(struct graph *graph)
+{
+    const struct tree *tree = graph->tree;
+    double total = weight_value(tree->totals.items[TREE_ROOT]);
+    double old_total = weight_value(tree_old_total(tree, TREE_ROOT));
+    graph->vanished_scale = total > 0 && total < old_total ? total / old_total : 1;
+    graph->widths = memory_zeroed(tree->nodes.count, sizeof *graph->widths);
+    for (uint32_t node = (uint32_t)tree->nodes.count; node-- > 0;) {
+        double width = tree->totals.items[node]
+                           ? weight_value(tree_self(tree, node))
+                           : weight_value(tree_old_self(tree, node)) * graph->vanished_scale;
+        tree_each_child (child, tree, node)
+            width += graph->widths[child];
+        graph->widths[node] = width;
+        graph->largest_change = fmax(graph->largest_change, fabs(graph_change(graph, node)));
+    }
+}
+
+static void choose_unit(struct graph *graph, const struct folded_summary *summary)
+{
+    const struct heading *heading = &summary->heading;
+    struct str unit = folded_weights_are_periods(summary) ? STR(UNIT_EVENTS) : STR(UNIT_SAMPLES);
+    if (heading_is_present(heading))
+        unit = str_from(heading->unit);
+    /* "1,200 page-faults" reads better than "1,200 events". */
+    if (heading->event && str_equal(unit, STR(UNIT_EVENTS)) && !strpbrk(heading->event, ",()/"))
+        unit = event_name_base(str_from(heading->event));
+    graph->is_time = heading_is_time(heading) && !graph->options->count_name;
+    graph->unit =
+        graph_text(graph, graph->options->count_name ? str_from(graph->options->count_name) : unit);
+}
+
+static const char *kind_of_time(struct str event)
+{
+    struct str base = event_name_base(event);
+    if (str_equal(base, STR(EVENT_OFF_CPU)))
+        return " of waiting";
+    if (str_equal(base, STR(EVENT_WALL_CLOCK)))
+        return " of wall-clock time, running and waiting";
+    if (!str_ends(base, STR("-clock")))
+        return "";
+    return str_ends(event, STR(":u")) ? " of CPU time in user space" : " of CPU time";
+}
+
+static void add_measured(struct graph *graph, const struct heading *heading, struct buffer *out)
+{
+    weight_t total = graph->tree->totals.items[TREE_ROOT];
+    struct str event = str_from(heading->event ? heading->event : "");
+    if (graph->differential) {
+        graph_add_amount(out, graph, tree_old_total(graph->tree, TREE_ROOT));
+        buffer_add_text(out, " before, ");
+    }
+    graph_add_amount(out, graph, total);
+    buffer_add_text(out, graph->is_time ? kind_of_time(event) : "");
+    buffer_add_text(out, graph->differential ? " after" : "");
+    if (event.len && !str_equal(event, graph->unit)) {
+        buffer_add_text(out, DOT);
+        buffer_add_str(out, graph_text(graph, event));
+    }
+    if (heading->period > 1 && !graph->differential) {
+        buffer_add_text(out, DOT "about ");
+        text_add_grouped(out, (weight_t)round(weight_value(total) / heading->period));
+        buffer_add_text(out, " samples");
+    }
+}
+
+static void choose_words(struct graph *graph, const struct heading *heading, size_t merged)
+{
+    const struct flame_options *options = graph->options;
+    const char *title = options->inverted ? "Icicle Graph" : "Flame Graph";
+    title = graph->tree->ordered ? "Flame Chart" : title;
+    title = heading->command ? heading->command : title;
+    graph->title =
+        graph_text(graph, str_from(options->title && *options->title ? options->title : title));
+
+    SCOPED_BUFFER(words);
+    if (heading_is_present(heading) || graph->differential)
+        add_measured(graph, heading, &words);
+    if (options->subtitle) {
+        graph->subtitle = graph_text(graph, str_from(options->subtitle));
+    } else {
+        graph->subtitle = arena_copy(&graph->arena, buffer_str(&words));
+        words.len = 0;
+    }
+    if (graph->differential)
+        buffer_printf(&words, "%s%s grew, %s shrank, dashed vanished", words.len ? DOT : "",
+                      options->negate ? "blue" : "red", options->negate ? "red" : "blue");
+    if (merged) {
+        buffer_printf(&words, "%sthe narrowest ", words.len ? DOT : "");
+        text_add_grouped(&words, merged);
+        buffer_add_text(&words, " frames are merged");
+    }
+    graph->footer = arena_copy(&graph->arena, buffer_str(&words));
+}
+
+static void choose_whole(struct graph *graph)
+{
+    const struct flame_options *options = graph->options;
+    weight_t sum = graph->tree->totals.items[TREE_ROOT];
+    graph->whole = sum ? sum : tree_old_total(graph->tree, TREE_ROOT);
+    if (options->total >= sum && options->total)
+        graph->whole = options->total;
+    else if (options->total)
+        notice(options->notices,
+               "--total is less than the counts add up to, %.15g, so it is ignored",
+               weight_value(sum));
+}
+
+bool graph_init(struct graph *graph, struct tree *tree, const struct folded_summary *summary,
+                const struct flame_options *options, struct error *error)
+{
+    *graph = (struct graph){.options = options, .tree = tree, .differential = summary->two_counts};
+    if (!xml_init(&graph->xml, options->encoding, error) ||
+        (options->attribute_file && !attributes_load(&graph->attributes, options->attribute_file,
+                                                     &graph->xml, options->notices, error)))
+        return false;
+    size_t merged = tree_merge_narrowest(tree, options->frame_limit);
+    if (merged)
+        notice(options->notices,
+               "merged the narrowest %zu frames, to keep to %zu; see --max-frames", merged,
+               options->frame_limit);
+    if (graph->differential)
+        prepare_differences(graph);
+    choose_whole(graph);
+    choose_unit(graph, summary);
+    choose_words(graph, &summary->heading, merged);
+    return prepare_names(graph, error);
+}
+
+void graph_deinit(struct graph *graph)
+{
+    xml_deinit(&graph->xml);
+    attributes_deinit(&graph->attributes);
+    arena_deinit(&graph->arena);
+    free(graph->names);
+    free(graph->widths);
+}

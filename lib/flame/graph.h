@@ -1,0 +1,59 @@
+/* A tree with all that drawing it needs worked out: names, colours, widths and words. */
+#pragma once
+
+#include "flame/attributes.h"
+#include "flame/options.h"
+#include "folded/reader.h"
+#include "tree/tree.h"
+
+/* Its text is printable UTF-8, without the mark. */
+struct graph_name {
+    struct str text;
+    struct str brief; /* without template arguments */
+    uint32_t colour;
+    const struct name_attributes *attributes; /* or NULL */
+};
+
+struct graph {
+    const struct flame_options *options;
+    struct tree *tree;
+    struct xml xml;
+    struct attributes attributes;
+    struct arena arena;
+    struct graph_name *names; /* by name id */
+
+    weight_t whole; /* what 100% is */
+    bool is_time;   /* weights are nanoseconds */
+    struct str unit;
+    struct str title, subtitle, footer;
+
+    bool differential;
+    double *widths;        /* by node, if differential: its total and what has vanished below it */
+    double vanished_scale; /* from an old total to a width */
+    double largest_change;
+};
+
+/* Takes a finished tree, and may merge its narrowest frames. Call graph_deinit() even on failure.
+ */
+MUST_CHECK bool graph_init(struct graph *graph, struct tree *tree,
+                           const struct folded_summary *summary,
+                           const struct flame_options *options, struct error *error);
+void graph_deinit(struct graph *graph);
+
+/* In the tree's own unit. */
+static inline double graph_width(const struct graph *graph, uint32_t node)
+{
+    return graph->widths ? graph->widths[node] : weight_value(graph->tree->totals.items[node]);
+}
+
+static inline double graph_change(const struct graph *graph, uint32_t node)
+{
+    double change = weight_value(graph->tree->totals.items[node]) -
+                    weight_value(tree_old_total(graph->tree, node));
+    return graph->options->negate ? -change : change;
+}
+
+/* Appends "1,234 samples" or "612 ms". */
+void graph_add_amount(struct buffer *out, const struct graph *graph, weight_t weight);
+/* The user's bytes as printable UTF-8, kept as long as the graph. */
+struct str graph_text(struct graph *graph, struct str bytes);

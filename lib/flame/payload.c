@@ -1,0 +1,198 @@
+#include "flame/payload.h"
+
+#include "base/scan.h"
+#include "base/text.h"
+#include "folded/symbol_text.h"
+
+#define ELEMENT_SIZE MIB
+enum {
+    DIGIT_BITS = 5,
+    DIGIT_MORE = 1 << DIGIT_BITS,
+    LONGEST_NUMBER = 26,
+    HAS_WEIGHT = 1,
+    HAS_OLD_WEIGHT = 2
+};
+
+static inline void add_number(struct buffer *out, weight_t number)
+{
+    char *digit = buffer_reserve(out, LONGEST_NUMBER);
+    for (; number >= DIGIT_MORE; number >>= DIGIT_BITS)
+        *digit++ = (char)('?' + DIGIT_MORE + (unsigned)number % DIGIT_MORE);
+    *digit++ = (char)('?' + (unsigned)number);
+    out->len = (size_t)(digit - out->bytes);
+}
+
+static void flush_element(const struct graph *graph, const char *tag, struct buffer *text,
+                          bool is_plain, struct writer *out)
+{
+    buffer_printf(&out->buffer, "<%s>", tag);
+    if (is_plain)
+        buffer_add_str(&out->buffer, buffer_str(text));
+    else
+        xml_add_text(&graph->xml, &out->buffer, buffer_str(text));
+    buffer_printf(&out->buffer, "</%s>\n", tag);
+    writer_drain(out);
+    text->len = 0;
+}
+
+static size_t count_characters(struct str text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++)
+        count += !text_is_continuation(text.ptr[i]);
+    return count;
+}
+
+static void add_name(struct buffer *out, const struct graph_name *name, struct str previous)
+{
+    size_t common = scan_common_prefix(name->text, previous);
+    size_t shared = 0;
+    while (shared < common && (unsigned char)previous.ptr[shared] <= INT8_MAX)
+        shared++;
+    add_number(out, name->colour);
+    add_number(out, shared);
+
+    /* Each length is at least 1, so a 0 ends them. */
+    for (struct str outer = name->brief, inner; (inner = symbol_without_first_scope(outer)).len;
+         outer = inner)
+        add_number(out, count_characters(str_head(outer, outer.len - inner.len)));
+    add_number(out, 0);
+
+    buffer_add_str(out, str_skip(name->text, shared));
+    if (name->brief.len != name->text.len) {
+        buffer_add_char(out, '\t');
+        buffer_add_str(out, name->brief);
+    }
+    buffer_add_char(out, '\n');
+}
+
+static void write_attributes(const struct graph *graph, const struct name_attributes *attributes,
+                             uint32_t line, struct buffer *out)
+{
+    buffer_printf(out, "<extra line=\"%u\"", line);
+    xml_add_attribute(&graph->xml, out, "tooltip", attributes->title);
+    buffer_printf(out, "><%s xmlns=\"http://www.w3.org/2000/svg\"",
+                  attributes->is_link ? "a" : "g");
+    buffer_add_str(out, attributes->markup);
+    buffer_add_text(out, "/></extra>\n");
+}
+
+/* `lines` comes with a nonzero for each name in use, and leaves with their line numbers. */
+static void write_names(const struct graph *graph, uint32_t *lines, struct writer *out)
+{
+    uint32_t *ids = interner_sorted_ids(&graph->tree->names);
+    SCOPED_BUFFER(text);
+    struct str previous = STR("");
+    uint32_t line = 0;
+    for (uint32_t i = 0; i < interner_count(&graph->tree->names); i++) {
+        const struct graph_name *name = &graph->names[ids[i]];
+        if (!lines[ids[i]])
+            continue;
+        lines[ids[i]] = ++line;
+        add_name(&text, name, previous);
+        previous = name->text;
+        if (name->attributes)
+            write_attributes(graph, name->attributes, line, &out->buffer);
+        if (text.len >= ELEMENT_SIZE)
+            flush_element(graph, "names", &text, false, out);
+    }
+    flush_element(graph, "names", &text, false, out);
+    free(ids);
+}
+
+static weight_t common_divisor(weight_t divisor, weight_t weight)
+{
+    while (divisor && weight != divisor) {
+        weight_t remainder = weight % divisor;
+        weight = divisor;
+        divisor = remainder;
+    }
+    return weight;
+}
+
+struct survey {
+    size_t nodes;
+    weight_t step;
+};
+
+static struct survey survey_tree(const struct tree *tree, uint32_t *name_is_used)
+{
+    struct survey survey = {0};
+    struct tree_walk walk = {0};
+    weight_t last = 0;
+    do {
+        uint32_t name = tree->nodes.items[walk.node].name;
+        weight_t total = tree->totals.items[walk.node];
+        if (name != TREE_GAP)
+            name_is_used[name] = true;
+        if (total != last)
+            survey.step = common_divisor(survey.step, last = total);
+        if (tree->old_totals.count)
+            survey.step = common_divisor(survey.step, tree_old_total(tree, walk.node));
+        survey.nodes++;
+    } while (tree_walk_next(tree, &walk, true));
+    return survey;
+}
+
+static void write_nodes(const struct graph *graph, const uint32_t *lines, weight_t step,
+                        struct writer *out)
+{
+    const struct tree *tree = graph->tree;
+    SCOPED_BUFFER(text);
+    struct tree_walk walk = {0};
+    uint32_t child_depth = 0;
+    do {
+        uint32_t name = tree->nodes.items[walk.node].name;
+        weight_t self = tree_self(tree, walk.node);
+        weight_t old_self = tree->old_totals.count ? tree_old_self(tree, walk.node) : 0;
+        add_number(&text, name == TREE_GAP ? 0 : lines[name]);
+        add_number(&text, (child_depth - walk.depth) << 2 | (self ? HAS_WEIGHT : 0U) |
+                              (old_self ? HAS_OLD_WEIGHT : 0U));
+        if (self)
+            add_number(&text, self / step);
+        if (old_self)
+            add_number(&text, old_self / step);
+        child_depth = walk.depth + 1;
+        if (text.len >= ELEMENT_SIZE)
+            flush_element(graph, "nodes", &text, true, out);
+    } while (tree_walk_next(tree, &walk, true));
+    flush_element(graph, "nodes", &text, true, out);
+}
+
+static void write_settings(struct graph *graph, struct survey survey, struct buffer *out)
+{
+    const struct flame_options *options = graph->options;
+    const struct xml *xml = &graph->xml;
+    buffer_printf(out, "<profile xmlns=\"urn:pflame\" nodes=\"%zu\" step=\"%.17g\" whole=\"%.17g\"",
+                  survey.nodes, weight_value(survey.step) * options->factor,
+                  (double)graph->whole / (double)survey.step);
+    buffer_printf(out,
+                  " time=\"%d\" differential=\"%d\" negate=\"%d\" inverted=\"%d\" ordered=\"%d\"",
+                  graph->is_time, graph->differential, options->negate, options->inverted,
+                  graph->tree->ordered);
+    buffer_printf(out, " row-height=\"%g\" font-size=\"%g\" font-width=\"%g\"", options->row_height,
+                  options->font_size, options->font_width);
+    if (options->min_width_is_given)
+        buffer_printf(out, " min-%s=\"%g\"", options->min_width_is_percent ? "percent" : "pixels",
+                      options->min_width);
+    xml_add_attribute(xml, out, "unit", graph->unit);
+    xml_add_attribute(
+        xml, out, "name-type",
+        graph_text(graph, str_from(options->name_type ? options->name_type : "Function:")));
+    xml_add_attribute(xml, out, "title", graph->title);
+    xml_add_attribute(xml, out, "subtitle", graph->subtitle);
+    xml_add_attribute(xml, out, "footer", graph->footer);
+    buffer_add_text(out, ">\n");
+}
+
+void payload_write(struct graph *graph, struct writer *out)
+{
+    uint32_t *lines = memory_zeroed(interner_count(&graph->tree->names), sizeof *lines);
+    struct survey survey = survey_tree(graph->tree, lines);
+    buffer_add_text(&out->buffer, "<metadata>\n");
+    write_settings(graph, survey, &out->buffer);
+    write_names(graph, lines, out);
+    write_nodes(graph, lines, survey.step, out);
+    buffer_add_text(&out->buffer, "</profile>\n</metadata>\n");
+    free(lines);
+}

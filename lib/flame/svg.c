@@ -1,0 +1,76 @@
+#include "flame/svg.h"
+
+#include "flame/assets.h"
+#include "flame/payload.h"
+#include "flame/picture.h"
+
+#define DEFAULT_FONT "Verdana, 'DejaVu Sans', sans-serif"
+
+static void write_root(struct graph *graph, double height, struct background background,
+                       struct buffer *out)
+{
+    const struct flame_options *options = graph->options;
+    const char *theme = colour_is_dark(background.top) ? "dark" : "light";
+    buffer_printf(out, "<?xml version=\"1.0\" encoding=\"%s\"?>\n",
+                  graph->xml.converts ? options->encoding : "UTF-8");
+    buffer_printf(
+        out,
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" "
+        "class=\"%s\" width=\"%.0f\" height=\"%.0f\" viewBox=\"0 0 %.0f %.0f\" font-size=\"%g\"",
+        background.is_given ? theme : "auto", options->width, height, options->width, height,
+        options->font_size);
+    xml_add_attribute(&graph->xml, out, "font-family",
+                      graph_text(graph, str_from(options->font ? options->font : DEFAULT_FONT)));
+    buffer_add_text(out, ">\n");
+    if (options->notes) {
+        buffer_add_text(out, "<desc>");
+        xml_add_text(&graph->xml, out, graph_text(graph, str_from(options->notes)));
+        buffer_add_text(out, "</desc>\n");
+    }
+}
+
+static void write_page(struct background background, struct buffer *out)
+{
+    buffer_printf(out, "<style><![CDATA[\n%s]]></style>\n", viewer_style);
+    buffer_printf(out,
+                  "<linearGradient id=\"paper\" x2=\"0\" y2=\"1\"><stop stop-color=\"#%06x\"/>"
+                  "<stop offset=\"1\" stop-color=\"#%06x\"/></linearGradient>\n"
+                  "<rect id=\"page\" width=\"100%%\" height=\"100%%\" fill=\"url(#paper)\"/>\n",
+                  background.top, background.bottom);
+}
+
+static void write_document(struct graph *graph, struct writer *out)
+{
+    const struct flame_options *options = graph->options;
+    struct background background = options->background.is_given
+                                       ? options->background
+                                       : background_of_palette(options->palette);
+    struct picture picture;
+    picture_lay_out(&picture, graph);
+    write_root(graph, picture.height, background, &out->buffer);
+    write_page(background, &out->buffer);
+    picture_draw(&picture, graph, out);
+    picture_deinit(&picture);
+    payload_write(graph, out);
+    buffer_printf(&out->buffer,
+                  "<script><![CDATA[\n(() => {\n\"use strict\";\n%s})();\n]]></script>\n</svg>\n",
+                  viewer_script);
+}
+
+bool flame_write_svg(struct tree *tree, const struct folded_summary *summary,
+                     const struct flame_options *options, struct writer *out, struct error *error)
+{
+    if (tree->overfull)
+        return fail(error, "the stacks have more distinct frames than the limit of %d",
+                    TREE_NODE_LIMIT);
+    if (!tree->totals.items[TREE_ROOT] && !tree_old_total(tree, TREE_ROOT))
+        return fail(error, summary->total || summary->old_total
+                               ? "no stack goes through a function given with --base"
+                               : "nothing to draw: every count is 0");
+    struct graph graph;
+    bool ok = graph_init(&graph, tree, summary, options, error);
+    if (ok)
+        write_document(&graph, out);
+    graph_deinit(&graph);
+    return ok;
+}

@@ -1,0 +1,47 @@
+/* Two profiles side by side, and the functions whose share grew from one to the other. */
+#pragma once
+
+#include "folded/reader.h"
+
+enum side {
+    SIDE_OLD,
+    SIDE_NEW,
+    SIDES
+};
+
+struct pair {
+    weight_t of[SIDES];
+};
+
+/* Zeroed is empty. Read each side into it through comparison_reading(). */
+struct comparison {
+    bool strip_hex; /* 0x7f12 becomes 0x... in names */
+    struct folded_summary summaries[SIDES];
+
+    enum side reading;
+    struct interner given_names;
+    ARRAY(uint32_t) name_of_given, names;
+    struct stacks stacks;
+    ARRAY(struct pair) weights; /* by stack id */
+};
+
+/* Sets the members of `options` that send its lines to one side. */
+void comparison_reading(struct comparison *comparison, enum side side,
+                        struct folded_options *options);
+/* "stack old new" lines, sorted. `normalise` scales the old weights to the new total. */
+void comparison_print(const struct comparison *comparison, bool normalise, struct writer *out);
+void comparison_deinit(struct comparison *comparison);
+
+struct growth {
+    struct str function;
+    bool is_self;         /* by its own weight, as its total did not grow enough */
+    double shares[SIDES]; /* in percent */
+    double noise;         /* in points; 0 if unknown */
+};
+
+typedef ARRAY(struct growth) growths;
+
+/* How many samples a side stands for; 0 if that cannot be known. */
+double comparison_samples(const struct comparison *comparison, enum side side);
+/* The functions that gained more than `points` and more than sampling noise, most first. */
+void comparison_find_growth(const struct comparison *comparison, double points, growths *found);

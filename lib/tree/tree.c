@@ -1,0 +1,163 @@
+#include "tree/tree.h"
+
+static uint32_t append_node(struct tree *tree, uint32_t parent, uint32_t name)
+{
+    array_push(&tree->nodes, (struct node){name, parent});
+    array_push(&tree->totals, 0);
+    return (uint32_t)tree->nodes.count - 1;
+}
+
+void tree_init(struct tree *tree, bool ordered)
+{
+    *tree = (struct tree){.ordered = ordered};
+    append_node(tree, TREE_ROOT, TREE_GAP);
+}
+
+void tree_deinit(struct tree *tree)
+{
+    interner_deinit(&tree->names);
+    array_deinit(&tree->nodes);
+    array_deinit(&tree->totals);
+    array_deinit(&tree->old_totals);
+    table_deinit(&tree->later_children);
+    array_deinit(&tree->path);
+}
+
+/* Until tree_finish(), children are in reverse: each new one goes in front. */
+static uint32_t add_latest_child(struct tree *tree, uint32_t parent, uint32_t name)
+{
+    uint32_t latest = tree->nodes.items[parent].first_child;
+    if (latest && tree->nodes.items[latest].name == name)
+        return latest;
+    uint32_t child = append_node(tree, parent, name);
+    tree->nodes.items[child].next_sibling = latest;
+    tree->nodes.items[parent].first_child = child;
+    return child;
+}
+
+/* Most nodes have one child or a few, and those never touch the hash table. */
+static uint32_t find_child(struct tree *tree, uint32_t parent, uint32_t name)
+{
+    const size_t most_searched = 4;
+    uint32_t child = tree->nodes.items[parent].first_child;
+    uint32_t last_searched = 0;
+    for (size_t searched = 0; child && searched < most_searched; searched++) {
+        if (tree->nodes.items[child].name == name)
+            return child;
+        last_searched = searched + 1 == most_searched ? child : 0;
+        child = tree->nodes.items[child].next_sibling;
+    }
+    if (child)
+        child = (uint32_t)table_get(&tree->later_children, table_key_of_pair(parent, name)).number;
+    if (child)
+        return child;
+    /* The new child pushes this one out of reach of the search. */
+    if (last_searched)
+        table_add(&tree->later_children,
+                  table_key_of_pair(parent, tree->nodes.items[last_searched].name),
+                  TABLE_NUMBER(last_searched));
+    return add_latest_child(tree, parent, name);
+}
+
+void tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
+              weight_t old_weight)
+{
+    tree->overfull |= tree->nodes.count + stack.depth > TREE_NODE_LIMIT;
+    if (tree->overfull)
+        return;
+    uint32_t *path = array_reserve(&tree->path, stack.depth);
+    uint32_t node = shared ? path[shared - 1] : TREE_ROOT;
+    for (size_t i = shared; i < stack.depth; i++)
+        path[i] = node =
+            (tree->ordered ? add_latest_child : find_child)(tree, node, stack.names[i]);
+    if (tree->ordered)
+        node = add_latest_child(tree, node, TREE_GAP);
+
+    tree->totals.items[node] += weight;
+    if (old_weight) {
+        array_extend_zeroed(&tree->old_totals, (size_t)node + 1);
+        tree->old_totals.items[node] += old_weight;
+    }
+}
+
+typedef ARRAY(uint64_t) child_keys;
+
+static void sort_keys(child_keys *keys)
+{
+    const size_t most_for_insertion = 16;
+    if (keys->count > most_for_insertion) {
+        array_sort(keys, array_compare_keys);
+        return;
+    }
+    for (size_t i = 1; i < keys->count; i++) {
+        uint64_t key = keys->items[i];
+        size_t at = i;
+        for (; at > 0 && keys->items[at - 1] > key; at--)
+            keys->items[at] = keys->items[at - 1];
+        keys->items[at] = key;
+    }
+}
+
+static void order_children(struct tree *tree, uint32_t parent, const uint32_t *rank_of_name,
+                           child_keys *keys)
+{
+    struct node *nodes = tree->nodes.items;
+    keys->count = 0;
+    tree_each_child (child, tree, parent)
+        array_push(keys,
+                   table_key_of_pair(tree->ordered ? 0 : rank_of_name[nodes[child].name], child));
+    sort_keys(keys);
+
+    /* Time after the last child needs no node. */
+    if (nodes[(uint32_t)array_last(keys)].name == TREE_GAP)
+        keys->count--;
+    uint32_t *link = &nodes[parent].first_child;
+    array_each (key, keys) {
+        *link = (uint32_t)*key;
+        link = &nodes[*link].next_sibling;
+    }
+    *link = 0;
+}
+
+void tree_finish(struct tree *tree)
+{
+    table_deinit(&tree->later_children);
+    if (tree->old_totals.count)
+        array_extend_zeroed(&tree->old_totals, tree->nodes.count);
+    uint32_t *sorted = interner_sorted_ids(&tree->names);
+    uint32_t *rank_of_name = memory_zeroed(interner_count(&tree->names), sizeof *rank_of_name);
+    for (uint32_t rank = 0; rank < interner_count(&tree->names); rank++)
+        rank_of_name[sorted[rank]] = rank;
+
+    child_keys keys = {0};
+    const struct node *nodes = tree->nodes.items;
+    for (uint32_t node = (uint32_t)tree->nodes.count; node-- > 0;) {
+        uint32_t child = nodes[node].first_child;
+        if (child && (tree->ordered || nodes[child].next_sibling))
+            order_children(tree, node, rank_of_name, &keys);
+        if (node == TREE_ROOT)
+            break;
+        tree->totals.items[nodes[node].parent] += tree->totals.items[node];
+        if (tree->old_totals.count)
+            tree->old_totals.items[nodes[node].parent] += tree->old_totals.items[node];
+    }
+    array_deinit(&keys);
+    free(rank_of_name);
+    free(sorted);
+}
+
+weight_t tree_self(const struct tree *tree, uint32_t node)
+{
+    weight_t self = tree->totals.items[node];
+    tree_each_child (child, tree, node)
+        self -= tree->totals.items[child];
+    return self;
+}
+
+weight_t tree_old_self(const struct tree *tree, uint32_t node)
+{
+    weight_t self = tree_old_total(tree, node);
+    tree_each_child (child, tree, node)
+        self -= tree_old_total(tree, child);
+    return self;
+}

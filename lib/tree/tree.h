@@ -1,0 +1,73 @@
+/*
+ * The call tree. Nodes live in one array and refer to each other by index. The root is node 0, so 0
+ * also means "none", and a parent always comes before its children. Nothing here recurses.
+ */
+#pragma once
+
+#include "folded/stacks.h"
+
+#define TREE_ROOT 0
+/* The name of a node that stands for its parent's own time, in an ordered tree. */
+#define TREE_GAP UINT32_MAX
+#define TREE_NODE_LIMIT 100000000
+
+struct node {
+    uint32_t name, parent, first_child, next_sibling;
+};
+
+struct tree {
+    struct interner names;
+    ARRAY(struct node) nodes;
+    /* By node: its own weight while the tree is built, and after tree_finish() its total. */
+    ARRAY(weight_t) totals, old_totals;
+    bool ordered;  /* only neighbouring stacks merge, and children keep their order */
+    bool overfull; /* stacks were left out, for TREE_NODE_LIMIT */
+
+    struct table later_children; /* by parent and name, where there are more than a few */
+    ARRAY(uint32_t) path;        /* the nodes of the last stack */
+};
+
+void tree_init(struct tree *tree, bool ordered);
+void tree_deinit(struct tree *tree);
+
+/* The first `shared` frames are known to be those of the stack added before; 0 is always right. */
+void tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
+              weight_t old_weight);
+/* Sums the weights upward. Unless the tree is ordered, sorts children by name. */
+void tree_finish(struct tree *tree);
+
+static inline weight_t tree_old_total(const struct tree *tree, uint32_t node)
+{
+    return node < tree->old_totals.count ? tree->old_totals.items[node] : 0;
+}
+
+/* What is left of a node's total without its children's. */
+weight_t tree_self(const struct tree *tree, uint32_t node);
+weight_t tree_old_self(const struct tree *tree, uint32_t node);
+
+/* A position in a walk that takes each node before its children. Zeroed is at the root. */
+struct tree_walk {
+    uint32_t node;
+    uint32_t depth;
+};
+
+/* Moves on, into the node's children if `descend`. False at the end. */
+static inline bool tree_walk_next(const struct tree *tree, struct tree_walk *walk, bool descend)
+{
+    const struct node *nodes = tree->nodes.items;
+    if (descend && nodes[walk->node].first_child) {
+        walk->node = nodes[walk->node].first_child;
+        walk->depth++;
+        return true;
+    }
+    while (walk->node != TREE_ROOT && !nodes[walk->node].next_sibling) {
+        walk->node = nodes[walk->node].parent;
+        walk->depth--;
+    }
+    walk->node = nodes[walk->node].next_sibling;
+    return walk->node != TREE_ROOT;
+}
+
+#define tree_each_child(child, tree, parent)                                                       \
+    for (uint32_t child = (tree)->nodes.items[parent].first_child; child;                          \
+         child = (tree)->nodes.items[child].next_sibling)
