@@ -44,6 +44,11 @@ events_and_periods() {
         "cpu-clock: minor-faults: task-clock:"
 }
 
+@test "an event given twice does not count twice" {
+    record -e cpu-clock,cpu-clock -- "$SAMPLES/split" 2
+    assert_between "$(weight folded)" 160 260
+}
+
 @test "perf's software event names are all known" {
     for event in cpu-clock task-clock page-faults faults minor-faults major-faults cs \
         context-switches cpu-migrations migrations alignment-faults emulation-faults; do

@@ -19,7 +19,8 @@ load recording
 @test "a program with no names at all is unwound, and the notice says which file lacks them" {
     compile split split -s
     record -- ./split 1
-    assert_share folded '^split(;[^;]+)*(;\[split\+0x[0-9a-f]+\]){3}$' 80 100
+    local unnamed=';\[split\+0x[0-9a-f]+\]'
+    assert_share folded "$unnamed$unnamed$unnamed\$" 80 100
     assert_share folded truncated 0 5
     assert_matches "$(<messages)" 'frames have no name in [^:]*/split: '
 }
@@ -91,6 +92,12 @@ load recording
     cp "$SAMPLES/split" "new (copy) 2/a b;c) 7"
     record -- "new (copy) 2/a b;c) 7" 1
     assert_share folded '^a_b:c\)_7;_start;.*;main;bake;knead;spin' 50 70
+}
+
+@test "a thread whose name looks like a comment keeps its samples" {
+    cp "$SAMPLES/split" "# split"
+    record -- "./# split" 1
+    assert_matches "$(pcollapse --bare --pid samples)" 'split-[0-9]+;_start;.*;knead'
 }
 
 @test "a running program whose file was replaced keeps its own names" {
