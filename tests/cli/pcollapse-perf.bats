@@ -10,6 +10,7 @@ setup_file() {
     cc -O2 -g -pthread -fno-omit-frame-pointer -D_GNU_SOURCE -I"$ROOT/samples" \
         "$ROOT/tests/programs/family.c" -o family
     local record=(perf record -q --no-buildid-cache -e cpu-clock -c 4000000 --sample-cpu)
+    "$PROGRAMS/may-sample" kernel || record+=(--user-callchains)
     "${record[@]}" -g -o chains.data ./family
     "${record[@]}" -o flat.data ./family
     "${record[@]}" --call-graph dwarf -o dwarf.data ./family

@@ -50,6 +50,7 @@ events_and_periods() {
 }
 
 @test "perf's software event names are all known" {
+    needs_kernel_sampling
     for event in cpu-clock task-clock page-faults faults minor-faults major-faults cs \
         context-switches cpu-migrations migrations alignment-faults emulation-faults; do
         run -0 prec -e "$event" -- true
