@@ -137,7 +137,7 @@ static bool read_samples(void *context, struct input *input, struct error *error
     struct job *job = context;
     if (!sniff_expect_text(input, error) || !input_peek(input, 16 * KIB, error))
         return false;
-    struct str start = buffer_str(&input->pending);
+    struct str start = str_head(buffer_str(&input->pending), 16 * KIB);
     if (folded_text_is_likely(start) && !sample_text_is_likely(start))
         return fail(error,
                     "%s: no samples: these stacks are already folded; give them to pflame, "

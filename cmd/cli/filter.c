@@ -88,17 +88,22 @@ bool filter_read(struct cli_words inputs, filter_read_fn *read, void *context, s
     return ok;
 }
 
+void filter_report_lost(uint64_t lost, uint64_t kept)
+{
+    if (lost)
+        notice(&cli_notices,
+               "%" PRIu64 " sample%s lost while recording, beside %" PRIu64
+               " kept; record with a larger -m or a lower -F",
+               lost, lost == 1 ? " was" : "s were", kept);
+}
+
 bool filter_check_samples(const struct sample_reader *reader, struct cli_words inputs,
                           struct error *error)
 {
     const char *name = inputs.items[inputs.count - 1];
     if (strcmp(name, "-") == 0)
         name = "stdin";
-    if (reader->lost)
-        notice(&cli_notices,
-               "%" PRIu64 " sample%s lost while recording, beside %" PRIu64
-               " kept; record with a larger -m or a lower -F",
-               reader->lost, reader->lost == 1 ? " was" : "s were", reader->samples);
+    filter_report_lost(reader->lost, reader->samples);
     if (reader->samples)
         return true;
     if (reader->junk.count)

@@ -20,6 +20,7 @@ typedef bool filter_read_fn(void *context, struct input *input, struct error *er
 MUST_CHECK bool filter_read(struct cli_words inputs, filter_read_fn *read, void *context,
                             struct error *error);
 
+void filter_report_lost(uint64_t lost, uint64_t kept);
 /* After the last input: reports lost samples, and fails, saying why, if there were none at all. */
 MUST_CHECK bool filter_check_samples(const struct sample_reader *reader, struct cli_words inputs,
                                      struct error *error);

@@ -54,7 +54,7 @@ static bool read_some(struct input *input, struct buffer *into, size_t size, str
 bool input_peek(struct input *input, size_t size, struct error *error)
 {
     while (input->pending.len < size && !input->ended)
-        if (!read_some(input, &input->pending, MIN(size - input->pending.len, READ_SIZE), error))
+        if (!read_some(input, &input->pending, READ_SIZE, error))
             return false;
     return true;
 }
@@ -112,7 +112,8 @@ static bool read_block(struct input *input, struct block *block, input_cut_fn *c
     buffer_add_str(storage, buffer_str(&input->pending));
     input->pending.len = 0;
 
-    size_t len = 0;
+    /* Peeking may have read whole units already. */
+    size_t len = storage->len ? cut(buffer_str(storage), context) : 0;
     for (size_t searched = 0; !len && !input->ended;) {
         if (searched >= INPUT_UNIT_LIMIT)
             return fail_too_long(input, error);

@@ -15,6 +15,7 @@ struct event {
     bool in_group;    /* counts together with the event before it */
     bool own_period;  /* the user gave it a period or frequency of its own */
     bool unsupported; /* this machine lacks it, so it is not opened */
+    bool is_named;    /* by its recording, and not after its attribute */
 };
 
 /* Zeroed is empty. Events never move. */

@@ -228,7 +228,7 @@ bool folded_reader_read(struct folded_reader *reader, struct input *input, struc
 {
     if (!sniff_expect_text(input, error) || !input_peek(input, PROBE_SIZE, error))
         return false;
-    struct str start = buffer_str(&input->pending);
+    struct str start = str_head(buffer_str(&input->pending), PROBE_SIZE);
     if (!folded_text_is_likely(start) && sample_text_is_likely(start))
         return fail(error, "%s: these are samples, not folded stacks; pipe them through pcollapse",
                     input->name);

@@ -56,6 +56,7 @@ static void map_kernel_image(struct objects *objects, const struct record_map *m
     kernel->identity = identify(objects, STR(KERNEL_NAME), map);
     kernel->anchor_symbol = str_dup(symbol);
     kernel->anchor_address = symbol.len ? map->file_offset : 0;
+    kernel->end_address = map->start + map->size;
 }
 
 void objects_map_kernel(struct objects *objects, const struct record *record)

@@ -13,6 +13,12 @@ enum jit_holding {
     HOLD_ALL,
 };
 
+enum frames_wanted {
+    FRAMES_USUAL, /* not the bare address of a tracepoint */
+    FRAMES_ALWAYS,
+    FRAMES_NEVER,
+};
+
 struct resolver_options {
     struct search search;
     struct name_options names;
@@ -20,6 +26,7 @@ struct resolver_options {
     bool judge_chains; /* see walker_create() */
     bool waits_include_preemption;
     enum jit_holding holding;
+    enum frames_wanted frames;
     unsigned extra_fields; /* printed beside perf's usual ones */
     bool precise_times;
     struct tracepoints *tracepoints; /* may be NULL */

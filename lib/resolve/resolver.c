@@ -100,10 +100,21 @@ static bool queue_sample(struct resolver *resolver, const struct record *record,
            (batch->len < BATCH_SIZE || spool_put(resolver->queue, batch, error));
 }
 
+static bool wants_frames(const struct resolver_options *options, const struct perf_event_attr *attr)
+{
+    if (options->frames != FRAMES_USUAL)
+        return options->frames == FRAMES_ALWAYS;
+    return attr->type != PERF_TYPE_TRACEPOINT || attr->sample_type & PERF_SAMPLE_CALLCHAIN;
+}
+
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
 {
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
-    walker_walk(resolver->walker, record, thread->process, &resolver->chain);
+    if (wants_frames(&resolver->options, &record->event->attr))
+        walker_walk(resolver->walker, record, thread->process, &resolver->chain);
+    else
+        resolver->chain = (struct chain){
+            .locations = {resolver->chain.locations.items, 0, resolver->chain.locations.capacity}};
     return queue_sample(resolver, record, thread->comm, &resolver->chain, error);
 }
 

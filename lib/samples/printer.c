@@ -47,6 +47,8 @@ bool sample_style_parse_fields(struct sample_style *style, struct str list, stru
             return fail_unknown_field(name, error);
         *set |= field;
     } while (list.len);
+    /* A frame's line starts with its address. */
+    style->only |= style->only & FIELDS_OF_FRAME ? FIELD_IP : 0;
     return true;
 }
 

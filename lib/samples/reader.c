@@ -39,11 +39,12 @@ static bool find_anchor(struct input *input, enum anchor *anchor, struct error *
     for (size_t size = 128;; size += size / 4) {
         if (!input_peek(input, size, error))
             return false;
-        struct str start = buffer_str(&input->pending);
-        if (!input->ended)
+        struct str start = str_head(buffer_str(&input->pending), size);
+        bool is_all = input->ended && start.len == input->pending.len;
+        if (!is_all)
             start.len = input_cut_at_line(start, NULL);
         *anchor = header_line_find_anchor(start);
-        if (*anchor == ANCHOR_TIME || input->ended || size >= PROBE_SIZE)
+        if (*anchor == ANCHOR_TIME || is_all || size >= PROBE_SIZE)
             return true;
     }
 }

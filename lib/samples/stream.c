@@ -11,6 +11,8 @@ enum {
 
 static void add_comments(struct stream *stream, struct str lines)
 {
+    if (stream->header_only && stream->offered)
+        return;
     if (stream->out) {
         buffer_add_str(&stream->out->buffer, lines);
         return;
@@ -67,9 +69,10 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     struct stream *stream = (struct stream *)sink;
     struct writer *out = stream->out;
     bool selected;
+    stream->offered++;
     if (!selection_test(&stream->selection, sample, &selected, error))
         return false;
-    if (!selected)
+    if (!selected || stream->header_only)
         return true;
     if (!out) {
         struct dump *dump = find_dump(stream, sample->event, error);
@@ -137,8 +140,10 @@ void stream_end(struct stream *stream, const struct stream_totals *totals)
     add_comments(stream, buffer_str(&lines));
 }
 
-bool stream_close_dumps(struct stream *stream, const struct notices *notices, struct error *error)
+bool stream_finish(struct stream *stream, const struct notices *notices, struct error *error)
 {
+    if (stream->offered && !stream->selected && !stream->header_only)
+        notice(notices, "none of the %" PRIu64 " samples is selected", stream->offered);
     for (uint32_t id = 0; id < stream->dumps.count; id++) {
         struct dump *dump = &stream->dumps.items[id];
         if (!writer_close(&dump->writer, error))

@@ -17,11 +17,12 @@ struct stream {
     struct sample_sink sink;
     struct sample_style style;
     struct selection selection;
+    bool header_only;
     struct writer *out; /* NULL to write PREFIX.EVENT.dump */
     const char *dump_prefix;
     void (*dump_opened)(const struct writer *writer); /* may be NULL */
 
-    uint64_t selected;
+    uint64_t offered, selected;
     struct buffer opening; /* the comments so far, for a dump that starts later */
     struct interner dump_events, dump_paths;
     ARRAY(struct dump) dumps; /* by id in `dump_events` */
@@ -33,7 +34,7 @@ struct sample_sink *stream_sink(struct stream *stream);
 MUST_CHECK bool stream_begin(struct stream *stream, const struct stream_info *info,
                              struct error *error);
 void stream_end(struct stream *stream, const struct stream_totals *totals);
-/* Completes the dumps and names each in a notice. */
-MUST_CHECK bool stream_close_dumps(struct stream *stream, const struct notices *notices,
-                                   struct error *error);
+/* Completes the dumps and names each in a notice. Says so if the selection left nothing. */
+MUST_CHECK bool stream_finish(struct stream *stream, const struct notices *notices,
+                              struct error *error);
 void stream_deinit(struct stream *stream);

@@ -156,6 +156,17 @@ static void read_users_choice(struct kernel_names *names, const struct object *k
     }
 }
 
+/* A perf that was killed names neither its host nor a build id, but it did map the kernel. */
+static bool has_running_extent(const struct object *kernel)
+{
+    SCOPED_BUFFER(text);
+    if (!kernel->anchor_address || !file_read(AT_FDCWD, &text, RUNNING_KALLSYMS) ||
+        address_in_kallsyms(buffer_str(&text), kernel->anchor_symbol) != kernel->anchor_address)
+        return false;
+    return address_in_kallsyms(buffer_str(&text), "_etext") == kernel->end_address ||
+           address_in_kallsyms(buffer_str(&text), "_edata") == kernel->end_address;
+}
+
 struct kernel_names *kernel_names_create(const struct object *kernel, const struct search *search,
                                          const struct name_options *options)
 {
@@ -166,7 +177,9 @@ struct kernel_names *kernel_names_create(const struct object *kernel, const stru
     }
     const struct build_id *id = &kernel->identity.build_id;
     struct build_id running = kernel_running_build_id();
-    bool is_running = id->len ? build_id_equal(id, &running) : search_is_this_kernel(search);
+    bool is_running = id->len ? build_id_equal(id, &running)
+                              : search_is_this_kernel(search) ||
+                                    (!search->hostname && has_running_extent(kernel));
     if (is_running && read_kallsyms(names, kernel, open(RUNNING_KALLSYMS, O_RDONLY | O_CLOEXEC)))
         return names;
     if (read_kallsyms(names, kernel, search_perf_cache(search, id, "kallsyms")) ||

@@ -45,6 +45,7 @@ struct object {
     /* OBJECT_KERNEL: a symbol and its address in the recording. OBJECT_KERNEL_SYMBOL: its start. */
     char *anchor_symbol;
     uint64_t anchor_address;
+    uint64_t end_address;        /* of an OBJECT_KERNEL */
     const struct object *kernel; /* of an OBJECT_MODULE, or NULL */
     struct jit_files *jit;
 };

@@ -1,0 +1,221 @@
+#include "perfdata/container.h"
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "perfdata/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RELEASE_STEP (32 * MIB)
+
+static bool map_file(struct container *container, int fd, const char *name, struct str *bytes,
+                     struct error *error)
+{
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return fail_errno(error, errno, "%s: cannot read", name);
+    *bytes = STR("");
+    if (!status.st_size)
+        return true;
+    const char *memory = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (memory == MAP_FAILED)
+        return fail_errno(error, errno, "%s: cannot read", name);
+    *bytes = (struct str){memory, (size_t)status.st_size};
+    array_push(&container->mappings, *bytes);
+    return true;
+}
+
+/* The file form has its features at the end, and they are needed first. */
+static bool map_copy_of_pipe(struct container *container, struct input *input, struct str *bytes,
+                             struct error *error)
+{
+    SCOPED_FD fd = file_open_temporary(error);
+    if (fd < 0)
+        return false;
+    while (input->pending.len) {
+        if (!file_write_all(fd, buffer_str(&input->pending)))
+            return fail_errno(error, errno,
+                              "%s: cannot keep a copy in $TMPDIR; give the file's name instead",
+                              input->name);
+        input_skip(input, input->pending.len);
+        if (!input_peek(input, 1, error))
+            return false;
+    }
+    return map_file(container, fd, input->name, bytes, error);
+}
+
+static bool slice(struct str file, struct file_section section, struct str *bytes)
+{
+    *bytes = str_head(str_skip(file, section.offset), section.size);
+    return section.offset <= file.len && bytes->len == section.size;
+}
+
+static bool fail_damaged(struct error *error, const char *name, uint64_t offset, const char *fault)
+{
+    source_describe_damage(error, name, offset, fault);
+    return false;
+}
+
+static void note_damage(struct container *container, const char *name, uint64_t offset,
+                        const char *fault)
+{
+    if (!container->has_damage)
+        source_describe_damage(&container->damage, name, offset, fault);
+    container->has_damage = true;
+}
+
+static bool read_attrs(struct str file, const struct file_header *header, const char *name,
+                       struct metadata *metadata, struct error *error)
+{
+    struct str entries;
+    if (header->attr_entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) ||
+        !header->attrs.size || header->attrs.size % header->attr_entry_size)
+        return fail_damaged(error, name, offsetof(struct file_header, attr_entry_size),
+                            "the header describes no events");
+    if (!slice(file, header->attrs, &entries))
+        return fail_damaged(error, name, file.len, "it ends before its events are described");
+    /* Each id is in the file once, which bounds the work that a damaged table can ask for. */
+    size_t id_bytes = 0;
+    for (struct cursor cursor = cursor_over(entries); cursor.rest.len;) {
+        uint64_t offset = (uint64_t)(cursor.rest.ptr - file.ptr);
+        struct str attr =
+            cursor_bytes(&cursor, header->attr_entry_size - sizeof(struct file_section));
+        struct file_section section;
+        struct str ids;
+        cursor_copy(&cursor, &section, sizeof section);
+        if (!slice(file, section, &ids) || (id_bytes += ids.len) > file.len ||
+            !metadata_add_event(metadata, attr, ids))
+            return fail_damaged(error, name, offset, "an event's ids lie outside the file");
+    }
+    return true;
+}
+
+static bool has_feature(const struct file_header *header, unsigned feature)
+{
+    return header->features[feature / 64] >> feature % 64 & 1;
+}
+
+static void read_features(struct container *container, struct str file,
+                          const struct file_header *header, const char *name,
+                          struct metadata *metadata)
+{
+    struct cursor table =
+        cursor_over(str_skip(str_skip(file, header->data.offset), header->data.size));
+    for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
+        struct file_section section;
+        struct str bytes;
+        if (!has_feature(header, feature))
+            continue;
+        cursor_copy(&table, &section, sizeof section);
+        if (table.overrun || !slice(file, section, &bytes))
+            note_damage(container, name, file.len,
+                        "it ends before all the features that follow its records");
+        else if (!metadata_add_feature(metadata, feature, bytes))
+            note_damage(container, name, section.offset, "a feature section makes no sense");
+    }
+    container->is_unfinished = metadata->version &&
+                               str_starts(str_from(metadata->version), STR(PREC_VERSION_PREFIX)) &&
+                               !has_feature(header, FEATURE_SAMPLE_TIME);
+}
+
+static bool open_siblings(struct container *container, const char *folder, struct error *error)
+{
+    SCOPED_NAMES(files);
+    file_list(AT_FDCWD, "data.[0-9]*", &files, "%s", folder);
+    array_each (file, &files) {
+        struct buffer path = {0};
+        buffer_printf(&path, "%s/%s", folder, *file);
+        array_push(&container->names, buffer_cstr(&path));
+        SCOPED_FD fd = file_open_regular(path.bytes);
+        struct source source = {.name = path.bytes};
+        if (!map_file(container, fd, path.bytes, &source.mapped, error))
+            return false;
+        array_push(&container->sources, source);
+    }
+    return true;
+}
+
+static bool open_file_form(struct container *container, struct str file, const char *name,
+                           const char *folder, struct metadata *metadata, struct error *error)
+{
+    struct file_header header = {0};
+    /* The oldest header has no feature bits. */
+    uint64_t size = bytes_u64_at(file, 1);
+    if (size != sizeof header && size != offsetof(struct file_header, features) &&
+        file.len >= PIPE_HEADER_SIZE)
+        return fail_damaged(error, name, offsetof(struct file_header, size),
+                            "the header has an impossible size");
+    if (file.len < size || file.len < PIPE_HEADER_SIZE)
+        return fail_damaged(error, name, file.len, "it ends inside its header");
+    memcpy(&header, file.ptr, size);
+    if (!read_attrs(file, &header, name, metadata, error))
+        return false;
+    if (has_feature(&header, FEATURE_DIRECTORY) && !folder)
+        return fail(error,
+                    "%s: this is one part of a recording made with --threads; give its folder",
+                    name);
+
+    struct source source = {.name = name, .offset = header.data.offset};
+    container->is_unfinished = header.data.size == 0;
+    if (container->is_unfinished)
+        source.mapped = str_skip(file, header.data.offset);
+    else if (slice(file, header.data, &source.mapped))
+        read_features(container, file, &header, name, metadata);
+    else
+        note_damage(container, name, file.len, "it ends before all its records");
+    array_push(&container->sources, source);
+    return !folder || open_siblings(container, folder, error);
+}
+
+bool container_open(struct container *container, struct input *input, const char *folder,
+                    struct metadata *metadata, struct error *error)
+{
+    if (!input_peek(input, PIPE_HEADER_SIZE, error))
+        return false;
+    struct str file = buffer_str(&input->pending);
+    if (str_starts(file, STR("2ELIFREP")))
+        return fail(error,
+                    "%s: this recording is big-endian, which is not supported; print it with perf "
+                    "script on a "
+                    "machine of that byte order",
+                    input->name);
+    container->is_stream = bytes_u64_at(file, 1) == PIPE_HEADER_SIZE;
+    struct source stream = {.name = input->name, .offset = PIPE_HEADER_SIZE};
+    if (container->is_stream && !input->mappable) {
+        stream.pipe = input;
+        stream.pipe_used = PIPE_HEADER_SIZE;
+        array_push(&container->sources, stream);
+        return true;
+    }
+    if (!(input->mappable ? map_file(container, input->fd, input->name, &file, error)
+                          : map_copy_of_pipe(container, input, &file, error)))
+        return false;
+    if (!container->is_stream)
+        return open_file_form(container, file, input->name, folder, metadata, error);
+    stream.mapped = str_skip(file, PIPE_HEADER_SIZE);
+    array_push(&container->sources, stream);
+    return true;
+}
+
+void container_release_below(struct container *container, const char *in_use)
+{
+    struct str *mapping = container->mappings.items;
+    size_t size = (size_t)(in_use - mapping->ptr) / RELEASE_STEP * RELEASE_STEP;
+    if (size && munmap((char *)mapping->ptr, size) == 0)
+        *mapping = str_skip(*mapping, size);
+}
+
+void container_deinit(struct container *container)
+{
+    array_each (source, &container->sources)
+        source_deinit(source);
+    array_each (mapping, &container->mappings)
+        munmap((char *)mapping->ptr, mapping->len);
+    array_deinit(&container->sources);
+    array_deinit(&container->mappings);
+    file_names_deinit(&container->names);
+}

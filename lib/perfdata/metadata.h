@@ -1,0 +1,29 @@
+/* What a recording says about itself, from its attrs and features or from the records of a pipe. */
+#pragma once
+
+#include "event/record.h"
+#include "event/tracepoints.h"
+
+struct listed_build_id {
+    struct build_id id;
+    char *path;
+};
+
+/* A string is NULL when the recording does not have it. Zeroed is empty. */
+struct metadata {
+    struct event_list events;
+    struct tracepoints *tracepoints;
+    char *hostname, *os_release, *version, *arch, *command;
+    ARRAY(struct listed_build_id) build_ids;
+};
+
+/* Each returns false if its bytes are damaged. `ids` are u64s. */
+MUST_CHECK bool metadata_add_event(struct metadata *metadata, struct str attr, struct str ids);
+MUST_CHECK bool metadata_add_feature(struct metadata *metadata, uint64_t feature, struct str bytes);
+/* One of perf's own records, whole; `payload` is what follows it outside its size. */
+MUST_CHECK bool metadata_add_record(struct metadata *metadata, struct str record,
+                                    struct str payload);
+
+/* Names the tracepoints that nothing else has. */
+void metadata_finish(struct metadata *metadata);
+void metadata_deinit(struct metadata *metadata);

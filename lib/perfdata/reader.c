@@ -1,0 +1,186 @@
+#include "perfdata/reader.h"
+
+#include "event/expand.h"
+#include "event/order.h"
+#include "perfdata/container.h"
+#include "perfdata/format.h"
+
+#include <inttypes.h>
+
+struct perfdata_reader {
+    struct input *input;
+    const struct notices *notices;
+    struct metadata metadata;
+    struct container container;
+    struct order order;
+    size_t current; /* the source being read; past the last when they have ended */
+    bool seen_sample;
+
+    bool is_damaged, ends_in_text;
+    struct error damage;
+};
+
+enum step {
+    STEP_RECORD,
+    STEP_ROUND,
+    STEP_END
+};
+
+static const char *take_record(struct perfdata_reader *reader, const struct raw_record *raw)
+{
+    if (raw->header.type >= RECORD_FIRST_OF_PERF) {
+        /* The resolver's thread reads the metadata from the first sample on. */
+        if (reader->seen_sample)
+            return raw->header.type == RECORD_ATTR ? "an event is described after the first sample"
+                                                   : NULL;
+        if (!reader->container.is_stream && raw->header.type != RECORD_EVENT_UPDATE)
+            return NULL;
+        return metadata_add_record(&reader->metadata, raw->bytes, raw->payload)
+                   ? NULL
+                   : "a description of the recording makes no sense";
+    }
+    struct record record;
+    const char *fault = record_decode(&record, raw->bytes, &reader->metadata.events);
+    if (!fault) {
+        order_add(&reader->order, &record, raw->bytes, raw->lasting);
+        reader->seen_sample |= record.type == PERF_RECORD_SAMPLE;
+    }
+    return fault;
+}
+
+static enum step take_step(struct perfdata_reader *reader)
+{
+    struct container *container = &reader->container;
+    if (reader->current == container->sources.count)
+        return STEP_END;
+    struct source *source = &container->sources.items[reader->current];
+    struct raw_record raw;
+    struct error error;
+    enum source_result result = source_next(source, &raw, &error);
+    if (result == SOURCE_RECORD) {
+        const char *fault = take_record(reader, &raw);
+        if (!fault)
+            return raw.header.type == RECORD_FINISHED_ROUND && container->sources.count == 1
+                       ? STEP_ROUND
+                       : STEP_RECORD;
+        source_describe_damage(&error, source->name, raw.offset, fault);
+    }
+    if (result == SOURCE_ENDS_IN_TEXT && container->is_stream) {
+        reader->ends_in_text = true;
+    } else if (result != SOURCE_END && !reader->is_damaged) {
+        /* A writer that was killed may have stopped anywhere in its last record. */
+        reader->is_damaged = !container->is_unfinished || source->mapped.len > MIB;
+        reader->damage = error;
+    }
+    reader->current++;
+    return STEP_RECORD;
+}
+
+struct perfdata_reader *perfdata_reader_create(struct input *input, const char *folder,
+                                               const struct notices *notices, struct error *error)
+{
+    struct perfdata_reader *reader = memory_new(struct perfdata_reader);
+    reader->input = input;
+    reader->notices = notices;
+    reader->order.events = &reader->metadata.events;
+    if (!container_open(&reader->container, input, folder, &reader->metadata, error)) {
+        perfdata_reader_destroy(reader);
+        return NULL;
+    }
+    while (!reader->seen_sample && take_step(reader) != STEP_END)
+        continue;
+    metadata_finish(&reader->metadata);
+    return reader;
+}
+
+void perfdata_reader_destroy(struct perfdata_reader *reader)
+{
+    if (!reader)
+        return;
+    order_deinit(&reader->order);
+    container_deinit(&reader->container);
+    metadata_deinit(&reader->metadata);
+    free(reader);
+}
+
+const struct metadata *perfdata_reader_metadata(const struct perfdata_reader *reader)
+{
+    return &reader->metadata;
+}
+
+static bool end_round(struct perfdata_reader *reader, struct record_sink *sink, struct error *error)
+{
+    struct source *source = &reader->container.sources.items[0];
+    if (!order_end_round(&reader->order, sink, error))
+        return false;
+    if (source->pipe)
+        return !source_is_drained(source) || sink->idle(sink, error);
+    reader->input->offset = source->offset;
+    if (!source->may_inflate_more)
+        container_release_below(&reader->container,
+                                order_lowest_in_use(&reader->order, source->mapped.ptr));
+    return true;
+}
+
+bool perfdata_reader_replay(struct perfdata_reader *reader, struct record_sink *sink,
+                            struct error *error)
+{
+    bool ok = true;
+    array_each (entry, &reader->metadata.build_ids) {
+        struct record record = {.type = RECORD_BUILD_ID,
+                                .map = {.build_id = entry->id, .path = str_from(entry->path)}};
+        ok = ok && sink->take(sink, &record, error);
+    }
+    struct expander expander;
+    expander_init(&expander, &reader->metadata.events, sink);
+    for (enum step step; ok && (step = take_step(reader)) != STEP_END;)
+        ok = step != STEP_ROUND || end_round(reader, &expander.sink, error);
+    ok = ok && order_finish(&reader->order, &expander.sink, error) &&
+         expander_finish(&expander, error);
+    expander_deinit(&expander);
+    return ok;
+}
+
+static bool lacks_formats(const struct metadata *metadata)
+{
+    array_each (event, &metadata->events.events)
+        if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
+            return !metadata->tracepoints;
+    return false;
+}
+
+bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *error)
+{
+    const struct container *container = &reader->container;
+    const char *name = reader->input->name;
+    uint64_t trace_size = 0;
+    array_each (source, &container->sources)
+        trace_size += source->hardware_trace_size;
+    if (trace_size)
+        notice(reader->notices,
+               "%s: skipped %" PRIu64 " bytes of hardware trace; perf script --itrace decodes them",
+               name, trace_size);
+    if (lacks_formats(&reader->metadata))
+        notice(reader->notices,
+               "%s: the tracepoint formats are missing, so their fields are not printed", name);
+    if (reader->ends_in_text)
+        notice(reader->notices,
+               "%s: ignored the text after byte %" PRIu64
+               ", which looks like perf's own messages; keep its "
+               "stderr out of the recording",
+               name, container->sources.items[0].offset);
+    if (container->is_unfinished)
+        notice(
+            reader->notices,
+            "%s: its writer was killed or is still running; these are the samples it had written",
+            name);
+
+    if (reader->is_damaged || container->has_damage) {
+        *error = reader->is_damaged ? reader->damage : container->damage;
+        return false;
+    }
+    return reader->metadata.events.events.count ||
+           fail(error,
+                "%s: damaged at byte offset %" PRIu64 ": it ends before any event is described",
+                name, container->sources.items[0].offset);
+}

@@ -1,0 +1,21 @@
+/* Reads a perf.data in any form, and replays its records in time order. */
+#pragma once
+
+#include "base/input.h"
+#include "perfdata/metadata.h"
+
+/*
+ * Reads as far as the first sample, so that the metadata is complete. `folder` is that of the
+ * directory form, whose file `data` is the input; or NULL. All three must outlive the reader.
+ */
+struct perfdata_reader *perfdata_reader_create(struct input *input, const char *folder,
+                                               const struct notices *notices, struct error *error);
+void perfdata_reader_destroy(struct perfdata_reader *reader);
+
+const struct metadata *perfdata_reader_metadata(const struct perfdata_reader *reader);
+
+/* Gives the sink every record up to the end, or up to the damage. Fails only if the sink does. */
+MUST_CHECK bool perfdata_reader_replay(struct perfdata_reader *reader, struct record_sink *sink,
+                                       struct error *error);
+/* Afterwards: fails if the recording was damaged, and says what else was amiss or left out. */
+MUST_CHECK bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *error);
