@@ -1,6 +1,7 @@
 #include "base/sniff.h"
 #include "cli/filter.h"
 #include "cli/output.h"
+#include "folded/dump.h"
 #include "folded/fold.h"
 #include "folded/reader.h"
 
@@ -58,7 +59,7 @@ static const struct cli_option options[] = {
     {OPT_RECURSION, "recursion", NULL, "fold a function's calls to itself"},
     {OPT_ORDERED, "ordered", NULL, "keep time order, for pflame --flamechart"},
     {.help = "Input and output"},
-    {OPT_FROM, "from", "FORMAT", "samples (default), folded, bpftrace, dtrace, gdb, jstack"},
+    {OPT_FROM, "from", "FORMAT", "samples (default), folded, bpftrace, dtrace, gdb or jstack"},
     {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
     {OPT_BARE, "bare", NULL, "omit the first line, which gives event and unit"},
     {'j', "threads", "N", "use N threads (default: one a CPU, up to 8)"},
@@ -77,15 +78,21 @@ static const struct cli_command command = {
     .single_dash_long = true,
 };
 
+#define FORMAT_NAMES "samples folded bpftrace dtrace gdb jstack"
 enum format {
     FROM_SAMPLES,
-    FROM_FOLDED
+    FROM_FOLDED,
+    FROM_BPFTRACE,
+    FROM_DTRACE,
+    FROM_GDB,
+    FROM_JSTACK
 };
 
 struct job {
     struct fold_options options;
     ARRAY(const char *) skip_after;
     enum format format;
+    const char *format_name;
     bool bare, wants_inlines;
     const char *output;
 
@@ -125,7 +132,7 @@ static void take_option(void *context, int key, const char *argument)
     else if (key == OPT_SKIP_AFTER)
         array_push(&job->skip_after, argument);
     else if (key == OPT_FROM)
-        job->format = (enum format)cli_choice(str_from(argument), "samples folded");
+        job->format = (enum format)cli_choice(str_from(job->format_name = argument), FORMAT_NAMES);
     else if (key == 'j')
         job->samples.threads = (unsigned)cli_integer(argument, 1, MOST_THREADS);
     else if (key == 'o')
@@ -149,16 +156,30 @@ static bool read_samples(void *context, struct input *input, struct error *error
     return ok;
 }
 
+static bool read_dump(void *context, struct input *input, struct error *error)
+{
+    static dump_line_fn *const formats[] = {[FROM_BPFTRACE] = dump_bpftrace_line,
+                                            [FROM_DTRACE] = dump_dtrace_line,
+                                            [FROM_GDB] = dump_gdb_line,
+                                            [FROM_JSTACK] = dump_jstack_line};
+    struct job *job = context;
+    return dump_read(&job->samples, input, formats[job->format], job->options.event,
+                     fold_sink(job->fold, &job->samples.info), error);
+}
+
 static bool fold_samples(struct job *job, struct cli_words inputs, struct error *error)
 {
-    return filter_read(inputs, read_samples, job, error) &&
-           filter_check_samples(&job->samples, inputs, error) &&
+    if (!filter_read(inputs, job->format == FROM_SAMPLES ? read_samples : read_dump, job, error))
+        return false;
+    if (job->format != FROM_SAMPLES && !job->samples.samples)
+        return fail(error, "no stacks: the input is empty, or is not from %s", job->format_name);
+    return filter_check_samples(&job->samples, inputs, error) &&
            fold_finish_samples(job->fold, &job->heading, error);
 }
 
 static void take_folded_line(void *fold, const struct folded_line *line)
 {
-    fold_add_stack(fold, line->stack, line->weight);
+    fold_add_folded(fold, line->stack, line->weight);
 }
 
 static bool fold_folded(struct job *job, struct cli_words inputs, struct error *error)
@@ -175,6 +196,26 @@ static bool fold_folded(struct job *job, struct cli_words inputs, struct error *
     return true;
 }
 
+static void settle_options(struct job *job)
+{
+    const struct naming *naming = &job->options.naming;
+    if (job->format == FROM_FOLDED &&
+        (naming->pid || naming->tid || naming->mark_kernel || naming->mark_jit ||
+         naming->mark_inlined || naming->addresses || naming->srcline || job->options.count ||
+         job->options.event))
+        cli_usage_error(
+            "folded stacks have no ids, objects, events or samples, so they take only --no-comm, "
+            "--merge-threads, --short, --skip-after, --recursion and --ordered");
+    if (job->format == FROM_JSTACK && !job->options.event)
+        job->options.event = "RUNNABLE";
+    job->options.skip_after = job->skip_after.items;
+    job->options.skip_after_count = job->skip_after.count;
+    if (job->wants_inlines)
+        notice(&cli_notices,
+               "--inline and --context have no effect: prec and pscript expand "
+               "inlined calls; for their lines use pscript -F +srcline and --srcline");
+}
+
 int main(int argc, char **argv)
 {
     struct job job = {
@@ -182,18 +223,13 @@ int main(int argc, char **argv)
         .samples = {.threads = cli_default_threads(MOST_DEFAULT_THREADS), .notices = &cli_notices},
     };
     struct cli_words inputs = filter_begin(cli_parse(&command, argc, argv, take_option, &job));
-    job.options.skip_after = job.skip_after.items;
-    job.options.skip_after_count = job.skip_after.count;
-    if (job.wants_inlines)
-        notice(&cli_notices,
-               "--inline and --context have no effect: prec and pscript expand "
-               "inlined calls; for their lines use pscript -F +srcline and --srcline");
+    settle_options(&job);
 
     struct writer out;
     struct error error;
     output_open(&out, job.output);
     job.fold = fold_create(&job.options);
-    bool ok = (job.format == FROM_SAMPLES ? fold_samples : fold_folded)(&job, inputs, &error);
+    bool ok = (job.format == FROM_FOLDED ? fold_folded : fold_samples)(&job, inputs, &error);
     if (ok && !job.bare)
         heading_print(&out.buffer, &job.heading);
     if (ok)

@@ -1,4 +1,6 @@
+#include "cli/output.h"
 #include "cli/recording.h"
+#include "live/catalog.h"
 #include "live/spec.h"
 #include "unwind/cpu.h"
 
@@ -10,6 +12,9 @@ enum {
     OPT_NO_INLINE,
     OPT_SIGNATURES,
     OPT_NO_HOLD,
+    OPT_LIST,
+    OPT_OFF_CPU,
+    OPT_WALL,
 };
 
 static const struct cli_option options[] = {
@@ -19,6 +24,9 @@ static const struct cli_option options[] = {
     {'e', "event", "EVENT[,EVENT]", "what to sample (default: cpu-clock)"},
     {'F', "freq", "HZ", "samples a second (default: 997)"},
     {'c', "count", "PERIOD", "take a sample every PERIOD events instead"},
+    {OPT_OFF_CPU, "off-cpu", NULL, "weigh stacks by the time that threads were blocked at them"},
+    {OPT_WALL, "wall", NULL, "weigh them by all elapsed time, running or waiting"},
+    {OPT_LIST, "list", NULL, "list this machine's events, or those that match a glob"},
     {.help = "Stacks and names"},
     {'g', NULL, NULL, "record stacks, as is the default"},
     {OPT_CALL_GRAPH, "call-graph", "METHOD",
@@ -48,6 +56,7 @@ static const struct cli_command command = {
 struct settings {
     struct recording_request request;
     ARRAY(const char *) event_lists;
+    bool list;
 };
 
 static void take_call_graph(struct plan *plan, const char *argument)
@@ -90,6 +99,9 @@ static void take_option(void *context, int key, const char *argument)
     request->names.signatures |= key == OPT_SIGNATURES;
     request->no_hold |= key == OPT_NO_HOLD;
     request->compress |= key == 'z';
+    settings->list |= key == OPT_LIST;
+    request->off_cpu |= key == OPT_OFF_CPU;
+    request->wall |= key == OPT_WALL;
     if (key == 'e')
         array_push(&settings->event_lists, argument);
     else if (key == 'F')
@@ -105,11 +117,14 @@ static void take_option(void *context, int key, const char *argument)
         request->ring_size = parse_ring_size(argument);
 }
 
-static void check_settings(const struct recording_request *request)
+static void check_settings(const struct settings *settings)
 {
+    const struct recording_request *request = &settings->request;
     const struct plan *plan = &request->plan;
     if (plan->frequency && plan->period)
         cli_usage_error("-F and -c both set the rate; give one");
+    if (request->off_cpu + request->wall + (settings->event_lists.count > 0) > 1)
+        cli_usage_error("-e, --off-cpu and --wall each say what to measure; give one");
     if (request->compress && !request->output)
         cli_usage_error("-z compresses a recording, so it needs -o FILE");
     if (request->ring_size && plan->stacks == STACKS_CFI &&
@@ -121,6 +136,10 @@ static void check_settings(const struct recording_request *request)
 static bool choose_events(struct settings *settings, struct error *error)
 {
     struct recording_request *request = &settings->request;
+    if (request->off_cpu || request->wall) {
+        plan_add_waiting(&request->events, request->wall);
+        return true;
+    }
     if (!settings->event_lists.count)
         array_push(&settings->event_lists,
                    request->plan.stacks == STACKS_LBR ? "cycles" : "cpu-clock");
@@ -131,6 +150,19 @@ static bool choose_events(struct settings *settings, struct error *error)
         if (event_is_dummy(*event))
             return fail(error, "the event dummy never fires, so there would be no samples");
     return true;
+}
+
+static int list_events(struct cli_words globs)
+{
+    struct writer out;
+    struct error error;
+    if (globs.count > 1)
+        cli_usage_error("--list takes one glob; quote it from the shell");
+    const char *glob = globs.count ? globs.items[0] : "*";
+    output_open(&out, NULL);
+    bool ok = catalog_print(&out.buffer, glob, &cli_notices) ||
+              fail(&error, "no event matches '%s'", glob);
+    return output_finish(&out, ok, &error);
 }
 
 int main(int argc, char **argv)
@@ -145,7 +177,9 @@ int main(int argc, char **argv)
     struct recording_request *request = &settings.request;
     request->run.command = cli_parse(&command, argc, argv, take_option, &settings);
     request->plan.exclude_idle = run_has_no_target(&request->run);
-    check_settings(request);
+    check_settings(&settings);
+    if (settings.list)
+        return list_events(request->run.command);
 
     struct error error;
     int status = choose_events(&settings, &error) ? recording_run(request) : cli_failure(&error);

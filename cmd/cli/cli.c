@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <sched.h>
@@ -196,6 +197,10 @@ struct cli_words cli_parse(const struct cli_command *command, int argc, char **a
                            cli_option_fn *take, void *settings)
 {
     running = command;
+    /* A closed standard descriptor would be reused for a file, and then written to. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            exit(EXIT_FAILURE);
     SCOPED_BUFFER(letters);
     buffer_add_text(&letters, command->runs_a_command ? "+:" : ":");
     ARRAY(struct option) names = {0};

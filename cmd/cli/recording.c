@@ -17,6 +17,10 @@
 /* A JVM writes its map as it shuts down. */
 #define EXIT_PATIENCE_NS (5 * NS_PER_S)
 
+enum {
+    FEWEST_EXPECTED_SAMPLES = 50
+};
+
 struct session {
     struct recording_request *request;
     struct buffer description, tracing_data;
@@ -40,7 +44,8 @@ static bool open_events(struct session *session, struct error *error)
                                        .ring_size = request->ring_size,
                                        .starts_late = request->run.delay_ns > 0,
                                        .exclude_idle = request->plan.exclude_idle,
-                                       .list_modules = request->output != NULL};
+                                       .list_modules = request->output != NULL,
+                                       .command_name = request->run.command.items[0]};
     if (!plan_events(&request->plan, &request->events, &session->user_only, error) ||
         !tracefs_add_tracing_data(&session->tracing_data, &request->events, error))
         return false;
@@ -86,6 +91,7 @@ static bool start_resolving(struct session *session, struct error *error)
         .search = {.live = true, .notices = &cli_notices},
         .names = request->names,
         .judge_chains = true,
+        .waits_include_preemption = request->wall,
         .holding = request->run.target.starts_at_exec ? HOLD_ALL : HOLD_ANNOUNCED,
         .extra_fields = FIELD_PID | FIELD_PERIOD,
         .tracepoints = session->tracepoints,
@@ -135,15 +141,25 @@ static bool record_until_over(struct session *session, struct error *error)
     }
 }
 
+static bool start(struct session *session, struct error *error)
+{
+    struct run *run = &session->request->run;
+    /* The command first, so that nothing is printed if it cannot run. The rings keep its start. */
+    if (run->target.starts_at_exec)
+        return run_start(run, error) && start_resolving(session, error);
+    if (!start_resolving(session, error))
+        return false;
+    if (!run->delay_ns)
+        recorder_enable(session->recorder);
+    return run_start(run, error);
+}
+
 static bool record(struct session *session, struct error *error)
 {
     struct run *run = &session->request->run;
     if (!run_prepare(run, !session->request->output, error) || !open_events(session, error) ||
-        !open_output(session, error) || !start_resolving(session, error))
-        return false;
-    if (!run->target.starts_at_exec && !run->delay_ns)
-        recorder_enable(session->recorder);
-    if (!run_start(run, error) || !record_until_over(session, error))
+        !open_output(session, error) || !start(session, error) ||
+        !record_until_over(session, error))
         return false;
     uint64_t elapsed_ns = clock_now_ns() - run->started_ns;
     if (!recorder_stop(session->recorder, error))
@@ -176,8 +192,30 @@ static void add_unseen_share(struct buffer *out, const struct session *session)
     }
 }
 
+/* A new process starts a period of its own, so one that is over before that is never sampled. */
+static void report_unsampled_time(const struct session *session)
+{
+    const struct recording_request *request = session->request;
+    const struct run *run = &request->run;
+    const struct event *event = request->events.events.items[0];
+    if (!run->target.starts_at_exec || run->delay_ns || run->sent_signal ||
+        run->target.cpus.count || !event_is_clock(event) || !event->attr.freq ||
+        event->attr.exclude_user)
+        return;
+    uint64_t used_ns =
+        run->child.times.user_ns + (event->attr.exclude_kernel ? 0 : run->child.times.kernel_ns);
+    uint64_t period_ns = NS_PER_S / event->attr.sample_freq;
+    uint64_t sampled_ns = (session->totals.samples + session->totals.lost) * period_ns;
+    if (used_ns > FEWEST_EXPECTED_SAMPLES * period_ns && 2 * sampled_ns < used_ns)
+        notice(&cli_notices,
+               "only %.2f s of the command's %.2f s of CPU time was sampled; for processes briefer "
+               "than a period use a higher -F or -a, and for setuid ones sudo",
+               clock_seconds(sampled_ns), clock_seconds(used_ns));
+}
+
 static void report(const struct session *session)
 {
+    report_unsampled_time(session);
     if (session->totals.lost)
         notice(&cli_notices,
                "samples came faster than they could be taken; use a larger -m, a lower -F, "

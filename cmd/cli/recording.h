@@ -14,6 +14,7 @@ struct recording_request {
     const char *output; /* a perf.data to write; NULL for samples on stdout */
     bool compress;
     bool no_hold;
+    bool off_cpu, wall;
 };
 
 /* Returns the exit status. */

@@ -35,13 +35,37 @@ struct event *event_list_find(const struct event_list *list, uint64_t id)
     return table_get(&list->by_id, id).pointer;
 }
 
+static void destroy_event(struct event *event)
+{
+    free(event->name);
+    free(event->tracepoint);
+    free(event);
+}
+
+void event_list_drop_repeats(struct event_list *list)
+{
+    struct event **events = list->events.items;
+    uint32_t kept = 0;
+    for (size_t i = 0; i < list->events.count; i++) {
+        uint32_t twin = 0;
+        while (twin < kept && (events[twin]->attr.config != events[i]->attr.config ||
+                               strcmp(events[twin]->name, events[i]->name) != 0))
+            twin++;
+        if (twin < kept) {
+            destroy_event(events[i]);
+        } else {
+            events[kept] = events[i];
+            events[kept]->index = kept;
+            kept++;
+        }
+    }
+    list->events.count = kept;
+}
+
 void event_list_deinit(struct event_list *list)
 {
-    array_each (event, &list->events) {
-        free((*event)->name);
-        free((*event)->tracepoint);
-        free(*event);
-    }
+    array_each (event, &list->events)
+        destroy_event(*event);
     array_deinit(&list->events);
     table_deinit(&list->by_id);
 }

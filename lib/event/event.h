@@ -30,6 +30,8 @@ struct event *event_list_add(struct event_list *list, const struct perf_event_at
 void event_list_add_id(struct event_list *list, struct event *event, uint64_t id);
 /* NULL if no event owns the id. */
 struct event *event_list_find(const struct event_list *list, uint64_t id);
+/* An event given twice would count twice. For a list that has no ids yet. */
+void event_list_drop_repeats(struct event_list *list);
 void event_list_deinit(struct event_list *list);
 
 void event_rename(struct event *event, struct str name);

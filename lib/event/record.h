@@ -20,6 +20,11 @@ enum {
     RECORD_BUILD_ID = 67
 };
 
+/* Ours, and never stored: recording has stopped, at this time. */
+enum {
+    RECORD_STOPPED = 0x10000
+};
+
 /* In a chain, for a root that was not reached: non-canonical, yet below the context markers. */
 #define ADDRESS_TRUNCATED UINT64_C(0xdead00000000dead)
 

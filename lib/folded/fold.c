@@ -1,6 +1,7 @@
 #include "folded/fold.h"
 
 #include "folded/event_choice.h"
+#include "folded/symbol_text.h"
 
 /* A frame's memo is a name's id plus one; with this bit, the id of a sequence in `inlinings`. */
 #define MEMO_SEVERAL (UINT32_C(1) << 31)
@@ -44,7 +45,7 @@ static bool is_skip_after(const struct fold *fold, uint32_t name)
     return false;
 }
 
-static struct stack reduce(struct fold *fold, struct stack stack)
+static struct stack reduce(struct fold *fold, struct stack stack, bool has_root)
 {
     const struct fold_options *options = fold->options;
     size_t first = options->skip_after_count ? stack.depth - 1 : 0;
@@ -53,12 +54,14 @@ static struct stack reduce(struct fold *fold, struct stack stack)
 
     fold->reduced.count = 0;
     for (size_t i = first; i < stack.depth; i++)
-        if (i == first || !options->no_recursion || stack.names[i] != stack.names[i - 1])
+        if (i == first || (has_root && i == 1) || !options->no_recursion ||
+            stack.names[i] != stack.names[i - 1])
             array_push(&fold->reduced, stack.names[i]);
     return (struct stack){fold->reduced.items, fold->reduced.count};
 }
 
-void fold_add_stack(struct fold *fold, struct stack stack, weight_t weight)
+/* With `has_root` the first name is that of a thread, not of a function. */
+static void add_stack(struct fold *fold, struct stack stack, bool has_root, weight_t weight)
 {
     uint32_t unknown;
     if (!stack.depth) {
@@ -66,7 +69,7 @@ void fold_add_stack(struct fold *fold, struct stack stack, weight_t weight)
         stack = (struct stack){&unknown, 1};
     }
     if (fold->options->skip_after_count || fold->options->no_recursion)
-        stack = reduce(fold, stack);
+        stack = reduce(fold, stack, has_root);
 
     uint32_t id = stacks_add(&fold->stacks, stack, weight);
     if (!fold->options->ordered)
@@ -75,6 +78,31 @@ void fold_add_stack(struct fold *fold, struct stack stack, weight_t weight)
         array_last(&fold->runs).weight += weight;
     else
         array_push(&fold->runs, (struct run){weight, id});
+}
+
+static uint32_t rename_folded(struct fold *fold, uint32_t name, bool is_root)
+{
+    const struct naming *naming = &fold->options->naming;
+    struct str text = interner_text(fold_names(fold), name);
+    if (is_root && naming->merge_threads)
+        return intern(fold_names(fold), naming_without_thread_number(text));
+    if (!naming->no_templates || !str_find_char(text, '<'))
+        return name;
+    fold->name.len = 0;
+    symbol_add_without_templates(&fold->name, text);
+    return intern(fold_names(fold), buffer_str(&fold->name));
+}
+
+void fold_add_folded(struct fold *fold, struct stack stack, weight_t weight)
+{
+    const struct fold_options *options = fold->options;
+    if (options->no_comm || options->naming.merge_threads || options->naming.no_templates) {
+        fold->names.count = 0;
+        for (size_t i = options->no_comm; i < stack.depth; i++)
+            array_push(&fold->names, rename_folded(fold, stack.names[i], i == 0));
+        stack = (struct stack){fold->names.items, fold->names.count};
+    }
+    add_stack(fold, stack, false, weight);
 }
 
 static uint32_t name_frame(struct fold *fold, const struct frame *frame, bool in_java)
@@ -137,12 +165,13 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     fold->names.count = fold->name.len = 0;
     if (!fold->options->no_comm)
         naming_add_thread(&fold->name, &fold->options->naming, sample);
-    if (fold->name.len)
+    bool has_root = fold->name.len > 0;
+    if (has_root)
         array_push(&fold->names, intern(fold_names(fold), buffer_str(&fold->name)));
     push_frames(fold, sample);
 
     weight_t weight = weight_of(fold->options->count ? 1 : sample_weight(sample));
-    fold_add_stack(fold, (struct stack){fold->names.items, fold->names.count}, weight);
+    add_stack(fold, (struct stack){fold->names.items, fold->names.count}, has_root, weight);
     fold->samples++;
     fold->total += weight;
     fold->fields |= sample->fields;

@@ -1,7 +1,7 @@
 /*
  * Folding: stacks in, each distinct stack and its weight out.
  *
- * Stacks come from samples, through fold_sink(), or from another source through fold_add_stack().
+ * Stacks come from samples, through fold_sink(), or from folded text, through fold_add_folded().
  * The result is the same however the samples were shared among threads.
  */
 #pragma once
@@ -35,8 +35,8 @@ void fold_gather(struct fold *fold);
 MUST_CHECK bool fold_finish_samples(struct fold *fold, struct heading *heading,
                                     struct error *error);
 
-/* The ids that fold_add_stack() takes come from here. */
+/* The ids that fold_add_folded() takes come from here. */
 struct interner *fold_names(struct fold *fold);
-void fold_add_stack(struct fold *fold, struct stack stack, weight_t weight);
+void fold_add_folded(struct fold *fold, struct stack stack, weight_t weight);
 
 void fold_print(const struct fold *fold, struct writer *out);

@@ -91,8 +91,7 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
     }
 }
 
-/* "worker" for "worker-12", and "pool" for "pool #3". Numbers inside a name stay. */
-static struct str without_thread_number(struct str comm)
+struct str naming_without_thread_number(struct str comm)
 {
     struct str stem = comm;
     while (stem.len && char_is_digit(stem.ptr[stem.len - 1]))
@@ -117,7 +116,8 @@ static void add_id(struct buffer *out, bool known, int32_t id)
 void naming_add_thread(struct buffer *out, const struct naming *naming, const struct sample *sample)
 {
     size_t start = out->len;
-    buffer_add_str(out, naming->merge_threads ? without_thread_number(sample->comm) : sample->comm);
+    buffer_add_str(out, naming->merge_threads ? naming_without_thread_number(sample->comm)
+                                              : sample->comm);
     for (size_t i = start; i < out->len; i++) {
         if (out->bytes[i] == ' ')
             out->bytes[i] = '_';

@@ -30,3 +30,5 @@ void naming_add_thread(struct buffer *out, const struct naming *naming,
 char naming_drop_mark(struct str *name);
 /* Whether a folded name is that function, with or without a mark. */
 bool naming_is_function(struct str name, struct str function);
+/* "worker" for "worker-12", and "pool" for "pool #3". Numbers inside a name stay. */
+struct str naming_without_thread_number(struct str comm);

@@ -1,11 +1,16 @@
 #include "live/catalog.h"
 
 #include "event/generic.h"
+#include "live/access.h"
 #include "live/pmu.h"
+#include "live/spec.h"
 #include "live/tracefs.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     LONGEST_NAME = 128
@@ -18,6 +23,9 @@ enum kind {
     KIND_PMU,
     KIND_TRACEPOINT
 };
+
+static const char *const kind_names[] = {"hardware", "cache", "software", "pmu", "tracepoint"};
+#define ROW_FORMAT "%-48s %-11s "
 
 struct entry {
     enum kind kind;
@@ -125,4 +133,60 @@ bool catalog_add_nearest(struct buffer *out, struct str name)
         buffer_add_text(out, nearest);
     entries_deinit(&all);
     return nearest != NULL;
+}
+
+/* Opening a tracepoint is cheap, but closing it takes the kernel tens of milliseconds. */
+static const char *find_status(const struct entry *entry)
+{
+    if (entry->kind == KIND_TRACEPOINT)
+        return geteuid() == 0 ? "yes" : "needs root";
+    struct event_list events = {0};
+    struct error error;
+    const char *status = "not supported";
+    if (spec_parse(&events, str_from(entry->name), &error)) {
+        struct event *event = events.events.items[0];
+        bool limited = entry->kind != KIND_PMU && access_limit_to_user(event);
+        int errnum = perf_try(&event->attr);
+        if (!errnum)
+            status = limited ? "user space only" : "yes";
+        else if (errno_is_denial(errnum))
+            status = "needs root";
+        SCOPED_FD on_cpu = errnum == EINVAL ? perf_open(&event->attr, -1, 0, -1, 0) : -1;
+        if (on_cpu >= 0)
+            status = "with -a";
+    }
+    event_list_deinit(&events);
+    return status;
+}
+
+static bool matches(const struct entry *entry, const char *glob)
+{
+    const char *const spellings[] = {entry->name, entry->alias, kind_names[entry->kind]};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (spellings[i] &&
+            (fnmatch(glob, spellings[i], FNM_CASEFOLD) == 0 || strcasestr(spellings[i], glob)))
+            return true;
+    return false;
+}
+
+size_t catalog_print(struct buffer *out, const char *glob, const struct notices *notices)
+{
+    entries all = {0};
+    struct error unavailable;
+    add_generic(&all);
+    add_pmu_events(&all);
+    if (!add_tracepoints(&all, &unavailable))
+        notice(notices, "tracepoints are not listed: %s", unavailable.message);
+
+    size_t count = 0;
+    array_each (entry, &all) {
+        if (!matches(entry, glob))
+            continue;
+        if (count++ == 0)
+            buffer_printf(out, ROW_FORMAT "%s\n", "# event", "kind", "can be opened");
+        buffer_printf(out, ROW_FORMAT "%s\n", entry->name, kind_names[entry->kind],
+                      find_status(entry));
+    }
+    entries_deinit(&all);
+    return count;
 }

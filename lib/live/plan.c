@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "live/access.h"
+#include "samples/event_name.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,7 +14,8 @@
 #define ALL_RINGS (512 * MIB)
 enum {
     RING_HOLDS_MS = 200,
-    SAMPLE_SIZE_WITHOUT_STACK = 512
+    SAMPLE_SIZE_WITHOUT_STACK = 512,
+    SHORTEST_CLOCK_PERIOD_NS = 10000
 };
 
 #define COMMON_FIELDS                                                                              \
@@ -124,6 +126,22 @@ static bool fit_to_machine(const struct plan *plan, struct event *event, bool *u
     return true;
 }
 
+void plan_add_waiting(struct event_list *events, bool and_running)
+{
+    struct str name = and_running ? STR(EVENT_WALL_CLOCK) : STR(EVENT_OFF_CPU);
+    /* The sample has the stack, and the SWITCH record that follows has the time of waking. */
+    struct perf_event_attr switches = {.type = PERF_TYPE_SOFTWARE,
+                                       .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+                                       .sample_period = 1,
+                                       .context_switch = true};
+    struct event *event = event_list_add(events, &switches, name);
+    event->starts_wait = event->own_period = true;
+    if (and_running)
+        event_list_add(events,
+                       &(struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .exclude_idle = true},
+                       name);
+}
+
 static void add_tracking_event(struct event_list *events, bool user_only)
 {
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
@@ -160,7 +178,15 @@ bool plan_events(const struct plan *plan, struct event_list *events, bool *user_
         set_stacks(plan, attr);
         if (!fit_to_machine(plan, event, user_only, error))
             return false;
+        if (event_is_clock(event) && !attr->freq &&
+            attr->sample_period < SHORTEST_CLOCK_PERIOD_NS) {
+            notice(plan->notices,
+                   "%s: the period is %d ns, the shortest that the kernel's timer keeps",
+                   event->name, SHORTEST_CLOCK_PERIOD_NS);
+            attr->sample_period = SHORTEST_CLOCK_PERIOD_NS;
+        }
     }
+    event_list_drop_repeats(events);
     add_tracking_event(events, *user_only);
     return true;
 }

@@ -25,6 +25,9 @@ struct plan {
     const struct notices *notices;
 };
 
+/* Adds the event off-cpu; or, with `and_running`, the two that together are wall-clock. */
+void plan_add_waiting(struct event_list *events, bool and_running);
+
 /*
  * Completes each event for sampling, within what this machine and this user can do, and adds a
  * dummy event that reports mappings and tasks. Sets `user_only` if privilege forced that.

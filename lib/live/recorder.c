@@ -5,6 +5,7 @@
 #include "live/descriptors.h"
 #include "live/plan.h"
 #include "live/rings.h"
+#include "live/sleepers.h"
 #include "live/snapshot.h"
 
 #include <errno.h>
@@ -30,6 +31,7 @@ struct recorder {
     struct spool *queue;
     pthread_t thread;
     bool thread_is_running;
+    _Atomic uint64_t enabled_at_ns; /* 0 until recorder_enable() */
 
     /* The feeding thread's, until it is joined. */
     struct record_sink *sink;
@@ -144,14 +146,24 @@ static bool feed_all(struct recorder *recorder, struct error *error)
     const struct event *first = options->events->events.items[0];
     struct record_sink *sink = recorder->sink;
     if (!snapshot_kernel(first, options->list_modules, sink, error) ||
-        (!options->target->starts_at_exec && !snapshot_tasks(options->target, first, sink, error)))
+        !(options->target->starts_at_exec
+              ? snapshot_command(options->target->processes.items[0], options->command_name, first,
+                                 sink, error)
+              : snapshot_tasks(options->target, first, sink, error)))
         return false;
     SCOPED_BUFFER(batch);
-    do
-        if (!sink->idle(sink, error) || !spool_take(recorder->queue, &batch, error) ||
-            !feed_batch(recorder, buffer_str(&batch), error))
+    bool seek_sleepers = first->starts_wait;
+    do {
+        if (!sink->idle(sink, error) || !spool_take(recorder->queue, &batch, error))
             return false;
-    while (batch.len);
+        if (seek_sleepers && recorder->enabled_at_ns) {
+            seek_sleepers = false;
+            if (!sleepers_sample(options->target, first, recorder->enabled_at_ns, sink, error))
+                return false;
+        }
+        if (!feed_batch(recorder, buffer_str(&batch), error))
+            return false;
+    } while (batch.len);
     return true;
 }
 
@@ -182,6 +194,7 @@ bool recorder_start(struct recorder *recorder, struct record_sink *sink, struct 
 void recorder_enable(struct recorder *recorder)
 {
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_ENABLE, false);
+    recorder->enabled_at_ns = clock_now_ns();
 }
 
 static bool drain(struct recorder *recorder, uint64_t until_ns, struct error *error)
@@ -230,5 +243,8 @@ bool recorder_stop(struct recorder *recorder, struct error *error)
 
     uint64_t lost = count_all_lost(&recorder->descriptors);
     last.lost = lost - recorder->lost;
-    return lost <= recorder->lost || recorder->sink->take(recorder->sink, &last, error);
+    if (lost > recorder->lost && !recorder->sink->take(recorder->sink, &last, error))
+        return false;
+    last.type = RECORD_STOPPED;
+    return recorder->sink->take(recorder->sink, &last, error);
 }

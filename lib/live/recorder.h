@@ -16,6 +16,7 @@ struct recorder_options {
     bool starts_late;          /* a command's sampling waits for recorder_enable() */
     bool exclude_idle;
     bool list_modules;
+    const char *command_name; /* for a target that starts at exec */
 };
 
 /* Opens the events. All that `options` points to must outlive the recorder. */

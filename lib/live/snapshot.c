@@ -114,3 +114,13 @@ bool snapshot_tasks(const struct target *target, const struct event *event,
     array_deinit(&pids);
     return ok;
 }
+
+bool snapshot_command(int32_t pid, const char *path, const struct event *event,
+                      struct record_sink *sink, struct error *error)
+{
+    const size_t comm_limit = 15;
+    struct record record = make_record(event, PERF_RECORD_COMM, pid, pid);
+    record.misc |= PERF_RECORD_MISC_COMM_EXEC;
+    record.task.comm = str_head(str_basename(str_from(path)), comm_limit);
+    return sink->take(sink, &record, error);
+}

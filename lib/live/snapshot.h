@@ -10,3 +10,6 @@ MUST_CHECK bool snapshot_kernel(const struct event *event, bool modules, struct 
 /* The threads and mappings of the target's processes, or of every process. */
 MUST_CHECK bool snapshot_tasks(const struct target *target, const struct event *event,
                                struct record_sink *sink, struct error *error);
+/* Names a command ahead of the kernel, which starts sampling a moment before it does that. */
+MUST_CHECK bool snapshot_command(int32_t pid, const char *path, const struct event *event,
+                                 struct record_sink *sink, struct error *error);

@@ -75,6 +75,21 @@ bool target_set_cgroup(struct target *target, const char *name, struct error *er
     return fail(error, "there is no cgroup '%s'; /proc/PID/cgroup names that of a process", name);
 }
 
+void target_list_processes(const struct target *target, task_ids *pids)
+{
+    SCOPED_BUFFER(text);
+    if (target->cgroup && file_read(target->cgroup_fd, &text, "cgroup.procs")) {
+        uint64_t pid;
+        for (struct str rest = buffer_str(&text);
+             str_to_decimal(str_take_until(&rest, '\n'), &pid);)
+            array_push(pids, (int32_t)pid);
+    } else if (!target_is_tasks(target)) {
+        proc_list_processes(pids);
+    }
+    array_each (pid, &target->processes)
+        array_push(pids, proc_process_of(*pid));
+}
+
 bool target_is_alive(const struct target *target)
 {
     array_each (pid, &target->processes)

@@ -25,6 +25,8 @@ static inline bool target_is_tasks(const struct target *target)
 MUST_CHECK bool target_check(const struct target *target, struct error *error);
 /* `name` is a folder, or a path below the root of the cgroups. */
 MUST_CHECK bool target_set_cgroup(struct target *target, const char *name, struct error *error);
+/* Adds the processes that it takes in whole: those named, those in its cgroup, or all. */
+void target_list_processes(const struct target *target, task_ids *pids);
 /* Whether any of its tasks is still running. */
 bool target_is_alive(const struct target *target);
 /* Appends "pid 12 (nginx)" or "all CPUs". */

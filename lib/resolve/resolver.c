@@ -3,6 +3,7 @@
 #include "base/spool.h"
 #include "resolve/namer.h"
 #include "resolve/queued.h"
+#include "resolve/waits.h"
 #include "resolve/walker.h"
 
 #include <inttypes.h>
@@ -19,6 +20,7 @@ struct resolver {
     struct walker *walker;
     struct chain chain;
     struct buffer encoded_chain;
+    struct waits waits;
     uint64_t throttles;
 
     struct buffer batch;
@@ -72,9 +74,10 @@ static bool tap_sample(struct resolver *resolver, const struct record *record,
     return tap(resolver, &unwound, error);
 }
 
-static bool queue_sample(struct resolver *resolver, const struct record *record, const char *comm,
+static bool queue_sample(void *context, const struct record *record, const char *comm,
                          const struct chain *chain, struct error *error)
 {
+    struct resolver *resolver = context;
     struct str raw =
         record->event->attr.type == PERF_TYPE_TRACEPOINT ? record->sample.raw : STR("");
     struct queued queued = {
@@ -115,7 +118,11 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
     else
         resolver->chain = (struct chain){
             .locations = {resolver->chain.locations.items, 0, resolver->chain.locations.capacity}};
-    return queue_sample(resolver, record, thread->comm, &resolver->chain, error);
+    if (!record->event->starts_wait)
+        return queue_sample(resolver, record, thread->comm, &resolver->chain, error);
+    if (!thread->exit_time_ns)
+        waits_begin(&resolver->waits, record, thread->comm, &resolver->chain);
+    return true;
 }
 
 /* The kernel leaves the build id out when its page is not in memory, and /proc never has it. */
@@ -132,6 +139,8 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
 {
     struct resolver *resolver = (struct resolver *)sink;
     struct queued loss = {.time_ns = record->time_ns, .period = record->lost, .cpu = record->cpu};
+    if (!waits_update(&resolver->waits, record, error))
+        return false;
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         return take_sample(resolver, record, error);
@@ -182,6 +191,9 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     resolver->options = *options;
     resolver->objects.search = &resolver->options.search;
     resolver->tasks.objects = &resolver->objects;
+    resolver->waits = (struct waits){.include_preemption = options->waits_include_preemption,
+                                     .emit = queue_sample,
+                                     .context = resolver};
     resolver->walker = walker_create(&resolver->tasks, options->arch, options->judge_chains);
     resolver->queue =
         spool_create(QUEUE_IN_MEMORY, options->search.live ? SPOOL_SPILL : SPOOL_WAIT);
@@ -216,6 +228,7 @@ void resolver_destroy(struct resolver *resolver)
     buffer_deinit(&resolver->encoded_chain);
     array_deinit(&resolver->chain.locations);
     walker_destroy(resolver->walker);
+    waits_deinit(&resolver->waits);
     tasks_deinit(&resolver->tasks);
     objects_deinit(&resolver->objects);
     free(resolver);

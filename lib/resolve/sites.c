@@ -210,25 +210,25 @@ static struct site *make_site(struct sites *sites, const struct location *locati
     return site;
 }
 
-struct site *sites_find(struct sites *sites, const struct location *given, bool in_chain,
+struct site *sites_find(struct sites *sites, const struct location *location, bool in_chain,
                         uint64_t time_ns)
 {
-    struct location location = *given;
-    const struct object *object = location.object;
+    struct location shown = *location;
+    const struct object *object = location->object;
     const struct jit_function *function =
-        object && object->kind == OBJECT_JIT ? find_jit_function(sites, &location, time_ns) : NULL;
+        object && object->kind == OBJECT_JIT ? find_jit_function(sites, &shown, time_ns) : NULL;
     if (in_chain)
-        location.address = location.offset + location.is_return;
+        shown.address = shown.offset + shown.is_return;
 
-    uint64_t key = location.address ^ (uintptr_t)object << 16;
+    uint64_t key = shown.address ^ (uintptr_t)object << 16;
     struct table_probe probe = table_probe(&sites->cache, key);
     for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
         struct site *site = slot->value.pointer;
-        if (site->location.object == object && site->location.offset == location.offset &&
+        if (site->location.object == object && site->location.offset == shown.offset &&
             site->jit_function == function)
             return site;
     }
-    struct site *site = make_site(sites, &location, function);
+    struct site *site = make_site(sites, &shown, function);
     table_add(&sites->cache, key, TABLE_POINTER(site));
     return site;
 }

@@ -11,7 +11,7 @@
 struct walker *walker_create(struct tasks *tasks, const char *arch, bool judge_chains);
 void walker_destroy(struct walker *walker);
 
-void walker_walk(struct walker *walker, const struct record *sample, struct process *process,
+void walker_walk(struct walker *walker, const struct record *record, struct process *process,
                  struct chain *chain);
 
 /* Appends the chain as u64s in the kernel's form, for walker_walk() and perf to read back. */

@@ -78,7 +78,7 @@ static bool number_ends_comm(struct str line, struct str word)
     return word.len <= SHORT_NUMBER_DIGITS && word.ptr[0] != '0' &&
            count_blanks_before(line, word.ptr) == 1 &&
            str_trim_left(str_between(line.ptr, str_end(word))).len <= COMM_LIMIT &&
-           str_find(line, STR("  "));
+           (word.len < SHORT_NUMBER_DIGITS || str_find(line, STR("  ")));
 }
 
 static void drop_thread(struct str line, struct str *text, struct sample *sample)
@@ -267,6 +267,23 @@ bool header_line_parse(struct str line, enum anchor anchor, struct sample *sampl
     return (anchor == ANCHOR_EVENT ? parse_from_event : parse_unanchored)(line, sample, frame_text);
 }
 
+bool header_line_is_comment(struct str line)
+{
+    if (!str_starts(line, STR("#")) || (line.len > 1 && !char_is_blank(line.ptr[1])))
+        return false;
+    /* A thread can be called "# x". */
+    struct sample sample;
+    struct str frame_text;
+    return !header_line_parse(line, ANCHOR_TIME, &sample, &frame_text) ||
+           !(sample.fields & FIELD_TID) || !(sample.fields & FIELD_EVENT) ||
+           sample.comm.len > COMM_LIMIT || sample.comm.len == 1;
+}
+
+static bool is_indented_frame(struct str line)
+{
+    return str_take(&line, STR("\t")) && find_padded_address(str_head(line, ADDRESS_WIDTH));
+}
+
 enum anchor header_line_find_anchor(struct str text)
 {
     enum anchor best = ANCHOR_NONE;
@@ -274,11 +291,12 @@ enum anchor header_line_find_anchor(struct str text)
         struct str line = scan_take_until(&text, '\n');
         struct sample sample;
         struct str frame_text;
-        if (str_starts(line, STR("#")) || str_starts(line, STR("\t")))
+        if (header_line_is_comment(str_trim(line)))
             continue;
         if (header_line_parse(line, ANCHOR_TIME, &sample, &frame_text))
             return ANCHOR_TIME;
-        if (best == ANCHOR_NONE && header_line_parse(line, ANCHOR_EVENT, &sample, &frame_text))
+        if (best == ANCHOR_NONE && !is_indented_frame(line) &&
+            header_line_parse(line, ANCHOR_EVENT, &sample, &frame_text))
             best = ANCHOR_EVENT;
     }
     return best;

@@ -17,6 +17,8 @@ enum anchor {
     ANCHOR_NONE, /* any line is a header, if it stands where a sample must start */
 };
 
+bool header_line_is_comment(struct str line);
+
 /* The best anchor that a line of `text` has. */
 enum anchor header_line_find_anchor(struct str text);
 

@@ -162,6 +162,8 @@ static bool is_convincing(const struct sample_parser *parser, const struct frame
 {
     if (frame->object.len || frame->inlined || frame->has_offset)
         return true;
+    if (str_ends(frame->symbol, STR(".")) || str_ends(frame->symbol, STR("!")))
+        return false;
     return !parser->sample.has_chain || !array_last(&parser->frames)->object.len ||
            array_last(&parser->frames)->srcline.len;
 }
@@ -223,11 +225,6 @@ static void take_comment(struct sample_parser *parser, struct str line)
         parser->sink->comment(parser->sink, line);
 }
 
-static bool is_comment(struct str line)
-{
-    return str_equal(line, STR("#")) || str_starts(line, STR("# ")) || str_starts(line, STR("#\t"));
-}
-
 static bool take_unindented_line(struct sample_parser *parser, struct str line,
                                  struct str whole_line)
 {
@@ -243,10 +240,12 @@ static bool take_unindented_line(struct sample_parser *parser, struct str line,
         end_sample(parser);
         return true;
     }
-    if (is_comment(trimmed)) {
+    if (header_line_is_comment(trimmed)) {
         take_comment(parser, trimmed);
         return true;
     }
+    if (str_starts(trimmed, STR("PERF_RECORD_")))
+        return true;
     if (parser->anchor != ANCHOR_NONE && begin_sample(parser, line))
         return true;
     if (!marked && add_srcline(parser, line, whole_line))
@@ -335,7 +334,7 @@ size_t sample_parser_cut(struct str text, const void *context)
             after_blank = line_end;
         else if (after_blank)
             return after_blank;
-        else if (is_comment(line))
+        else if (header_line_is_comment(line))
             return line_end;
         else if (line.ptr[0] != '\t' && header_line_parse(line, anchor, &sample, &frame_text) &&
                  (anchor != ANCHOR_NONE || (frame_text.len && sample.fields)))

@@ -79,7 +79,8 @@ static void ask_process(struct jit_files *files, int32_t pid)
 struct jit_files *jit_files_create(const struct search *search, int32_t pid)
 {
     struct jit_files *files = memory_new(struct jit_files);
-    files->tmp_fd = files->dump_fd = -1;
+    files->tmp_fd = -1;
+    files->dump_fd = -1;
     files->inner_pid = pid;
     files->owner = search->live ? geteuid() : search->recorded_by;
     if (search->live)

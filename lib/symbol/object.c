@@ -77,6 +77,7 @@ static bool try_file(struct object *object, const struct search *search, int fd,
 
 static int copy_own_vdso(void)
 {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel gives it. */
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
     if (fd < 0)

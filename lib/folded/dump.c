@@ -1,0 +1,76 @@
+#include "folded/dump.h"
+
+#include "base/sniff.h"
+
+void dump_begin(struct dump_parser *parser)
+{
+    arena_deinit(&parser->arena);
+    parser->sample =
+        (struct sample){.fields = FIELD_PERIOD, .has_chain = true, .memo_arena = &parser->arena};
+    parser->frames.count = parser->part_start = 0;
+    parser->open = true;
+}
+
+struct str dump_keep(struct dump_parser *parser, struct str text)
+{
+    return arena_copy(&parser->arena, text);
+}
+
+void dump_add_frame(struct dump_parser *parser, struct frame frame)
+{
+    if (parser->frames.count == SAMPLE_DEPTH_LIMIT) {
+        error_set(parser->error, 0, "a stack is deeper than the limit of %d frames",
+                  SAMPLE_DEPTH_LIMIT);
+        parser->failed = true;
+        return;
+    }
+    struct frame *kept = arena_alloc(&parser->arena, sizeof *kept);
+    *kept = frame;
+    kept->symbol = dump_keep(parser, frame.symbol);
+    kept->object = dump_keep(parser, frame.object);
+    kept->srcline = dump_keep(parser, frame.srcline);
+    array_push(&parser->frames, kept);
+}
+
+void dump_end(struct dump_parser *parser, uint64_t count)
+{
+    struct sample *sample = &parser->sample;
+    if (parser->open && count && !parser->failed && (parser->frames.count || sample->comm.len)) {
+        sample->period = count;
+        sample->frames = parser->frames.items;
+        sample->depth = parser->frames.count;
+        parser->samples++;
+        parser->failed = !parser->sink->sample(parser->sink, sample, parser->error);
+    }
+    parser->open = false;
+}
+
+bool dump_read(struct sample_reader *reader, struct input *input, dump_line_fn *take_line,
+               const char *wanted_event, struct sample_sink *sink, struct error *error)
+{
+    struct dump_parser parser = {.sink = sink, .wanted_event = wanted_event, .error = error};
+    struct block block = {0};
+    uint64_t number = 0;
+    reader->junk = (struct junk){0};
+    parser.failed = !sniff_expect_text(input, error);
+    do {
+        parser.failed =
+            parser.failed || !input_next_block(input, &block, input_cut_at_line, NULL, error);
+        for (struct str text = block.text; text.len && !parser.failed;) {
+            struct str line = str_trim_right(str_take_until(&text, '\n'));
+            number++;
+            if (!take_line(&parser, line))
+                junk_add(&reader->junk, number, line);
+        }
+    } while (!parser.failed && block.text.len);
+    /* A blank line ends what the last line left open. */
+    take_line(&parser, STR(""));
+
+    block_deinit(&block);
+    array_deinit(&parser.frames);
+    arena_deinit(&parser.arena);
+    reader->samples += parser.samples;
+    return !parser.failed &&
+           (!reader->samples ||
+            junk_report(&reader->junk, input->name, reader->strict, reader->notices, error));
+}

@@ -1,0 +1,106 @@
+/*
+ * A map keyed by stacks, and perhaps by other values, which become the root. Each map is an event.
+ *
+ *     @cpu[
+ *         do_syscall_64+59
+ *         entry_SYSCALL_64_after_hwframe+118
+ *     ,
+ *         read+13
+ *         0x55d0c0de1234
+ *     , cat]: 12
+ */
+#include "folded/dump.h"
+
+#include "samples/frame_line.h"
+
+static bool is_kernel_root(const struct frame *frame)
+{
+    static const char *const roots[] = {"entry_SYS",         "asm_",           "ret_from_fork",
+                                        "secondary_startup", "common_startup", "el0"};
+    for (size_t i = 0; i < COUNT_OF(roots); i++)
+        if (str_starts(frame->symbol, str_from(roots[i])))
+            return true;
+    return frame_is_kernel(frame);
+}
+
+static void reverse(struct frame **frames, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        struct frame *first = frames[i];
+        frames[i] = frames[count - 1 - i];
+        frames[count - 1 - i] = first;
+    }
+}
+
+/* The key may be [kstack, ustack] or [ustack, kstack], but the kernel's frames go on top. */
+static void end_part(struct dump_parser *parser)
+{
+    struct frame **frames = parser->frames.items;
+    size_t start = parser->part_start;
+    size_t count = parser->frames.count;
+    parser->part_start = count;
+    if (count == start || !is_kernel_root(frames[count - 1]))
+        return;
+    for (size_t i = start; i < count; i++)
+        frames[i]->object = frames[i]->object.len ? frames[i]->object : STR("[kernel.kallsyms]");
+    reverse(frames, start);
+    reverse(frames + start, count - start);
+    reverse(frames, count);
+}
+
+static void take_frame(struct dump_parser *parser, struct str line)
+{
+    struct frame frame;
+
+    /* ustack(perf) has an address and an object, too. */
+    if (!str_ends(line, STR(")")) || !frame_line_parse(line, &frame))
+        frame = (struct frame){.symbol = line};
+    struct str address = frame.symbol;
+    if (str_take(&address, STR("0x")) && str_take_hex(&address, &frame.address) && !address.len)
+        frame.symbol.len = 0;
+
+    const char *plus = str_find_last(frame.symbol, '+');
+    if (plus && str_to_decimal(str_between(plus + 1, str_end(frame.symbol)), &frame.offset))
+        frame.symbol = str_between(frame.symbol.ptr, plus);
+    dump_add_frame(parser, frame);
+}
+
+/* The part of a line that is between stacks: ", cat]: 12". */
+static bool take_keys(struct dump_parser *parser, struct str keys)
+{
+    uint64_t count = 0;
+    struct str rest = keys;
+    bool ends = str_to_decimal(str_drop_word(&rest), &count) &&
+                (rest = str_trim_right(rest), str_drop(&rest, STR("]:")));
+    end_part(parser);
+
+    SCOPED_BUFFER(root);
+    buffer_add_str(&root, parser->sample.comm);
+    for (keys = ends ? rest : keys; keys.len;) {
+        struct str key = str_trim(str_take_until(&keys, ','));
+        buffer_add_text(&root, root.len && key.len ? "-" : "");
+        buffer_add_str(&root, key);
+    }
+    parser->sample.comm = dump_keep(parser, buffer_str(&root));
+    if (ends && !parser->frames.count && !root.len)
+        dump_add_frame(parser, (struct frame){0});
+    if (ends)
+        dump_end(parser, count);
+    return true;
+}
+
+bool dump_bpftrace_line(struct dump_parser *parser, struct str line)
+{
+    line = str_trim(line);
+    if (str_starts(line, STR("@")) && str_find_char(line, '[')) {
+        dump_begin(parser);
+        parser->sample.event = dump_keep(parser, str_take_until(&line, '['));
+        return take_keys(parser, line);
+    }
+    if (!parser->open || !line.len)
+        return !line.len || str_starts(line, STR("Attach")) || str_equal(line, STR("^C"));
+    if (char_is_one_of(line.ptr[0], ",]"))
+        return take_keys(parser, line);
+    take_frame(parser, line);
+    return true;
+}

@@ -1,0 +1,69 @@
+/*
+ * Backtraces from `bt` or `thread apply all bt`, each weighing 1. All else that gdb says is no part
+ * of them, and is passed over.
+ *
+ *     Thread 2 (Thread 0x7f3c (LWP 4202) "worker"):
+ *     #0  knead (loaves=3) at dough.c:58
+ *     #1  0x00007f3c2a4891f5 in ?? () from /lib/libc.so.6
+ */
+#include "folded/dump.h"
+
+#include "folded/symbol_text.h"
+
+static void take_thread(struct dump_parser *parser, struct str line)
+{
+    dump_end(parser, parser->frames.count > 0);
+    dump_begin(parser);
+    const char *lwp = str_find(line, STR("LWP "));
+    uint64_t tid;
+    if (lwp && str_take_decimal(&(struct str){lwp + strlen("LWP "),
+                                              (size_t)(str_end(line) - lwp) - strlen("LWP ")},
+                                &tid)) {
+        parser->sample.tid = (int32_t)tid;
+        parser->sample.fields |= FIELD_TID;
+    }
+    str_take_until(&line, '"');
+    const char *close = str_find_last(line, '"');
+    if (close)
+        parser->sample.comm = dump_keep(parser, str_between(line.ptr, close));
+}
+
+static void take_frame(struct dump_parser *parser, struct str line)
+{
+    struct frame frame = {0};
+    if (str_take(&line, STR("0x")) && str_take_hex(&line, &frame.address))
+        str_take(&line, STR(" in "));
+    frame.symbol = symbol_without_arguments(line);
+    if (str_equal(frame.symbol, STR("??")))
+        frame.symbol.len = 0;
+
+    struct str place = str_drop_word(&line);
+    struct str preposition = str_drop_word(&line);
+    if (str_equal(preposition, STR("from")))
+        frame.object = place;
+    else if (str_equal(preposition, STR("at")))
+        frame.srcline = str_basename(place);
+    dump_add_frame(parser, frame);
+}
+
+bool dump_gdb_line(struct dump_parser *parser, struct str line)
+{
+    uint64_t level;
+    line = str_trim(line);
+    while (str_take(&line, STR("(gdb) ")))
+        continue;
+    if (str_starts(line, STR("Thread ")) && str_ends(line, STR("):"))) {
+        take_thread(parser, line);
+    } else if (str_take(&line, STR("#")) && str_take_decimal(&line, &level)) {
+        if (level == 0 && (!parser->open || parser->frames.count)) {
+            dump_end(parser, 1);
+            dump_begin(parser);
+        }
+        if (!parser->open)
+            return false;
+        take_frame(parser, str_trim_left(line));
+    } else if (!line.len && parser->frames.count) {
+        dump_end(parser, 1);
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/*
+ * A thread that was blocked before recording began gives no sample until it blocks again, which may
+ * be never. This makes one up from /proc and the thread's memory, without stopping it.
+ */
+#pragma once
+
+#include "event/record.h"
+#include "live/target.h"
+
+/* Gives the sink a sample of `event`, stamped `time_ns`, for each thread of the target that is
+ * blocked. */
+MUST_CHECK bool sleepers_sample(const struct target *target, const struct event *event,
+                                uint64_t time_ns, struct record_sink *sink, struct error *error);

@@ -1,0 +1,23 @@
+/*
+ * Time off the CPU. The sample taken as a thread leaves the CPU is kept until the thread is back,
+ * and then goes on with the length of the wait as its period and the end of it as its time.
+ */
+#pragma once
+
+#include "resolve/chain.h"
+#include "resolve/tasks.h"
+
+/* Set the first three and zero the rest. */
+struct waits {
+    bool include_preemption; /* otherwise only a thread that blocked is waiting */
+    bool (*emit)(void *context, const struct record *sample, const char *comm,
+                 const struct chain *chain, struct error *error);
+    void *context;
+    struct table by_thread;
+};
+
+void waits_begin(struct waits *waits, const struct record *sample, const char *comm,
+                 const struct chain *chain);
+/* Takes every record. RECORD_STOPPED ends the waits that are still in progress. */
+MUST_CHECK bool waits_update(struct waits *waits, const struct record *record, struct error *error);
+void waits_deinit(struct waits *waits);
