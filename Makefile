@@ -17,7 +17,7 @@ SOURCES := $(LIB_SOURCES) $(CLI_SOURCES) $(COMMANDS:%=cmd/%.c)
 
 # Archives and --as-needed leave each command with only the code and libraries that it uses.
 ARCHIVES := $(BUILD)/libcli.a $(BUILD)/libpflame.a
-LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs libdw libelf libzstd libtraceevent liblzma) -liberty -ldl -lm
+LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs libdw libelf libzstd libtraceevent liblzma capstone) -liberty -ldl -lm
 
 all: $(PROGRAMS) ## build the commands into build/bin
 

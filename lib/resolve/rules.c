@@ -15,6 +15,7 @@ struct object_rules {
     struct table by_offset;
     struct elf_file *file; /* NULL if the object has none */
     Dwarf_CFI *eh_frame;
+    bool is_go;
 
     bool searched_debug_frame;
     struct elf_file *debug_file;
@@ -72,6 +73,7 @@ static struct object_rules *rules_of(struct rules *rules, const struct object *o
         own = rules->objects.items[object->index] = memory_new(struct object_rules);
         own->file = elf_file_reopen(object->fd);
         own->eh_frame = own->file ? dwarf_getcfi_elf(own->file->elf) : NULL;
+        own->is_go = own->file && elf_file_section(own->file, ".go.buildinfo", NULL);
     }
     return own;
 }
@@ -90,33 +92,68 @@ static Dwarf_CFI *debug_frame_of(const struct rules *rules, const struct object 
     return own->dwarf ? dwarf_getcfi(own->dwarf) : NULL;
 }
 
-static struct unwind_rule make_rule(const struct rules *rules, const struct cpu *cpu,
-                                    const struct object *object, struct object_rules *own,
-                                    uint64_t file_offset)
+/* NULL if the object's symbols do not say. */
+static const struct symbol *function_at(struct rules *rules, const struct object *object,
+                                        uint64_t file_offset)
 {
+    struct object_rules *own = rules_of(rules, object);
+    uint64_t address;
+    if (!own->names)
+        own->names = elf_names_create(object, rules->search, &(struct name_options){0});
+    return elf_names_address_of(own->names, file_offset, &address)
+               ? symtab_find(elf_names_functions(own->names), address)
+               : NULL;
+}
+
+/* Following the frame pointer out of a function that does not set it would skip its caller. */
+static bool may_have_frame_record(struct rules *rules, const struct cpu *cpu,
+                                  const struct object *object, uint64_t file_offset)
+{
+    const struct elf_file *file = rules_of(rules, object)->file;
+    const struct symbol *function = function_at(rules, object, file_offset);
+    uint64_t start;
+    /* V8's builtins run in frames that they share with its JIT code. */
+    return !function || str_starts(str_from(function->name), STR("Builtins_")) ||
+           !elf_file_offset_of(file, function->start, &start) ||
+           cpu->sets_frame_pointer(str_skip(elf_file_bytes(file), start));
+}
+
+static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
+                                    const struct object *object, uint64_t file_offset,
+                                    bool is_caller)
+{
+    struct object_rules *own = rules_of(rules, object);
+    const struct elf_file *file = own->file;
     struct unwind_rule rule;
     uint64_t address;
-    if (own->file->header.e_machine != cpu->elf_machine ||
-        !elf_file_address_of(own->file, file_offset, &address))
+    if (file->header.e_machine != cpu->elf_machine ||
+        !elf_file_address_of(file, file_offset, &address))
         return rules->unknown;
     if (unwind_rule_from_cfi(&rule, cpu, own->eh_frame, address))
         return rule;
-    if (own->file->header.e_entry && address - own->file->header.e_entry < ENTRY_STUB_SIZE &&
+    if (file->header.e_entry && address - file->header.e_entry < ENTRY_STUB_SIZE &&
         str_starts(str_basename(str_from(object->path)), STR("ld-")))
         return (struct unwind_rule){.kind = RULE_ROOT};
-    if (unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
+    /* Go keeps frame pointers, and they go on where it switches stacks and its CFI does not. */
+    if (own->is_go && is_caller)
+        return (struct unwind_rule){.kind = RULE_FRAME_POINTER, .null_fp_is_root = true};
+    if (!own->is_go &&
+        unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
         return rule;
-    if (cpu->rule_from_code && cpu->rule_from_code(elf_file_bytes(own->file), file_offset, &rule))
+    if (cpu->rule_from_code &&
+        cpu->rule_from_code(elf_file_bytes(file), file_offset, is_caller, &rule))
         return rule;
-    if (!plt_contains(own->file, address))
-        return rules->frame_pointer;
+    if (!plt_contains(file, address))
+        return own->is_go || may_have_frame_record(rules, cpu, object, file_offset)
+                   ? rules->frame_pointer
+                   : rules->unknown;
     rule = unwind_rule_at_entry(cpu);
     rule.needs_proof = true;
     return rule;
 }
 
 struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
-                               const struct object *object, uint64_t file_offset)
+                               const struct object *object, uint64_t file_offset, bool is_caller)
 {
     if (object->kind == OBJECT_JIT)
         return &rules->frame_pointer;
@@ -128,7 +165,7 @@ struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
     if (!own->file)
         return &rules->unknown;
     rule = arena_alloc(&rules->arena, sizeof *rule);
-    *rule = make_rule(rules, cpu, object, own, file_offset);
+    *rule = make_rule(rules, cpu, object, file_offset, is_caller);
     table_add(&own->by_offset, file_offset, TABLE_POINTER(rule));
     return rule;
 }
@@ -136,16 +173,10 @@ struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
 bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const struct object *object,
                            uint64_t file_offset)
 {
-    const struct elf_file *file = object->kind == OBJECT_JIT ? NULL : rules_of(rules, object)->file;
-    return !file || cpu->ends_with_call(str_head(elf_file_bytes(file), file_offset));
-}
-
-static struct elf_names *names_of(struct rules *rules, const struct object *object)
-{
-    struct object_rules *own = rules_of(rules, object);
-    if (!own->names)
-        own->names = elf_names_create(object, rules->search, &(struct name_options){0});
-    return own->names;
+    const struct object_rules *own = object->kind == OBJECT_JIT ? NULL : rules_of(rules, object);
+    /* Go makes up the return address of each goroutine's first function. */
+    return !own || !own->file || own->is_go ||
+           cpu->ends_with_call(str_head(elf_file_bytes(own->file), file_offset));
 }
 
 bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const struct object *object,
@@ -156,13 +187,9 @@ bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const str
                                          "runtime.goexit"};
     if (object->kind != OBJECT_FILE)
         return false;
-    if (rules_find(rules, cpu, object, file_offset)->kind == RULE_ROOT)
+    if (rules_find(rules, cpu, object, file_offset, true)->kind == RULE_ROOT)
         return true;
-    struct elf_names *names = names_of(rules, object);
-    uint64_t address;
-    const struct symbol *symbol = elf_names_address_of(names, file_offset, &address)
-                                      ? symtab_find(elf_names_functions(names), address)
-                                      : NULL;
+    const struct symbol *symbol = function_at(rules, object, file_offset);
     for (size_t i = 0; symbol && i < COUNT_OF(starts); i++)
         if (str_starts(str_from(symbol->name), str_from(starts[i])))
             return true;

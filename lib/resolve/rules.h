@@ -12,7 +12,7 @@ void rules_destroy(struct rules *rules);
 
 /* Never NULL; it lives as long as `rules`. */
 struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
-                               const struct object *object, uint64_t file_offset);
+                               const struct object *object, uint64_t file_offset, bool is_caller);
 /* False only if the code before the offset can be read, and is not a call. */
 bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const struct object *object,
                            uint64_t file_offset);

@@ -36,12 +36,12 @@ static inline const struct object *locate(struct walker *walker, uint64_t addres
     return object;
 }
 
-static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address)
+static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, bool is_caller)
 {
     struct walker *walker = (struct walker *)code;
     uint64_t offset;
     const struct object *object = locate(walker, address, &offset);
-    return object ? rules_find(walker->rules, walker->cpu, object, offset) : NULL;
+    return object ? rules_find(walker->rules, walker->cpu, object, offset, is_caller) : NULL;
 }
 
 static bool may_follow_call(struct walk_code *code, uint64_t return_address)

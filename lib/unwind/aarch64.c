@@ -39,8 +39,9 @@ static struct place in_signal_frame(unsigned number)
 }
 
 /* The vdso's signal trampoline has no CFI. It is looked up by the nop just before it, too. */
-static bool rule_from_code(struct str code, size_t at, struct unwind_rule *rule)
+static bool rule_from_code(struct str code, size_t at, bool is_caller, struct unwind_rule *rule)
 {
+    (void)is_caller;
     const uint32_t mov_x8_rt_sigreturn = 0xd2801168;
     const uint32_t svc_0 = 0xd4000001;
     at -= at % INSTRUCTION_SIZE;
@@ -61,6 +62,16 @@ static bool rule_from_code(struct str code, size_t at, struct unwind_rule *rule)
     return false;
 }
 
+/* add x29, sp, #N */
+static bool sets_frame_pointer(struct str function)
+{
+    const size_t longest_prologue = 64;
+    for (size_t at = 0; at < longest_prologue; at += INSTRUCTION_SIZE)
+        if ((instruction_at(function, at) & 0xffc003ff) == 0x910003fd)
+            return true;
+    return false;
+}
+
 const struct cpu cpu_aarch64 = {
     .elf_machine = EM_AARCH64,
     .word_size = 8,
@@ -75,4 +86,5 @@ const struct cpu cpu_aarch64 = {
     .perf_register_count = COUNT_OF(perf_to_dwarf),
     .ends_with_call = ends_with_call,
     .rule_from_code = rule_from_code,
+    .sets_frame_pointer = sets_frame_pointer,
 };

@@ -25,8 +25,13 @@ struct cpu {
 
     /* Whether `code` could end with a call, and so be followed by a return address. */
     bool (*ends_with_call)(struct str code);
-    /* Works out a rule from the instructions of `code` at and after `at`. False if it is unsure. */
-    bool (*rule_from_code)(struct str code, size_t at, struct unwind_rule *rule);
+    /*
+     * Works out a rule from the instructions at `at`, or for a caller just after it. False if it
+     * is unsure. May be NULL.
+     */
+    bool (*rule_from_code)(struct str code, size_t at, bool is_caller, struct unwind_rule *rule);
+    /* Whether a function starts by making a frame record. */
+    bool (*sets_frame_pointer)(struct str function);
 };
 
 extern const struct cpu cpu_x86_64, cpu_i386, cpu_aarch64;

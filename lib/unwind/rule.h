@@ -21,6 +21,7 @@ enum place_base {
     PLACE_CFA,
     PLACE_SP,
     PLACE_FP,
+    PLACE_LOST,
 };
 
 struct place {
@@ -33,6 +34,7 @@ struct unwind_rule {
     bool is_signal_frame; /* the "caller" was interrupted, so its address is exact */
     bool cfa_is_loaded;   /* the CFA is stored at its place, and is not the place itself */
     bool needs_proof;     /* not from CFI: believe it only if it leads to just after a call */
+    bool null_fp_is_root;
     struct place cfa, return_address, fp;
     struct place link; /* of a signal frame, on a CPU with a link register */
 

@@ -26,7 +26,7 @@ static inline bool restore(struct walk *walk, struct place place, uint64_t cfa, 
 {
     uint64_t address;
     if (place.base != PLACE_UNCHANGED) {
-        if (!address_of(walk, place, cfa, &address))
+        if (place.base == PLACE_LOST || !address_of(walk, place, cfa, &address))
             return false;
         /* Compilers do not update the row when an epilogue pops a register. */
         if (address >= walk->stack.address)
@@ -139,7 +139,7 @@ static enum walk_end continue_with_kernel_chain(struct walk *walk, const struct 
     size_t count = input->kernel_chain.len / sizeof(uint64_t);
     for (; index && index < count && keeps_frame_record(cpu, rule); index++) {
         uint64_t address = (bytes_u64_at(input->kernel_chain, index) & cpu->address_mask) - 1;
-        rule = walk->code->find_rule(walk->code, address);
+        rule = walk->code->find_rule(walk->code, address, true);
         if (!rule)
             break;
         array_push(frames, (struct walk_frame){address, false});
@@ -162,7 +162,8 @@ static struct unwind_rule *check_caller(struct walk *walk, const struct unwind_r
         return NULL;
 
     *frame = (struct walk_frame){pc - !callee->is_signal_frame, callee->is_signal_frame};
-    struct unwind_rule *rule = walk->code->find_rule(walk->code, frame->address);
+    struct unwind_rule *rule =
+        walk->code->find_rule(walk->code, frame->address, !frame->interrupted);
     if (rule && rule->is_signal_frame) {
         /* The kernel, not a call, put this address on the stack. */
         *frame = (struct walk_frame){pc, true};
@@ -170,6 +171,14 @@ static struct unwind_rule *check_caller(struct walk *walk, const struct unwind_r
     }
     return rule && (!callee->needs_proof || walk->code->may_follow_call(walk->code, pc)) ? rule
                                                                                          : NULL;
+}
+
+static bool is_root(const struct walk *walk, const struct unwind_rule *rule)
+{
+    unsigned fp = walk->cpu->fp;
+    return rule->kind == RULE_ROOT ||
+           (rule->null_fp_is_root && registers_has(&walk->registers, fp) &&
+            walk->registers.values[fp] == 0);
 }
 
 /* WALK_ENDS if the walk must be made again, following every register. */
@@ -183,14 +192,14 @@ static enum walk_end walk_once(const struct walk_input *input, struct walk_code 
                         input->registers,
                         general};
     struct walk_frame frame = {input->registers.values[cpu->pc], true};
-    struct unwind_rule *rule = code->find_rule(code, frame.address);
+    struct unwind_rule *rule = code->find_rule(code, frame.address, false);
     /* Signal frames could form a loop, but each real frame takes a word of the stack. */
     size_t most_frames = input->stack.len / cpu->word_size + 2;
     for (frames->count = 0; frames->count < most_frames;) {
         array_push(frames, frame);
         if (!rule || rule->kind == RULE_UNKNOWN)
             return WALK_NO_RULE;
-        if (rule->kind == RULE_ROOT)
+        if (is_root(&walk, rule))
             return WALK_ROOT;
         if (rule->kind == RULE_GENERAL && !general)
             return WALK_ENDS;

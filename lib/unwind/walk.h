@@ -23,7 +23,7 @@ struct walk_frame {
 /* The program's code, as the walk sees it. */
 struct walk_code {
     /* NULL where no code is mapped. */
-    struct unwind_rule *(*find_rule)(struct walk_code *code, uint64_t address);
+    struct unwind_rule *(*find_rule)(struct walk_code *code, uint64_t address, bool is_caller);
     /* False only if the instruction before `return_address` is known not to be a call. */
     bool (*may_follow_call)(struct walk_code *code, uint64_t return_address);
 };

@@ -1,6 +1,6 @@
 /* x86-64, and the 32-bit tasks that it runs. */
 #include "base/memory.h"
-#include "unwind/rule.h"
+#include "unwind/x86_scan.h"
 
 #include <elf.h>
 
@@ -76,6 +76,13 @@ static bool ends_with_call(struct str code)
     return false;
 }
 
+/* push %ebp; mov %esp,%ebp */
+static bool sets_ebp(struct str function)
+{
+    const size_t longest_prologue = 16;
+    return str_find(str_head(function, longest_prologue), STR("\x55\x89\xe5"));
+}
+
 const struct cpu cpu_x86_64 = {
     .elf_machine = EM_X86_64,
     .word_size = 8,
@@ -89,6 +96,8 @@ const struct cpu cpu_x86_64 = {
     .perf_to_dwarf = perf_to_dwarf_64,
     .perf_register_count = COUNT_OF(perf_to_dwarf_64),
     .ends_with_call = ends_with_call,
+    .rule_from_code = x86_rule_from_code,
+    .sets_frame_pointer = x86_sets_frame_pointer,
 };
 
 const struct cpu cpu_i386 = {
@@ -103,4 +112,5 @@ const struct cpu cpu_i386 = {
     .perf_to_dwarf = perf_to_dwarf_32,
     .perf_register_count = COUNT_OF(perf_to_dwarf_32),
     .ends_with_call = ends_with_call,
+    .sets_frame_pointer = sets_ebp,
 };
