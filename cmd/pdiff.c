@@ -90,8 +90,7 @@ static bool report_growth(const struct job *job, struct cli_words inputs)
         if (comparison_samples(&job->comparison, side) <= 0)
             notice(&cli_notices,
                    "%s: its number of samples is unknown, so noise is not allowed for and the "
-                   "threshold "
-                   "alone decides; keep pcollapse's first line, or fold with --count",
+                   "threshold alone decides; keep pcollapse's first line, or fold with --count",
                    inputs.items[side]);
     growths found = {0};
     comparison_find_growth(&job->comparison, job->points, &found);
@@ -116,7 +115,8 @@ int main(int argc, char **argv)
     struct cli_words inputs = cli_parse(&command, argc, argv, take_option, &job);
     if (!inputs.count)
         cli_exit_with_usage();
-    if (inputs.count != SIDES)
+    if (inputs.count != SIDES ||
+        (strcmp(inputs.items[SIDE_OLD], "-") == 0 && strcmp(inputs.items[SIDE_NEW], "-") == 0))
         cli_usage_error("expected two files, OLD and NEW; one may be - for stdin");
     filter_begin(inputs);
 

@@ -71,7 +71,7 @@ static const struct cli_option options[] = {
     {OPT_BASE, "base", "NAME", "show only NAME and what it calls; may be repeated"},
     {OPT_DIFF, "diff", NULL, "lines have an old and a new count, as from pdiff"},
     {OPT_NO_DIFF, "no-diff", NULL, "lines have one count, though names end in numbers"},
-    {OPT_NEGATE, "negate", NULL, "swap the colours of growing and shrinking"},
+    {OPT_NEGATE, "negate", NULL, "swap the colours and signs of growing and shrinking"},
     {.help = "Input and output"},
     {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
     {'o', "output", "FILE", "write to FILE"},
@@ -147,7 +147,7 @@ static void take_option(void *context, int key, const char *argument)
     struct flame_options *flame = &settings->flame;
     flame->inverted |= key == OPT_INVERTED;
     flame->negate |= key == OPT_NEGATE;
-    settings->builder.reverse |= key == OPT_REVERSE;
+    flame->reversed |= key == OPT_REVERSE;
     settings->flame_chart |= key == OPT_FLAMECHART;
     settings->reading.strict |= key == OPT_STRICT;
     if (key == OPT_HASH || key == OPT_RANDOM)
@@ -170,6 +170,7 @@ static bool draw(struct settings *settings, struct cli_words inputs, struct writ
     struct tree tree;
     tree_init(&tree, settings->flame_chart);
     settings->builder.tree = &tree;
+    settings->builder.reverse = settings->flame.reversed;
     settings->builder.bases = settings->bases.items;
     settings->builder.base_count = settings->bases.count;
     settings->builder.mark_wakers = settings->flame.palette == PALETTE_CHAIN;

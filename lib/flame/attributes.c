@@ -49,19 +49,19 @@ static bool is_plain(struct str value)
 
 static void take_pair(struct line_state *state, struct str key, struct str value)
 {
+    SCOPED_BUFFER(text);
+    xml_decode(state->xml, &text, value);
     str_take(&key, STR("xlink:"));
     size_t index = 0;
     while (index < COUNT_OF(allowed) && !str_equal(key, str_from(allowed[index])))
         index++;
     if (index == COUNT_OF(allowed) || state->seen >> index & 1 ||
-        !(index == KEY_HREF ? is_safe_url : is_plain)(value)) {
+        !(index == KEY_HREF ? is_safe_url : is_plain)(buffer_str(&text))) {
         state->refused = key;
         return;
     }
     state->seen |= 1U << index;
     state->is_link |= index == KEY_HREF;
-    SCOPED_BUFFER(text);
-    xml_decode(state->xml, &text, value);
     xml_add_attribute(state->xml, &state->markup, index == KEY_HREF ? "xlink:href" : allowed[index],
                       buffer_str(&text));
 }

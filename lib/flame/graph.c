@@ -127,11 +127,12 @@ static void add_measured(struct graph *graph, const struct heading *heading, str
     struct str event = str_from(heading->event ? heading->event : "");
     if (graph->differential) {
         graph_add_amount(out, graph, tree_old_total(graph->tree, TREE_ROOT));
-        buffer_add_text(out, " before, ");
+        buffer_add_text(out, graph->options->negate ? " in the first, " : " before, ");
     }
     graph_add_amount(out, graph, total);
     buffer_add_text(out, graph->is_time ? kind_of_time(event) : "");
-    buffer_add_text(out, graph->differential ? " after" : "");
+    if (graph->differential)
+        buffer_add_text(out, graph->options->negate ? " in the second" : " after");
     if (event.len && !str_equal(event, graph->unit)) {
         buffer_add_text(out, DOT);
         buffer_add_str(out, graph_text(graph, event));
@@ -161,9 +162,15 @@ static void choose_words(struct graph *graph, const struct heading *heading, siz
         graph->subtitle = arena_copy(&graph->arena, buffer_str(&words));
         words.len = 0;
     }
+    /* --negate often goes with swapped files, so its words must not say which came earlier. */
     if (graph->differential)
-        buffer_printf(&words, "%s%s grew, %s shrank, dashed vanished", words.len ? DOT : "",
-                      options->negate ? "blue" : "red", options->negate ? "red" : "blue");
+        buffer_printf(
+            &words, "%s%s", words.len ? DOT : "",
+            options->negate
+                ? "red is larger in the first, blue in the second, dashed only in the first"
+                : "red grew, blue shrank, dashed vanished");
+    if (options->reversed)
+        buffer_printf(&words, "%sstacks are reversed", words.len ? DOT : "");
     if (merged) {
         buffer_printf(&words, "%sthe narrowest ", words.len ? DOT : "");
         text_add_grouped(&words, merged);
@@ -172,17 +179,24 @@ static void choose_words(struct graph *graph, const struct heading *heading, siz
     graph->footer = arena_copy(&graph->arena, buffer_str(&words));
 }
 
+/* What --total adds is the root's own weight, and counts as unchanged. */
 static void choose_whole(struct graph *graph)
 {
     const struct flame_options *options = graph->options;
-    weight_t sum = graph->tree->totals.items[TREE_ROOT];
-    graph->whole = sum ? sum : tree_old_total(graph->tree, TREE_ROOT);
-    if (options->total >= sum && options->total)
-        graph->whole = options->total;
-    else if (options->total)
+    struct tree *tree = graph->tree;
+    weight_t *sum = &tree->totals.items[TREE_ROOT];
+    if (options->total > *sum) {
+        if (graph->differential) {
+            array_extend_zeroed(&tree->old_totals, tree->nodes.count);
+            tree->old_totals.items[TREE_ROOT] += options->total - *sum;
+        }
+        *sum = options->total;
+    } else if (options->total && options->total < *sum) {
         notice(options->notices,
                "--total is less than the counts add up to, %.15g, so it is ignored",
-               weight_value(sum));
+               weight_value(*sum));
+    }
+    graph->whole = *sum ? *sum : tree_old_total(tree, TREE_ROOT);
 }
 
 bool graph_init(struct graph *graph, struct tree *tree, const struct folded_summary *summary,
@@ -198,11 +212,11 @@ bool graph_init(struct graph *graph, struct tree *tree, const struct folded_summ
         notice(options->notices,
                "merged the narrowest %zu frames, to keep to %zu; see --max-frames", merged,
                options->frame_limit);
-    if (graph->differential)
-        prepare_differences(graph);
-    choose_whole(graph);
     choose_unit(graph, summary);
     choose_words(graph, &summary->heading, merged);
+    choose_whole(graph);
+    if (graph->differential)
+        prepare_differences(graph);
     return prepare_names(graph, error);
 }
 

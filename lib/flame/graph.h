@@ -33,8 +33,7 @@ struct graph {
     double largest_change;
 };
 
-/* Takes a finished tree, and may merge its narrowest frames. Call graph_deinit() even on failure.
- */
+/* Takes a finished tree, which it may prune or widen. Call graph_deinit() even on failure. */
 MUST_CHECK bool graph_init(struct graph *graph, struct tree *tree,
                            const struct folded_summary *summary,
                            const struct flame_options *options, struct error *error);

@@ -9,6 +9,16 @@ enum {
     ELLIPSIS_COLUMNS = 2
 };
 
+void label_add_start(struct buffer *out, struct str text, size_t columns)
+{
+    if (text_fit(text, columns).len == text.len) {
+        buffer_add_str(out, text);
+    } else if (columns >= FEWEST_COLUMNS) {
+        buffer_add_str(out, text_fit(text, columns - ELLIPSIS_COLUMNS));
+        buffer_add_text(out, ELLIPSIS);
+    }
+}
+
 void label_add(struct buffer *out, struct str name, struct str brief, size_t columns)
 {
     if (text_fit(name, columns).len == name.len) {
@@ -20,7 +30,5 @@ void label_add(struct buffer *out, struct str name, struct str brief, size_t col
     for (struct str inner; text_fit(brief, columns).len < brief.len &&
                            (inner = symbol_without_first_scope(brief)).len;)
         brief = inner;
-    bool fits = text_fit(brief, columns).len == brief.len;
-    buffer_add_str(out, fits ? brief : text_fit(brief, columns - ELLIPSIS_COLUMNS));
-    buffer_add_text(out, fits ? "" : ELLIPSIS);
+    label_add_start(out, brief, columns);
 }

@@ -8,3 +8,5 @@
  * leaves `brief`, then its scopes from the left, and only then its end.
  */
 void label_add(struct buffer *out, struct str name, struct str brief, size_t columns);
+/* Appends the text, or its start and an ellipsis. */
+void label_add_start(struct buffer *out, struct str text, size_t columns);

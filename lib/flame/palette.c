@@ -56,8 +56,7 @@ static bool is_java_method(struct str name)
     return has(name, ":::");
 }
 
-/* The runtime's own code is green, its helpers aqua, C++ yellow, the kernel orange, the rest red.
- */
+/* The language is green, its helpers aqua, C++ yellow, the kernel orange, the rest red. */
 static const struct ramp *ramp_by_language(enum palette palette, struct str name, char mark)
 {
     if (mark == 'k')

@@ -36,8 +36,7 @@ enum shading {
 
 /* `mark` is the letter of _[k] and the like, or 0. */
 uint32_t palette_colour(enum palette palette, enum shading shading, struct str name, char mark);
-/* For a change from -1 (most shrunk, blue) to 1 (most grown, red). The viewer has the same scale.
- */
+/* From -1 (most shrunk, blue) to 1 (most grown, red). The viewer has the same scale. */
 uint32_t palette_change_colour(double change);
 
 /* Zeroed follows the palette, and the reader's dark mode. */

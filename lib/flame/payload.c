@@ -166,10 +166,9 @@ static void write_settings(struct graph *graph, struct survey survey, struct buf
     buffer_printf(out, "<profile xmlns=\"urn:pflame\" nodes=\"%zu\" step=\"%.17g\" whole=\"%.17g\"",
                   survey.nodes, weight_value(survey.step) * options->factor,
                   (double)graph->whole / (double)survey.step);
-    buffer_printf(out,
-                  " time=\"%d\" differential=\"%d\" negate=\"%d\" inverted=\"%d\" ordered=\"%d\"",
-                  graph->is_time, graph->differential, options->negate, options->inverted,
-                  graph->tree->ordered);
+    buffer_printf(
+        out, " time=\"%d\" differential=\"%d\" negate=\"%d\" inverted=\"%d\" reversed=\"%d\"",
+        graph->is_time, graph->differential, options->negate, options->inverted, options->reversed);
     buffer_printf(out, " row-height=\"%g\" font-size=\"%g\" font-width=\"%g\"", options->row_height,
                   options->font_size, options->font_width);
     if (options->min_width_is_given)

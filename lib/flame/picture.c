@@ -7,8 +7,7 @@
 
 #define MARGIN 10.0
 #define LABEL_INSET 3.0
-/* A row counts as empty sky if frames cover less of it than this, but the first rows always stay.
- */
+/* A row that frames cover less of than this is empty sky, but the first rows always stay. */
 #define SPARSE_ROW 0.04
 enum {
     ROWS_ALWAYS_KEPT = 40
@@ -18,7 +17,7 @@ static void place_frames(struct picture *picture, const struct graph *graph)
 {
     const struct flame_options *options = graph->options;
     double span = options->width - 2 * MARGIN;
-    double scale = span / fmax(weight_value(graph->whole), graph_width(graph, TREE_ROOT));
+    double scale = span / graph_width(graph, TREE_ROOT);
     double least =
         options->min_width_is_percent ? span * options->min_width / 100 : options->min_width;
     /* Neither rounding nor a frame of no weight may decide what is drawn. */
@@ -101,10 +100,16 @@ static void draw_captions(const struct picture *picture, const struct graph *gra
     SCOPED_BUFFER(footer);
     buffer_add_str(&footer, graph->footer);
     if (picture->rows_left_out)
-        buffer_printf(&footer, "%s%zu thin row%s more when opened in a browser",
+        buffer_printf(&footer, "%s%zu more row%s of thin frames when opened in a browser",
                       footer.len ? " \xc2\xb7 " : "", picture->rows_left_out,
                       text_plural(picture->rows_left_out));
-    draw_caption(out, graph, "title", size * 2, graph->title);
+    /* A command line can be of any length. Bold, and larger, a letter takes this much more room. */
+    const double title_scale = 1.5;
+    SCOPED_BUFFER(title);
+    double room = (graph->options->width - 2 * MARGIN) / title_scale;
+    label_add_start(&title, graph->title,
+                    graph->options->title ? SIZE_MAX : columns_in(graph->options, room));
+    draw_caption(out, graph, "title", size * 2, buffer_str(&title));
     draw_caption(out, graph, "subtitle", size * 3.5, graph->subtitle);
     draw_caption(out, graph, "footer", picture->height - size * 0.85, buffer_str(&footer));
 }
@@ -127,9 +132,10 @@ static void add_tooltip(struct buffer *out, const struct graph *graph, uint32_t 
     else
         buffer_printf(out, ", %.2f%%", weight_share(total, graph->whole));
     if (graph->differential)
-        buffer_printf(out, "; %+.2f%%%s",
-                      100 * graph_change(graph, node) / weight_value(graph->whole) + 0.0,
-                      has_vanished(graph, node) ? ", vanished" : "");
+        buffer_printf(out, "; %+.2f%%",
+                      100 * graph_change(graph, node) / weight_value(graph->whole) + 0.0);
+    if (has_vanished(graph, node))
+        buffer_add_text(out, graph->options->negate ? ", only in the first" : ", vanished");
     buffer_add_char(out, ')');
 }
 

@@ -11,9 +11,8 @@ struct placed_frame {
 struct picture {
     ARRAY(struct placed_frame) frames;
     size_t rows;
-    size_t
-        rows_left_out; /* of thin towers, which would leave the rest at the foot of an empty page */
-    double top, height; /* where the rows start, and that of the whole picture */
+    size_t rows_left_out; /* of thin towers, which would make most of the page empty */
+    double top, height;   /* where the rows start, and that of the whole picture */
 };
 
 void picture_lay_out(struct picture *picture, const struct graph *graph);

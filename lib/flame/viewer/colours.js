@@ -16,7 +16,8 @@ const SHADES = 48;
 export function colourOf(profile, tree, node) {
   if (!tree.old.length) return profile.names[tree.name[node]].colour;
   const steps = change(profile, tree, node);
-  const strength = Math.ceil(Math.sqrt(Math.abs(steps) / (tree.largestChange || 1)) * SHADES) / SHADES;
+  const strength =
+    Math.ceil(Math.sqrt(Math.abs(steps) / (tree.largestChange || 1)) * SHADES) / SHADES;
   let colour = 0;
   for (const shift of [0, 8, 16]) {
     const from = (UNCHANGED >> shift) & 0xff;

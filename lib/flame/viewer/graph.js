@@ -10,6 +10,8 @@ const SVG = "http://www.w3.org/2000/svg";
 /** Narrower frames are drawn together, as one path for each colour. */
 const NARROWEST_ELEMENT = 3;
 const LABEL_INSET = 3;
+const HALF_LETTER_HEIGHT = 0.35;
+const GAP = 0.5;
 const PADDING = 8;
 const ROWS_OF_CONTEXT = 4;
 
@@ -34,6 +36,7 @@ export class Graph {
     this.scroller = scroller;
     this.scene = scene;
     this.rowHeight = scene.profile.number("row-height");
+    this.frameHeight = this.rowHeight > 2 ? this.rowHeight - 1 : this.rowHeight;
     this.fontSize = scene.profile.number("font-size");
     this.letterWidth = this.fontSize * scene.profile.number("font-width");
     this.inverted = scene.profile.number("inverted") > 0;
@@ -41,13 +44,17 @@ export class Graph {
     this.layout = { rows: [], boxes: new Map() };
     this.height = 0;
     this.paintedAt = NaN;
+    /* Kept here, since the scroller's own figures no longer give it once the window is resized. */
+    this.fromBase = 0;
 
     this.frames = svgElement("g", { id: "frames" });
     this.cursor = svgElement("rect", { id: "cursor", rx: 2 });
     this.sheet = svgElement("svg", { width: "100%", "font-size": this.fontSize });
     this.sheet.append(this.frames, this.cursor);
     scroller.append(this.sheet);
-    scroller.addEventListener("scroll", () => scroller.scrollTop === this.paintedAt || this.paint());
+    scroller.addEventListener("scroll", () => {
+      if (scroller.scrollTop !== this.paintedAt) this.paint();
+    });
   }
 
   /** @param {number} row */
@@ -68,7 +75,7 @@ export class Graph {
   show(scene, toZoomed) {
     const { scroller } = this;
     const room = scroller.clientHeight;
-    let fromBase = this.inverted ? scroller.scrollTop : this.height - scroller.scrollTop - room;
+    let { fromBase } = this;
     this.scene = scene;
     this.layout = layOut(scene, scroller.clientWidth);
     this.height = Math.max(room, this.layout.rows.length * this.rowHeight + 2 * PADDING);
@@ -88,7 +95,8 @@ export class Graph {
     const { profile, view, matches } = this.scene;
     const tree = treeOf(view, box.id);
     const node = Math.abs(box.id);
-    return box.kind === "mark" || matches.names[tree.name[node]] ? MATCH_COLOUR : colourOf(profile, tree, node);
+    if (box.kind === "mark" || matches.names[tree.name[node]]) return MATCH_COLOUR;
+    return colourOf(profile, tree, node);
   }
 
   /** @param {Box} box */
@@ -98,22 +106,28 @@ export class Graph {
     const node = Math.abs(box.id);
     const name = profile.names[tree.name[node]];
     const y = this.topOf(box.row);
-    const height = this.rowHeight - 1;
+    const height = this.frameHeight;
 
-    const group = /** @type {Element} */ (name.extra?.firstElementChild?.cloneNode() ?? svgElement("g", {}));
-    const rect = svgElement("rect", { x: box.x, y, width: box.width - 0.5, height, rx: 2, fill: this.fillOf(box) });
+    const given = name.extra?.firstElementChild;
+    const group = given ? document.importNode(given) : svgElement("g", {});
+    const shape = { x: box.x, y, width: box.width - GAP, height, rx: 2 };
+    const rect = svgElement("rect", { ...shape, fill: this.fillOf(box) });
     if (box.kind === "caller") group.classList.add("caller");
     if (tree.old.length && !tree.total[node]) rect.classList.add("vanished");
     group.append(svgElement("title", {}, tooltip(profile, tree, node)), rect);
     const text = label(name, Math.floor((box.width - LABEL_INSET - 1) / this.letterWidth));
-    if (text) group.append(svgElement("text", { x: box.x + LABEL_INSET, y: y + height / 2 + this.fontSize * 0.35 }, text));
+    const baseline = y + height / 2 + this.fontSize * HALF_LETTER_HEIGHT;
+    if (text) group.append(svgElement("text", { x: box.x + LABEL_INSET, y: baseline }, text));
     return group;
   }
 
   paint() {
     const { scrollTop, clientHeight } = this.scroller;
     const edges = [this.rowAt(scrollTop), this.rowAt(scrollTop + clientHeight)];
-    const inView = this.layout.rows.slice(Math.max(0, Math.min(...edges) - 1), Math.max(...edges) + 2);
+    const inView = this.layout.rows.slice(
+      Math.max(0, Math.min(...edges) - 1),
+      Math.max(...edges) + 2,
+    );
     const painted = document.createDocumentFragment();
     /** @type {Map<string, string>} */
     const slivers = new Map();
@@ -124,12 +138,14 @@ export class Graph {
       }
       const fill = this.fillOf(box);
       const width = box.width.toFixed(2);
-      const outline = `M${box.x.toFixed(2)} ${this.topOf(box.row)}h${width}v${this.rowHeight - 1}h-${width}z`;
+      const corner = `${box.x.toFixed(2)} ${this.topOf(box.row)}`;
+      const outline = `M${corner}h${width}v${this.frameHeight}h-${width}z`;
       slivers.set(fill, (slivers.get(fill) ?? "") + outline);
     }
     for (const [fill, d] of slivers) painted.append(svgElement("path", { fill, d }));
     this.frames.replaceChildren(painted);
     this.paintedAt = scrollTop;
+    this.fromBase = this.inverted ? scrollTop : this.height - scrollTop - clientHeight;
   }
 
   /** @param {MouseEvent} event */
@@ -139,7 +155,8 @@ export class Graph {
     const row = this.layout.rows[this.rowAt(event.clientY - sheet.top)] ?? [];
     /* The pointer moves in whole pixels, and a frame may lie between two. */
     /** @param {number} slack */
-    const within = (slack) => row.find((box) => x >= box.x - slack && x < box.x + box.width + slack);
+    const within = (slack) =>
+      row.find((box) => x >= box.x - slack && x < box.x + box.width + slack);
     return within(0) ?? within(1);
   }
 
@@ -149,7 +166,7 @@ export class Graph {
    */
   outline(box, reveal) {
     const y = box ? this.topOf(box.row) : 0;
-    const place = { x: box?.x ?? 0, y, width: box?.width ?? 0, height: this.rowHeight - 1 };
+    const place = { x: box?.x ?? 0, y, width: box?.width ?? 0, height: this.frameHeight };
     for (const [key, value] of Object.entries(place)) this.cursor.setAttribute(key, String(value));
     if (box && reveal) {
       const lowestTop = y + this.rowHeight + PADDING - this.scroller.clientHeight;

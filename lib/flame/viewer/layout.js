@@ -1,5 +1,6 @@
 /* Places the frames that are wide enough to see at the current zoom. */
 import { parentOf, treeOf } from "./views.js";
+import { isByWidth } from "./state.js";
 import { hasMatchWithin } from "./search.js";
 
 /**
@@ -49,14 +50,14 @@ function childrenOf(tree, node, byWidth) {
  */
 function placeBeyond({ profile, view, state, matches }, base, side, placed) {
   const tree = treeOf(view, side);
-  const least = Math.max(NARROWEST, profile.number("min-pixels"), (base.width * profile.number("min-percent")) / 100);
-  const whole = base.id || view.callers ? 0 : profile.number("whole") - profile.tree.total[0];
-  const scale = base.width / (tree.width[Math.abs(base.id)] + Math.max(0, whole));
-  for (const pending = [base]; pending.length; ) {
+  const leastByShare = (base.width * profile.number("min-percent")) / 100;
+  const least = Math.max(NARROWEST, profile.number("min-pixels"), leastByShare);
+  const scale = base.width / tree.width[Math.abs(base.id)];
+  for (const pending = [base]; pending.length;) {
     const box = /** @type {Box} */ (pending.pop());
     let x = box.x;
     let markedUpTo = -Infinity;
-    for (const child of childrenOf(tree, Math.abs(box.id), state.byWidth)) {
+    for (const child of childrenOf(tree, Math.abs(box.id), isByWidth(state))) {
       const place = { id: side * child, row: box.row + side, x, width: tree.width[child] * scale };
       if (tree.name[child] && place.width >= least) {
         pending.push({ ...place, kind: "frame" });
@@ -80,7 +81,7 @@ export function layOut(scene, pageWidth) {
   const span = { x: MARGIN, width: Math.max(1, pageWidth - 2 * MARGIN) };
   /** @type {Box[]} */
   const placed = [{ id: state.zoom, row: 0, ...span, kind: "frame" }];
-  for (let id = state.zoom, row = 0; id; ) {
+  for (let id = state.zoom, row = 0; id;) {
     id = parentOf(view, id);
     row -= Math.sign(state.zoom);
     placed.push({ id, row, ...span, kind: "caller" });

@@ -1,7 +1,7 @@
 /* The viewer: what each key, button and click does. */
 import { readProfile } from "./profile.js";
 import { makeView, parentOf, treeOf } from "./views.js";
-import { stateFromUrl, stateToUrl } from "./state.js";
+import { isByWidth, stateFromUrl, stateToUrl } from "./state.js";
 import { findMatches, firstMatchFrom } from "./search.js";
 import { Graph } from "./graph.js";
 import { Panel } from "./panel.js";
@@ -12,19 +12,25 @@ import { Panel } from "./panel.js";
 const profile = readProfile(document.getElementsByTagName("profile")[0]);
 
 /**
- * Makes again only what the change of state calls for.
- * @param {State} state
+ * Makes again only what the change of state calls for. A URL may have been edited, or made for
+ * another profile, so what the state names need not exist.
+ * @param {State} wanted
  * @param {Scene} [before]
  * @returns {Scene}
  */
-function makeScene(state, before) {
+function makeScene(wanted, before) {
+  const state = { ...wanted, focus: wanted.focus < profile.names.length ? wanted.focus : 0 };
   /** @param {(keyof State)[]} keys */
   const keeps = (...keys) => keys.every((key) => String(state[key]) === String(before?.state[key]));
-  const view = before && keeps("bottomUp", "focus", "hidden", "hiddenHere") ? before.view : makeView(profile, state);
-  const matches = view === before?.view && keeps("search", "matchCase") ? before.matches : findMatches(profile, view, state);
-  /* A URL may have been edited, or made for another profile. */
-  const exists = (state.zoom >= 0 || view.callers) && treeOf(view, state.zoom).width[Math.abs(state.zoom)] > 0;
-  return { profile, view, matches, state: exists ? state : { ...state, zoom: 0 } };
+  const sameView = before && keeps("bottomUp", "focus", "hidden", "hiddenHere");
+  const view = sameView ? before.view : makeView(profile, state);
+  const sameMatches = sameView && keeps("search", "matchCase");
+  const matches = sameMatches ? before.matches : findMatches(profile, view, state);
+
+  const tree = state.zoom < 0 ? view.callers : view.tree;
+  const node = Math.abs(state.zoom);
+  if (!tree?.name[node] || !tree.width[node]) state.zoom = 0;
+  return { profile, view, matches, state };
 }
 
 let scene = makeScene(stateFromUrl());
@@ -49,8 +55,8 @@ function outline(box, reveal = false) {
 function show(state) {
   const before = scene;
   scene = makeScene(state, before);
-  graph.show(scene, scene.view !== before.view || scene.state.zoom !== before.state.zoom);
   panel.describeView(scene);
+  graph.show(scene, scene.view !== before.view || scene.state.zoom !== before.state.zoom);
   outline(undefined);
 }
 
@@ -59,7 +65,7 @@ function show(state) {
  * @param {boolean} isStep
  */
 function update(changes, isStep = true) {
-  if (!panel.help.hidden) panel.toggleHelp();
+  panel.help.hidden = true;
   show({ ...scene.state, ...changes });
   stateToUrl(scene.state, isStep);
 }
@@ -81,8 +87,9 @@ function hide() {
 /** @param {number} direction */
 function goToMatch(direction) {
   const { matches, state } = scene;
-  const index = direction > 0 ? firstMatchFrom(matches, state.zoom + 1) : firstMatchFrom(matches, state.zoom) - 1;
-  update({ zoom: matches.ids.at(index % matches.ids.length) });
+  const next = firstMatchFrom(matches, state.zoom + 1);
+  const previous = firstMatchFrom(matches, state.zoom) - 1;
+  update({ zoom: matches.ids.at((direction > 0 ? next : previous) % matches.ids.length) });
 }
 
 /** @param {number} direction */
@@ -97,22 +104,25 @@ function moveAcrossRows(direction) {
   const box = graph.layout.boxes.get(subject());
   if (!box) return;
   const row = graph.layout.rows[box.row + (graph.inverted ? -direction : direction)] ?? [];
-  const kin = row.filter(({ id }) => parentOf(scene.view, id) === box.id || id === parentOf(scene.view, box.id));
+  const parent = parentOf(scene.view, box.id);
+  const kin = row.filter(({ id }) => id === parent || parentOf(scene.view, id) === box.id);
   outline(kin.sort((a, b) => b.width - a.width)[0] ?? box, true);
 }
 
 async function copyName() {
+  const { text } = profile.names[subjectName()];
   try {
-    await navigator.clipboard.writeText(profile.names[subjectName()].text);
+    await navigator.clipboard.writeText(text);
     panel.note.textContent = "copied";
   } catch {
+    panel.name.textContent = text;
     getSelection()?.selectAllChildren(panel.name);
     panel.note.textContent = "this page may not use the clipboard; the name is selected";
   }
 }
 
 function backOut() {
-  if (!panel.help.hidden) update({});
+  if (!panel.help.hidden) panel.help.hidden = true;
   else if (scene.state.search) update({ search: "" });
   else update({ zoom: 0 });
 }
@@ -121,7 +131,12 @@ const hasMatches = () => scene.matches.ids.length > 0;
 
 /** @type {import("./panel.js").Command[]} */
 const commands = [
-  { id: "zoom", keys: ["Enter"], help: "Zoom to the frame", run: () => update({ zoom: subject() }) },
+  {
+    id: "zoom",
+    keys: ["Enter"],
+    help: "Zoom to the frame",
+    run: () => update({ zoom: subject() }),
+  },
   {
     id: "zoom-out",
     keys: ["u", "Backspace"],
@@ -161,17 +176,27 @@ const commands = [
     run: hide,
     isPossible: () => subject() !== 0,
   },
-  { id: "unhide", keys: ["H"], help: "Show what was hidden", run: () => update({ hidden: [], hiddenHere: [] }) },
+  {
+    id: "unhide",
+    keys: ["H"],
+    help: "Show what was hidden",
+    run: () => update({ hidden: [], hiddenHere: [] }),
+  },
   {
     id: "sort",
     keys: ["s"],
     button: "Widest first",
     help: "Sort by width",
-    run: () => update({ byWidth: !scene.state.byWidth }),
-    isOn: () => scene.state.byWidth,
+    run: () => update({ sort: isByWidth(scene.state) ? "name" : "width" }),
+    isOn: () => isByWidth(scene.state),
   },
   { id: "copy", keys: ["c"], button: "Copy", help: "Copy the function's name", run: copyName },
-  { id: "find", keys: ["/"], help: "Search by regular expression", run: () => panel.search.select() },
+  {
+    id: "find",
+    keys: ["/"],
+    help: "Search by regular expression",
+    run: () => panel.search.select(),
+  },
   {
     id: "case",
     keys: ["i"],
@@ -199,24 +224,48 @@ const commands = [
     run: () => goToMatch(1),
     isPossible: hasMatches,
   },
-  { id: "left", keys: ["ArrowLeft"], help: "Outline the frame to the left", run: () => moveAlongRow(-1) },
-  { id: "right", keys: ["ArrowRight"], help: "Outline the frame to the right", run: () => moveAlongRow(1) },
-  { id: "up", keys: ["ArrowUp"], help: "Outline the widest frame above", run: () => moveAcrossRows(1) },
-  { id: "down", keys: ["ArrowDown"], help: "Outline the widest frame below", run: () => moveAcrossRows(-1) },
-  { id: "escape", keys: ["Escape"], help: "Close this list, end the search, or zoom out", run: backOut },
+  {
+    id: "left",
+    keys: ["ArrowLeft"],
+    help: "Outline the frame to the left",
+    run: () => moveAlongRow(-1),
+  },
+  {
+    id: "right",
+    keys: ["ArrowRight"],
+    help: "Outline the frame to the right",
+    run: () => moveAlongRow(1),
+  },
+  {
+    id: "up",
+    keys: ["ArrowUp"],
+    help: "Outline the widest frame above",
+    run: () => moveAcrossRows(1),
+  },
+  {
+    id: "down",
+    keys: ["ArrowDown"],
+    help: "Outline the widest frame below",
+    run: () => moveAcrossRows(-1),
+  },
+  {
+    id: "escape",
+    keys: ["Escape"],
+    help: "Close this list, end the search, or zoom out",
+    run: backOut,
+  },
   {
     id: "keys",
     keys: ["?"],
     button: "?",
     bySearch: true,
     help: "List the keys",
-    run: () => (panel.help.hidden ? panel.toggleHelp() : update({})),
+    run: () => panel.help.toggleAttribute("hidden"),
   },
 ];
 
 /** @param {KeyboardEvent} event */
 function onKeyInSearch(event) {
-  if (event.key === "Enter" && hasMatches()) goToMatch(event.shiftKey ? -1 : 1);
   if (event.key === "Escape") update({ search: "" });
   if (event.key === "Enter" || event.key === "Escape") panel.scroller.focus();
 }
@@ -226,7 +275,8 @@ function onKey(event) {
   const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
   const isFind = event.key === "F3" || (event.key === "f" && (event.ctrlKey || event.metaKey));
   if (event.target === panel.search && !isFind) return onKeyInSearch(event);
-  const pressesButton = event.key === "Enter" && event.target instanceof HTMLButtonElement && !outlined;
+  const isOnButton = event.target instanceof HTMLButtonElement;
+  const pressesButton = event.key === "Enter" && isOnButton && !outlined;
   if ((hasModifier && !isFind) || pressesButton) return;
   const command = commands.find(({ keys }) => keys.includes(isFind ? "/" : event.key));
   if (command) event.preventDefault();
@@ -236,23 +286,27 @@ function onKey(event) {
 /** @param {MouseEvent} event */
 function onClick(event) {
   const box = graph.boxAt(event);
-  /* A frame that --nameattr made a link is followed; with Ctrl it zooms. */
-  if (!box || (/** @type {Element} */ (event.target).closest("a") && !event.ctrlKey)) return;
+  /* A frame that --nameattr made a link is followed; with Ctrl or Command it zooms. */
+  const isLink = event.target instanceof Element && event.target.closest("a");
+  if (!box || (isLink && !event.ctrlKey && !event.metaKey)) return;
   event.preventDefault();
   update({ zoom: box.id });
 }
 
 const panel = new Panel(profile, commands);
 const graph = new Graph(panel.scroller, scene);
-graph.show(scene, true);
 panel.describeView(scene);
+graph.show(scene, true);
 outline(undefined);
 panel.scroller.focus({ preventScroll: true });
 
 panel.scroller.addEventListener("click", onClick);
 panel.scroller.addEventListener("mousemove", (event) => outline(graph.boxAt(event)));
 panel.scroller.addEventListener("mouseleave", () => outline(undefined));
-panel.search.addEventListener("input", () => update({ search: panel.search.value }, !scene.state.search));
+panel.search.addEventListener("input", () => {
+  /* Back undoes a whole search, not each letter. */
+  update({ search: panel.search.value }, !scene.state.search);
+});
 addEventListener("keydown", onKey);
 addEventListener("popstate", () => show(stateFromUrl()));
 addEventListener("resize", () => show(scene.state));

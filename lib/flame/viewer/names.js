@@ -64,7 +64,10 @@ export function amount(profile, steps) {
  * @param {number} whole
  */
 export function percent(part, whole) {
-  return `${(whole ? (100 * part) / whole : 0).toFixed(2)}%`;
+  const share = whole ? (100 * part) / whole : 0;
+  /* Odd eighths are the only exact ties; printf rounds them to even, and toFixed would not. */
+  const isTie = (share * 8) % 2 === 1;
+  return `${(isTie ? Math.round(share * 50) / 50 : share).toFixed(2)}%`;
 }
 
 /**
@@ -85,7 +88,9 @@ export function change(profile, tree, node) {
 export function changeInWords(profile, tree, node) {
   const steps = change(profile, tree, node);
   const sign = steps < 0 ? "-" : "+";
-  return `${sign}${percent(Math.abs(steps), profile.number("whole"))}${tree.total[node] ? "" : ", vanished"}`;
+  const words = sign + percent(Math.abs(steps), profile.number("whole"));
+  if (tree.total[node]) return words;
+  return `${words}, ${profile.number("negate") ? "only in the first" : "vanished"}`;
 }
 
 /**
@@ -95,9 +100,10 @@ export function changeInWords(profile, tree, node) {
  */
 export function tooltip(profile, tree, node) {
   const name = profile.names[tree.name[node]];
-  const share = percent(tree.total[node], profile.number("whole"));
+  const total = tree.total[node];
+  const whole = profile.number("whole");
+  const share = !tree.name[node] && total === whole ? "100%" : percent(total, whole);
   const difference = tree.old.length ? `; ${changeInWords(profile, tree, node)}` : "";
-  return (
-    name.extra?.getAttribute("tooltip") || `${name.text} (${amount(profile, tree.total[node])}, ${share}${difference})`
-  );
+  const words = `${name.text} (${amount(profile, total)}, ${share}${difference})`;
+  return name.extra?.getAttribute("tooltip") || words;
 }

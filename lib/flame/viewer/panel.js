@@ -1,5 +1,6 @@
 /* The bars above and below the graph, and the list of keys. */
-import { treeOf } from "./views.js";
+import { isWithin, selfOf, treeOf } from "./views.js";
+import { firstMatchFrom } from "./search.js";
 import { amount, changeInWords, grouped, percent } from "./names.js";
 import { svgElement } from "./graph.js";
 
@@ -15,6 +16,7 @@ import { svgElement } from "./graph.js";
  * @property {() => boolean} [isPossible]
  */
 
+const XHTML = "http://www.w3.org/1999/xhtml";
 const DOT = " \u00b7 ";
 
 /**
@@ -22,9 +24,10 @@ const DOT = " \u00b7 ";
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 function html(tag, properties, ...children) {
-  const element = /** @type {HTMLElementTagNameMap[Tag]} */ (document.createElementNS("http://www.w3.org/1999/xhtml", tag));
+  const element = /** @type {HTMLElementTagNameMap[Tag]} */ (document.createElementNS(XHTML, tag));
   element.append(...children);
   return Object.assign(element, properties);
 }
@@ -35,8 +38,58 @@ function helpTable(commands) {
     const caps = keys.flatMap((key) => [html("kbd", {}, key.replace("Arrow", "")), " "]);
     return html("tr", {}, html("td", {}, ...caps), html("td", {}, help));
   });
-  const advice = "Click a frame to zoom. Keys and buttons act on the outlined frame, or else on the zoomed one.";
-  return html("div", { id: "help", hidden: true }, html("p", {}, advice), html("table", {}, ...rows));
+  const advice = "Click a frame to zoom. Commands act on the outlined frame, or the zoomed one.";
+  return html(
+    "div",
+    { id: "help", hidden: true },
+    html("p", {}, advice),
+    html("table", {}, ...rows),
+  );
+}
+
+/**
+ * @param {string} className
+ * @param {Node[]} children
+ */
+function block(className, ...children) {
+  return html("div", { className }, ...children);
+}
+
+/** @param {Command} command */
+function makeButton({ id, keys, help, button, run }) {
+  return html("button", { id, title: `${help} (${keys[0]})`, textContent: button, onclick: run });
+}
+
+/** @param {HTMLElement} app */
+function replacePicture(app) {
+  const page = svgElement("foreignObject", { width: "100%", height: "100%" });
+  page.append(app);
+  document.documentElement.removeAttribute("viewBox");
+  document.documentElement.setAttribute("style", "width: 100vw; height: 100vh");
+  document.getElementById("picture")?.replaceWith(page);
+}
+
+/**
+ * What the view's `tree` and `callers` hold, which --reverse swaps.
+ * @param {import("./views.js").View} view
+ */
+function sidesOf(view) {
+  return view.tree.reversed ? ["callers", "callees"] : ["callees", "callers"];
+}
+
+/** @param {import("./layout.js").Scene} scene */
+function matchesInWords({ profile, view, state, matches }) {
+  const count = matches.ids.length;
+  if (!state.search) return "";
+  if (!count) return matches.isValid ? "No match" : "Not a regular expression";
+  const shares = matches.totals.map((total, side) => {
+    const where = view.callers ? ` in ${sidesOf(view)[side]}` : "";
+    return percent(total, profile.number("whole")) + where;
+  });
+  const index = firstMatchFrom(matches, state.zoom);
+  const position = matches.ids[index] === state.zoom ? `${grouped(index + 1)} of ` : "";
+  const frames = `${grouped(count)} frame${count === 1 ? "" : "s"}`;
+  return `Matched: ${shares.join(", ")}${DOT}${position}${frames}`;
 }
 
 export class Panel {
@@ -46,15 +99,13 @@ export class Panel {
    * @param {Command[]} commands
    */
   constructor(profile, commands) {
-    this.buttons = commands.flatMap((command) => {
-      const title = `${command.help} (${command.keys[0]})`;
-      const properties = { id: command.id, title, onclick: command.run };
-      return command.button ? [{ command, element: html("button", properties, command.button) }] : [];
-    });
-    /** @param {boolean} bySearch */
-    const buttons = (bySearch) => this.buttons.filter((each) => !each.command.bySearch !== bySearch).map((each) => each.element);
-
-    this.search = html("input", { id: "search", placeholder: "Search (regex)", ariaLabel: "Search", spellcheck: false });
+    /** @type {Map<Command, HTMLButtonElement>} */
+    this.buttons = new Map();
+    for (const command of commands) {
+      if (command.button) this.buttons.set(command, makeButton(command));
+    }
+    const words = { placeholder: "Search (regex)", ariaLabel: "Search" };
+    this.search = html("input", { id: "search", spellcheck: false, ...words });
     this.scroller = html("div", { id: "scroller", tabIndex: -1 });
     this.help = helpTable(commands);
     this.name = html("div", { id: "details" });
@@ -62,33 +113,23 @@ export class Panel {
     this.matched = html("div", { id: "matched", role: "status" });
     this.note = html("div", { id: "footer" });
 
-    const title = profile.text("title");
-    const header = html(
-      "header",
-      {},
-      html("div", { className: "words" }, html("div", { id: "title", title }, title), html("div", { id: "subtitle" }, profile.text("subtitle"))),
-      html("div", { className: "group" }, ...buttons(false)),
-      html("div", { className: "group" }, this.search, ...buttons(true)),
-    );
-    const footer = html(
-      "footer",
-      {},
-      html("div", { className: "line" }, this.name, this.matched),
-      html("div", { className: "line" }, this.numbers, this.note),
-    );
-    const page = svgElement("foreignObject", { width: "100%", height: "100%" });
-    page.append(html("div", { id: "app" }, header, this.scroller, this.help, footer));
-
-    const root = document.documentElement;
-    root.removeAttribute("viewBox");
-    root.setAttribute("style", "width: 100vw; height: 100vh");
-    document.getElementById("picture")?.replaceWith(page);
-    document.title = title;
+    const middle = block("middle", this.scroller, this.help);
+    const lines = [block("line", this.name, this.matched), block("line", this.numbers, this.note)];
+    const footer = html("footer", {}, ...lines);
+    replacePicture(html("div", { id: "app" }, this.makeHeader(profile), middle, footer));
+    document.title = profile.text("title");
   }
 
-  toggleHelp() {
-    this.scroller.hidden = this.help.hidden;
-    this.help.hidden = !this.help.hidden;
+  /** @param {import("./profile.js").Profile} profile */
+  makeHeader(profile) {
+    const words = ["title", "subtitle"].map((id) => {
+      return html("div", { id, title: profile.text(id) }, profile.text(id));
+    });
+    const [views, search] = [block("group"), block("group", this.search)];
+    for (const [command, element] of this.buttons) {
+      (command.bySearch ? search : views).append(element);
+    }
+    return html("header", {}, block("words", ...words), views, search);
   }
 
   /**
@@ -99,42 +140,57 @@ export class Panel {
     const tree = treeOf(view, id);
     const node = Math.abs(id);
     const zoomed = treeOf(view, state.zoom).total[Math.abs(state.zoom)];
+    const isInZoomed = (state.zoom || state.focus) && zoomed && isWithin(view, id, state.zoom);
     /** @type {(what: string, steps: number) => string} */
     const figure = (what, steps) => {
-      const ofZoomed = (state.zoom || state.focus) && steps <= zoomed ? `, ${percent(steps, zoomed)} of zoomed` : "";
-      return `${what} ${amount(profile, steps)} (${percent(steps, profile.number("whole"))} of all${ofZoomed})`;
+      const ofAll = `${percent(steps, profile.number("whole"))} of all`;
+      const ofZoomed = isInZoomed ? `, ${percent(steps, zoomed)} of zoomed` : "";
+      return `${what} ${amount(profile, steps)} (${ofAll}${ofZoomed})`;
     };
-
-    let self = tree.self[node];
-    for (let child = node + 1; child < tree.end[node]; child = tree.end[child]) {
-      if (!tree.name[child]) self += tree.self[child];
+    const figures = [figure("total", tree.total[node]), figure("self", selfOf(view, id))];
+    if (tree.old.length) {
+      const was = profile.number("negate") ? "first" : "was";
+      figures.push(
+        `${was} ${amount(profile, tree.old[node])} (${changeInWords(profile, tree, node)})`,
+      );
     }
-    /* Bottom-up, a function's own time is the first row, and the rest is whom it was spent for. */
-    if (tree.reversed) self = tree === view.tree && tree.parent[node] === 0 ? tree.total[node] : 0;
-    const figures = [figure("total", tree.total[node]), figure("self", self)];
-    if (tree.old.length) figures.push(`was ${amount(profile, tree.old[node])} (${changeInWords(profile, tree, node)})`);
-
-    this.name.textContent = this.name.title = `${profile.text("name-type")} ${profile.names[tree.name[node]].text}`;
     this.numbers.textContent = figures.join(DOT);
-    for (const { command, element } of this.buttons) {
+    this.showName(profile.text("name-type"), profile.names[tree.name[node]]);
+
+    for (const [command, element] of this.buttons) {
       element.disabled = command.isPossible?.() === false;
       if (command.isOn) element.setAttribute("aria-pressed", String(command.isOn()));
     }
   }
 
+  /**
+   * Template arguments give way if they would push the function's own name out of sight.
+   * @param {string} type
+   * @param {import("./profile.js").Name} name
+   */
+  showName(type, { text, brief }) {
+    const line = this.name;
+    line.title = text;
+    line.textContent = `${type} ${text}`;
+    if (brief !== text && line.scrollWidth > line.clientWidth)
+      line.textContent = `${type} ${brief}`;
+  }
+
   /** @param {import("./layout.js").Scene} scene */
-  describeView({ profile, view, state, matches }) {
+  describeView(scene) {
+    const { profile, view, state, matches } = scene;
     if (this.search.value !== state.search) this.search.value = state.search;
     this.search.setAttribute("aria-invalid", String(!matches.isValid));
-    const count = matches.ids.length;
-    const position = matches.ids.indexOf(state.zoom) + 1;
-    const frames = `${position ? `${grouped(position)} of ` : ""}${grouped(count)} frame${count === 1 ? "" : "s"}`;
-    const found = count ? `Matched: ${percent(matches.total, profile.number("whole"))}${DOT}${frames}` : "No match";
-    this.matched.textContent = state.search && (matches.isValid ? found : "Not a regular expression");
+    this.matched.textContent = matchesInWords(scene);
 
     const hidden = state.hidden.length + state.hiddenHere.length;
-    const sides = profile.number("inverted") ? "callers above, callees below" : "callees above, callers below";
-    const notes = [view.callers && sides, view.note, hidden && `${hidden} hidden`, profile.text("footer")];
-    this.note.textContent = notes.filter(Boolean).join(DOT);
+    const [above, below] = profile.number("inverted") ? sidesOf(view).reverse() : sidesOf(view);
+    const notes = [
+      view.callers && `${above} above, ${below} below`,
+      view.note,
+      hidden && `${hidden} hidden`,
+      profile.text("footer"),
+    ];
+    this.note.textContent = this.note.title = notes.filter(Boolean).join(DOT);
   }
 }

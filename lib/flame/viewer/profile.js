@@ -90,7 +90,8 @@ export function completeTree({ name, parent, self, oldSelf, reversed }) {
   }
   end[0] = name.length;
   const tree = { name, parent, end, self, total, oldSelf, reversed };
-  return { ...tree, ...(oldSelf.length ? compare(tree) : { old: oldSelf, width: total, largestChange: 0 }) };
+  if (oldSelf.length) return { ...tree, ...compare(tree) };
+  return { ...tree, old: oldSelf, width: total, largestChange: 0 };
 }
 
 /** @param {Pick<Tree, "parent" | "self" | "total" | "oldSelf">} tree */
@@ -113,7 +114,7 @@ function compare({ parent, self, total, oldSelf }) {
  * @param {number} count
  * @param {boolean} differential
  */
-function readTree(text, count, differential) {
+function readNodes(text, count, differential) {
   const digits = new Digits(text);
   const name = new Int32Array(count);
   const parent = new Int32Array(count);
@@ -128,7 +129,7 @@ function readTree(text, count, differential) {
     if (shape & 1) self[node] = digits.next();
     if (shape & 2) oldSelf[node] = digits.next();
   }
-  return completeTree({ name, parent, self, oldSelf, reversed: false });
+  return { name, parent, self, oldSelf };
 }
 
 /**
@@ -141,12 +142,14 @@ export function readProfile(element) {
   /** @param {string} key */
   const number = (key) => Number(text(key));
   /** @param {string} tag */
-  const contents = (tag) => Array.from(element.getElementsByTagName(tag), (part) => part.textContent).join("");
+  const contents = (tag) =>
+    Array.from(element.getElementsByTagName(tag), (part) => part.textContent).join("");
 
   const names = readNames(contents("names"));
   for (const extra of element.getElementsByTagName("extra")) {
     names[Number(extra.getAttribute("line"))].extra = extra;
   }
-  const tree = readTree(contents("nodes"), number("nodes"), number("differential") > 0);
+  const nodes = readNodes(contents("nodes"), number("nodes"), number("differential") > 0);
+  const tree = completeTree({ ...nodes, reversed: number("reversed") > 0 });
   return { names, tree, text, number };
 }

@@ -4,10 +4,10 @@
 
 /**
  * @typedef {object} Matches
- * @property {boolean} isValid the pattern is a regular expression
+ * @property {boolean} isValid the search is a regular expression, or part of a name
  * @property {Uint8Array} names 1 for each that matches
  * @property {number[]} ids of the frames, those of callers first; in order
- * @property {number} total the weight of the stacks that have any of them
+ * @property {number[]} totals the weight of the stacks that have any, in `tree` and in `callers`
  */
 
 /**
@@ -30,28 +30,39 @@ function findIn(tree, names) {
 }
 
 /**
+ * @param {string} source
+ * @param {string} flags
+ */
+function compile(source, flags) {
+  try {
+    return new RegExp(source, flags);
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * A name also matches if it holds the very text, so that `operator++` or a pasted name is found.
  * @param {import("./profile.js").Profile} profile
  * @param {import("./views.js").View} view
  * @param {import("./state.js").State} state
  * @returns {Matches}
  */
 export function findMatches(profile, view, { search, matchCase }) {
-  const none = { isValid: true, names: new Uint8Array(0), ids: [], total: 0 };
-  if (!search) return none;
-  let pattern;
-  try {
-    pattern = new RegExp(search, matchCase ? "" : "i");
-  } catch {
-    return { ...none, isValid: false };
-  }
-  const names = Uint8Array.from(profile.names, (name, id) => Number(id > 0 && pattern.test(name.text)));
-  const callees = findIn(view.tree, names);
-  if (!view.callers) return { isValid: true, names, ids: callees.nodes, total: callees.total };
-  const callers = findIn(view.callers, names);
-  const callerIds = callers.nodes.filter(Boolean).map((node) => -node);
-  /* The two sides weigh the same stacks, so their sum could count one twice. */
-  const total = Math.max(callees.total, callers.total);
-  return { isValid: true, names, ids: [...callerIds.reverse(), ...callees.nodes], total };
+  if (!search) return { isValid: true, names: new Uint8Array(0), ids: [], totals: [] };
+  const flags = matchCase ? "" : "i";
+  const pattern = compile(search, flags);
+  const literal = compile(search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
+  const names = Uint8Array.from(profile.names, ({ text }, id) => {
+    return id > 0 && (pattern?.test(text) || literal?.test(text)) ? 1 : 0;
+  });
+  const isValid = pattern !== undefined || names.includes(1);
+  const above = findIn(view.tree, names);
+  if (!view.callers) return { isValid, names, ids: above.nodes, totals: [above.total] };
+  const below = findIn(view.callers, names);
+  const idsBelow = below.nodes.filter(Boolean).map((node) => -node);
+  const ids = idsBelow.reverse().concat(above.nodes);
+  return { isValid, names, ids, totals: [above.total, below.total] };
 }
 
 /**
@@ -61,7 +72,7 @@ export function findMatches(profile, view, { search, matchCase }) {
  */
 export function firstMatchFrom({ ids }, id) {
   let low = 0;
-  for (let high = ids.length; low < high; ) {
+  for (let high = ids.length; low < high;) {
     const middle = (low + high) >>> 1;
     if (ids[middle] < id) low = middle + 1;
     else high = middle;

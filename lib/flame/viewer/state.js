@@ -9,16 +9,29 @@
  * @property {number} focus the name whose callers and callees are shown, or 0
  * @property {number[]} hidden nodes of the profile's own tree
  * @property {number[]} hiddenHere frames of a bottom-up or focused view
- * @property {boolean} byWidth
+ * @property {string} sort "width", "name", or empty for what suits the view
  */
+
+/**
+ * Bottom-up has a frame for every function in its first row, so the widest had better lead.
+ * @param {State} state
+ */
+export function isByWidth(state) {
+  return state.sort ? state.sort === "width" : state.bottomUp;
+}
 
 /** @returns {State} */
 export function stateFromUrl() {
   const values = new URLSearchParams(location.hash.slice(1));
   /** @param {string} key */
-  const ids = (key) => (values.get(key) ?? "").split(".").map(Number).filter((id) => id && Number.isInteger(id));
+  const ids = (key) =>
+    (values.get(key) ?? "")
+      .split(".")
+      .map(Number)
+      .filter((id) => id && Number.isInteger(id));
   /* Links made for flamegraph.pl's graphs have the search in the query. */
-  const search = values.get("s") ?? (location.hash ? "" : new URLSearchParams(location.search).get("s"));
+  const search =
+    values.get("s") ?? (location.hash ? "" : new URLSearchParams(location.search).get("s"));
   return {
     zoom: ids("zoom")[0] ?? 0,
     search: search ?? "",
@@ -27,7 +40,7 @@ export function stateFromUrl() {
     focus: Math.max(0, ids("focus")[0] ?? 0),
     hidden: ids("hide"),
     hiddenHere: ids("hide-here"),
-    byWidth: values.has("wide"),
+    sort: values.get("sort") ?? "",
   };
 }
 
@@ -44,7 +57,7 @@ export function stateToUrl(state, isStep) {
     focus: state.focus,
     hide: state.hidden.join("."),
     "hide-here": state.hiddenHere.join("."),
-    wide: Number(state.byWidth),
+    sort: state.sort,
   };
   const given = Object.entries(values).filter(([, value]) => value);
   const url = new URL(location.href);

@@ -32,10 +32,38 @@ export function parentOf(view, id) {
 }
 
 /**
+ * Whether a frame is `base`, or is drawn on it.
+ * @param {View} view
+ * @param {number} id
+ * @param {number} base
+ */
+export function isWithin(view, id, base) {
+  const [node, first] = [Math.abs(id), Math.abs(base)];
+  return !base || (id * base > 0 && node >= first && node < treeOf(view, base).end[first]);
+}
+
+/**
+ * The weight of the stacks in which the frame itself was running.
+ * @param {View} view
+ * @param {number} id
+ */
+export function selfOf(view, id) {
+  const tree = !id && view.callers && view.tree.reversed ? view.callers : treeOf(view, id);
+  const node = Math.abs(id);
+  /* Bottom-up, a function's own time is the first row, and the rest is whom it was spent for. */
+  if (tree.reversed) return !view.callers && tree.parent[node] === 0 ? tree.total[node] : 0;
+  let self = tree.self[node];
+  for (let child = node + 1; child < tree.end[node]; child = tree.end[child]) {
+    if (!tree.name[child]) self += tree.self[child];
+  }
+  return self;
+}
+
+/**
  * @param {Tree} tree
  * @param {number[]} nodes
  */
-export function without(tree, nodes) {
+function without(tree, nodes) {
   if (!nodes.length) return tree;
   const self = tree.self.slice();
   const oldSelf = tree.oldSelf.slice();
@@ -58,8 +86,11 @@ export function without(tree, nodes) {
 function merge(source, root, expand) {
   /** @type {number[][]} */
   const [name, parent, self, oldSelf] = [[], [], [], []];
-  /** @type {Map<number, Member[]>} */
-  const groups = new Map();
+  /** @type {{name: number, members: Member[], parent: number, depth: number}[]} */
+  const pending = [{ name: root.name, members: root.members, parent: -1, depth: 0 }];
+  /* By name, where in `pending` the child of that name was last put. */
+  const places = new Int32Array(source.name.reduce((a, b) => Math.max(a, b)) + 1);
+  let depth = 0;
   /** @type {(weight: number, old: number) => void} */
   const keep = (weight, old) => {
     self[self.length - 1] += weight;
@@ -67,20 +98,22 @@ function merge(source, root, expand) {
   };
   /** @type {(child: number, member: Member) => void} */
   const pass = (child, member) => {
-    if (!groups.get(child)?.push(member)) groups.set(child, [member]);
+    const node = name.length - 1;
+    const group = pending[places[child]];
+    if (group?.parent === node && group.name === child) group.members.push(member);
+    else places[child] = pending.push({ name: child, members: [member], parent: node, depth }) - 1;
   };
 
-  const pending = [{ name: root.name, members: root.members, parent: -1, depth: 0 }];
   for (let next = pending.pop(); next; next = pending.pop()) {
-    const node = name.push(next.name) - 1;
+    name.push(next.name);
     parent.push(next.parent);
     self.push(0);
     if (source.old.length) oldSelf.push(0);
+    const first = pending.length;
+    depth = next.depth + 1;
     for (const member of next.members) expand(member, next.depth, keep, pass);
-    for (const [child, members] of [...groups].sort((a, b) => b[0] - a[0])) {
-      pending.push({ name: child, members, parent: node, depth: next.depth + 1 });
-    }
-    groups.clear();
+    if (pending.length - first < 2) continue;
+    for (const child of pending.splice(first).sort((a, b) => b.name - a.name)) pending.push(child);
   }
   return completeTree({
     name: Int32Array.from(name),
@@ -97,7 +130,8 @@ function merge(source, root, expand) {
  * @param {number[]} nodes
  */
 function mergeCallees(tree, name, nodes) {
-  return merge(tree, { name, members: nodes, reversed: false }, (node, _depth, keep, pass) => {
+  const root = { name, members: nodes, reversed: tree.reversed };
+  return merge(tree, root, (node, _depth, keep, pass) => {
     keep(tree.self[node], tree.oldSelf[node]);
     for (let child = node + 1; child < tree.end[node]; child = tree.end[child]) {
       if (tree.name[child]) pass(tree.name[child], child);
@@ -117,7 +151,8 @@ function mergeCallees(tree, name, nodes) {
 function mergeCallers(tree, name, climbers) {
   const deepest = Math.ceil(MOST_REVERSED_FRAMES / climbers.length);
   let note = "";
-  const merged = merge(tree, { name, members: climbers, reversed: true }, (climber, depth, keep, pass) => {
+  const root = { name, members: climbers, reversed: !tree.reversed };
+  const merged = merge(tree, root, (climber, depth, keep, pass) => {
     if (climber.next > 0 && depth < deepest) {
       pass(tree.name[climber.next], climber);
       climber.next = tree.parent[climber.next];
@@ -150,11 +185,15 @@ function bottomUp(tree) {
 function aroundFunction({ names }, tree, name) {
   const isIt = names.map((other, id) => id > 0 && other.text === names[name].text);
   const calls = [];
-  for (let node = 1; node < tree.name.length; ) {
+  for (let node = 1; node < tree.name.length;) {
     if (isIt[tree.name[node]]) calls.push(node);
     node = isIt[tree.name[node]] ? tree.end[node] : node + 1;
   }
-  const climbers = calls.map((node) => ({ next: tree.parent[node], weight: tree.total[node], old: tree.old[node] }));
+  const climbers = calls.map((node) => ({
+    next: tree.parent[node],
+    weight: tree.total[node],
+    old: tree.old[node],
+  }));
   const callers = mergeCallers(tree, name, climbers);
   return { tree: mergeCallees(tree, name, calls), callers: callers.tree, note: callers.note };
 }
@@ -168,8 +207,9 @@ export function makeView(profile, state) {
   const source = without(profile.tree, state.hidden);
   /** @type {View} */
   let view = { tree: source, note: "" };
-  if (state.focus && state.focus < profile.names.length) view = aroundFunction(profile, source, state.focus);
+  if (state.focus) view = aroundFunction(profile, source, state.focus);
   else if (state.bottomUp) view = bottomUp(source);
-  const callers = view.callers && without(view.callers, state.hiddenHere.map((id) => -id));
+  const hiddenCallers = state.hiddenHere.map((id) => -id);
+  const callers = view.callers && without(view.callers, hiddenCallers);
   return { ...view, tree: without(view.tree, state.hiddenHere), callers };
 }
