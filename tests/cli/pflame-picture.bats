@@ -1,0 +1,132 @@
+#!/usr/bin/env bats
+# What pflame draws, and the flags that change it.
+
+load common
+load pflame
+
+@test "frames stand on their callers, as wide as their weight" {
+    draw "$BAKERY"
+    assert_equal "$(frames)" "all app main bake knead mix proof serve Slice mix"
+    assert_equal "$(tooltip bake)" "bake (750 samples, 75.00%)"
+    assert_equal "$(of serve svg:rect/@x) $(of serve svg:rect/@width)" "895 235.5"
+    assert_equal $(($(of main svg:rect/@y) - $(of bake svg:rect/@y))) 16
+    assert_equal "$(caption title)" "Flame Graph"
+}
+
+@test "rsvg-convert draws the frames and their labels" {
+    needs_command rsvg-convert
+    pflame -o out.svg --width 640 "$FOLDED/names.folded"
+    run -0 rsvg-convert -o whole.png out.svg
+    assert_equal "$output" ""
+    sed '/^<g>/s/<text.*<\/text>//' out.svg | rsvg-convert >unlabelled.png
+    sed '/^<g>/d' out.svg | rsvg-convert >blank.png
+    run -1 cmp whole.png unlabelled.png
+    run -1 cmp unlabelled.png blank.png
+}
+
+@test "a label loses template arguments, then scopes, and only then its end" {
+    local name='shop::deck::Rack<shop::Bun, 12ul>::slide_out' width
+    local -A labels=([400]=$name [250]=shop::deck::Rack::slide_out [200]=deck::Rack::slide_out
+        [140]=Rack::slide_out [100]=slide_out [75]=slide… [40]="")
+    for width in "${!labels[@]}"; do
+        draw --width "$width" <<<"$name 1"
+        assert_equal "$(of "$name" svg:text)" "${labels[$width]}"
+    done
+}
+
+@test "labels are cut between characters" {
+    draw "$FOLDED/utf8-truncation.folded"
+    assert_equal "$(sed -n 's/.*>\([^>]*…\)<.*/\1/p' out.svg | paste -sd ' ')" \
+        "ßüéñßüéñß… 麺麭焼窯麺… 🥐🥖🥐🥖🥐🥖…"
+}
+
+@test "--title, --subtitle, --notes, --countname and --nametype" {
+    draw --title T --subtitle S --notes N --countname bytes --nametype Site: "$BAKERY"
+    assert_equal "$(caption title) $(caption subtitle) $(query //svg:desc)" "T S N"
+    assert_equal "$(tooltip knead)" "knead (500 bytes, 50.00%)"
+    assert_equal "$(query //@name-type)" Site:
+}
+
+@test "--width, --height and the font" {
+    draw --width 420 --height 30 --fonttype Courier --fontsize 20 --fontwidth 1 "$BAKERY"
+    assert_equal "$(query /*/@width)" 420
+    assert_equal "$(query /*/@font-family) $(query /*/@font-size)" "Courier 20"
+    assert_equal "$(of all svg:rect/@width) $(of all svg:rect/@height)" "399.5 29"
+    assert_equal "$(of knead svg:text) $(of proof svg:text)" "knead "
+}
+
+@test "flags can be spelled as flamegraph.pl takes them" {
+    pflame --title T --colors io --width 500 "$BAKERY" >expected.svg
+    pflame "$BAKERY" -title T --color=io -width=500 | cmp - expected.svg
+}
+
+@test "a bad value is a usage error that names the flag" {
+    local flag
+    for flag in width height minwidth fontsize fontwidth total factor max-frames colors bgcolors; do
+        run -2 pflame "--$flag" wrong "$BAKERY"
+        assert_contains "$output" "--$flag"
+    done
+}
+
+@test "--minwidth takes pixels or a share" {
+    draw --minwidth 15% "$BAKERY"
+    assert_equal "$(frames)" "all app main bake knead proof serve mix"
+    draw --minwidth 200 "$BAKERY"
+    assert_equal "$(frames)" "all app main bake knead serve"
+}
+
+@test "thin towers are left out of the picture, with a note, unless --minwidth is given" {
+    printf 'wide 99\n%s 1\n' "$(seq -s ';' 100)" >in
+    draw in
+    assert_equal "$(frames)" "all $(seq -s ' ' 39) wide"
+    assert_contains "$(caption footer)" "61 more rows"
+    draw --minwidth 0.1 in
+    assert_equal "$(frames)" "all $(seq -s ' ' 100) wide"
+}
+
+@test "--total sets what the full width stands for, and --factor scales the counts" {
+    draw --total 4000 --factor 2.5 "$BAKERY"
+    assert_equal "$(tooltip all)" "all (10,000 samples, 100%)"
+    assert_equal "$(tooltip app) $(of app svg:rect/@width)" "app (2,500 samples, 25.00%) 294.5"
+    run -0 draw --total 10 "$BAKERY"
+    assert_contains "$output" "ignored"
+    assert_equal "$(tooltip app)" "app (1,000 samples, 100.00%)"
+}
+
+@test "--max-frames merges the narrowest, keeps their weight, and says so" {
+    printf 'a;big 90\na;x;y 3\na;z 7\n' >in
+    run -0 draw --max-frames 2 in
+    assert_contains "$output" "merged the narrowest 3 frames"
+    assert_equal "$(caption footer)" "the narrowest 3 frames are merged"
+    assert_equal "$(frames)" "all a big [narrow frames merged]"
+    assert_contains "$(tooltip '[narrow frames merged]')" "(10 samples, 10.00%)"
+    run -0 draw --max-frames 5 in
+    assert_equal "$output$(frames)" "all a big x y z"
+}
+
+@test "--reverse merges from the leaves" {
+    draw --reverse <<<$'a;leaf 1\nb;leaf 3'
+    assert_equal "$(frames)" "all leaf a b"
+    assert_equal "$(tooltip leaf)" "leaf (4 samples, 100.00%)"
+}
+
+@test "--inverted hangs the graph from the top" {
+    draw --inverted "$BAKERY"
+    assert_equal $(($(of bake svg:rect/@y) - $(of main svg:rect/@y))) 16
+    assert_equal "$(caption title)" "Icicle Graph"
+}
+
+@test "--flamechart keeps the order, and merges only neighbours" {
+    draw --flamechart <<<$'m;z 1\nm;z 1\nm 1\nm;a 1\nm;z 1'
+    assert_equal "$(frames)" "all m z a z"
+    assert_equal "$(of z svg:rect/@x) $(of a svg:rect/@x)" "10 718"
+    assert_equal "$(caption title)" "Flame Chart"
+}
+
+@test "--base keeps the stacks through a function, from that function on" {
+    draw --base knead --base serve "$BAKERY"
+    assert_equal "$(frames)" "all knead mix serve Slice mix"
+    assert_equal "$(tooltip all)" "all (700 samples, 100%)"
+    run -1 pflame --base absent "$BAKERY"
+    assert_contains "$output" "--base"
+}
