@@ -1,4 +1,3 @@
-#include "base/sniff.h"
 #include "cli/filter.h"
 #include "cli/output.h"
 #include "folded/dump.h"
@@ -142,10 +141,10 @@ static void take_option(void *context, int key, const char *argument)
 static bool read_samples(void *context, struct input *input, struct error *error)
 {
     struct job *job = context;
-    if (!sniff_expect_text(input, error) || !input_peek(input, 16 * KIB, error))
+    bool is_folded;
+    if (!filter_input_is_folded(input, &is_folded, error))
         return false;
-    struct str start = str_head(buffer_str(&input->pending), 16 * KIB);
-    if (folded_text_is_likely(start) && !sample_text_is_likely(start))
+    if (is_folded)
         return fail(error,
                     "%s: no samples: these stacks are already folded; give them to pflame, "
                     "or merge them with --from folded",

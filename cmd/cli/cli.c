@@ -267,6 +267,13 @@ uint64_t cli_duration_ns(const char *argument, uint64_t unit_ns)
     return (uint64_t)(value + 0.5);
 }
 
+const char *cli_separator(const char *argument)
+{
+    if (!*argument)
+        cli_usage_error("%s takes a separator, such as a comma", current_option);
+    return strcmp(argument, "\\t") == 0 ? "\t" : argument;
+}
+
 size_t cli_choice(struct str argument, const char *choices)
 {
     struct str rest = str_from(choices);

@@ -49,6 +49,8 @@ uint64_t cli_integer(const char *argument, uint64_t least, uint64_t most);
 double cli_number(const char *argument, double least, double most);
 /* A length of time in `unit_ns`, unless it ends in us, ms, s, m or h. */
 uint64_t cli_duration_ns(const char *argument, uint64_t unit_ns);
+/* A separator of columns; "\t" is a tab. */
+const char *cli_separator(const char *argument);
 /* The index of `argument` among the space-separated `choices`. */
 size_t cli_choice(struct str argument, const char *choices);
 /* "--width", or "-j". */

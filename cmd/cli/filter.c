@@ -1,5 +1,6 @@
 #include "cli/filter.h"
 
+#include "base/sniff.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
@@ -132,4 +133,18 @@ bool filter_read_folded(struct cli_words inputs, const struct folded_options *op
               folded_reader_finish(reader, summary, error);
     folded_reader_destroy(reader);
     return ok;
+}
+
+bool filter_input_is_folded(struct input *input, bool *is_folded, struct error *error)
+{
+    const size_t probe_size = 16 * KIB;
+    if (!sniff_expect_text(input, error) || !input_peek(input, probe_size, error))
+        return false;
+    struct str start = buffer_str(&input->pending);
+    /* One folded line can be longer than the probe. */
+    *is_folded = !sample_text_is_likely(str_head(start, probe_size)) &&
+                 (folded_text_is_likely(str_head(start, probe_size)) ||
+                  (start.len >= probe_size && str_find_char(str_head(start, probe_size), ';') &&
+                   !str_find(start, STR("\n\n"))));
+    return true;
 }

@@ -28,3 +28,6 @@ MUST_CHECK bool filter_check_samples(const struct sample_reader *reader, struct 
 /* Reads all the inputs as folded text. On success the caller releases the summary's heading. */
 MUST_CHECK bool filter_read_folded(struct cli_words inputs, const struct folded_options *options,
                                    struct folded_summary *summary, struct error *error);
+
+/* Looks at the start of a text input. */
+MUST_CHECK bool filter_input_is_folded(struct input *input, bool *is_folded, struct error *error);

@@ -12,8 +12,6 @@
 
 #include <sys/utsname.h>
 
-/* At least this often, samples are passed on and the target is checked for life. */
-#define TICK_NS (100 * NS_PER_MS)
 /* A JVM writes its map as it shuts down. */
 #define EXIT_PATIENCE_NS (5 * NS_PER_S)
 
@@ -130,13 +128,14 @@ static bool record_until_over(struct session *session, struct error *error)
             recorder_enable(session->recorder);
             enabled = true;
         }
-        if (session->user_only && clock_now_ns() > checked_ns + TICK_NS) {
+        if (session->user_only && clock_now_ns() > checked_ns + RUN_TICK_NS) {
             read_times(&run->target, checked_ns ? &session->times_after : &session->times_before);
             checked_ns = clock_now_ns();
         }
         if (run_is_over(run))
             return true;
-        if (!recorder_pump(session->recorder, run_wake_fd(), run_timeout_ns(run, TICK_NS), error))
+        if (!recorder_pump(session->recorder, run_wake_fd(), run_timeout_ns(run, RUN_TICK_NS),
+                           error))
             return false;
     }
 }

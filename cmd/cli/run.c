@@ -120,6 +120,8 @@ static void take_over_signals(void)
 bool run_prepare(struct run *run, bool stdout_is_taken, struct error *error)
 {
     struct target *target = &run->target;
+    run->started_ns = 0;
+    run->sent_signal = 0;
     if (target->starts_at_exec)
         target->processes.count = 0;
     if (target_is_tasks(target) && (run->all_cpus || run->cgroup))
@@ -194,6 +196,19 @@ uint64_t run_timeout_ns(const struct run *run, uint64_t most_ns)
     if (elapsed_ns >= next_ns)
         next_ns += run->duration_ns;
     return elapsed_ns < next_ns ? MIN(next_ns - elapsed_ns, most_ns) : 0;
+}
+
+bool run_wait(struct run *run, uint64_t deadline_ns)
+{
+    while (!run_is_over(run)) {
+        uint64_t now_ns = clock_now_ns();
+        if (now_ns >= deadline_ns)
+            return false;
+        uint64_t timeout_ns = run_timeout_ns(run, MIN(deadline_ns - now_ns, RUN_TICK_NS));
+        ppoll(&(struct pollfd){wake_fd, POLLIN}, 1, &(struct timespec){.tv_nsec = (long)timeout_ns},
+              NULL);
+    }
+    return true;
 }
 
 static bool wait_for_command(struct run *run, uint64_t patience_ns)

@@ -7,6 +7,9 @@
 #include "cli/cli.h"
 #include "live/child.h"
 
+/* At least this often, the target is checked for life and samples are passed on. */
+#define RUN_TICK_NS (100 * NS_PER_MS)
+
 enum {
     OPT_DURATION = 2048
 };
@@ -54,6 +57,8 @@ MUST_CHECK bool run_start(struct run *run, struct error *error);
 /* Readable when run_is_over() may have changed. */
 int run_wake_fd(void);
 bool run_is_over(struct run *run);
+/* Sleeps until the run is over, and then returns true, or until the deadline. */
+bool run_wait(struct run *run, uint64_t deadline_ns);
 bool run_was_interrupted(void);
 /* How long to sleep: `most_ns`, or less if the delay or the duration ends first. */
 uint64_t run_timeout_ns(const struct run *run, uint64_t most_ns);

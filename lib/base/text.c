@@ -85,3 +85,16 @@ void text_add_grouped(struct buffer *out, unsigned __int128 value)
         buffer_add_decimal(out, groups[--count], 3, '0');
     }
 }
+
+void text_add_quoted(struct buffer *out, struct str text)
+{
+    SCOPED_BUFFER(printable);
+    text_add_printable(&printable, text);
+    buffer_add_char(out, '"');
+    for (size_t i = 0; i < printable.len; i++) {
+        if (char_is_one_of(printable.bytes[i], "\"\\"))
+            buffer_add_char(out, '\\');
+        buffer_add_char(out, printable.bytes[i]);
+    }
+    buffer_add_char(out, '"');
+}

@@ -7,6 +7,8 @@
 size_t text_printable_length(struct str text);
 /* Appends `text`, with control characters and invalid UTF-8 spelt as \xNN. */
 void text_add_printable(struct buffer *out, struct str text);
+/* The same in double quotes, with " and \ escaped, as JSON has a string. */
+void text_add_quoted(struct buffer *out, struct str text);
 /* These three take printable text. */
 uint32_t text_take_code_point(struct str *text);
 /* How many columns it fills; East Asian characters and emoji fill two. */

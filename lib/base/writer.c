@@ -32,11 +32,13 @@ bool writer_open(struct writer *writer, const char *path, struct error *error)
     *writer = (struct writer){.name = memory_strdup(to_stdout ? "standard output" : path)};
 
     struct stat status;
-    if (to_stdout)
+    if (to_stdout || strcmp(path, "/dev/stdout") == 0)
         writer->fd = STDOUT_FILENO;
+    else if (strcmp(path, WRITER_STDERR) == 0)
+        writer->fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     else if (stat(path, &status) < 0)
         writer->fd = open_beside(writer, path, NULL);
-    else if (S_ISREG(status.st_mode) && !str_starts(str_from(path), STR("/dev/std")))
+    else if (S_ISREG(status.st_mode))
         writer->fd = open_beside(writer, path, &status);
     else
         writer->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);

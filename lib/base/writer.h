@@ -6,9 +6,11 @@
 
 #include "base/buffer.h"
 
+#define WRITER_STDERR "/dev/stderr"
+
 struct writer {
     struct buffer buffer;
-    int fd;
+    int fd; /* or -1, to keep all in the buffer */
     int errnum;
     char *name;
     char *final_path; /* both NULL when the output is written in place */
@@ -29,6 +31,6 @@ void writer_abandon(struct writer *writer);
 
 static inline void writer_drain(struct writer *writer)
 {
-    if (writer->buffer.len >= 128 * KIB)
+    if (writer->buffer.len >= 128 * KIB && writer->fd >= 0)
         writer_flush(writer);
 }

@@ -10,6 +10,9 @@ struct event {
     struct perf_event_attr attr;
     uint32_t index;
     char *name;
+    char *unit; /* of a count times `scale`, or NULL for a plain count */
+    double scale;
+    char *cpus; /* the only CPUs to open it on, for a PMU that counts a whole socket; or NULL */
     char *tracepoint; /* "system:name" in tracefs, for a live one */
     bool starts_wait; /* its samples are taken as a thread leaves the CPU */
     bool in_group;    /* counts together with the event before it */

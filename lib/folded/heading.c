@@ -34,15 +34,8 @@ static void print_item(struct buffer *out, const char *key, const char *value)
 {
     if (!value || !*value)
         return;
-    SCOPED_BUFFER(printable);
-    text_add_printable(&printable, str_from(value));
-    buffer_printf(out, " %s=\"", key);
-    for (size_t i = 0; i < printable.len; i++) {
-        if (char_is_one_of(printable.bytes[i], "\"\\"))
-            buffer_add_char(out, '\\');
-        buffer_add_char(out, printable.bytes[i]);
-    }
-    buffer_add_char(out, '"');
+    buffer_printf(out, " %s=", key);
+    text_add_quoted(out, str_from(value));
 }
 
 void heading_print(struct buffer *out, const struct heading *heading)

@@ -40,7 +40,7 @@ static bool open_on_cpu(struct opening *opening, int task, int cpu, enum which w
         if (!(which & (is_dummy ? WHICH_DUMMY : WHICH_MEASURING)) || (!is_dummy && !cpu_is_wanted))
             continue;
         leader = event->in_group ? leader : -1;
-        if (event->unsupported)
+        if (event->unsupported || !pmu_counts_on_cpu(event, cpu))
             continue;
         struct perf_event_attr attr = event->attr;
         attr.config = pmu_config_on_cpu(&attr, cpu);

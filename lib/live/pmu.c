@@ -102,6 +102,29 @@ static bool read_type(struct str pmu, uint64_t *type)
     return read_entry(&text, pmu, "", STR("type")) && str_to_decimal(buffer_str(&text), type);
 }
 
+static void read_unit(struct str pmu, struct str name, struct event *event)
+{
+    SCOPED_BUFFER(file);
+    SCOPED_BUFFER(text);
+    buffer_printf(&file, "%.*s.unit", STR_ARG(name));
+    if (event->unit || !read_entry(&text, pmu, "events/", buffer_str(&file)))
+        return;
+    event->unit = str_dup(buffer_str(&text));
+    file.len = name.len;
+    buffer_add_text(&file, ".scale");
+    event->scale =
+        read_entry(&text, pmu, "events/", buffer_str(&file)) ? strtod(buffer_cstr(&text), NULL) : 1;
+}
+
+bool pmu_counts_on_cpu(const struct event *event, int cpu)
+{
+    ranges cpus = {0};
+    bool counts = cpu < 0 || !event->cpus || !ranges_parse(&cpus, str_from(event->cpus)) ||
+                  ranges_contain(&cpus, (uint64_t)cpu);
+    array_deinit(&cpus);
+    return counts;
+}
+
 bool pmu_configure(struct str pmu, struct str terms, struct event *event, struct error *error)
 {
     uint64_t type;
@@ -110,8 +133,11 @@ bool pmu_configure(struct str pmu, struct str terms, struct event *event, struct
                     STR_ARG(pmu));
     event->attr.type = (uint32_t)type;
     SCOPED_BUFFER(listed);
+    if (read_entry(&listed, pmu, "", STR("cpumask")))
+        event->cpus = str_dup(buffer_str(&listed));
     while (terms.len) {
         struct str term = str_take_until(&terms, ',');
+        read_unit(pmu, term, event);
         struct str meaning = read_entry(&listed, pmu, "events/", term) ? buffer_str(&listed) : term;
         while (meaning.len)
             if (!apply_term(pmu, str_take_until(&meaning, ','), event, error))

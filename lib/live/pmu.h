@@ -15,3 +15,4 @@ MUST_CHECK bool pmu_apply_sampling_terms(struct str terms, struct event *event,
 
 /* On a hybrid CPU a generic event must name the core type. Returns the config for this CPU. */
 uint64_t pmu_config_on_cpu(const struct perf_event_attr *attr, int cpu);
+bool pmu_counts_on_cpu(const struct event *event, int cpu);

@@ -119,11 +119,22 @@ static void order_children(struct tree *tree, uint32_t parent, const uint32_t *r
     *link = 0;
 }
 
+void tree_sum(struct tree *tree)
+{
+    const struct node *nodes = tree->nodes.items;
+    if (tree->old_totals.count)
+        array_extend_zeroed(&tree->old_totals, tree->nodes.count);
+    for (size_t node = tree->nodes.count - 1; node != TREE_ROOT; node--) {
+        tree->totals.items[nodes[node].parent] += tree->totals.items[node];
+        if (tree->old_totals.count)
+            tree->old_totals.items[nodes[node].parent] += tree->old_totals.items[node];
+    }
+}
+
 void tree_finish(struct tree *tree)
 {
     table_deinit(&tree->later_children);
-    if (tree->old_totals.count)
-        array_extend_zeroed(&tree->old_totals, tree->nodes.count);
+    tree_sum(tree);
     uint32_t *sorted = interner_sorted_ids(&tree->names);
     uint32_t *rank_of_name = memory_zeroed(interner_count(&tree->names), sizeof *rank_of_name);
     for (uint32_t rank = 0; rank < interner_count(&tree->names); rank++)
@@ -135,11 +146,6 @@ void tree_finish(struct tree *tree)
         uint32_t child = nodes[node].first_child;
         if (child && (tree->ordered || nodes[child].next_sibling))
             order_children(tree, node, rank_of_name, &keys);
-        if (node == TREE_ROOT)
-            break;
-        tree->totals.items[nodes[node].parent] += tree->totals.items[node];
-        if (tree->old_totals.count)
-            tree->old_totals.items[nodes[node].parent] += tree->old_totals.items[node];
     }
     array_deinit(&keys);
     free(rank_of_name);

@@ -33,7 +33,8 @@ void tree_deinit(struct tree *tree);
 /* The first `shared` frames are known to be those of the stack added before; 0 is always right. */
 void tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
               weight_t old_weight);
-/* Sums the weights upward. Unless the tree is ordered, sorts children by name. */
+/* Either ends the building. Both sum the weights upward; the second also puts children in order. */
+void tree_sum(struct tree *tree);
 void tree_finish(struct tree *tree);
 
 static inline weight_t tree_old_total(const struct tree *tree, uint32_t node)

@@ -1,0 +1,142 @@
+#include "cli/top.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/filter.h"
+#include "cli/screen.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define HALF_LIFE_SECONDS 2.0
+#define FAINTEST_PERCENT 0.005
+enum {
+    HEADING_ROWS = 6,
+    PLAIN_ROWS = 30
+};
+
+struct top {
+    struct sample_sink sink;
+    struct cli_words inputs;
+    struct sample_reader *reader;
+    int ended_fd;
+    bool read_all;
+    struct error error;
+
+    pthread_mutex_t lock; /* over these two */
+    struct profile *profile;
+    uint64_t lost;
+};
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+{
+    struct top *top = (struct top *)sink;
+    pthread_mutex_lock(&top->lock);
+    bool ok = top->profile->sink.sample(&top->profile->sink, sample, error);
+    pthread_mutex_unlock(&top->lock);
+    return ok;
+}
+
+static void take_loss(struct sample_sink *sink, const struct loss *loss)
+{
+    struct top *top = (struct top *)sink;
+    pthread_mutex_lock(&top->lock);
+    top->lost += loss->count;
+    pthread_mutex_unlock(&top->lock);
+}
+
+static bool read_input(void *context, struct input *input, struct error *error)
+{
+    struct top *top = context;
+    return sample_reader_read(top->reader, input, &top->sink, error);
+}
+
+static void *read_all(void *context)
+{
+    struct top *top = context;
+    top->read_all = filter_read(top->inputs, read_input, top, &top->error);
+    eventfd_write(top->ended_fd, 1);
+    return NULL;
+}
+
+/* Takes in the samples since the last time, which was `elapsed_ns` ago, and prints the tables. */
+static void refresh(struct top *top, struct table_style style, size_t rows, uint64_t elapsed_ns,
+                    struct buffer *text)
+{
+    struct writer out = {.buffer = *text, .fd = -1};
+    pthread_mutex_lock(&top->lock);
+    struct profile *profile = top->profile;
+    buffer_printf(&out.buffer, "# Total Lost Samples: %" PRIu64 "\n", top->lost);
+    buffer_add_text(&out.buffer, profile->sections.count ? "" : "# Waiting for samples\n");
+    array_each (section, &profile->sections) {
+        section_fade(section, exp2(-clock_seconds(elapsed_ns) / HALF_LIFE_SECONDS));
+        section_tally(section, profile);
+        section_forget_stacks(section);
+        style.most_rows = MAX(rows / profile->sections.count, HEADING_ROWS + 1) - HEADING_ROWS;
+        report_print_table(profile, section, &style, &out);
+    }
+    pthread_mutex_unlock(&top->lock);
+    *text = out.buffer;
+}
+
+static enum screen_event show_until_end(struct top *top, struct table_style style,
+                                        uint64_t interval_ns, struct writer *out)
+{
+    bool on_screen = isatty(out->fd);
+    uint64_t last_ns = clock_now_ns();
+    uint64_t next_ns = last_ns + interval_ns;
+    enum screen_event event = on_screen ? SCREEN_CHANGED : screen_wait(top->ended_fd, next_ns);
+    if (on_screen)
+        screen_enter();
+    for (; event != SCREEN_OTHER_FD && event != SCREEN_QUIT;
+         event = screen_wait(top->ended_fd, next_ns)) {
+        uint64_t now_ns = clock_now_ns();
+        refresh(top, style, on_screen ? screen_rows() : PLAIN_ROWS, now_ns - last_ns, &out->buffer);
+        last_ns = now_ns;
+        next_ns = event == SCREEN_TIMEOUT ? now_ns + interval_ns : next_ns;
+        if (on_screen) {
+            screen_show(buffer_str(&out->buffer));
+            out->buffer.len = 0;
+        } else {
+            buffer_add_char(&out->buffer, '\n');
+            writer_flush(out);
+        }
+    }
+    screen_leave();
+    return event;
+}
+
+bool top_run(struct cli_words inputs, struct sample_reader *reader, struct profile *profile,
+             struct table_style style, uint64_t interval_ns, struct writer *out,
+             struct error *error)
+{
+    SCOPED_FD ended_fd = eventfd(0, EFD_CLOEXEC);
+    struct top top = {.sink = {.sample = take_sample, .loss = take_loss},
+                      .inputs = inputs,
+                      .reader = reader,
+                      .ended_fd = ended_fd,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .profile = profile};
+    style.graph.type = GRAPH_NONE;
+    style.percent_limit = fmax(style.percent_limit, FAINTEST_PERCENT);
+    /* What is said while the other screen is up would go with it. */
+    const struct notices *notices = reader->notices;
+    reader->notices = NULL;
+    pthread_t thread;
+    int errnum = pthread_create(&thread, NULL, read_all, &top);
+    if (errnum)
+        return fail_errno(error, errnum, "cannot start a thread");
+    if (show_until_end(&top, style, interval_ns, out) == SCREEN_QUIT)
+        _exit(EXIT_SUCCESS);
+
+    pthread_join(thread, NULL);
+    *error = top.error;
+    if (!top.read_all || !filter_check_samples(reader, inputs, error))
+        return false;
+    refresh(&top, style, PLAIN_ROWS, 0, &out->buffer);
+    return junk_report(&reader->junk, "input", false, notices, error);
+}

@@ -1,0 +1,217 @@
+#include "cli/filter.h"
+#include "cli/output.h"
+#include "cli/top.h"
+
+#include <inttypes.h>
+
+enum {
+    OPT_CHILDREN = CLI_LONG_ONLY,
+    OPT_NO_CHILDREN,
+    OPT_PERCENT_LIMIT,
+    OPT_STDIO,
+    OPT_LIVE,
+    OPT_STRICT
+};
+
+static const struct cli_option options[] = {
+    {.help = "The table"},
+    {'s', "sort", "KEY[,KEY]",
+     "a row for each distinct comm, pid, cpu, dso, sym or srcline\n(default: comm,dso,sym)"},
+    {OPT_CHILDREN, "children", NULL,
+     "count what a function calls, as is the default unless --live"},
+    {OPT_NO_CHILDREN, "no-children", NULL, "count only its own time"},
+    {'n', "show-nr-samples", NULL, "show the number of samples"},
+    {OPT_PERCENT_LIMIT, "percent-limit", "P", "leave out rows and branches under P percent"},
+    {'K', "hide-kernel-symbols", NULL, "leave out the kernel's rows"},
+    {'U', "hide-user-symbols", NULL, "leave out the others"},
+    {'g', "call-graph", "TYPE,THRESHOLD,ORDER",
+     "graph, fractal, flat, folded or none; a percentage; caller\nor callee (default: "
+     "graph,0.5,caller)"},
+    {.help = "Live"},
+    {OPT_LIVE, "live", NULL, "redraw the hottest functions as samples arrive; q quits"},
+    {'d', "delay", "SECONDS", "between redraws (default: 1)"},
+    {.help = "Input and output"},
+    {'i', "input", "FILE", "read FILE"},
+    {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
+    {OPT_STDIO, "stdio", NULL, "print text, as is the default"},
+    {'t', "field-separator", "SEP", "separate the columns with SEP, for scripts"},
+    {'o', "output", "FILE", "write to FILE"},
+};
+
+static const struct cli_command command = {
+    .name = "preport",
+    .usage = "[OPTION]... [FILE]...",
+    .about = "Prints the table and call graphs of perf report, from samples or folded stacks.",
+    .examples = "  prec -- ./app | preport -g none --percent-limit 1\n"
+                "  pscript perf.data | preport --no-children -g fractal,0.5,callee\n"
+                "  prec -p $(pgrep -n nginx) | preport --live\n",
+    .options = options,
+    .option_count = COUNT_OF(options),
+};
+
+struct job {
+    struct table_style style;
+    struct sort_order order;
+    bool has_children, has_graph, has_graph_order, live;
+    uint64_t interval_ns;
+    ARRAY(char *) files;
+    const char *output;
+
+    struct profile profile;
+    struct sample_reader samples;
+    struct folded_reader *folded;
+};
+
+static void take_sort(struct sort_order *order, struct str list)
+{
+    order->count = 0;
+    do {
+        struct str name = str_take_until(&list, ',');
+        enum sort_key key = (enum sort_key)cli_choice(
+            str_equal(name, STR("symbol")) ? STR("sym") : name, SORT_KEY_NAMES);
+        if (!sort_order_has(order, key))
+            order->keys[order->count++] = key;
+    } while (list.len);
+}
+
+static void take_graph(struct job *job, struct str list)
+{
+    const size_t first_order = GRAPH_FOLDED + 1;
+    struct graph_style *graph = &job->style.graph;
+    job->has_graph = true;
+    do {
+        struct str word = str_take_until(&list, ',');
+        weight_t threshold;
+        if (weight_parse(word, &threshold)) {
+            graph->threshold = weight_value(threshold);
+            continue;
+        }
+        size_t choice = cli_choice(word, GRAPH_TYPE_NAMES " caller callee");
+        job->has_graph_order |= choice >= first_order;
+        if (choice >= first_order)
+            graph->from_callee = choice > first_order;
+        else
+            graph->type = (enum graph_type)choice;
+    } while (list.len);
+}
+
+static void take_option(void *context, int key, const char *argument)
+{
+    struct job *job = context;
+    job->style.show_samples |= key == 'n';
+    job->style.hide_kernel |= key == 'K';
+    job->style.hide_user |= key == 'U';
+    job->live |= key == OPT_LIVE;
+    job->samples.strict |= key == OPT_STRICT;
+    job->has_children |= key == OPT_CHILDREN || key == OPT_NO_CHILDREN;
+    if (key == OPT_CHILDREN || key == OPT_NO_CHILDREN)
+        job->style.graph.children = key == OPT_CHILDREN;
+    else if (key == 's')
+        take_sort(&job->order, str_from(argument));
+    else if (key == 'g')
+        take_graph(job, str_from(argument));
+    else if (key == OPT_PERCENT_LIMIT)
+        job->style.graph.threshold = job->style.percent_limit = cli_number(argument, 0, 100);
+    else if (key == 'd' && (job->interval_ns = cli_duration_ns(argument, NS_PER_S)) < NS_PER_MS)
+        cli_usage_error("-d takes at least 1ms, not '%s'", argument);
+    else if (key == 't')
+        job->style.separator = cli_separator(argument);
+    else if (key == 'i')
+        array_push(&job->files, (char *)argument);
+    else if (key == 'o')
+        job->output = argument;
+}
+
+static void settle_options(struct job *job)
+{
+    struct graph_style *graph = &job->style.graph;
+    if (!job->has_children)
+        graph->children = !job->live;
+    if (!job->has_graph_order)
+        graph->from_callee = !graph->children;
+    if (!job->has_graph && job->style.separator)
+        graph->type = GRAPH_NONE;
+    profile_init(&job->profile, job->order.count
+                                    ? job->order
+                                    : (struct sort_order){{SORT_COMM, SORT_DSO, SORT_SYM}, 3});
+}
+
+static bool read_input(void *context, struct input *input, struct error *error)
+{
+    struct job *job = context;
+    bool is_folded;
+    if (!filter_input_is_folded(input, &is_folded, error))
+        return false;
+    if (is_folded ? job->samples.samples > 0 : job->folded != NULL)
+        return fail(error, "%s: samples and folded stacks cannot be reported together",
+                    input->name);
+    if (!is_folded)
+        return sample_reader_read(&job->samples, input, &job->profile.sink, error);
+    if (!job->order.count)
+        job->profile.order = (struct sort_order){{SORT_SYM}, 1};
+    if (!job->folded)
+        job->folded = folded_reader_create(&(struct folded_options){
+            FOLDED_ONE_COUNT, job->samples.strict, &cli_notices, &job->profile.folded_names,
+            profile_take_folded, &job->profile});
+    return folded_reader_read(job->folded, input, error);
+}
+
+static void report_missing_keys(const struct job *job)
+{
+    const struct profile *profile = &job->profile;
+    if (sort_order_has(&job->order, SORT_SRCLINE) && !(profile->fields & FIELD_SRCLINE))
+        notice(&cli_notices, "the input has no source lines; print them with pscript -F +srcline");
+    if (sort_order_has(&job->order, SORT_CPU) && !(profile->fields & FIELD_CPU))
+        notice(&cli_notices, "the input has no CPU numbers; perf records them with --sample-cpu");
+    if (profile->is_folded && (sort_order_has(&job->order, SORT_DSO) ||
+                               sort_order_has(&job->order, SORT_PID) || job->style.show_samples))
+        notice(&cli_notices, "folded stacks have no objects, thread ids or numbers of samples; "
+                             "report on the samples");
+}
+
+static bool report(struct job *job, struct cli_words inputs, struct writer *out,
+                   struct error *error)
+{
+    struct folded_summary summary = {0};
+    if (!filter_read(inputs, read_input, job, error) ||
+        !(job->folded ? folded_reader_finish(job->folded, &summary, error)
+                      : filter_check_samples(&job->samples, inputs, error)))
+        return false;
+    report_missing_keys(job);
+    heading_print(&out->buffer, &summary.heading);
+    heading_deinit(&summary.heading);
+    job->style.show_samples &= !job->folded;
+    if (!job->folded)
+        buffer_printf(&out->buffer, "# Total Lost Samples: %" PRIu64 "\n#\n", job->samples.lost);
+    array_each (section, &job->profile.sections) {
+        buffer_add_text(&out->buffer, section == job->profile.sections.items ? "" : "\n");
+        section_tally(section, &job->profile);
+        report_print_table(&job->profile, section, &job->style, out);
+    }
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct job job = {.style.graph = {GRAPH_ABSOLUTE, 0.5},
+                      .interval_ns = NS_PER_S,
+                      .samples.notices = &cli_notices};
+    struct cli_words operands = cli_parse(&command, argc, argv, take_option, &job);
+    for (size_t i = 0; i < operands.count; i++)
+        array_push(&job.files, operands.items[i]);
+    struct cli_words inputs = filter_begin((struct cli_words){job.files.items, job.files.count});
+    settle_options(&job);
+
+    struct writer out;
+    struct error error;
+    output_open(&out, job.output);
+    bool ok = job.live ? top_run(inputs, &job.samples, &job.profile, job.style, job.interval_ns,
+                                 &out, &error)
+                       : report(&job, inputs, &out, &error);
+    int status = output_finish(&out, ok, &error);
+    folded_reader_destroy(job.folded);
+    sample_reader_deinit(&job.samples);
+    profile_deinit(&job.profile);
+    array_deinit(&job.files);
+    return status;
+}

@@ -1,0 +1,183 @@
+#include "base/clock.h"
+#include "cli/output.h"
+#include "cli/run.h"
+#include "live/counters.h"
+#include "live/spec.h"
+#include "report/counts.h"
+
+#include <sys/param.h>
+
+#define USUAL_EVENTS                                                                               \
+    ",context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
+
+static const struct cli_option options[] = {
+    {.help = "Target"},
+    RUN_OPTIONS,
+    {.help = "What to count"},
+    {'e', "event", "EVENT[,EVENT]", "as in prec --list; those in {braces} count together"},
+    {'I', "interval-print", "MS", "print the counts of each interval"},
+    {'r', "repeat", "N", "run the command N times; print the mean and its error"},
+    {.help = "Output, which goes to stderr"},
+    {'x', "field-separator", "SEP", "separate the columns with SEP, for scripts"},
+    {'j', "json", NULL, "print a JSON object for each count"},
+    {'o', "output", "FILE", "write to FILE; - is stdout"},
+};
+
+static const struct cli_command command = {
+    .name = "pstat",
+    .usage = "[OPTION]... [--] [COMMAND [ARGUMENT]...]",
+    .about = "Counts events in a program or the whole system, as perf stat does.",
+    .examples =
+        "  pstat -r 10 -- ./app\n"
+        "  pstat -e '{cycles,instructions}',syscalls:sys_enter_write -I 1000 -p $(pgrep -n nginx)\n"
+        "  pstat -x, -o counts.csv -a --duration 5\n",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .runs_a_command = true,
+};
+
+struct job {
+    struct run run;
+    ARRAY(const char *) event_lists;
+    struct counts_style style;
+    uint64_t interval_ns, repeats;
+    const char *output;
+
+    struct event_list events;
+    struct counters counters;
+    struct counts counts;
+    struct buffer description;
+    struct writer out;
+};
+
+static void take_option(void *context, int key, const char *argument)
+{
+    struct job *job = context;
+    job->style.json |= key == 'j';
+    if (key == 'e')
+        array_push(&job->event_lists, argument);
+    else if (key == 'I' && (job->interval_ns = cli_duration_ns(argument, NS_PER_MS)) < NS_PER_MS)
+        cli_usage_error("-I takes at least 1 ms, not '%s'", argument);
+    else if (key == 'r')
+        job->repeats = cli_integer(argument, 1, INT32_MAX);
+    else if (key == 'x')
+        job->style.separator = cli_separator(argument);
+    else if (key == 'o')
+        job->output = argument;
+    else
+        run_take_option(&job->run, key, argument);
+}
+
+static void check_options(const struct job *job)
+{
+    if (run_has_no_target(&job->run))
+        cli_exit_with_usage();
+    if (job->repeats > 1 && (!job->run.command.count || job->interval_ns))
+        cli_usage_error("-r repeats a command, and does not go with -I");
+    if (job->style.json && job->style.separator)
+        cli_usage_error("-x and --json each choose a format; give one");
+}
+
+static bool plan(struct job *job, struct error *error)
+{
+    const struct run *run = &job->run;
+    if (!job->event_lists.count)
+        array_push(&job->event_lists, target_is_tasks(&run->target) ? "task-clock" USUAL_EVENTS
+                                                                    : "cpu-clock" USUAL_EVENTS);
+    array_each (list, &job->event_lists)
+        if (!spec_parse(&job->events, str_from(*list), error))
+            return false;
+    counters_plan(&job->events, &run->target, run->delay_ns > 0, &cli_notices);
+    array_each (event, &job->events.events)
+        array_push(&job->counts.all,
+                   (struct count){(*event)->name, (*event)->unit ? (*event)->unit : "",
+                                  (*event)->unsupported});
+    run_describe(run, &job->description);
+    job->counts.target = buffer_cstr(&job->description);
+    return true;
+}
+
+/* An interval stands alone; a whole run joins the runs before it. */
+static void take_readings(struct job *job, uint64_t elapsed_ns)
+{
+    struct reading *readings = memory_zeroed(job->counts.all.count, sizeof *readings);
+    counters_read(&job->counters, readings);
+    if (job->interval_ns)
+        job->counts.elapsed_ns = (struct spread){0};
+    spread_add(&job->counts.elapsed_ns, (double)elapsed_ns);
+    for (size_t i = 0; i < job->counts.all.count; i++) {
+        struct count *count = &job->counts.all.items[i];
+        if (job->interval_ns)
+            count->value = count->enabled_ns = count->running_ns = (struct spread){0};
+        spread_add(&count->value, readings[i].value);
+        spread_add(&count->enabled_ns, (double)readings[i].enabled_ns);
+        spread_add(&count->running_ns, (double)readings[i].running_ns);
+    }
+    free(readings);
+}
+
+static void count_until_over(struct job *job, uint64_t begun_ns)
+{
+    uint64_t last_ns = begun_ns;
+    uint64_t due_ns = job->interval_ns ? begun_ns + job->interval_ns : UINT64_MAX;
+    for (bool over = false; !over && !job->out.errnum;) {
+        over = run_wait(&job->run, due_ns);
+        uint64_t now_ns = clock_now_ns();
+        take_readings(job, now_ns - last_ns);
+        if (job->interval_ns)
+            counts_print_interval(&job->out.buffer, &job->counts, &job->style, now_ns - begun_ns,
+                                  last_ns == begun_ns);
+        writer_flush(&job->out);
+        last_ns = now_ns;
+        due_ns = MAX(due_ns + job->interval_ns, now_ns);
+    }
+}
+
+static bool count_once(struct job *job, struct error *error)
+{
+    struct run *run = &job->run;
+    if (!run_prepare(run, false, error) || (!job->counts.all.count && !plan(job, error)) ||
+        !counters_open(&job->counters, &run->target, &job->events, error))
+        return false;
+    if (!run->target.starts_at_exec && !run->delay_ns)
+        counters_enable(&job->counters);
+    if (!run_start(run, error))
+        return false;
+    if (run->delay_ns && !run_wait(run, run->started_ns + run->delay_ns))
+        counters_enable(&job->counters);
+    count_until_over(job, MIN(run->started_ns + run->delay_ns, clock_now_ns()));
+
+    job->counts.has_times = run->target.starts_at_exec && !run->child.pid;
+    spread_add(&job->counts.user_ns, (double)run->child.times.user_ns);
+    spread_add(&job->counts.kernel_ns, (double)run->child.times.kernel_ns);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct job job = {.run = RUN_INITIAL, .repeats = 1};
+    job.run.command = cli_parse(&command, argc, argv, take_option, &job);
+    check_options(&job);
+    output_open(&job.out, job.output ? job.output : WRITER_STDERR);
+
+    struct error error;
+    bool ok = true;
+    int status = EXIT_SUCCESS;
+    for (uint64_t i = 0; ok && i < job.repeats && !run_was_interrupted(); i++) {
+        ok = count_once(&job, &error);
+        counters_close(&job.counters);
+        int own = run_finish(&job.run);
+        status = own ? own : status;
+    }
+    if (ok && !job.interval_ns)
+        counts_print_summary(&job.out.buffer, &job.counts, &job.style);
+    if (output_finish(&job.out, ok, &error) != EXIT_SUCCESS && !job.run.child.failed_to_exec)
+        status = EXIT_FAILURE;
+
+    array_deinit(&job.counts.all);
+    buffer_deinit(&job.description);
+    event_list_deinit(&job.events);
+    array_deinit(&job.event_lists);
+    target_deinit(&job.run.target);
+    return status;
+}

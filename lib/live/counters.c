@@ -1,0 +1,90 @@
+#include "live/counters.h"
+
+#include "base/file.h"
+#include "live/access.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static bool is_missing(const struct event *event, const struct target *target)
+{
+    if (event->attr.type == PERF_TYPE_TRACEPOINT)
+        return false;
+    if (target_is_tasks(target))
+        return errno_is_unsupported(perf_try(&event->attr));
+    SCOPED_FD fd = perf_open(&event->attr, -1, 0, -1, 0);
+    return fd < 0 && errno_is_unsupported(errno);
+}
+
+void counters_plan(struct event_list *events, const struct target *target, bool starts_late,
+                   const struct notices *notices)
+{
+    bool limited = false;
+    array_each (item, &events->events) {
+        struct event *event = *item;
+        event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        event->attr.enable_on_exec = target->starts_at_exec && !starts_late;
+        event->attr.sample_period = event->attr.freq = 0;
+        limited |= access_limit_to_user(event);
+        event->unsupported = is_missing(event, target);
+        if (event_is_clock(event) && !event->unit) {
+            event->unit = memory_strdup("msec");
+            event->scale = 1 / (double)NS_PER_MS;
+        }
+    }
+    SCOPED_BUFFER(remedy);
+    access_add_paranoid_remedy(&remedy, 1);
+    if (limited)
+        notice(
+            notices,
+            "events marked :u leave out what happens in the kernel, as context switches all do: %s",
+            buffer_cstr(&remedy));
+}
+
+bool counters_open(struct counters *counters, const struct target *target,
+                   const struct event_list *events, struct error *error)
+{
+    /* A task's counter for one CPU is idle, not crowded out, while the task is on another. */
+    *counters = (struct counters){.events = events,
+                                  .can_scale = !target_is_tasks(target) || !target->cpus.count};
+    task_ids cpus = {0};
+    bool ok = online_cpus(&cpus, error) &&
+              descriptors_open(&counters->descriptors, target, events, &cpus, false, error);
+    array_extend_zeroed(&counters->last, counters->descriptors.all.count);
+    array_deinit(&cpus);
+    return ok;
+}
+
+void counters_enable(const struct counters *counters)
+{
+    descriptors_switch(&counters->descriptors, PERF_EVENT_IOC_ENABLE, false);
+}
+
+void counters_read(struct counters *counters, struct reading *readings)
+{
+    memset(readings, 0, counters->events->events.count * sizeof *readings);
+    for (size_t i = 0; i < counters->last.count; i++) {
+        const struct descriptor *descriptor = &counters->descriptors.all.items[i];
+        struct raw_reading *last = &counters->last.items[i];
+        struct raw_reading now;
+        if (read(descriptor->fd, &now, sizeof now) != sizeof now)
+            continue;
+        uint64_t running_ns = now.running_ns - last->running_ns;
+        uint64_t enabled_ns = counters->can_scale ? now.enabled_ns - last->enabled_ns : running_ns;
+        double scale = descriptor->event->unit ? descriptor->event->scale : 1;
+        struct reading *sum = &readings[descriptor->event->index];
+        if (running_ns)
+            sum->value += (double)(now.value - last->value) *
+                          ((double)enabled_ns / (double)running_ns) * scale;
+        sum->enabled_ns += enabled_ns;
+        sum->running_ns += running_ns;
+        *last = now;
+    }
+}
+
+void counters_close(struct counters *counters)
+{
+    descriptors_deinit(&counters->descriptors);
+    array_deinit(&counters->last);
+}

@@ -1,0 +1,267 @@
+#include "report/call_graph.h"
+
+#include "tree/tree.h"
+
+#define LEFT_MARGIN "            "
+#define COLUMN_GAP "          "
+
+/* Where a row's function is in a stack. */
+struct occurrence {
+    uint32_t stack, index;
+};
+
+typedef ARRAY(struct occurrence) occurrences;
+
+/* A branch that is yet to be drawn, or with node 0 the rest of a fractal's branches. */
+struct branch {
+    uint32_t node;
+    size_t depth;
+    double percent;
+    bool is_last;
+};
+
+struct call_graphs {
+    const struct profile *profile;
+    const struct section *section;
+    const struct graph_style *style;
+    occurrences *by_row;
+    struct interner functions;
+    uint32_t *function_of_place;
+
+    struct tree tree; /* of the row in hand */
+    ARRAY(uint32_t) nodes;
+    ARRAY(struct branch) pending;
+    struct buffer bars; /* by depth: whether a line runs down to a later branch */
+};
+
+static void note_occurrence(struct call_graphs *graphs, uint32_t id, struct stack stack,
+                            size_t index)
+{
+    occurrences *own =
+        &graphs->by_row[section_row_of(graphs->section, graphs->profile, stack, index)];
+    if (!own->count || array_last(own).stack != id)
+        array_push(own, (struct occurrence){id, (uint32_t)index});
+}
+
+/* As in perf: a stack that ends in the function is shown whole, any other from the function on. */
+static void find_occurrences(struct call_graphs *graphs)
+{
+    const struct stacks *stacks = &graphs->section->stacks;
+    bool upward = graphs->style->from_callee;
+    for (uint32_t id = 0; id < stacks_count(stacks); id++) {
+        struct stack stack = stacks_get(stacks, id);
+        uint32_t leaf_row = section_row_of(graphs->section, graphs->profile, stack,
+                                           profile_leaf_of(graphs->profile, stack));
+        array_push(&graphs->by_row[leaf_row],
+                   (struct occurrence){id, upward ? (uint32_t)stack.depth - 1 : 1});
+        for (size_t i = 1; graphs->style->children && i < stack.depth; i++)
+            note_occurrence(graphs, id, stack, upward ? stack.depth - i : i);
+    }
+}
+
+struct call_graphs *call_graphs_create(const struct profile *profile, const struct section *section,
+                                       const struct graph_style *style)
+{
+    struct call_graphs *graphs = memory_new(struct call_graphs);
+    *graphs = (struct call_graphs){profile, section, style,
+                                   memory_zeroed(section->rows.count, sizeof(occurrences))};
+    graphs->function_of_place = memory_zeroed(profile->places.count, sizeof(uint32_t));
+    for (size_t i = 0; i < profile->places.count; i++)
+        graphs->function_of_place[i] =
+            intern(&graphs->functions, profile->places.items[i].function);
+    find_occurrences(graphs);
+    return graphs;
+}
+
+void call_graphs_destroy(struct call_graphs *graphs)
+{
+    if (!graphs)
+        return;
+    for (size_t row = 0; row < graphs->section->rows.count; row++)
+        array_deinit(&graphs->by_row[row]);
+    free(graphs->by_row);
+    interner_deinit(&graphs->functions);
+    free(graphs->function_of_place);
+    array_deinit(&graphs->nodes);
+    array_deinit(&graphs->pending);
+    buffer_deinit(&graphs->bars);
+    free(graphs);
+}
+
+static void grow_tree(struct call_graphs *graphs, uint32_t row)
+{
+    const struct stacks *stacks = &graphs->section->stacks;
+    tree_init(&graphs->tree, false);
+    array_each (occurrence, &graphs->by_row[row]) {
+        struct stack stack = stacks_get(stacks, occurrence->stack);
+        size_t depth =
+            graphs->style->from_callee ? occurrence->index : stack.depth - occurrence->index;
+        uint32_t *names = array_reserve(&graphs->nodes, depth);
+        for (size_t i = 0; i < depth; i++)
+            names[i] = graphs->function_of_place[stack.names[graphs->style->from_callee
+                                                                 ? occurrence->index - i
+                                                                 : occurrence->index + i]];
+        tree_add(&graphs->tree, (struct stack){names, depth}, 0,
+                 stacks->weights.items[occurrence->stack], 0);
+    }
+}
+
+static struct str name_of(const struct call_graphs *graphs, uint32_t node)
+{
+    return interner_text(&graphs->functions, graphs->tree.nodes.items[node].name);
+}
+
+static double weight_at(const struct call_graphs *graphs, uint32_t node)
+{
+    return weight_value(graphs->tree.totals.items[node]);
+}
+
+static int by_weight(const void *left, const void *right, void *context)
+{
+    const struct call_graphs *graphs = context;
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    int order = THREE_WAY(graphs->tree.totals.items[b], graphs->tree.totals.items[a]);
+    return order ? order : str_compare(name_of(graphs, a), name_of(graphs, b));
+}
+
+static void note_if_heavy(struct call_graphs *graphs, uint32_t node, double whole)
+{
+    if (weight_at(graphs, node) > 0 &&
+        100 * weight_at(graphs, node) >= graphs->style->threshold * whole)
+        array_push(&graphs->nodes, node);
+}
+
+static void sort_nodes(struct call_graphs *graphs)
+{
+    if (graphs->nodes.count)
+        qsort_r(graphs->nodes.items, graphs->nodes.count, sizeof(uint32_t), by_weight, graphs);
+}
+
+/* Before the tree is summed, each node has the weight of the chains that end in it. */
+static void print_chains(struct call_graphs *graphs, struct writer *writer)
+{
+    struct buffer *out = &writer->buffer;
+    bool is_flat = graphs->style->type == GRAPH_FLAT;
+    graphs->nodes.count = 0;
+    for (uint32_t node = 1; node < graphs->tree.nodes.count; node++)
+        note_if_heavy(graphs, node, graphs->section->total);
+    sort_nodes(graphs);
+
+    ARRAY(uint32_t) path = {0};
+    array_each (end, &graphs->nodes) {
+        buffer_printf(out, is_flat ? "           %6.2f%%" : "%.2f%%",
+                      100 * weight_at(graphs, *end) / graphs->section->total);
+        for (uint32_t node = *end; node != TREE_ROOT; node = graphs->tree.nodes.items[node].parent)
+            array_push(&path, node);
+        for (const char *gap = " "; path.count; gap = ";") {
+            buffer_add_text(out, is_flat ? "\n                " : gap);
+            buffer_add_str(out, name_of(graphs, path.items[--path.count]));
+        }
+        buffer_add_text(out, is_flat ? "\n\n" : "\n");
+        writer_drain(writer);
+    }
+    array_deinit(&path);
+}
+
+/* The one child that all of a node's weight goes on to, or 0. */
+static uint32_t sole_heir(const struct call_graphs *graphs, uint32_t node)
+{
+    uint32_t child = graphs->tree.nodes.items[node].first_child;
+    return child && graphs->tree.totals.items[child] == graphs->tree.totals.items[node] ? child : 0;
+}
+
+static void push_branches(struct call_graphs *graphs, uint32_t parent, size_t depth)
+{
+    bool is_fractal = graphs->style->type == GRAPH_FRACTAL;
+    double whole = is_fractal ? weight_at(graphs, parent) : graphs->section->total;
+    graphs->nodes.count = 0;
+    tree_each_child (child, &graphs->tree, parent)
+        note_if_heavy(graphs, child, whole);
+    sort_nodes(graphs);
+
+    weight_t rest = graphs->tree.totals.items[parent];
+    array_each (child, &graphs->nodes)
+        rest -= graphs->tree.totals.items[*child];
+    size_t before = graphs->pending.count;
+    if (is_fractal && rest && graphs->nodes.count)
+        array_push(&graphs->pending,
+                   (struct branch){0, depth, 100 * weight_value(rest) / whole, true});
+    for (size_t i = graphs->nodes.count; i-- > 0;) {
+        uint32_t child = graphs->nodes.items[i];
+        array_push(&graphs->pending,
+                   (struct branch){child, depth, 100 * weight_at(graphs, child) / whole,
+                                   graphs->pending.count == before});
+    }
+}
+
+static void print_bars(const struct call_graphs *graphs, const char *margin, size_t count,
+                       struct buffer *out)
+{
+    buffer_add_text(out, margin);
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_char(out, graphs->bars.bytes[i]);
+        buffer_add_text(out, COLUMN_GAP);
+    }
+}
+
+static void print_name(const struct call_graphs *graphs, uint32_t node, struct buffer *out)
+{
+    buffer_add_str(out, node ? name_of(graphs, node) : STR("[...]"));
+    buffer_add_char(out, '\n');
+}
+
+static void print_branch(struct call_graphs *graphs, struct branch branch, const char *margin,
+                         struct buffer *out)
+{
+    graphs->bars.len = branch.depth;
+    buffer_add_char(&graphs->bars, '|');
+    if (branch.node) {
+        print_bars(graphs, margin, branch.depth + 1, out);
+        buffer_add_char(out, '\n');
+    }
+    graphs->bars.bytes[branch.depth] = branch.is_last ? ' ' : '|';
+    print_bars(graphs, margin, branch.depth, out);
+    buffer_printf(out, "%c--%.2f%%--", graphs->bars.bytes[branch.depth], branch.percent);
+    print_name(graphs, branch.node, out);
+    if (!branch.node)
+        return;
+    for (uint32_t heir; (heir = sole_heir(graphs, branch.node)); branch.node = heir) {
+        print_bars(graphs, margin, branch.depth + 1, out);
+        print_name(graphs, heir, out);
+    }
+    push_branches(graphs, branch.node, branch.depth + 1);
+}
+
+static void print_graph(struct call_graphs *graphs, struct writer *writer)
+{
+    struct buffer *out = &writer->buffer;
+    const char *margin = LEFT_MARGIN;
+    uint32_t trunk = TREE_ROOT;
+    tree_sum(&graphs->tree);
+    for (uint32_t heir; (heir = sole_heir(graphs, trunk)); trunk = heir) {
+        margin = LEFT_MARGIN "   ";
+        buffer_add_text(out, trunk == TREE_ROOT ? LEFT_MARGIN "|\n" LEFT_MARGIN "---" : margin);
+        print_name(graphs, heir, out);
+    }
+    push_branches(graphs, trunk, 0);
+    bool drew = trunk != TREE_ROOT || graphs->pending.count;
+    while (graphs->pending.count) {
+        print_branch(graphs, graphs->pending.items[--graphs->pending.count], margin, out);
+        writer_drain(writer);
+    }
+    buffer_add_text(out, drew ? "\n" : "");
+}
+
+void call_graphs_print(struct call_graphs *graphs, uint32_t row, struct writer *out)
+{
+    const struct graph_style *style = graphs->style;
+    const struct row *weights = &graphs->section->rows.items[row];
+    if (style->type != GRAPH_FRACTAL && 100 * (style->children ? weights->total : weights->self) <
+                                            style->threshold * graphs->section->total)
+        return;
+    grow_tree(graphs, row);
+    (style->type == GRAPH_FLAT || style->type == GRAPH_FOLDED ? print_chains : print_graph)(graphs,
+                                                                                            out);
+    tree_deinit(&graphs->tree);
+}

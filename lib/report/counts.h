@@ -1,0 +1,32 @@
+/* Event counts in the three forms of `perf stat`. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/spread.h"
+
+struct count {
+    const char *event;
+    const char *unit; /* "" for a plain count */
+    bool unsupported;
+    /* Each over the runs. `value` is scaled for the time that the counter was not running. */
+    struct spread value, enabled_ns, running_ns;
+};
+
+struct counts {
+    const char *target;
+    ARRAY(struct count) all;
+    struct spread elapsed_ns;
+    bool has_times; /* of a command */
+    struct spread user_ns, kernel_ns;
+};
+
+struct counts_style {
+    const char *separator; /* NULL for aligned columns */
+    bool json;
+};
+
+void counts_print_summary(struct buffer *out, const struct counts *counts,
+                          const struct counts_style *style);
+/* The counts of one interval, which ended this long after the start. */
+void counts_print_interval(struct buffer *out, const struct counts *counts,
+                           const struct counts_style *style, uint64_t time_ns, bool is_first);

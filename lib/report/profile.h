@@ -1,0 +1,87 @@
+/*
+ * What preport adds up: for each event its distinct stacks, and from those a row for each distinct
+ * value of the sort keys.
+ */
+#pragma once
+
+#include "folded/reader.h"
+#include "samples/sample.h"
+
+#define SORT_KEY_NAMES "comm pid cpu dso sym srcline"
+enum sort_key {
+    SORT_COMM,
+    SORT_PID,
+    SORT_CPU,
+    SORT_DSO,
+    SORT_SYM,
+    SORT_SRCLINE,
+    SORT_KEYS
+};
+
+struct sort_order {
+    enum sort_key keys[SORT_KEYS];
+    size_t count;
+};
+
+bool sort_order_has(const struct sort_order *order, enum sort_key key);
+
+/* A thread or a frame, as far as the sort keys and call graphs tell them apart. */
+struct place {
+    struct str cells[SORT_KEYS]; /* printable; empty for keys that are not its to give */
+    struct str function;         /* its name in a call graph */
+    uint32_t row_part;           /* the same for places whose cells are the same */
+    bool in_kernel, inlined;
+};
+
+struct row {
+    uint32_t task, frame; /* places that have its cells */
+    double total, self;
+    uint64_t samples;
+    uint32_t depth;      /* the least that it was seen at */
+    uint32_t last_stack; /* plus one, so that recursion counts once */
+};
+
+struct section {
+    struct str event;
+    bool has_chains;
+    struct stacks stacks; /* of places: the task's, then the frames' from the root */
+    ARRAY(uint64_t) samples_of_stack;
+
+    struct table row_ids;
+    ARRAY(struct row) rows;
+    double total;
+    uint64_t samples;
+};
+
+/* Call profile_init(); `sink` and profile_take_folded() then add to it. */
+struct profile {
+    struct sample_sink sink;
+    struct sort_order order;
+    bool is_folded;
+    unsigned fields; /* that any sample had */
+    struct interner events, place_keys, row_parts, texts;
+    ARRAY(struct section) sections; /* by id in `events` */
+    ARRAY(struct place) places;     /* by id in `place_keys` */
+
+    struct interner folded_names;
+    ARRAY(uint32_t) place_of_name, scratch;
+    struct buffer key;
+};
+
+void profile_init(struct profile *profile, struct sort_order order);
+void profile_deinit(struct profile *profile);
+
+/* For folded_options.take, with `folded_names` as its names. The root counts as the command. */
+void profile_take_folded(void *profile, const struct folded_line *line);
+
+/* Adds the section's stacks to its rows. */
+void section_tally(struct section *section, const struct profile *profile);
+/* Multiplies the rows' weights by `kept`. */
+void section_fade(struct section *section, double kept);
+void section_forget_stacks(struct section *section);
+
+/* The index in a stack of the frame that its own time goes to: as in perf, not an inlined call. */
+size_t profile_leaf_of(const struct profile *profile, struct stack stack);
+/* The id of the row that a frame of a tallied stack counts in. */
+uint32_t section_row_of(const struct section *section, const struct profile *profile,
+                        struct stack stack, size_t index);

@@ -1,0 +1,17 @@
+/* A section as the table of `perf report --stdio`. */
+#pragma once
+
+#include "report/call_graph.h"
+
+struct table_style {
+    struct graph_style graph;
+    bool show_samples;
+    bool hide_kernel, hide_user;
+    double percent_limit;
+    const char *separator; /* NULL for aligned columns */
+    size_t most_rows;      /* 0 for all */
+};
+
+/* The section must be tallied. */
+void report_print_table(const struct profile *profile, const struct section *section,
+                        const struct table_style *style, struct writer *out);
