@@ -1,6 +1,7 @@
 #include "event/tracepoints.h"
 
 #include "base/cursor.h"
+#include "event/guard.h"
 
 #include <limits.h>
 #include <traceevent/event-parse.h>
@@ -11,6 +12,7 @@
 struct tracepoints {
     struct tep_handle *tep;
     struct trace_seq text;
+    struct tep_record record;
     char *padded; /* RAW_REACH zeros, but for the record in hand */
     tracepoint_symbol_fn *find_symbol;
     void *symbol_context;
@@ -22,6 +24,7 @@ struct tracepoints *tracepoints_create(void)
     tracepoints->tep = tep_alloc();
     if (!tracepoints->tep)
         out_of_memory();
+    guard_install();
     tep_set_loglevel(TEP_LOG_NONE);
     trace_seq_init(&tracepoints->text);
     tracepoints->padded = memory_zeroed(RAW_REACH + 1, 1);
@@ -43,15 +46,50 @@ static struct str take_sized(struct cursor *cursor)
     return cursor_bytes(cursor, cursor_u64(cursor));
 }
 
+struct format_job {
+    struct tep_handle *tep;
+    const char *system;
+    struct str text;
+};
+
+/* A print format that it cannot parse is no failure: the fields are then listed by name. */
+static void parse_format(void *context)
+{
+    const struct format_job *job = context;
+    tep_parse_event(job->tep, job->text.ptr, job->text.len, job->system);
+}
+
 static void add_formats(struct tracepoints *tracepoints, struct cursor *cursor, struct str system)
 {
     SCOPED_BUFFER(name);
     buffer_add_str(&name, system);
     for (uint32_t count = cursor_u32(cursor); count > 0 && !cursor->overrun; count--) {
-        struct str format = take_sized(cursor);
-        /* A print format that it cannot parse is no failure: the fields are then listed by name. */
-        if (format.len)
-            tep_parse_event(tracepoints->tep, format.ptr, format.len, buffer_cstr(&name));
+        struct format_job job = {tracepoints->tep, buffer_cstr(&name), take_sized(cursor)};
+        if (job.text.len && !guard_call(parse_format, &job))
+            cursor->overrun = true;
+    }
+}
+
+/*
+ * The kernel's constant strings, which records refer to by address:
+ *
+ *     0xffffffff827ea606 : "Start context switch"
+ */
+static void add_strings(struct tracepoints *tracepoints, struct str lines)
+{
+    SCOPED_BUFFER(quoted);
+    while (lines.len) {
+        struct str line = str_take_until(&lines, '\n');
+        uint64_t address;
+        if (!str_take(&line, STR("0x")) || !str_take_hex(&line, &address) ||
+            !str_take(&line, STR(" : \"")) || !str_drop(&line, STR("\"")) ||
+            str_find_char(line, '\0'))
+            continue;
+        /* libtraceevent looks for a final \n to remove, even before the start of a short string. */
+        str_drop(&line, STR("\\n"));
+        quoted.len = 0;
+        buffer_printf(&quoted, "\"%.*s\\n\"", STR_ARG(line));
+        tep_register_print_string(tracepoints->tep, buffer_cstr(&quoted), address);
     }
 }
 
@@ -76,9 +114,7 @@ bool tracepoints_add_data(struct tracepoints *tracepoints, struct str data)
         add_formats(tracepoints, &cursor, cursor_string(&cursor));
 
     cursor_bytes(&cursor, cursor_u32(&cursor)); /* kallsyms */
-    SCOPED_BUFFER(strings);
-    buffer_add_str(&strings, cursor_bytes(&cursor, cursor_u32(&cursor)));
-    tep_parse_printk_formats(tracepoints->tep, buffer_cstr(&strings));
+    add_strings(tracepoints, cursor_bytes(&cursor, cursor_u32(&cursor)));
     return !cursor.overrun;
 }
 
@@ -113,6 +149,13 @@ bool tracepoints_add_name(struct tracepoints *tracepoints, uint64_t id, struct b
     return format != NULL;
 }
 
+static void print_record(void *context)
+{
+    struct tracepoints *tracepoints = context;
+    tep_print_event(tracepoints->tep, &tracepoints->text, &tracepoints->record, "%s",
+                    TEP_PRINT_INFO);
+}
+
 struct str tracepoints_render(struct tracepoints *tracepoints, uint64_t id, struct str raw)
 {
     uint16_t type = (uint16_t)id;
@@ -121,10 +164,12 @@ struct str tracepoints_render(struct tracepoints *tracepoints, uint64_t id, stru
     /* libtraceevent trusts the offsets inside a record, so give it one that they cannot leave. */
     memcpy(tracepoints->padded, raw.ptr, raw.len);
     memcpy(tracepoints->padded, &type, sizeof type);
-    struct tep_record record = {.data = tracepoints->padded, .size = (int)raw.len};
+    tracepoints->record = (struct tep_record){.data = tracepoints->padded, .size = (int)raw.len};
     trace_seq_reset(&tracepoints->text);
-    tep_print_event(tracepoints->tep, &tracepoints->text, &record, "%s", TEP_PRINT_INFO);
+    bool printed = guard_call(print_record, tracepoints);
     memset(tracepoints->padded, 0, raw.len);
+    if (!printed)
+        return STR("[FAILED TO PARSE]");
 
     struct str text = {tracepoints->text.buffer, tracepoints->text.len};
     str_drop(&text, STR("\n"));
