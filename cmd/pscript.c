@@ -190,6 +190,8 @@ int main(int argc, char **argv)
 {
     struct job job = {.replay.search.notices = &cli_notices, .text.notices = &cli_notices};
     choose_input(&job, cli_parse(&command, argc, argv, take_option, &job));
+    if (job.per_event && job.replay.header_only)
+        cli_usage_error("--header-only prints no samples, so it does not go with --per-event-dump");
     job.replay.names.inlines = !job.stream.style.no_inline;
     job.replay.names.lines = sample_style_asks_for(&job.stream.style, FIELD_SRCLINE);
     job.replay.names.may_download = true;

@@ -7,6 +7,7 @@
 #include "resolve/resolver.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool begin_stream(const struct replay_request *request, const struct metadata *metadata,
                          struct stream *stream, struct error *error)
@@ -33,6 +34,13 @@ static enum frames_wanted frames_for(const struct sample_style *style)
     return style->only || style->removed & FIELD_IP ? FRAMES_NEVER : FRAMES_USUAL;
 }
 
+/* perf record --kcore keeps the kernel's symbols beside the data. */
+static const char *find_copied_kallsyms(const char *folder, struct buffer *path)
+{
+    buffer_printf(path, "%s/kcore_dir/kallsyms", folder);
+    return access(buffer_cstr(path), R_OK) == 0 ? path->bytes : NULL;
+}
+
 static bool resolve(const struct replay_request *request, struct input *input,
                     struct perfdata_reader *reader, struct stream *stream, struct error *error)
 {
@@ -44,6 +52,9 @@ static bool resolve(const struct replay_request *request, struct input *input,
                                        .tracepoints = metadata->tracepoints,
                                        .sink = stream_sink(stream)};
     struct stat status;
+    SCOPED_BUFFER(kallsyms);
+    if (request->folder && !request->search.kallsyms && !request->search.vmlinux)
+        options.search.kallsyms = find_copied_kallsyms(request->folder, &kallsyms);
     options.search.hostname = metadata->hostname;
     options.search.os_release = metadata->os_release;
     if (fstat(input->fd, &status) == 0) {

@@ -180,8 +180,7 @@ bool container_open(struct container *container, struct input *input, const char
     if (str_starts(file, STR("2ELIFREP")))
         return fail(error,
                     "%s: this recording is big-endian, which is not supported; print it with perf "
-                    "script on a "
-                    "machine of that byte order",
+                    "script on a machine of that byte order",
                     input->name);
     container->is_stream = bytes_u64_at(file, 1) == PIPE_HEADER_SIZE;
     struct source stream = {.name = input->name, .offset = PIPE_HEADER_SIZE};

@@ -1,5 +1,4 @@
-/* The three forms of a recording: a file, a pipe and a directory. Finds its metadata and records.
- */
+/* Finds the metadata and records in the three forms of a recording: file, pipe and directory. */
 #pragma once
 
 #include "base/file.h"

@@ -6,7 +6,6 @@
 /* The attr that describes what record_encode() writes for a live event. */
 struct perf_event_attr encoded_attr(const struct event *event, bool with_id);
 
-/* Appends the record, or nothing if it is of no use later. The id of an event is its index plus
- * one. */
+/* Appends the record, or nothing if it is of no use later. An event's id is its index plus one. */
 void record_encode(struct buffer *out, const struct record *record,
                    const struct perf_event_attr *attr, uint64_t id);

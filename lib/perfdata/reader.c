@@ -15,6 +15,7 @@ struct perfdata_reader {
     struct order order;
     size_t current; /* the source being read; past the last when they have ended */
     bool seen_sample;
+    size_t build_ids_sent;
 
     bool is_damaged, ends_in_text;
     struct error damage;
@@ -26,19 +27,26 @@ enum step {
     STEP_END
 };
 
+static const char *take_record_of_perf(struct perfdata_reader *reader, const struct raw_record *raw)
+{
+    uint32_t type = raw->header.type;
+    if (type == RECORD_AUXTRACE || (!reader->container.is_stream && type != RECORD_EVENT_UPDATE))
+        return NULL;
+    /*
+     * From the first sample on, the resolver's thread reads the metadata, but for its build ids.
+     * perf inject sends each of those just before the first sample that needs it.
+     */
+    if (reader->seen_sample && type != RECORD_BUILD_ID)
+        return type == RECORD_ATTR ? "an event is described after the first sample" : NULL;
+    return metadata_add_record(&reader->metadata, raw->bytes, raw->payload)
+               ? NULL
+               : "a description of the recording makes no sense";
+}
+
 static const char *take_record(struct perfdata_reader *reader, const struct raw_record *raw)
 {
-    if (raw->header.type >= RECORD_FIRST_OF_PERF) {
-        /* The resolver's thread reads the metadata from the first sample on. */
-        if (reader->seen_sample)
-            return raw->header.type == RECORD_ATTR ? "an event is described after the first sample"
-                                                   : NULL;
-        if (!reader->container.is_stream && raw->header.type != RECORD_EVENT_UPDATE)
-            return NULL;
-        return metadata_add_record(&reader->metadata, raw->bytes, raw->payload)
-                   ? NULL
-                   : "a description of the recording makes no sense";
-    }
+    if (raw->header.type >= RECORD_FIRST_OF_PERF)
+        return take_record_of_perf(reader, raw);
     struct record record;
     const char *fault = record_decode(&record, raw->bytes, &reader->metadata.events);
     if (!fault) {
@@ -108,10 +116,24 @@ const struct metadata *perfdata_reader_metadata(const struct perfdata_reader *re
     return &reader->metadata;
 }
 
+static bool send_new_build_ids(struct perfdata_reader *reader, struct record_sink *sink,
+                               struct error *error)
+{
+    const struct metadata *metadata = &reader->metadata;
+    while (reader->build_ids_sent < metadata->build_ids.count) {
+        const struct listed_build_id *entry = &metadata->build_ids.items[reader->build_ids_sent++];
+        struct record record = {.type = RECORD_BUILD_ID,
+                                .map = {.build_id = entry->id, .path = str_from(entry->path)}};
+        if (!sink->take(sink, &record, error))
+            return false;
+    }
+    return true;
+}
+
 static bool end_round(struct perfdata_reader *reader, struct record_sink *sink, struct error *error)
 {
     struct source *source = &reader->container.sources.items[0];
-    if (!order_end_round(&reader->order, sink, error))
+    if (!send_new_build_ids(reader, sink, error) || !order_end_round(&reader->order, sink, error))
         return false;
     if (source->pipe)
         return !source_is_drained(source) || sink->idle(sink, error);
@@ -126,17 +148,12 @@ bool perfdata_reader_replay(struct perfdata_reader *reader, struct record_sink *
                             struct error *error)
 {
     bool ok = true;
-    array_each (entry, &reader->metadata.build_ids) {
-        struct record record = {.type = RECORD_BUILD_ID,
-                                .map = {.build_id = entry->id, .path = str_from(entry->path)}};
-        ok = ok && sink->take(sink, &record, error);
-    }
     struct expander expander;
     expander_init(&expander, &reader->metadata.events, sink);
     for (enum step step; ok && (step = take_step(reader)) != STEP_END;)
         ok = step != STEP_ROUND || end_round(reader, &expander.sink, error);
-    ok = ok && order_finish(&reader->order, &expander.sink, error) &&
-         expander_finish(&expander, error);
+    ok = ok && send_new_build_ids(reader, sink, error) &&
+         order_finish(&reader->order, &expander.sink, error) && expander_finish(&expander, error);
     expander_deinit(&expander);
     return ok;
 }
@@ -166,8 +183,7 @@ bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *
     if (reader->ends_in_text)
         notice(reader->notices,
                "%s: ignored the text after byte %" PRIu64
-               ", which looks like perf's own messages; keep its "
-               "stderr out of the recording",
+               ", which looks like perf's own messages; keep its stderr out of the recording",
                name, container->sources.items[0].offset);
     if (container->is_unfinished)
         notice(
@@ -179,8 +195,14 @@ bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *
         *error = reader->is_damaged ? reader->damage : container->damage;
         return false;
     }
-    return reader->metadata.events.events.count ||
-           fail(error,
-                "%s: damaged at byte offset %" PRIu64 ": it ends before any event is described",
-                name, container->sources.items[0].offset);
+    if (!reader->metadata.events.events.count) {
+        source_describe_damage(error, name, container->sources.items[0].offset,
+                               "it ends before any event is described");
+        return false;
+    }
+    if (!reader->seen_sample)
+        notice(reader->notices,
+               "%s: it holds no samples; the target may have been idle, or too brief for the rate",
+               name);
+    return true;
 }

@@ -47,6 +47,6 @@ enum source_result source_next(struct source *source, struct raw_record *record,
 bool source_is_drained(const struct source *source);
 void source_deinit(struct source *source);
 
-/* "NAME: damaged at byte N: `fault`" */
+/* "NAME: damaged at byte offset N: `fault`" */
 void source_describe_damage(struct error *error, const char *name, uint64_t offset,
                             const char *fault);

@@ -170,8 +170,7 @@ static bool flush(struct perfdata_writer *writer, struct error *error)
         if (writer->header.features[0] >> feature & 1)
             buffer_add(out, &writer->features[feature], sizeof(struct file_section));
 
-    /* While the old table is overwritten, a size of 0 tells readers to take what records they find.
-     */
+    /* While the old table is overwritten, size 0 tells readers to take what records they find. */
     struct file_header in_progress = writer->header;
     in_progress.data.size = 0;
     uint64_t end = writer->header.data.offset + writer->header.data.size;

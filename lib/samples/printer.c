@@ -24,11 +24,18 @@ static unsigned find_field(struct str name)
     return 0;
 }
 
+void sample_print_field_names(struct buffer *out, unsigned fields)
+{
+    size_t start = out->len;
+    for (size_t i = 0; i < COUNT_OF(field_names); i++)
+        if (fields >> i & 1)
+            buffer_printf(out, "%s%s", out->len > start ? ", " : "", field_names[i]);
+}
+
 static bool fail_unknown_field(struct str name, struct error *error)
 {
     SCOPED_BUFFER(known);
-    for (size_t i = 0; i < COUNT_OF(field_names); i++)
-        buffer_printf(&known, "%s%s", i ? ", " : "", field_names[i]);
+    sample_print_field_names(&known, ~0U);
     return fail(error, "unknown field '%.*s'; the fields are %s", STR_ARG(name),
                 buffer_cstr(&known));
 }
@@ -52,9 +59,9 @@ bool sample_style_parse_fields(struct sample_style *style, struct str list, stru
     return true;
 }
 
-bool sample_style_asks_for(const struct sample_style *style, enum field field)
+unsigned sample_style_asks_for(const struct sample_style *style, unsigned fields)
 {
-    return (style->only | style->added) & ~style->removed & field;
+    return (style->only | style->added) & ~style->removed & fields;
 }
 
 void sample_print_time(struct buffer *out, uint64_t time_ns, bool nanoseconds)
@@ -202,8 +209,11 @@ void sample_print(struct buffer *out, const struct sample *sample, const struct 
     if (fields & FIELD_IP && sample->has_chain) {
         print_chain(out, sample, style, fields);
     } else if (fields & FIELD_IP && sample->depth) {
+        /* One line has room for the host function only, but the source line is the innermost. */
+        struct frame place = *sample->frames[sample->depth - 1];
+        place.srcline = sample->frames[0]->srcline;
         buffer_add_char(out, ' ');
-        print_frame(out, sample->frames[sample->depth - 1], fields);
+        print_frame(out, &place, fields);
     } else {
         buffer_add_char(out, '\n');
     }

@@ -18,9 +18,12 @@ struct sample_style {
 /* Takes the argument of -F: "comm,tid,ip", or "+srcline,-period". */
 MUST_CHECK bool sample_style_parse_fields(struct sample_style *style, struct str list,
                                           struct error *error);
-bool sample_style_asks_for(const struct sample_style *style, enum field field);
+/* Those of `fields` that the user named. */
+unsigned sample_style_asks_for(const struct sample_style *style, unsigned fields);
 
 void sample_print(struct buffer *out, const struct sample *sample,
                   const struct sample_style *style);
+/* Appends "pid, cpu". */
+void sample_print_field_names(struct buffer *out, unsigned fields);
 /* Appends "812.100250", right-aligned as in a header. */
 void sample_print_time(struct buffer *out, uint64_t time_ns, bool nanoseconds);

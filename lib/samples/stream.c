@@ -82,6 +82,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
         out = &dump->writer;
     }
     stream->selected++;
+    stream->fields_seen |= sample->fields;
     sample_print(&out->buffer, sample, &stream->style);
     writer_drain(out);
     return writer_check(out, error);
@@ -140,10 +141,21 @@ void stream_end(struct stream *stream, const struct stream_totals *totals)
     add_comments(stream, buffer_str(&lines));
 }
 
+static void report_absent_fields(const struct stream *stream, const struct notices *notices)
+{
+    const unsigned optional = FIELD_TRACE | FIELDS_OF_FRAME;
+    SCOPED_BUFFER(names);
+    sample_print_field_names(
+        &names, sample_style_asks_for(&stream->style, ~stream->fields_seen & ~optional));
+    if (stream->selected && names.len)
+        notice(notices, "-F: left out what the samples do not have: %s", buffer_cstr(&names));
+}
+
 bool stream_finish(struct stream *stream, const struct notices *notices, struct error *error)
 {
     if (stream->offered && !stream->selected && !stream->header_only)
         notice(notices, "none of the %" PRIu64 " samples is selected", stream->offered);
+    report_absent_fields(stream, notices);
     for (uint32_t id = 0; id < stream->dumps.count; id++) {
         struct dump *dump = &stream->dumps.items[id];
         if (!writer_close(&dump->writer, error))

@@ -23,6 +23,7 @@ struct stream {
     void (*dump_opened)(const struct writer *writer); /* may be NULL */
 
     uint64_t offered, selected;
+    unsigned fields_seen;
     struct buffer opening; /* the comments so far, for a dump that starts later */
     struct interner dump_events, dump_paths;
     ARRAY(struct dump) dumps; /* by id in `dump_events` */
@@ -34,7 +35,7 @@ struct sample_sink *stream_sink(struct stream *stream);
 MUST_CHECK bool stream_begin(struct stream *stream, const struct stream_info *info,
                              struct error *error);
 void stream_end(struct stream *stream, const struct stream_totals *totals);
-/* Completes the dumps and names each in a notice. Says so if the selection left nothing. */
+/* Completes the dumps and names each in a notice. Says what was asked for and not there. */
 MUST_CHECK bool stream_finish(struct stream *stream, const struct notices *notices,
                               struct error *error);
 void stream_deinit(struct stream *stream);
