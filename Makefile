@@ -7,7 +7,7 @@ PKG_CONFIG ?= pkg-config
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-format-nonliteral -Wno-missing-field-initializers
-PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Ilib -Icmd $(WARNINGS)
+PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Ilib -Icmd -I$(BUILD)/generated $(WARNINGS)
 
 COMMANDS := $(basename $(notdir $(wildcard cmd/*.c)))
 PROGRAMS := $(COMMANDS:%=$(BUILD)/bin/%)
@@ -17,7 +17,8 @@ SOURCES := $(LIB_SOURCES) $(CLI_SOURCES) $(COMMANDS:%=cmd/%.c)
 
 # Archives and --as-needed leave each command with only the code and libraries that it uses.
 ARCHIVES := $(BUILD)/libcli.a $(BUILD)/libpflame.a
-LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs libdw libelf libzstd libtraceevent liblzma capstone) -liberty -ldl -lm
+PACKAGES := libdw libelf libzstd libtraceevent liblzma capstone sqlite3 zlib
+LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -ldl -lm
 
 all: $(PROGRAMS) ## build the commands into build/bin
 
@@ -46,6 +47,15 @@ $(BUILD)/generated/viewer.js: $(VIEWER)
 
 $(BUILD)/lib/flame/assets.o: $(BUILD)/generated/viewer.js lib/flame/viewer/viewer.css
 $(BUILD)/lib/flame/assets.o: PROJECT_FLAGS += -DVIEWER_SCRIPT='"$(BUILD)/generated/viewer.js"'
+
+SYSCALL_TABLES := $(BUILD)/generated/syscalls_x86_64.inc $(BUILD)/generated/syscalls_aarch64.inc
+
+$(BUILD)/generated/syscalls_%.inc: lib/calls/list-syscalls | $(BUILD)/libraries.ok
+	@mkdir -p $(@D)
+	$< $* $(CC) $(CPPFLAGS) > $@
+
+$(BUILD)/lib/calls/syscalls.o: $(SYSCALL_TABLES)
+$(BUILD)/lib/export/database.o: lib/export/schema.sql
 
 clean: ## remove what was built
 	rm -rf $(BUILD)

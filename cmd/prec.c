@@ -15,6 +15,8 @@ enum {
     OPT_LIST,
     OPT_OFF_CPU,
     OPT_WALL,
+    OPT_SYSCALLS,
+    OPT_FUNCTIONS,
 };
 
 static const struct cli_option options[] = {
@@ -26,9 +28,12 @@ static const struct cli_option options[] = {
     {'c', "count", "PERIOD", "take a sample every PERIOD events instead"},
     {OPT_OFF_CPU, "off-cpu", NULL, "weigh stacks by the time that threads were blocked at them"},
     {OPT_WALL, "wall", NULL, "weigh them by all elapsed time, running or waiting"},
+    {OPT_SYSCALLS, "syscalls", NULL, "trace each system call, for pcalls"},
+    {OPT_FUNCTIONS, "functions", "GLOB[,GLOB][@OBJECT]",
+     "trace each call of these functions; may be repeated"},
     {OPT_LIST, "list", NULL, "list this machine's events, or those that match a glob"},
     {.help = "Stacks and names"},
-    {'g', NULL, NULL, "record stacks, as is the default"},
+    {'g', NULL, NULL, "record stacks, as is the default unless tracing calls"},
     {OPT_CALL_GRAPH, "call-graph", "METHOD",
      "dwarf[,SIZE] (default: dwarf,32768), fp, lbr or none"},
     {OPT_NO_INLINE, "no-inline", NULL, "do not show inlined calls"},
@@ -56,7 +61,7 @@ static const struct cli_command command = {
 struct settings {
     struct recording_request request;
     ARRAY(const char *) event_lists;
-    bool list;
+    bool list, syscalls, asks_for_stacks;
 };
 
 static void take_call_graph(struct plan *plan, const char *argument)
@@ -100,10 +105,14 @@ static void take_option(void *context, int key, const char *argument)
     request->no_hold |= key == OPT_NO_HOLD;
     request->compress |= key == 'z';
     settings->list |= key == OPT_LIST;
+    settings->syscalls |= key == OPT_SYSCALLS;
+    settings->asks_for_stacks |= key == 'g' || key == OPT_CALL_GRAPH;
     request->off_cpu |= key == OPT_OFF_CPU;
     request->wall |= key == OPT_WALL;
     if (key == 'e')
         array_push(&settings->event_lists, argument);
+    else if (key == OPT_FUNCTIONS)
+        array_push(&request->function_specs, argument);
     else if (key == 'F')
         request->plan.frequency =
             strcmp(argument, "max") ? cli_integer(argument, 1, INT32_MAX) : INT32_MAX;
@@ -123,8 +132,12 @@ static void check_settings(const struct settings *settings)
     const struct plan *plan = &request->plan;
     if (plan->frequency && plan->period)
         cli_usage_error("-F and -c both set the rate; give one");
-    if (request->off_cpu + request->wall + (settings->event_lists.count > 0) > 1)
-        cli_usage_error("-e, --off-cpu and --wall each say what to measure; give one");
+    if (request->off_cpu + request->wall + (settings->event_lists.count || request->traces_calls) >
+        1)
+        cli_usage_error(
+            "--off-cpu and --wall each say what to measure, and go with no other event");
+    if (request->traces_calls && plan->period)
+        cli_usage_error("tracing takes every call, so it does not go with -c");
     if (request->compress && !request->output)
         cli_usage_error("-z compresses a recording, so it needs -o FILE");
     if (request->ring_size && plan->stacks == STACKS_CFI &&
@@ -140,7 +153,11 @@ static bool choose_events(struct settings *settings, struct error *error)
         plan_add_waiting(&request->events, request->wall);
         return true;
     }
-    if (!settings->event_lists.count)
+    if (settings->syscalls)
+        array_push(&settings->event_lists, "raw_syscalls:sys_enter,raw_syscalls:sys_exit");
+    if (request->traces_calls && !settings->asks_for_stacks)
+        request->plan.stacks = STACKS_NONE;
+    if (!settings->event_lists.count && !request->traces_calls)
         array_push(&settings->event_lists,
                    request->plan.stacks == STACKS_LBR ? "cycles" : "cpu-clock");
     array_each (list, &settings->event_lists)
@@ -177,6 +194,7 @@ int main(int argc, char **argv)
     struct recording_request *request = &settings.request;
     request->run.command = cli_parse(&command, argc, argv, take_option, &settings);
     request->plan.exclude_idle = run_has_no_target(&request->run);
+    request->traces_calls = settings.syscalls || request->function_specs.count;
     check_settings(&settings);
     if (settings.list)
         return list_events(request->run.command);
@@ -186,5 +204,6 @@ int main(int argc, char **argv)
     event_list_deinit(&request->events);
     target_deinit(&request->run.target);
     array_deinit(&settings.event_lists);
+    array_deinit(&request->function_specs);
     return status;
 }

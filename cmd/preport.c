@@ -1,4 +1,4 @@
-#include "cli/filter.h"
+#include "cli/either.h"
 #include "cli/output.h"
 #include "cli/top.h"
 
@@ -58,8 +58,7 @@ struct job {
     const char *output;
 
     struct profile profile;
-    struct sample_reader samples;
-    struct folded_reader *folded;
+    struct either_reader reader;
 };
 
 static void take_sort(struct sort_order *order, struct str list)
@@ -102,7 +101,7 @@ static void take_option(void *context, int key, const char *argument)
     job->style.hide_kernel |= key == 'K';
     job->style.hide_user |= key == 'U';
     job->live |= key == OPT_LIVE;
-    job->samples.strict |= key == OPT_STRICT;
+    job->reader.samples.strict |= key == OPT_STRICT;
     job->has_children |= key == OPT_CHILDREN || key == OPT_NO_CHILDREN;
     if (key == OPT_CHILDREN || key == OPT_NO_CHILDREN)
         job->style.graph.children = key == OPT_CHILDREN;
@@ -136,24 +135,13 @@ static void settle_options(struct job *job)
                                     : (struct sort_order){{SORT_COMM, SORT_DSO, SORT_SYM}, 3});
 }
 
-static bool read_input(void *context, struct input *input, struct error *error)
+/* Folded stacks name no objects, and their root need not be a thread. */
+static void take_folded(void *context, const struct folded_line *line)
 {
     struct job *job = context;
-    bool is_folded;
-    if (!filter_input_is_folded(input, &is_folded, error))
-        return false;
-    if (is_folded ? job->samples.samples > 0 : job->folded != NULL)
-        return fail(error, "%s: samples and folded stacks cannot be reported together",
-                    input->name);
-    if (!is_folded)
-        return sample_reader_read(&job->samples, input, &job->profile.sink, error);
     if (!job->order.count)
         job->profile.order = (struct sort_order){{SORT_SYM}, 1};
-    if (!job->folded)
-        job->folded = folded_reader_create(&(struct folded_options){
-            FOLDED_ONE_COUNT, job->samples.strict, &cli_notices, &job->profile.folded_names,
-            profile_take_folded, &job->profile});
-    return folded_reader_read(job->folded, input, error);
+    profile_take_folded(&job->profile, line);
 }
 
 static void report_missing_keys(const struct job *job)
@@ -172,17 +160,17 @@ static void report_missing_keys(const struct job *job)
 static bool report(struct job *job, struct cli_words inputs, struct writer *out,
                    struct error *error)
 {
-    struct folded_summary summary = {0};
-    if (!filter_read(inputs, read_input, job, error) ||
-        !(job->folded ? folded_reader_finish(job->folded, &summary, error)
-                      : filter_check_samples(&job->samples, inputs, error)))
+    job->reader.sink = &job->profile.sink;
+    job->reader.folded_options = (struct folded_options){
+        .names = &job->profile.folded_names, .take = take_folded, .context = job};
+    if (!either_read(&job->reader, inputs, error))
         return false;
     report_missing_keys(job);
-    heading_print(&out->buffer, &summary.heading);
-    heading_deinit(&summary.heading);
-    job->style.show_samples &= !job->folded;
-    if (!job->folded)
-        buffer_printf(&out->buffer, "# Total Lost Samples: %" PRIu64 "\n#\n", job->samples.lost);
+    heading_print(&out->buffer, &job->reader.summary.heading);
+    job->style.show_samples &= !job->reader.folded;
+    if (!job->reader.folded)
+        buffer_printf(&out->buffer, "# Total Lost Samples: %" PRIu64 "\n#\n",
+                      job->reader.samples.lost);
     array_each (section, &job->profile.sections) {
         buffer_add_text(&out->buffer, section == job->profile.sections.items ? "" : "\n");
         section_tally(section, &job->profile);
@@ -195,7 +183,7 @@ int main(int argc, char **argv)
 {
     struct job job = {.style.graph = {GRAPH_ABSOLUTE, 0.5},
                       .interval_ns = NS_PER_S,
-                      .samples.notices = &cli_notices};
+                      .reader.samples.notices = &cli_notices};
     struct cli_words operands = cli_parse(&command, argc, argv, take_option, &job);
     for (size_t i = 0; i < operands.count; i++)
         array_push(&job.files, operands.items[i]);
@@ -205,12 +193,11 @@ int main(int argc, char **argv)
     struct writer out;
     struct error error;
     output_open(&out, job.output);
-    bool ok = job.live ? top_run(inputs, &job.samples, &job.profile, job.style, job.interval_ns,
-                                 &out, &error)
+    bool ok = job.live ? top_run(inputs, &job.reader.samples, &job.profile, job.style,
+                                 job.interval_ns, &out, &error)
                        : report(&job, inputs, &out, &error);
     int status = output_finish(&out, ok, &error);
-    folded_reader_destroy(job.folded);
-    sample_reader_deinit(&job.samples);
+    either_reader_deinit(&job.reader);
     profile_deinit(&job.profile);
     array_deinit(&job.files);
     return status;

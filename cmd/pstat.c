@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "cli/kernel_functions.h"
 #include "cli/output.h"
 #include "cli/run.h"
 #include "live/counters.h"
@@ -10,6 +11,10 @@
 #define USUAL_EVENTS                                                                               \
     ",context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 
+enum {
+    OPT_KERNEL_FUNCTIONS = CLI_LONG_ONLY
+};
+
 static const struct cli_option options[] = {
     {.help = "Target"},
     RUN_OPTIONS,
@@ -17,6 +22,8 @@ static const struct cli_option options[] = {
     {'e', "event", "EVENT[,EVENT]", "as in prec --list; those in {braces} count together"},
     {'I', "interval-print", "MS", "print the counts of each interval"},
     {'r', "repeat", "N", "run the command N times; print the mean and its error"},
+    {OPT_KERNEL_FUNCTIONS, "kernel-functions", "GLOB[,GLOB]",
+     "count and time these kernel functions instead, on all CPUs"},
     {.help = "Output, which goes to stderr"},
     {'x', "field-separator", "SEP", "separate the columns with SEP, for scripts"},
     {'j', "json", NULL, "print a JSON object for each count"},
@@ -41,7 +48,7 @@ struct job {
     ARRAY(const char *) event_lists;
     struct counts_style style;
     uint64_t interval_ns, repeats;
-    const char *output;
+    const char *kernel_functions, *output;
 
     struct event_list events;
     struct counters counters;
@@ -62,6 +69,8 @@ static void take_option(void *context, int key, const char *argument)
         job->repeats = cli_integer(argument, 1, INT32_MAX);
     else if (key == 'x')
         job->style.separator = cli_separator(argument);
+    else if (key == OPT_KERNEL_FUNCTIONS)
+        job->kernel_functions = argument;
     else if (key == 'o')
         job->output = argument;
     else
@@ -70,8 +79,14 @@ static void take_option(void *context, int key, const char *argument)
 
 static void check_options(const struct job *job)
 {
-    if (run_has_no_target(&job->run))
+    const struct run *run = &job->run;
+    if (run_has_no_target(run) && !job->kernel_functions)
         cli_exit_with_usage();
+    if (job->kernel_functions &&
+        (job->event_lists.count || job->interval_ns || job->repeats > 1 || job->style.json ||
+         run->delay_ns || run->cgroup || run->target.cpus.count || target_is_tasks(&run->target)))
+        cli_usage_error("--kernel-functions sees the whole machine, and takes only a command, "
+                        "--duration, -x and -o");
     if (job->repeats > 1 && (!job->run.command.count || job->interval_ns))
         cli_usage_error("-r repeats a command, and does not go with -I");
     if (job->style.json && job->style.separator)
@@ -164,12 +179,14 @@ int main(int argc, char **argv)
     bool ok = true;
     int status = EXIT_SUCCESS;
     for (uint64_t i = 0; ok && i < job.repeats && !run_was_interrupted(); i++) {
-        ok = count_once(&job, &error);
+        ok = job.kernel_functions ? kernel_functions_run(&job.run, job.kernel_functions,
+                                                         job.style.separator, &job.out, &error)
+                                  : count_once(&job, &error);
         counters_close(&job.counters);
         int own = run_finish(&job.run);
         status = own ? own : status;
     }
-    if (ok && !job.interval_ns)
+    if (ok && !job.interval_ns && !job.kernel_functions)
         counts_print_summary(&job.out.buffer, &job.counts, &job.style);
     if (output_finish(&job.out, ok, &error) != EXIT_SUCCESS && !job.run.child.failed_to_exec)
         status = EXIT_FAILURE;

@@ -31,6 +31,8 @@ lint: | $(AFTER_SETUP) ## check formatting, run the linters, compile with warnin
 
 lint-stamps: $(LINT_STAMPS)
 
+$(filter $(LINT)/lib/calls/syscalls.c.%,$(LINT_STAMPS)): $(SYSCALL_TABLES)
+
 $(LINT)/%.format: % .clang-format
 	$(CLANG_FORMAT) --dry-run --Werror $< && $(STAMP)
 

@@ -13,7 +13,10 @@ struct unfinished {
 };
 
 static struct unfinished *_Atomic unfinished_files;
-static void (*_Atomic other_clean_up)(void);
+enum {
+    MOST_CLEAN_UPS = 4
+};
+static void (*_Atomic clean_ups[MOST_CLEAN_UPS])(void);
 
 void output_remove_on_abort(const char *path)
 {
@@ -26,15 +29,17 @@ void output_remove_on_abort(const char *path)
 
 void output_call_on_abort(void (*clean_up)(void))
 {
-    other_clean_up = clean_up;
+    static size_t count;
+    if (count < MOST_CLEAN_UPS)
+        clean_ups[count++] = clean_up;
 }
 
 static void clean_up(void)
 {
     for (const struct unfinished *file = unfinished_files; file; file = file->next)
         unlink(file->path);
-    if (other_clean_up)
-        other_clean_up();
+    for (size_t i = 0; i < MOST_CLEAN_UPS && clean_ups[i]; i++)
+        clean_ups[i]();
 }
 
 void output_abort(const char *message)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/describe.h"
 #include "cli/output.h"
+#include "live/probes.h"
 #include "live/recorder.h"
 #include "live/tracefs.h"
 #include "perfdata/writer.h"
@@ -10,6 +11,7 @@
 #include "resolve/resolver.h"
 #include "samples/stream.h"
 
+#include <stdatomic.h>
 #include <sys/utsname.h>
 
 /* A JVM writes its map as it shuts down. */
@@ -33,6 +35,31 @@ struct session {
     struct cpu_times times_before, times_after;
     struct stream_totals totals;
 };
+
+static struct probes *_Atomic probes;
+
+static void remove_probes_on_abort(void)
+{
+    if (probes)
+        probes_remove_abruptly(probes);
+}
+
+static bool set_probes(struct recording_request *request, struct error *error)
+{
+    const struct run *run = &request->run;
+    if (!request->function_specs.count)
+        return true;
+    output_call_on_abort(remove_probes_on_abort);
+    probes = probes_create(&cli_notices, error);
+    bool ok = probes;
+    array_each (spec, &request->function_specs)
+        ok = ok && probes_add(probes, str_from(*spec), &run->target,
+                              target_is_tasks(&run->target) && !run->target.starts_at_exec
+                                  ? NULL
+                                  : run->command.items[0],
+                              &request->events, error);
+    return ok;
+}
 
 static bool open_events(struct session *session, struct error *error)
 {
@@ -91,7 +118,8 @@ static bool start_resolving(struct session *session, struct error *error)
         .judge_chains = true,
         .waits_include_preemption = request->wall,
         .holding = request->run.target.starts_at_exec ? HOLD_ALL : HOLD_ANNOUNCED,
-        .extra_fields = FIELD_PID | FIELD_PERIOD,
+        .extra_fields = FIELD_PID | (request->traces_calls ? 0 : FIELD_PERIOD),
+        .precise_times = request->traces_calls,
         .tracepoints = session->tracepoints,
     };
     if (request->no_hold)
@@ -156,7 +184,8 @@ static bool start(struct session *session, struct error *error)
 static bool record(struct session *session, struct error *error)
 {
     struct run *run = &session->request->run;
-    if (!run_prepare(run, !session->request->output, error) || !open_events(session, error) ||
+    if (!run_prepare(run, !session->request->output, error) ||
+        !set_probes(session->request, error) || !open_events(session, error) ||
         !open_output(session, error) || !start(session, error) ||
         !record_until_over(session, error))
         return false;
@@ -233,6 +262,7 @@ int recording_run(struct recording_request *request)
     bool ok = record(&session, &error);
 
     recorder_destroy(session.recorder);
+    probes_destroy(atomic_exchange(&probes, NULL));
     resolver_destroy(session.resolver);
     perfdata_writer_destroy(session.file);
     writer_abandon(&session.out);

@@ -15,6 +15,8 @@ struct recording_request {
     bool compress;
     bool no_hold;
     bool off_cpu, wall;
+    bool traces_calls;
+    ARRAY(const char *) function_specs;
 };
 
 /* Returns the exit status. */

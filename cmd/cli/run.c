@@ -110,6 +110,7 @@ static void take_over_signals(void)
     sigaction(SIGINT, &stop, NULL);
     sigaction(SIGTERM, &stop, NULL);
     signal_handle_unless_ignored(SIGHUP, &stop);
+    signal_handle_unless_ignored(SIGQUIT, &(struct sigaction){.sa_handler = output_die_of});
     sigaction(SIGCHLD,
               &(struct sigaction){.sa_handler = wake, .sa_flags = SA_RESTART | SA_NOCLDSTOP}, NULL);
     /* A handler, unlike SIG_IGN, does not pass to a command that is started later. */

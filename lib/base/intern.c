@@ -1,5 +1,7 @@
 #include "base/intern.h"
 
+#include "base/text.h"
+
 static uint32_t find(const struct interner *interner, struct str text, uint64_t hash)
 {
     struct table_probe probe = table_probe(&interner->ids, hash);
@@ -49,4 +51,11 @@ void interner_deinit(struct interner *interner)
     table_deinit(&interner->ids);
     array_deinit(&interner->strings);
     arena_deinit(&interner->arena);
+}
+
+struct str intern_printable(struct interner *interner, struct str text)
+{
+    SCOPED_BUFFER(printable);
+    text_add_printable(&printable, text);
+    return intern_text(interner, buffer_str(&printable));
 }

@@ -36,6 +36,9 @@ static inline struct str intern_text(struct interner *interner, struct str text)
     return interner_text(interner, intern(interner, text));
 }
 
+/* The lasting copy of `text` as text_add_printable() spells it. */
+struct str intern_printable(struct interner *interner, struct str text);
+
 /* All ids, in the bytewise order of their strings. The caller frees the result. */
 uint32_t *interner_sorted_ids(const struct interner *interner);
 void interner_deinit(struct interner *interner);

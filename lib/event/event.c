@@ -39,6 +39,7 @@ static void destroy_event(struct event *event)
 {
     free(event->name);
     free(event->tracepoint);
+    free(event->filter);
     free(event->unit);
     free(event->cpus);
     free(event);

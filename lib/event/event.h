@@ -10,7 +10,8 @@ struct event {
     struct perf_event_attr attr;
     uint32_t index;
     char *name;
-    char *unit; /* of a count times `scale`, or NULL for a plain count */
+    char *filter; /* an ftrace filter, or NULL */
+    char *unit;   /* of a count times `scale`, or NULL for a plain count */
     double scale;
     char *cpus; /* the only CPUs to open it on, for a PMU that counts a whole socket; or NULL */
     char *tracepoint; /* "system:name" in tracefs, for a live one */

@@ -57,6 +57,9 @@ static bool open_on_cpu(struct opening *opening, int task, int cpu, enum which w
         }
         leader = leader < 0 ? fd : leader;
         array_push(&opening->descriptors->all, (struct descriptor){fd, cpu, event});
+        if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
+            return fail_errno(opening->error, errno, "%s: the kernel refuses the filter '%s'",
+                              event->name, event->filter);
     }
     return true;
 }

@@ -1,6 +1,5 @@
 #include "report/profile.h"
 
-#include "base/text.h"
 #include "folded/naming.h"
 
 bool sort_order_has(const struct sort_order *order, enum sort_key key)
@@ -9,13 +8,6 @@ bool sort_order_has(const struct sort_order *order, enum sort_key key)
         if (order->keys[i] == key)
             return true;
     return false;
-}
-
-static struct str keep_printable(struct profile *profile, struct str text)
-{
-    SCOPED_BUFFER(printable);
-    text_add_printable(&printable, text);
-    return intern_text(&profile->texts, buffer_str(&printable));
 }
 
 /* The text of `given` is the caller's, and may be anything. */
@@ -38,8 +30,8 @@ static uint32_t find_place(struct profile *profile, struct place given)
 
     given.row_part = intern(&profile->row_parts, str_head(buffer_str(key), cells_len));
     for (enum sort_key cell = 0; cell < SORT_KEYS; cell++)
-        given.cells[cell] = keep_printable(profile, given.cells[cell]);
-    given.function = keep_printable(profile, given.function);
+        given.cells[cell] = intern_printable(&profile->texts, given.cells[cell]);
+    given.function = intern_printable(&profile->texts, given.function);
     array_push(&profile->places, given);
     return id;
 }
@@ -92,7 +84,8 @@ static void add_stack(struct profile *profile, struct str event, bool has_chain,
                    place_of_function(profile, (struct place){0}, STR(NAME_UNKNOWN)));
     uint32_t index = intern(&profile->events, event);
     if (index == profile->sections.count)
-        array_push(&profile->sections, (struct section){.event = keep_printable(profile, event)});
+        array_push(&profile->sections,
+                   (struct section){.event = intern_printable(&profile->texts, event)});
     struct section *section = &profile->sections.items[index];
     uint32_t id = stacks_add(
         &section->stacks, (struct stack){profile->scratch.items, profile->scratch.count}, weight);

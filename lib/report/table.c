@@ -91,18 +91,6 @@ static void choose_columns(struct listing *listing)
     listing->column_count = (size_t)(next - listing->columns);
 }
 
-/* As in perf, a separator inside a name becomes a dot, so that a script can split on it. */
-static void print_separated(struct buffer *out, struct str text, struct str separator)
-{
-    text = str_trim(text);
-    for (const char *found; (found = str_find(text, separator));
-         text = str_between(found + separator.len, str_end(text))) {
-        buffer_add_str(out, str_between(text.ptr, found));
-        buffer_add_char(out, '.');
-    }
-    buffer_add_str(out, text);
-}
-
 static void print_cell(const struct listing *listing, size_t index, struct str text,
                        struct buffer *out)
 {
@@ -111,7 +99,7 @@ static void print_cell(const struct listing *listing, size_t index, struct str t
     bool is_last = index + 1 == listing->column_count;
     size_t padding = column->width - MIN(column->width, text_columns(text));
     if (separator) {
-        print_separated(out, text, str_from(separator));
+        text_add_cell(out, str_trim(text), separator);
     } else {
         buffer_fill(out, ' ', column->is_number ? padding : 0);
         buffer_add_str(out, text);

@@ -105,7 +105,7 @@ static void choose_fields(struct sample *sample, const struct queued *queued, un
     unsigned unusual = FIELD_PID | FIELD_SRCLINE;
     if (attr->type == PERF_TYPE_TRACEPOINT) {
         sample->fields |= FIELD_TRACE;
-        unusual |= FIELD_PERIOD | (queued->has_callers ? 0 : FIELD_IP);
+        unusual |= FIELD_PERIOD | (queued->has_callers || queued->location_count ? 0 : FIELD_IP);
     }
     sample->usual_fields = (sample->fields & ~unusual) | extra;
 }

@@ -5,6 +5,7 @@
 #include "resolve/queued.h"
 #include "resolve/waits.h"
 #include "resolve/walker.h"
+#include "samples/event_name.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -103,17 +104,19 @@ static bool queue_sample(void *context, const struct record *record, const char 
            (batch->len < BATCH_SIZE || spool_put(resolver->queue, batch, error));
 }
 
-static bool wants_frames(const struct resolver_options *options, const struct perf_event_attr *attr)
+static bool wants_frames(const struct resolver_options *options, const struct event *event)
 {
     if (options->frames != FRAMES_USUAL)
         return options->frames == FRAMES_ALWAYS;
-    return attr->type != PERF_TYPE_TRACEPOINT || attr->sample_type & PERF_SAMPLE_CALLCHAIN;
+    return event->attr.type != PERF_TYPE_TRACEPOINT ||
+           event->attr.sample_type & PERF_SAMPLE_CALLCHAIN ||
+           str_starts(str_from(event->name), STR(EVENT_FUNCTION_PREFIX));
 }
 
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
 {
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
-    if (wants_frames(&resolver->options, &record->event->attr))
+    if (wants_frames(&resolver->options, record->event))
         walker_walk(resolver->walker, record, thread->process, &resolver->chain);
     else
         resolver->chain = (struct chain){

@@ -39,3 +39,11 @@ bool frame_is_jit(const struct frame *frame)
            is_numbered(file, STR("jit-"), STR(".dump")) ||
            is_numbered(file, STR("jitted-"), STR(".so")) || str_starts(frame->object, STR("[JIT]"));
 }
+
+const struct frame *sample_host_frame(const struct sample *sample)
+{
+    size_t host = 0;
+    while (host + 1 < sample->depth && sample->frames[host]->inlined)
+        host++;
+    return sample->depth ? sample->frames[host] : NULL;
+}

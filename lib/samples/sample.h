@@ -98,5 +98,8 @@ static inline bool frame_is_named(const struct frame *frame)
     return frame->symbol.len && !str_equal(frame->symbol, STR(NAME_UNKNOWN));
 }
 
+/* The function that was running, which any calls inlined in it come before. NULL with no frames. */
+const struct frame *sample_host_frame(const struct sample *sample);
+
 bool frame_is_kernel(const struct frame *frame);
 bool frame_is_jit(const struct frame *frame);

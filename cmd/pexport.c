@@ -1,0 +1,103 @@
+#include "cli/either.h"
+#include "cli/output.h"
+#include "export/pprof.h"
+#include "export/sqlite.h"
+
+#include <unistd.h>
+
+enum {
+    OPT_FORMAT = CLI_LONG_ONLY,
+    OPT_STRICT
+};
+
+static const struct cli_option options[] = {
+    {.help = "Options"},
+    {OPT_FORMAT, "format", "FORMAT",
+     "sqlite, from samples; or pprof, from samples or folded stacks"},
+    {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
+    {'o', "output", "FILE", "write to FILE, as sqlite must"},
+};
+
+static const struct cli_command command = {
+    .name = "pexport",
+    .usage = "--format FORMAT [OPTION]... [FILE]...",
+    .about = "Writes a profile as an SQLite database with perf's tables, or for pprof.",
+    .examples =
+        "  prec --functions 'order_*' -- ./app | pexport --format sqlite -o calls.db\n"
+        "  prec -- ./app | pexport --format pprof > app.pb.gz && go tool pprof -top app.pb.gz\n",
+    .options = options,
+    .option_count = COUNT_OF(options),
+};
+
+enum format {
+    FORMAT_SQLITE,
+    FORMAT_PPROF,
+    FORMAT_NONE
+};
+
+struct job {
+    enum format format;
+    const char *output;
+    struct either_reader reader;
+};
+
+static void take_option(void *context, int key, const char *argument)
+{
+    struct job *job = context;
+    job->reader.samples.strict |= key == OPT_STRICT;
+    if (key == OPT_FORMAT)
+        job->format = (enum format)cli_choice(str_from(argument), "sqlite pprof");
+    else if (key == 'o')
+        job->output = argument;
+}
+
+static bool write_pprof(struct job *job, struct cli_words inputs, struct writer *out,
+                        struct error *error)
+{
+    struct either_reader *reader = &job->reader;
+    struct pprof *pprof = pprof_create();
+    reader->sink = pprof_sink(pprof);
+    pprof_reading(pprof, &reader->folded_options);
+    bool ok = either_read(reader, inputs, error) &&
+              pprof_write(pprof, &reader->samples.info, reader->folded ? &reader->summary : NULL,
+                          out, error);
+    pprof_destroy(pprof);
+    return ok;
+}
+
+static bool write_sqlite(struct job *job, struct cli_words inputs, struct writer *out,
+                         struct error *error)
+{
+    if (!out->temporary_path)
+        return fail(error, "%s: a database needs a regular file", out->name);
+    struct database *database = database_create(out->temporary_path, out->name, error);
+    if (!database)
+        return false;
+    struct sqlite_export *rows = sqlite_export_create(database, &job->reader.samples.info);
+    job->reader.sink = sqlite_export_sink(rows);
+    bool ok = either_read(&job->reader, inputs, error);
+    if (ok)
+        sqlite_export_finish(rows, &cli_notices);
+    ok = ok && database_finish(database, error);
+    sqlite_export_destroy(rows);
+    database_destroy(database);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    struct job job = {.format = FORMAT_NONE, .reader.samples.notices = &cli_notices};
+    struct cli_words inputs = filter_begin(cli_parse(&command, argc, argv, take_option, &job));
+    if (job.format == FORMAT_NONE)
+        cli_usage_error("say which format to write: --format sqlite or --format pprof");
+    if (!job.output && (job.format == FORMAT_SQLITE || isatty(STDOUT_FILENO)))
+        cli_usage_error("name the file to write with -o");
+
+    struct writer out;
+    struct error error;
+    output_open(&out, job.output);
+    bool ok =
+        (job.format == FORMAT_SQLITE ? write_sqlite : write_pprof)(&job, inputs, &out, &error);
+    either_reader_deinit(&job.reader);
+    return output_finish(&out, ok, &error);
+}

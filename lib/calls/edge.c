@@ -1,0 +1,129 @@
+#include "calls/edge.h"
+
+#include "calls/syscalls.h"
+#include "samples/event_name.h"
+#include "samples/frame_line.h"
+
+#include <inttypes.h>
+
+#define KERNEL_OBJECT "[kernel.kallsyms]"
+
+static bool take_signed(struct str *text, int64_t *value)
+{
+    bool negative = str_take(text, STR("-"));
+    uint64_t size;
+    if (!(str_take(text, STR("0x")) ? str_take_hex : str_take_decimal)(text, &size))
+        return false;
+    *value = (int64_t)(negative ? -size : size);
+    return true;
+}
+
+/* "NR 230 (0, 0, 7ffd, 0, 0, 0)" and "NR 230 = 0" */
+static bool from_raw_syscall(struct edge *edge, struct str text, const char *arch,
+                             struct buffer *scratch)
+{
+    int64_t number;
+    if (!str_take(&text, STR("NR ")) || !take_signed(&text, &number))
+        return false;
+    if (edge->kind == EDGE_EXIT &&
+        !(str_take(&text, STR(" = ")) && take_signed(&text, &edge->result)))
+        return false;
+    const char *name = syscall_name(arch, (uint64_t)number);
+    if (name) {
+        edge->name = str_from(name);
+    } else if (number != -1) {
+        scratch->len = 0;
+        buffer_printf(scratch, "syscall_%" PRId64, number);
+        edge->name = buffer_str(scratch);
+    }
+    return edge->kind == EDGE_EXIT || edge->name.len;
+}
+
+static void name_after_frame(struct edge *edge, const struct sample *sample)
+{
+    const struct frame *host = sample_host_frame(sample);
+    edge->name = host && host->symbol.len ? host->symbol : STR(NAME_UNKNOWN);
+    edge->object = host ? host->object : STR("");
+}
+
+/* "(55d0c0de1130) sp=0x7ffd4c0ffee8 exits=1" */
+static bool from_function(struct edge *edge, struct str kind, const struct sample *sample)
+{
+    const char *field = str_find(sample->trace, STR("sp=0x"));
+    struct str rest =
+        field ? str_between(field + strlen("sp=0x"), str_end(sample->trace)) : STR("");
+    edge->match = MATCH_STACK_POINTER;
+    edge->kind = str_equal(kind, STR("entry"))  ? EDGE_ENTRY
+                 : str_equal(kind, STR("loop")) ? EDGE_LOOP
+                                                : EDGE_EXIT;
+    edge->exits_at_once = str_find(rest, STR("exits=1"));
+    name_after_frame(edge, sample);
+    return str_take_hex(&rest, &edge->sp);
+}
+
+/* "probe_app:knead: (401136)" and "probe_app:knead__return: (401136 <- 4011f2)" */
+static bool from_probe(struct edge *edge, struct str event, const struct sample *sample)
+{
+    edge->match = MATCH_NAME;
+    edge->object = str_take_until(&event, ':');
+    if (!str_take(&edge->object, STR("probe_")))
+        edge->object = STR(KERNEL_OBJECT);
+    bool is_return = str_drop(&event, STR("__return"));
+    if (!is_return && str_find(sample->trace, STR(" <- "))) {
+        /* Older perf names a return probe after the function, with a number. */
+        is_return = true;
+        if (!str_drop(&event, STR("_ret")))
+            str_drop(&event, STR("_1"));
+    }
+    edge->kind = is_return ? EDGE_EXIT : EDGE_ENTRY;
+    edge->name = event;
+    return true;
+}
+
+/* "call     4011f2 main+0x12 (/app) =>     401136 knead+0x0 (/app)" */
+static bool from_branch(struct edge *edge, const struct sample *sample)
+{
+    struct str rest = str_trim(sample->trace);
+    str_take(&rest, STR("hw "));
+    struct str flag = str_take_word(&rest);
+    if (!str_drop(&rest, STR("=>")))
+        return false;
+    edge->match = MATCH_ORDER;
+    if (str_equal(flag, STR("call")) || str_equal(flag, STR("syscall")) ||
+        str_equal(flag, STR("int"))) {
+        edge->kind = EDGE_ENTRY;
+        name_after_frame(edge, sample);
+        return true;
+    }
+    struct frame from;
+    edge->kind = EDGE_EXIT;
+    edge->name = STR(NAME_UNKNOWN);
+    if (frame_line_parse(rest, &from) && from.symbol.len) {
+        edge->name = from.symbol;
+        edge->object = from.object;
+    }
+    return str_equal(flag, STR("return")) || str_equal(flag, STR("sysret")) ||
+           str_equal(flag, STR("iret"));
+}
+
+bool edge_from_sample(struct edge *edge, const struct sample *sample, const char *arch,
+                      struct buffer *scratch)
+{
+    struct str event = sample->event;
+    struct str trace = str_trim_left(sample->trace);
+    *edge = (struct edge){.match = MATCH_SYSCALL, .object = STR(KERNEL_OBJECT)};
+    if (str_take(&event, STR("raw_syscalls:sys_"))) {
+        edge->kind = str_starts(event, STR("enter")) ? EDGE_ENTRY : EDGE_EXIT;
+        return from_raw_syscall(edge, trace, arch, scratch);
+    }
+    if (str_take(&event, STR("syscalls:sys_"))) {
+        edge->kind = str_equal(str_take_until(&event, '_'), STR("enter")) ? EDGE_ENTRY : EDGE_EXIT;
+        edge->name = event_name_base(event);
+        return edge->name.len && (edge->kind == EDGE_ENTRY || take_signed(&trace, &edge->result));
+    }
+    if (str_take(&event, STR(EVENT_FUNCTION_PREFIX)))
+        return from_function(edge, event, sample);
+    if (str_starts(event, STR("probe")) && event_name_is_tracepoint(event))
+        return from_probe(edge, event, sample);
+    return from_branch(edge, sample);
+}

@@ -1,0 +1,32 @@
+/* An edge is a sample that marks the start or the end of a call. */
+#pragma once
+
+#include "base/buffer.h"
+#include "samples/sample.h"
+
+enum edge_kind {
+    EDGE_ENTRY,
+    EDGE_EXIT,
+    EDGE_LOOP, /* a jump back to the function's start, so the entry that follows is no call */
+};
+
+/* What its exit is matched by. */
+enum edge_match {
+    MATCH_SYSCALL,
+    MATCH_STACK_POINTER, /* prec --functions */
+    MATCH_NAME,          /* perf probe */
+    MATCH_ORDER,         /* a hardware trace, which misses nothing but tail calls */
+};
+
+struct edge {
+    enum edge_kind kind;
+    enum edge_match match;
+    struct str name, object; /* empty for the exit of rt_sigreturn */
+    uint64_t sp;
+    bool exits_at_once; /* the function's first instruction is its last */
+    int64_t result;     /* of a system call */
+};
+
+/* False if the sample is no edge. The strings point into the sample or `scratch`. */
+bool edge_from_sample(struct edge *edge, const struct sample *sample, const char *arch,
+                      struct buffer *scratch);

@@ -1,0 +1,251 @@
+#include "calls/pairing.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+enum {
+    LARGEST_ERRNO = 4095
+};
+
+uint32_t pairing_function(struct pairing *pairing, struct function function)
+{
+    struct buffer *key = &pairing->key;
+    key->len = 0;
+    buffer_add_str(key, function.name);
+    buffer_add_char(key, function.is_syscall ? '\0' : '\n');
+    buffer_add_str(key, function.object);
+    uint32_t id = intern(&pairing->function_keys, buffer_str(key));
+    if (id == pairing->functions.count)
+        array_push(&pairing->functions,
+                   (struct function){intern_printable(&pairing->texts, function.name),
+                                     intern_printable(&pairing->texts, function.object),
+                                     function.is_syscall});
+    return id;
+}
+
+static uint32_t function_of(struct pairing *pairing, const struct edge *edge)
+{
+    return pairing_function(
+        pairing, (struct function){edge->name, edge->object, edge->match == MATCH_SYSCALL});
+}
+
+static struct traced_thread *thread_of(struct pairing *pairing, const struct sample *sample)
+{
+    int32_t tid = sample->fields & FIELD_TID ? sample->tid : -1;
+    int32_t pid = sample->fields & FIELD_PID ? sample->pid : -1;
+    /* Each CPU has an idle thread of its own, and all are thread 0. */
+    uint64_t key = table_key_of_pair(
+        tid == 0 && sample->fields & FIELD_CPU ? sample->cpu : (uint32_t)pid, (uint32_t)tid);
+    struct traced_thread *thread = table_get(&pairing->threads_by_id, key).pointer;
+    if (!thread) {
+        thread = memory_new(struct traced_thread);
+        *thread = (struct traced_thread){(uint32_t)pairing->threads.count, pid, tid};
+        array_push(&pairing->threads, thread);
+        table_add(&pairing->threads_by_id, key, TABLE_POINTER(thread));
+    }
+    if (!str_equal(thread->comm, sample->comm))
+        thread->comm = intern_printable(&pairing->texts, sample->comm);
+    return thread;
+}
+
+static void pass_time(struct pairing *pairing, struct traced_thread *thread, uint64_t now_ns)
+{
+    if (now_ns <= thread->last_ns)
+        return;
+    if (thread->open.count && pairing->observer->elapsed)
+        pairing->observer->elapsed(pairing->observer, thread, &array_last(&thread->open),
+                                   now_ns - thread->last_ns);
+    thread->last_ns = now_ns;
+}
+
+static void open_call(struct pairing *pairing, struct traced_thread *thread,
+                      const struct edge *edge, const struct sample *sample)
+{
+    pass_time(pairing, thread, sample->time_ns);
+    array_push(&thread->open,
+               (struct call){.function = function_of(pairing, edge),
+                             .match = edge->match,
+                             .sp = edge->sp,
+                             .entry_ns = thread->last_ns,
+                             .cpu = sample->fields & FIELD_CPU ? sample->cpu : UINT32_MAX,
+                             .flaws = edge->kind == EDGE_ENTRY ? 0 : CALL_NO_ENTRY,
+                             .losses_before = pairing->losses});
+    if (pairing->observer->opened)
+        pairing->observer->opened(pairing->observer, thread, &array_last(&thread->open));
+}
+
+static void close_call(struct pairing *pairing, struct traced_thread *thread, unsigned flaws)
+{
+    struct call *call = &array_last(&thread->open);
+    call->exit_ns = thread->last_ns;
+    call->flaws |= flaws | (call->losses_before == pairing->losses ? 0U : CALL_SPANS_LOSS);
+    pairing->calls++;
+    pairing->without_entry += (call->flaws & CALL_NO_ENTRY) != 0;
+    pairing->without_exit += (call->flaws & CALL_NO_EXIT) != 0;
+    pairing->spanning_loss += call->flaws == CALL_SPANS_LOSS;
+    if (pairing->observer->closed)
+        pairing->observer->closed(pairing->observer, thread, call);
+    thread->open.count--;
+}
+
+static void abandon_down_to(struct pairing *pairing, struct traced_thread *thread, size_t depth)
+{
+    while (thread->open.count > depth)
+        close_call(pairing, thread, CALL_NO_EXIT);
+}
+
+/* The depth that is left when the calls that cannot still be running are gone. */
+static size_t surviving_depth(const struct traced_thread *thread, const struct edge *edge)
+{
+    size_t depth = thread->open.count;
+    /* System calls do not nest, and no user code runs inside one. */
+    bool in_user_code = edge->match == MATCH_STACK_POINTER ||
+                        (edge->match == MATCH_SYSCALL && edge->kind == EDGE_ENTRY);
+    if (depth && in_user_code && thread->open.items[depth - 1].match == MATCH_SYSCALL)
+        depth--;
+    /* The stack has been unwound past them, by an exception or a longjmp. */
+    while (depth && edge->match == MATCH_STACK_POINTER &&
+           thread->open.items[depth - 1].match == MATCH_STACK_POINTER) {
+        const struct call *top = &thread->open.items[depth - 1];
+        if (top->sp > edge->sp ||
+            (top->sp == edge->sp && (edge->kind != EDGE_ENTRY || top->looping)))
+            break;
+        depth--;
+    }
+    return depth;
+}
+
+/* The depth of the call that an exit ends, counted from 1; or 0. */
+static size_t find_entry(struct pairing *pairing, const struct traced_thread *thread,
+                         const struct edge *edge)
+{
+    const size_t furthest = 1000;
+    size_t depth = thread->open.count;
+    if (!depth)
+        return 0;
+    const struct call *top = &array_last(&thread->open);
+    if (edge->match == MATCH_STACK_POINTER)
+        return top->match == MATCH_STACK_POINTER && top->sp == edge->sp ? depth : 0;
+    if (!edge->name.len)
+        return top->match == MATCH_SYSCALL ? depth : 0;
+    uint32_t function = function_of(pairing, edge);
+    for (; depth && thread->open.count - depth < furthest; depth--)
+        if (thread->open.items[depth - 1].function == function)
+            return depth;
+    /* After a tail call, one function returns for another. */
+    return edge->match == MATCH_ORDER && top->match == MATCH_ORDER ? thread->open.count : 0;
+}
+
+static bool is_no_call(const struct traced_thread *thread, const struct edge *edge)
+{
+    /* With a frame on the stack, what looked like a tail jump stayed in its function. */
+    if (edge->match == MATCH_STACK_POINTER)
+        return thread->open.count > 0;
+    bool starts_child = str_starts(edge->name, STR("clone")) || str_ends(edge->name, STR("fork"));
+    return edge->match == MATCH_SYSCALL && (!edge->name.len || (starts_child && edge->result == 0));
+}
+
+static void take_exit(struct pairing *pairing, struct traced_thread *thread,
+                      const struct edge *edge, const struct sample *sample)
+{
+    size_t depth = find_entry(pairing, thread, edge);
+    if (depth) {
+        abandon_down_to(pairing, thread, depth);
+        pass_time(pairing, thread, sample->time_ns);
+    } else if (is_no_call(thread, edge)) {
+        return;
+    } else {
+        open_call(pairing, thread, edge, sample);
+    }
+    array_last(&thread->open).failed =
+        edge->name.len && edge->result < 0 && edge->result >= -LARGEST_ERRNO;
+    close_call(pairing, thread, 0);
+}
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+{
+    struct pairing *pairing = (struct pairing *)sink;
+    struct edge edge;
+    if (!edge_from_sample(&edge, sample, pairing->info->arch, &pairing->scratch)) {
+        pairing->other_samples++;
+        return true;
+    }
+    if (!(sample->fields & FIELD_TIME))
+        return fail(
+            error,
+            "the samples have no times, so calls cannot be measured; print them with -F +time");
+    struct traced_thread *thread = thread_of(pairing, sample);
+    pairing->edges++;
+    thread->syscall_edges += edge.match == MATCH_SYSCALL;
+    abandon_down_to(pairing, thread, surviving_depth(thread, &edge));
+
+    struct call *top = thread->open.count ? &array_last(&thread->open) : NULL;
+    if (edge.kind == EDGE_EXIT) {
+        take_exit(pairing, thread, &edge, sample);
+    } else if (top && top->sp == edge.sp && edge.match == MATCH_STACK_POINTER) {
+        top->looping = edge.kind == EDGE_LOOP;
+    } else if (edge.kind == EDGE_ENTRY) {
+        if (thread->open.count == SAMPLE_DEPTH_LIMIT)
+            return fail(error,
+                        "calls are nested deeper than the limit of %d; were their exits recorded?",
+                        SAMPLE_DEPTH_LIMIT);
+        open_call(pairing, thread, &edge, sample);
+        if (edge.exits_at_once)
+            close_call(pairing, thread, 0);
+    }
+    return true;
+}
+
+static void take_loss(struct sample_sink *sink, const struct loss *loss)
+{
+    (void)loss;
+    ((struct pairing *)sink)->losses++;
+}
+
+void pairing_init(struct pairing *pairing, const struct stream_info *info,
+                  struct call_observer *observer)
+{
+    *pairing =
+        (struct pairing){.sink = {take_sample, take_loss}, .info = info, .observer = observer};
+}
+
+void pairing_finish(struct pairing *pairing)
+{
+    array_each (thread, &pairing->threads)
+        abandon_down_to(pairing, *thread, 0);
+}
+
+void pairing_report(const struct pairing *pairing, const struct notices *notices)
+{
+    const struct {
+        uint64_t count;
+        const char *why;
+    } kinds[] = {{pairing->without_exit,
+                  "with no exit (exit, exec, an exception, longjmp, or the end of the trace)"},
+                 {pairing->without_entry, "with no entry (begun before the trace)"},
+                 {pairing->spanning_loss, "open while events were lost"}};
+    SCOPED_BUFFER(list);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].count)
+            buffer_printf(&list, "%s%" PRIu64 " %s", list.len ? ", " : "", kinds[i].count,
+                          kinds[i].why);
+    if (list.len)
+        notice(notices, "of %" PRIu64 " call%s, some count as hits but have no duration: %s",
+               pairing->calls, text_plural(pairing->calls), buffer_cstr(&list));
+}
+
+void pairing_deinit(struct pairing *pairing)
+{
+    array_each (thread, &pairing->threads) {
+        array_deinit(&(*thread)->open);
+        free(*thread);
+    }
+    array_deinit(&pairing->threads);
+    table_deinit(&pairing->threads_by_id);
+    interner_deinit(&pairing->function_keys);
+    interner_deinit(&pairing->texts);
+    array_deinit(&pairing->functions);
+    buffer_deinit(&pairing->scratch);
+    buffer_deinit(&pairing->key);
+}

@@ -1,0 +1,84 @@
+/*
+ * Pairs the entries and exits of each thread into calls.
+ *
+ * Every call is a hit, but only one whose entry and exit were both seen, with no loss in between,
+ * has a duration. An observer hears of each as it opens and closes, so it need keep nothing.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "calls/edge.h"
+#include "samples/comments.h"
+
+struct function {
+    struct str name, object; /* printable */
+    bool is_syscall;
+};
+
+enum call_flaw {
+    CALL_NO_ENTRY = 1, /* the first two are as in perf's calls table */
+    CALL_NO_EXIT = 2,
+    CALL_SPANS_LOSS = 4,
+};
+
+struct call {
+    uint32_t function;
+    enum edge_match match;
+    uint64_t sp;
+    uint64_t entry_ns, exit_ns; /* with no exit, the last time that it was known to be running */
+    uint32_t cpu;
+    unsigned flaws;
+    bool failed;  /* a system call that returned an error */
+    bool looping; /* the next entry is only the top of its loop */
+    uint64_t losses_before;
+    uint64_t memo[3]; /* the observer's own; zero when it opens */
+};
+
+struct traced_thread {
+    uint32_t index;
+    int32_t pid, tid; /* -1 if unknown */
+    struct str comm;  /* the latest; printable */
+    uint64_t syscall_edges;
+    uint64_t last_ns;
+    ARRAY(struct call) open; /* outermost first */
+};
+
+/* Embed this as the first member. Each may be NULL. The call is the last of the thread's `open`. */
+struct call_observer {
+    void (*opened)(struct call_observer *observer, struct traced_thread *thread, struct call *call);
+    void (*closed)(struct call_observer *observer, struct traced_thread *thread, struct call *call);
+    /* Time that passed in the call itself, and in none below it. */
+    void (*elapsed)(struct call_observer *observer, struct traced_thread *thread, struct call *call,
+                    uint64_t time_ns);
+};
+
+/* Call pairing_init(); `sink` then takes the samples. */
+struct pairing {
+    struct sample_sink sink;
+    const struct stream_info *info;
+    struct call_observer *observer;
+    struct interner function_keys, texts;
+    ARRAY(struct function) functions;
+    ARRAY(struct traced_thread *) threads;
+    struct table threads_by_id;
+    struct buffer scratch, key;
+
+    uint64_t edges, other_samples, losses;
+    uint64_t calls, without_entry, without_exit, spanning_loss;
+};
+
+void pairing_init(struct pairing *pairing, const struct stream_info *info,
+                  struct call_observer *observer);
+/* Closes the calls that are still open. */
+void pairing_finish(struct pairing *pairing);
+/* Says how many calls have no duration, and why. */
+void pairing_report(const struct pairing *pairing, const struct notices *notices);
+void pairing_deinit(struct pairing *pairing);
+
+/* The id of a function that may be new. */
+uint32_t pairing_function(struct pairing *pairing, struct function function);
+
+static inline struct call *call_parent(const struct traced_thread *thread, struct call *call)
+{
+    return call == thread->open.items ? NULL : call - 1;
+}

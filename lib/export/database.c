@@ -1,0 +1,97 @@
+#include "export/database.h"
+
+#include "base/embed.h"
+#include "base/text.h"
+
+#include <sqlite3.h>
+
+extern const char export_schema[];
+EMBED(export_schema, "lib/export/schema.sql");
+
+static const char *const inserts[TABLE_COUNT] = {
+    [EVENTS] = "INSERT INTO selected_events (id, name) VALUES (?, ?)",
+    [THREADS] = "INSERT INTO threads (id, process_id, pid, tid) VALUES (?, ?, ?, ?)",
+    [COMMS] = "INSERT INTO comms (id, c_thread_id, c_time, comm) VALUES (?, ?, ?, ?)",
+    [COMM_THREADS] = "INSERT INTO comm_threads (id, comm_id, thread_id) VALUES (?, ?, ?)",
+    [DSOS] = "INSERT INTO dsos (id, short_name, long_name) VALUES (?, ?, ?)",
+    [SYMBOLS] = "INSERT INTO symbols (id, dso_id, sym_start, name) VALUES (?, ?, ?, ?)",
+    [SAMPLES] = ("INSERT INTO samples (id, evsel_id, thread_id, comm_id, dso_id, symbol_id, "
+                 "sym_offset, ip, time, cpu, period, "
+                 "call_path_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+    [CALL_PATHS] = "INSERT INTO call_paths (id, parent_id, symbol_id, ip) VALUES (?, ?, ?, ?)",
+    [CALLS] = ("INSERT INTO calls (id, thread_id, comm_id, call_path_id, call_time, return_time, "
+               "call_id, return_id, "
+               "parent_call_path_id, flags, parent_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+};
+
+struct database {
+    const char *name;
+    sqlite3 *connection;
+    sqlite3_stmt *statements[TABLE_COUNT];
+    int result; /* the first that was not SQLITE_OK */
+};
+
+static void note(struct database *database, int result)
+{
+    if (database->result == SQLITE_OK && result != SQLITE_DONE)
+        database->result = result;
+}
+
+bool database_check(const struct database *database, struct error *error)
+{
+    return database->result == SQLITE_OK ||
+           fail(error, "%s: cannot write: %s", database->name, sqlite3_errstr(database->result));
+}
+
+struct database *database_create(const char *path, const char *name, struct error *error)
+{
+    struct database *database = memory_new(struct database);
+    database->name = name;
+    note(database, sqlite3_open_v2(path, &database->connection,
+                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+    note(database, sqlite3_exec(database->connection, export_schema, NULL, NULL, NULL));
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        note(database, sqlite3_prepare_v2(database->connection, inserts[table], -1,
+                                          &database->statements[table], NULL));
+    if (database_check(database, error))
+        return database;
+    database_destroy(database);
+    return NULL;
+}
+
+void database_destroy(struct database *database)
+{
+    if (!database)
+        return;
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        sqlite3_finalize(database->statements[table]);
+    sqlite3_close(database->connection);
+    free(database);
+}
+
+void database_insert(struct database *database, enum table_name table, const int64_t *numbers,
+                     size_t number_count, const struct str *texts, size_t text_count)
+{
+    sqlite3_stmt *statement = database->statements[table];
+    int parameter = 1;
+    for (size_t i = 0; i < number_count; i++)
+        note(database, sqlite3_bind_int64(statement, parameter++, numbers[i]));
+    for (size_t i = 0; i < text_count; i++) {
+        /* Clients refuse text that is not valid UTF-8. */
+        struct buffer printable = {0};
+        text_add_printable(&printable, texts[i]);
+        note(database,
+             sqlite3_bind_text(statement, parameter++, buffer_cstr(&printable), -1, free));
+    }
+    note(database, sqlite3_step(statement));
+    sqlite3_reset(statement);
+}
+
+bool database_finish(struct database *database, struct error *error)
+{
+    note(database, sqlite3_exec(database->connection,
+                                "CREATE INDEX pcpid_idx ON calls (parent_call_path_id);"
+                                "CREATE INDEX pid_idx ON calls (parent_id); COMMIT;",
+                                NULL, NULL, NULL));
+    return database_check(database, error);
+}

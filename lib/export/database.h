@@ -1,0 +1,29 @@
+/* A new SQLite file with the schema of schema.sql, and rows for it. Values are always bound. */
+#pragma once
+
+#include "base/error.h"
+#include "base/str.h"
+
+enum table_name {
+    EVENTS,
+    THREADS,
+    COMMS,
+    COMM_THREADS,
+    DSOS,
+    SYMBOLS,
+    SAMPLES,
+    CALL_PATHS,
+    CALLS,
+    TABLE_COUNT
+};
+
+/* `name` is for messages. Both must outlive the database. */
+struct database *database_create(const char *path, const char *name, struct error *error);
+void database_destroy(struct database *database);
+
+/* The numbers, then the texts, in the order of the table's statement in database.c. */
+void database_insert(struct database *database, enum table_name table, const int64_t *numbers,
+                     size_t number_count, const struct str *texts, size_t text_count);
+/* Fails if an insert has. */
+MUST_CHECK bool database_check(const struct database *database, struct error *error);
+MUST_CHECK bool database_finish(struct database *database, struct error *error);

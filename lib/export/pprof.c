@@ -1,0 +1,372 @@
+#include "export/pprof.h"
+
+#include "base/text.h"
+#include "folded/naming.h"
+#include "samples/event_name.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+/* The field numbers of profile.proto. */
+enum {
+    SAMPLE_TYPE = 1,
+    SAMPLE,
+    MAPPING,
+    LOCATION,
+    FUNCTION,
+    STRING,
+    DURATION = 10,
+    PERIOD_TYPE,
+    PERIOD,
+    COMMENT,
+    DEFAULT_TYPE
+};
+enum {
+    ID = 1
+};
+enum {
+    TYPE_NAME = 1,
+    TYPE_UNIT
+};
+enum {
+    SAMPLE_LOCATIONS = 1,
+    SAMPLE_VALUES,
+    SAMPLE_LABEL,
+    LABEL_KEY = 1,
+    LABEL_TEXT
+};
+enum {
+    MAPPING_LIMIT = 3,
+    MAPPING_FILE = 5,
+    MAPPING_HAS_FUNCTIONS = 7,
+    MAPPING_HAS_INLINES = 10
+};
+enum {
+    LOCATION_MAPPING = 2,
+    LOCATION_ADDRESS,
+    LOCATION_LINE,
+    LINE_FUNCTION = 1,
+    LINE_NUMBER
+};
+enum {
+    FUNCTION_NAME = 2,
+    FUNCTION_FILE = 4
+};
+enum {
+    WIRE_NUMBER = 0,
+    WIRE_BYTES = 2,
+    GZIP_WINDOW = 15 + 16,
+    ZLIB_MEMORY_LEVEL = 8
+};
+
+/* Each table holds encoded messages, less their ids: a message's id is its own plus one. */
+struct pprof {
+    struct sample_sink sink;
+    struct interner strings, mappings, functions, locations, lines;
+    struct interner events;
+    struct stacks stacks; /* the event, the thread's name, then locations from the leaf */
+    ARRAY(uint64_t) samples_of_stack;
+    uint64_t first_ns, last_ns;
+
+    struct interner folded_names;
+    ARRAY(uint32_t) location_of_name, stack;
+    struct buffer message;
+};
+
+static void add_varint(struct buffer *out, uint64_t value)
+{
+    for (; value > INT8_MAX; value >>= 7)
+        buffer_add_char(out, (char)(value | 0x80));
+    buffer_add_char(out, (char)value);
+}
+
+static void add_number(struct buffer *out, unsigned field, uint64_t value)
+{
+    add_varint(out, field << 3 | WIRE_NUMBER);
+    add_varint(out, value);
+}
+
+static void add_bytes(struct buffer *out, unsigned field, struct str bytes)
+{
+    add_varint(out, field << 3 | WIRE_BYTES);
+    add_varint(out, bytes.len);
+    buffer_add_str(out, bytes);
+}
+
+/* Protocol buffers want valid UTF-8. */
+static uint32_t string_of(struct pprof *pprof, struct str text)
+{
+    SCOPED_BUFFER(printable);
+    text_add_printable(&printable, text);
+    return intern(&pprof->strings, buffer_str(&printable));
+}
+
+static uint32_t mapping_of(struct pprof *pprof, struct str object)
+{
+    SCOPED_BUFFER(mapping);
+    add_number(&mapping, MAPPING_LIMIT, UINT64_MAX);
+    add_number(&mapping, MAPPING_FILE, string_of(pprof, object));
+    /* Or pprof would look for the file, to name the addresses itself. */
+    add_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
+    add_number(&mapping, MAPPING_HAS_INLINES, true);
+    return intern(&pprof->mappings, buffer_str(&mapping)) + 1;
+}
+
+/* An entry of `lines`, ready to be part of a location. */
+static uint32_t line_of(struct pprof *pprof, const struct frame *frame)
+{
+    SCOPED_BUFFER(name);
+    SCOPED_BUFFER(message);
+    uint64_t number = 0;
+    const char *colon = str_find_last(frame->srcline, ':');
+    if (colon)
+        str_to_decimal(str_between(colon + 1, str_end(frame->srcline)), &number);
+    if (!frame_is_named(frame))
+        naming_add_frame(&name, &(struct naming){0}, frame, false);
+    add_number(&message, FUNCTION_NAME,
+               string_of(pprof, name.len ? buffer_str(&name) : frame->symbol));
+    add_number(&message, FUNCTION_FILE,
+               number ? string_of(pprof, str_between(frame->srcline.ptr, colon)) : 0);
+    uint32_t function = intern(&pprof->functions, buffer_str(&message)) + 1;
+
+    message.len = name.len = 0;
+    add_number(&message, LINE_FUNCTION, function);
+    add_number(&message, LINE_NUMBER, number);
+    add_bytes(&name, LOCATION_LINE, buffer_str(&message));
+    return intern(&pprof->lines, buffer_str(&name));
+}
+
+/* One address: the calls that are inlined there, and last their host. */
+static uint32_t location_of(struct pprof *pprof, struct frame *const *frames, size_t count)
+{
+    struct frame *host = frames[count - 1];
+    struct buffer *location = &pprof->message;
+    if (!host->memo.ids[1] && host->object.len)
+        host->memo.ids[1] = mapping_of(pprof, host->object);
+    location->len = 0;
+    add_number(location, LOCATION_MAPPING, host->memo.ids[1]);
+    add_number(location, LOCATION_ADDRESS, host->address);
+    for (size_t i = 0; i < count; i++) {
+        if (!frames[i]->memo.ids[0])
+            frames[i]->memo.ids[0] = line_of(pprof, frames[i]) + 1;
+        buffer_add_str(location, interner_text(&pprof->lines, frames[i]->memo.ids[0] - 1));
+    }
+    return intern(&pprof->locations, buffer_str(location)) + 1;
+}
+
+static void begin_stack(struct pprof *pprof, struct str event, struct str comm)
+{
+    pprof->stack.count = 0;
+    array_push(&pprof->stack, intern(&pprof->events, event));
+    array_push(&pprof->stack, comm.len ? string_of(pprof, comm) : 0);
+}
+
+static void end_stack(struct pprof *pprof, weight_t weight)
+{
+    uint32_t id =
+        stacks_add(&pprof->stacks, (struct stack){pprof->stack.items, pprof->stack.count}, weight);
+    array_extend_zeroed(&pprof->samples_of_stack, (size_t)id + 1);
+    pprof->samples_of_stack.items[id]++;
+}
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+{
+    struct pprof *pprof = (struct pprof *)sink;
+    (void)error;
+    if (sample->fields & FIELD_TIME) {
+        pprof->first_ns = pprof->last_ns ? MIN(pprof->first_ns, sample->time_ns) : sample->time_ns;
+        pprof->last_ns = MAX(pprof->last_ns, sample->time_ns);
+    }
+    begin_stack(pprof, sample->event, sample->comm);
+    for (size_t first = 0, last = 0; first < sample->depth; first = ++last) {
+        while (last + 1 < sample->depth && sample->frames[last]->inlined &&
+               sample->frames[last + 1]->address == sample->frames[last]->address)
+            last++;
+        array_push(&pprof->stack, location_of(pprof, sample->frames + first, last - first + 1));
+    }
+    end_stack(pprof, weight_of(sample_weight(sample)));
+    return true;
+}
+
+static void take_folded(void *context, const struct folded_line *line)
+{
+    struct pprof *pprof = context;
+    for (uint32_t id = (uint32_t)pprof->location_of_name.count;
+         id < interner_count(&pprof->folded_names); id++) {
+        struct frame frame = {.symbol = interner_text(&pprof->folded_names, id)};
+        frame.object = naming_drop_mark(&frame.symbol) == 'k' ? STR("[kernel.kallsyms]") : STR("");
+        array_push(&pprof->location_of_name, location_of(pprof, &(struct frame *){&frame}, 1));
+    }
+    begin_stack(pprof, STR(""), STR(""));
+    for (size_t i = line->stack.depth; i-- > 0;)
+        array_push(&pprof->stack, pprof->location_of_name.items[line->stack.names[i]]);
+    end_stack(pprof, line->weight);
+}
+
+struct pprof *pprof_create(void)
+{
+    struct pprof *pprof = memory_new(struct pprof);
+    pprof->sink.sample = take_sample;
+    intern(&pprof->strings, STR(""));
+    return pprof;
+}
+
+void pprof_destroy(struct pprof *pprof)
+{
+    if (!pprof)
+        return;
+    struct interner *interners[] = {&pprof->strings,     &pprof->mappings, &pprof->functions,
+                                    &pprof->locations,   &pprof->lines,    &pprof->events,
+                                    &pprof->folded_names};
+    for (size_t i = 0; i < COUNT_OF(interners); i++)
+        interner_deinit(interners[i]);
+    stacks_deinit(&pprof->stacks);
+    array_deinit(&pprof->samples_of_stack);
+    array_deinit(&pprof->location_of_name);
+    array_deinit(&pprof->stack);
+    buffer_deinit(&pprof->message);
+    free(pprof);
+}
+
+struct sample_sink *pprof_sink(struct pprof *pprof)
+{
+    return &pprof->sink;
+}
+
+void pprof_reading(struct pprof *pprof, struct folded_options *options)
+{
+    options->names = &pprof->folded_names;
+    options->take = take_folded;
+    options->context = pprof;
+}
+
+/* The servers know CPU time by the name "cpu". Returns the string of the name. */
+static uint32_t add_type(struct pprof *pprof, struct buffer *out, unsigned field, struct str event,
+                         const char *unit)
+{
+    bool is_time = strcmp(unit, UNIT_NANOSECONDS) == 0;
+    struct str base = event_name_base(event);
+    bool is_cpu = is_time && interner_count(&pprof->events) == 1 &&
+                  (str_equal(base, STR("cpu-clock")) || str_equal(base, STR("task-clock")));
+    uint32_t name = string_of(pprof, is_cpu ? STR("cpu") : event.len ? event : STR(UNIT_EVENTS));
+    SCOPED_BUFFER(type);
+    add_number(&type, TYPE_NAME, name);
+    add_number(&type, TYPE_UNIT, string_of(pprof, is_time ? STR("nanoseconds") : STR("count")));
+    add_bytes(out, field, buffer_str(&type));
+    return name;
+}
+
+/* Folded stacks have one value. Samples have their number, then a value for each event. */
+static void add_types(struct pprof *pprof, const struct folded_summary *summary, struct buffer *out)
+{
+    struct str event = interner_text(&pprof->events, 0);
+    const char *unit = event_name_unit(event);
+    double period = 0;
+    if (summary) {
+        const struct heading *heading = &summary->heading;
+        unit = heading->unit                         ? heading->unit
+               : folded_weights_are_periods(summary) ? UNIT_EVENTS
+                                                     : UNIT_SAMPLES;
+        event = str_from(heading->event && strcmp(unit, UNIT_SAMPLES) != 0 ? heading->event : unit);
+        period = heading->period;
+    } else {
+        double weight = 0;
+        double samples = 0;
+        for (uint32_t id = 0; id < stacks_count(&pprof->stacks); id++) {
+            bool is_first_event = stacks_get(&pprof->stacks, id).names[0] == 0;
+            weight += is_first_event ? weight_value(pprof->stacks.weights.items[id]) : 0;
+            samples += is_first_event ? (double)pprof->samples_of_stack.items[id] : 0;
+        }
+        period = weight / samples;
+        add_type(pprof, out, SAMPLE_TYPE, STR(UNIT_SAMPLES), UNIT_SAMPLES);
+    }
+    add_number(out, DEFAULT_TYPE, add_type(pprof, out, SAMPLE_TYPE, event, unit));
+    add_type(pprof, out, PERIOD_TYPE, event, unit);
+    add_number(out, PERIOD, (uint64_t)fmin(round(period), (double)(INT64_MAX / 2)));
+    for (uint32_t id = 1; id < interner_count(&pprof->events); id++)
+        add_type(pprof, out, SAMPLE_TYPE, interner_text(&pprof->events, id),
+                 event_name_unit(interner_text(&pprof->events, id)));
+}
+
+static void add_sample(struct pprof *pprof, uint32_t id, bool with_count, struct buffer *out)
+{
+    struct stack stack = stacks_get(&pprof->stacks, id);
+    SCOPED_BUFFER(sample);
+    SCOPED_BUFFER(part);
+    for (size_t i = 2; i < stack.depth; i++)
+        add_varint(&part, stack.names[i]);
+    add_bytes(&sample, SAMPLE_LOCATIONS, buffer_str(&part));
+
+    part.len = 0;
+    if (with_count)
+        add_varint(&part, pprof->samples_of_stack.items[id]);
+    for (uint32_t event = 0; event < interner_count(&pprof->events); event++)
+        add_varint(&part, event == stack.names[0]
+                              ? (uint64_t)(pprof->stacks.weights.items[id] / WEIGHT_ONE)
+                              : 0);
+    add_bytes(&sample, SAMPLE_VALUES, buffer_str(&part));
+
+    part.len = 0;
+    if (stack.names[1]) {
+        add_number(&part, LABEL_KEY, string_of(pprof, STR("thread")));
+        add_number(&part, LABEL_TEXT, stack.names[1]);
+        add_bytes(&sample, SAMPLE_LABEL, buffer_str(&part));
+    }
+    add_bytes(out, SAMPLE, buffer_str(&sample));
+}
+
+static void add_table(struct buffer *out, unsigned field, const struct interner *table)
+{
+    SCOPED_BUFFER(message);
+    for (uint32_t id = 0; id < interner_count(table); id++) {
+        message.len = 0;
+        if (field != STRING)
+            add_number(&message, ID, (uint64_t)id + 1);
+        buffer_add_str(&message, interner_text(table, id));
+        add_bytes(out, field, buffer_str(&message));
+    }
+}
+
+static bool add_gzipped(struct buffer *out, struct str bytes, struct error *error)
+{
+    z_stream stream = {.next_in = (const Bytef *)bytes.ptr, .avail_in = (uInt)bytes.len};
+    if (bytes.len > INT32_MAX)
+        return fail(error, "the profile is larger than the 2 GiB that a protocol buffer can be");
+    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, ZLIB_MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        out_of_memory();
+    stream.avail_out = (uInt)deflateBound(&stream, bytes.len);
+    stream.next_out = (Bytef *)buffer_reserve(out, stream.avail_out);
+    deflate(&stream, Z_FINISH);
+    out->len += stream.total_out;
+    deflateEnd(&stream);
+    return true;
+}
+
+bool pprof_write(struct pprof *pprof, const struct stream_info *info,
+                 const struct folded_summary *summary, struct writer *out, struct error *error)
+{
+    if (summary && summary->has_fractions)
+        return fail(error, "pprof holds only whole numbers, and these counts have fractions; "
+                           "multiply them up with awk");
+    array_each (weight, &pprof->stacks.weights)
+        if (*weight > weight_of(INT64_MAX))
+            return fail(error, "a stack weighs more than the 63 bits that pprof holds");
+
+    SCOPED_BUFFER(profile);
+    const char *command = summary ? summary->heading.command : info->command;
+    add_types(pprof, summary, &profile);
+    add_number(&profile, DURATION, pprof->last_ns - pprof->first_ns);
+    if (command)
+        add_number(&profile, COMMENT, string_of(pprof, str_from(command)));
+    for (uint32_t id = 0; id < stacks_count(&pprof->stacks); id++)
+        add_sample(pprof, id, !summary, &profile);
+    add_table(&profile, MAPPING, &pprof->mappings);
+    add_table(&profile, LOCATION, &pprof->locations);
+    add_table(&profile, FUNCTION, &pprof->functions);
+    add_table(&profile, STRING, &pprof->strings);
+    return add_gzipped(&out->buffer, buffer_str(&profile), error);
+}

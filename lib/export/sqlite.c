@@ -1,0 +1,220 @@
+#include "export/sqlite.h"
+
+#include "calls/pairing.h"
+
+enum {
+    ROOT_PATH = 1
+};
+enum {
+    MEMO_ID,
+    MEMO_PATH,
+    MEMO_SAMPLE
+};
+
+struct sqlite_export {
+    struct sample_sink sink;
+    struct call_observer observer;
+    struct database *database;
+    struct pairing pairing;
+    struct interner keys[TABLE_COUNT]; /* a row's id is its key's plus one */
+    struct table paths;                /* from a parent and a symbol to the id */
+    struct buffer key;
+    int64_t sample_count, call_count, path_count;
+};
+
+/* Ids are unsigned here and signed in SQLite, where a kernel address is negative, as in perf's. */
+#define INSERT(job, table, texts, text_count, ...)                                                 \
+    database_insert((job)->database, table, (const int64_t[]){__VA_ARGS__},                        \
+                    sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t), texts, text_count)
+
+/* Sets `id` for a number and a text, and returns whether they are new to the table. */
+static bool is_new(struct sqlite_export *job, enum table_name table, uint64_t number,
+                   struct str text, uint32_t *id)
+{
+    uint32_t known = interner_count(&job->keys[table]);
+    job->key.len = 0;
+    buffer_add_u64(&job->key, number);
+    buffer_add_str(&job->key, text);
+    *id = intern(&job->keys[table], buffer_str(&job->key)) + 1;
+    return *id > known;
+}
+
+static uint32_t thread_of(struct sqlite_export *job, int32_t pid, int32_t tid)
+{
+    uint32_t process = 0;
+    uint32_t id;
+    if (pid >= 0 &&
+        is_new(job, THREADS, table_key_of_pair((uint32_t)pid, (uint32_t)pid), STR(""), &process))
+        INSERT(job, THREADS, NULL, 0, process, process, pid, pid);
+    if (is_new(job, THREADS, table_key_of_pair((uint32_t)pid, (uint32_t)tid), STR(""), &id))
+        INSERT(job, THREADS, NULL, 0, id, process ? process : id, pid, tid);
+    return id;
+}
+
+static uint32_t comm_of(struct sqlite_export *job, uint32_t thread, struct str comm,
+                        uint64_t time_ns)
+{
+    uint32_t id;
+    if (is_new(job, COMMS, thread, comm, &id)) {
+        INSERT(job, COMMS, &comm, 1, id, thread, (int64_t)time_ns);
+        INSERT(job, COMM_THREADS, NULL, 0, id, id, thread);
+    }
+    return id;
+}
+
+static uint32_t dso_of(struct sqlite_export *job, struct str object)
+{
+    uint32_t id = 0;
+    if (object.len && !str_equal(object, STR(NAME_UNKNOWN)) && is_new(job, DSOS, 0, object, &id))
+        INSERT(job, DSOS, ((struct str[]){str_basename(object), object}), 2, id);
+    return id;
+}
+
+static uint32_t symbol_of(struct sqlite_export *job, uint32_t dso, struct str name, uint64_t start)
+{
+    uint32_t id;
+    if (is_new(job, SYMBOLS, dso, name, &id))
+        INSERT(job, SYMBOLS, &name, 1, id, dso, (int64_t)start);
+    return id;
+}
+
+/* As in perf, only a frame with no name is told apart by its address. */
+static int64_t path_of(struct sqlite_export *job, int64_t parent, uint32_t symbol,
+                       uint64_t unnamed_address)
+{
+    uint32_t step = symbol;
+    if (unnamed_address) {
+        is_new(job, CALL_PATHS, unnamed_address, (struct str){(const char *)&symbol, sizeof symbol},
+               &step);
+        step = ~step;
+    }
+    uint64_t key = table_key_of_pair((uint32_t)parent, step);
+    int64_t id = (int64_t)table_get(&job->paths, key).number;
+    if (!id) {
+        id = ++job->path_count;
+        table_add(&job->paths, key, TABLE_NUMBER((uint64_t)id));
+        INSERT(job, CALL_PATHS, NULL, 0, id, parent, symbol, (int64_t)unnamed_address);
+    }
+    return id;
+}
+
+/* A frame's memo is its symbol and its object, which an inlined call takes from its host. */
+static int64_t path_of_stack(struct sqlite_export *job, const struct sample *sample)
+{
+    int64_t path = ROOT_PATH;
+    uint32_t dso = 0;
+    for (size_t i = sample->depth; i-- > 0;) {
+        struct frame *frame = sample->frames[i];
+        if (!frame->inlined)
+            dso = frame->memo.ids[0] ? frame->memo.ids[1] : dso_of(job, frame->object);
+        if (!frame->memo.ids[0] || frame->memo.ids[1] != dso) {
+            frame->memo.ids[0] = frame_is_named(frame) ? symbol_of(job, dso, frame->symbol,
+                                                                   frame->address - frame->offset)
+                                                       : symbol_of(job, dso, STR("unknown"), 0);
+            frame->memo.ids[1] = dso;
+        }
+        path = path_of(job, path, frame->memo.ids[0], frame_is_named(frame) ? 0 : frame->address);
+    }
+    return sample->depth ? path : 0;
+}
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+{
+    static const struct frame nowhere;
+    struct sqlite_export *job = (struct sqlite_export *)sink;
+    unsigned fields = sample->fields;
+    uint64_t time_ns = fields & FIELD_TIME ? sample->time_ns : 0;
+    uint32_t thread = thread_of(job, fields & FIELD_PID ? sample->pid : -1,
+                                fields & FIELD_TID ? sample->tid : -1);
+    uint32_t comm = comm_of(job, thread, sample->comm, time_ns);
+    uint32_t event;
+    if (is_new(job, EVENTS, 0, sample->event, &event))
+        INSERT(job, EVENTS, &sample->event, 1, event);
+
+    int64_t path = path_of_stack(job, sample);
+    const struct frame *leaf = sample_host_frame(sample);
+    leaf = leaf ? leaf : &nowhere;
+    job->sample_count++;
+    INSERT(job, SAMPLES, NULL, 0, job->sample_count, event, thread, comm, leaf->memo.ids[1],
+           leaf->memo.ids[0], (int64_t)leaf->offset, (int64_t)leaf->address, (int64_t)time_ns,
+           fields & FIELD_CPU ? (int64_t)sample->cpu : -1, (int64_t)sample_weight(sample), path);
+    return job->pairing.sink.sample(&job->pairing.sink, sample, error) &&
+           database_check(job->database, error);
+}
+
+static void take_loss(struct sample_sink *sink, const struct loss *loss)
+{
+    struct sample_sink *pairing = &((struct sqlite_export *)sink)->pairing.sink;
+    pairing->loss(pairing, loss);
+}
+
+static struct sqlite_export *export_of(struct call_observer *observer)
+{
+    return (struct sqlite_export *)(void *)((char *)observer -
+                                            offsetof(struct sqlite_export, observer));
+}
+
+static void open_call(struct call_observer *observer, struct traced_thread *thread,
+                      struct call *call)
+{
+    struct sqlite_export *job = export_of(observer);
+    const struct function *function = &job->pairing.functions.items[call->function];
+    const struct call *parent = call_parent(thread, call);
+    uint32_t symbol = symbol_of(job, dso_of(job, function->object), function->name, 0);
+    call->memo[MEMO_ID] = (uint64_t)++job->call_count;
+    call->memo[MEMO_PATH] =
+        (uint64_t)path_of(job, parent ? (int64_t)parent->memo[MEMO_PATH] : ROOT_PATH, symbol, 0);
+    call->memo[MEMO_SAMPLE] = call->flaws & CALL_NO_ENTRY ? 0 : (uint64_t)job->sample_count;
+}
+
+static void close_call(struct call_observer *observer, struct traced_thread *thread,
+                       struct call *call)
+{
+    static const struct call top = {.memo[MEMO_PATH] = ROOT_PATH};
+    struct sqlite_export *job = export_of(observer);
+    const struct call *parent = call_parent(thread, call) ? call_parent(thread, call) : &top;
+    uint32_t thread_id = thread_of(job, thread->pid, thread->tid);
+    /* With events lost inside it, the exit that was seen may be another call's. */
+    int64_t flags = (call->flaws & (CALL_NO_ENTRY | CALL_NO_EXIT)) |
+                    (call->flaws & CALL_SPANS_LOSS ? CALL_NO_EXIT : 0);
+    uint32_t comm = comm_of(job, thread_id, thread->comm, call->entry_ns);
+    INSERT(job, CALLS, NULL, 0, (int64_t)call->memo[MEMO_ID], thread_id, comm,
+           (int64_t)call->memo[MEMO_PATH], (int64_t)call->entry_ns, (int64_t)call->exit_ns,
+           (int64_t)call->memo[MEMO_SAMPLE], flags & CALL_NO_EXIT ? 0 : job->sample_count,
+           (int64_t)parent->memo[MEMO_PATH], flags, (int64_t)parent->memo[MEMO_ID]);
+}
+
+struct sqlite_export *sqlite_export_create(struct database *database,
+                                           const struct stream_info *info)
+{
+    struct sqlite_export *job = memory_new(struct sqlite_export);
+    *job = (struct sqlite_export){.sink = {take_sample, take_loss},
+                                  .observer = {open_call, close_call},
+                                  .database = database,
+                                  .path_count = ROOT_PATH};
+    pairing_init(&job->pairing, info, &job->observer);
+    return job;
+}
+
+void sqlite_export_destroy(struct sqlite_export *job)
+{
+    if (!job)
+        return;
+    pairing_deinit(&job->pairing);
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        interner_deinit(&job->keys[table]);
+    table_deinit(&job->paths);
+    buffer_deinit(&job->key);
+    free(job);
+}
+
+struct sample_sink *sqlite_export_sink(struct sqlite_export *job)
+{
+    return &job->sink;
+}
+
+void sqlite_export_finish(struct sqlite_export *job, const struct notices *notices)
+{
+    pairing_finish(&job->pairing);
+    pairing_report(&job->pairing, notices);
+}

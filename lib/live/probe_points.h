@@ -1,0 +1,25 @@
+/* Where to put probes in one object, for the functions that match some globs. */
+#pragma once
+
+#include "base/error.h"
+#include "symbol/elf_file.h"
+
+enum probe_kind {
+    PROBE_ENTRY,
+    PROBE_ENTRY_AND_EXIT, /* a function of one instruction */
+    PROBE_EXIT,
+    PROBE_LOOP,
+};
+
+struct probe_point {
+    uint64_t file_offset;
+    enum probe_kind kind;
+    int condition; /* as in struct way_out */
+};
+
+typedef ARRAY(struct probe_point) probe_points;
+
+/* `globs` are separated by commas, and each must match. `path` is that of `file`. */
+MUST_CHECK bool probe_points_find(const struct elf_file *file, const char *path, struct str globs,
+                                  const struct notices *notices, probe_points *points,
+                                  struct error *error);
