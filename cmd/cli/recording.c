@@ -11,8 +11,12 @@
 #include "resolve/resolver.h"
 #include "samples/stream.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 /* A JVM writes its map as it shuts down. */
 #define EXIT_PATIENCE_NS (5 * NS_PER_S)
@@ -168,13 +172,28 @@ static bool record_until_over(struct session *session, struct error *error)
     }
 }
 
+/* So as not to start a command whose recording has nowhere to go. */
+static bool check_folder(const char *path, struct error *error)
+{
+    struct stat status;
+    if (!path)
+        return true;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return !S_ISDIR(status.st_mode) || fail_errno(error, EISDIR, "%s: cannot write", path);
+    SCOPED_BUFFER(folder);
+    buffer_printf(&folder, "%.*s.", (int)(strlen(path) - str_basename(str_from(path)).len), path);
+    return faccessat(AT_FDCWD, buffer_cstr(&folder), W_OK, AT_EACCESS) == 0 ||
+           fail_errno(error, errno, "%s: cannot write", path);
+}
+
 static bool start(struct session *session, struct error *error)
 {
     struct run *run = &session->request->run;
-    /* The command first, so that nothing is printed if it cannot run. The rings keep its start. */
+    /* The command first, so that nothing is written if it cannot run. The rings keep its start. */
     if (run->target.starts_at_exec)
-        return run_start(run, error) && start_resolving(session, error);
-    if (!start_resolving(session, error))
+        return run_start(run, error) && open_output(session, error) &&
+               start_resolving(session, error);
+    if (!open_output(session, error) || !start_resolving(session, error))
         return false;
     if (!run->delay_ns)
         recorder_enable(session->recorder);
@@ -186,7 +205,7 @@ static bool record(struct session *session, struct error *error)
     struct run *run = &session->request->run;
     if (!run_prepare(run, !session->request->output, error) ||
         !set_probes(session->request, error) || !open_events(session, error) ||
-        !open_output(session, error) || !start(session, error) ||
+        !check_folder(session->request->output, error) || !start(session, error) ||
         !record_until_over(session, error))
         return false;
     uint64_t elapsed_ns = clock_now_ns() - run->started_ns;

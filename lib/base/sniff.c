@@ -30,6 +30,10 @@ static const char *describe_foreign(struct str start)
             return kinds[i].description;
     if (start.len >= 4 && start.ptr[0] && !start.ptr[1] && start.ptr[2] && !start.ptr[3])
         return "UTF-16 text; convert it with iconv -f UTF-16LE -t UTF-8";
+    const char *carriage_return = str_find_char(start, '\r');
+    if (carriage_return && carriage_return + 1 < str_end(start) && !str_find_char(start, '\n') &&
+        str_find_last(start, '\r') > carriage_return)
+        return "text whose lines end in a carriage return alone; pipe it through tr '\\r' '\\n'";
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "calls/syscalls.h"
 
 #include "base/memory.h"
+#include "base/version.h"
 
 #include <string.h>
 
@@ -16,12 +17,6 @@ static const char *const x86_64_names[] = {
 static const char *const aarch64_names[] = {
 #include "syscalls_aarch64.inc"
     [PAST_THE_LAST] = NULL};
-
-#if defined(__aarch64__)
-#define HOST_ARCH "aarch64"
-#else
-#define HOST_ARCH "x86_64"
-#endif
 
 const char *syscall_name(const char *arch, uint64_t number)
 {

@@ -249,7 +249,7 @@ bool fold_finish_samples(struct fold *fold, struct heading *heading, struct erro
         return false;
     if ((options->naming.pid || options->naming.tid) && !(fold->fields & FIELD_PID))
         notice(options->notices,
-               "the samples have no process ids; print them with pscript -F +pid");
+               "the input has no process ids; pscript and perf script print them with -F +pid");
     if (options->naming.srcline && !fold->has_srcline)
         notice(options->notices,
                "the samples have no source lines; print them with pscript -F +srcline");

@@ -1,6 +1,7 @@
 #include "resolve/walker.h"
 
 #include "base/cursor.h"
+#include "base/version.h"
 #include "resolve/rules.h"
 
 /* kernel.perf_event_max_stack, unless it was changed. */
@@ -58,8 +59,8 @@ struct walker *walker_create(struct tasks *tasks, const char *arch, bool judge_c
     walker->code = (struct walk_code){find_rule, may_follow_call};
     walker->tasks = tasks;
     walker->rules = rules_create(tasks->objects->search);
-    walker->cpus[false] = arch ? cpu_find(arch, false) : cpu_host();
-    walker->cpus[true] = arch ? cpu_find(arch, true) : NULL;
+    walker->cpus[false] = cpu_find(arch ? arch : HOST_ARCH, false);
+    walker->cpus[true] = cpu_find(arch ? arch : HOST_ARCH, true);
     walker->judge_chains = judge_chains;
     return walker;
 }

@@ -1,6 +1,7 @@
 #include "unwind/cpu.h"
 
 #include "base/cursor.h"
+#include "base/version.h"
 
 const struct cpu *cpu_find(const char *arch, bool is_32_bit)
 {
@@ -14,11 +15,7 @@ const struct cpu *cpu_find(const char *arch, bool is_32_bit)
 
 const struct cpu *cpu_host(void)
 {
-#if defined(__aarch64__)
-    return &cpu_aarch64;
-#else
-    return &cpu_x86_64;
-#endif
+    return cpu_find(HOST_ARCH, false);
 }
 
 void registers_from_perf(struct registers *registers, const struct cpu *cpu, uint64_t perf_mask,
