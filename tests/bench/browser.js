@@ -1,0 +1,69 @@
+// The part that measures the viewer, from each act until its result has been drawn.
+
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { launchChromium, skip } from '../browser/chromium.js';
+import { wideProfile } from './inputs.js';
+import { FOLDER, RUNS, Unavailable, median, megabytes, printRow, shell } from './measure.js';
+
+const ACTS = [
+    { name: 'zoom in', goal: 100, keys: ['ArrowUp', 'ArrowUp', 'ArrowUp', 'Enter'] },
+    { name: 'zoom out', goal: 100, keys: ['0'] },
+    { name: 'search, a few matches', goal: 100, search: 'method_1234$' },
+    { name: 'search, half of all frames', goal: 100, search: 'method_1' },
+    { name: 'next match', goal: 100, keys: ['n'] },
+    { name: 'end the search and zoom out', goal: 100, keys: ['Escape', '0'] },
+    { name: 'bottom-up', keys: ['b'] },
+];
+
+/** Runs in the page. Of several keys, the last is timed. With no act, the time is since opening. */
+async function timeAct({ keys, search }) {
+    const drawn = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    let start = 0;
+    for (const key of keys ?? []) {
+        await drawn();
+        start = performance.now();
+        dispatchEvent(new KeyboardEvent('keydown', { key }));
+    }
+    if (search) {
+        const box = document.getElementById('search');
+        start = performance.now();
+        box.value = search;
+        box.dispatchEvent(new Event('input'));
+    }
+    await drawn();
+    return performance.now() - start;
+}
+
+async function timeVisit(chromium, url) {
+    const page = await chromium.newPage({ viewport: { width: 1280, height: 720 } });
+    await page.goto(url);
+    const times = [await page.evaluate(timeAct, {})];
+    for (const act of ACTS) {
+        const before = page.url();
+        times.push(await page.evaluate(timeAct, act));
+        if ((await page.evaluate(() => location.href)) === before)
+            throw new Error(`'${act.name}' did nothing`);
+    }
+    await page.close();
+    return times;
+}
+
+export async function browser() {
+    if (skip) throw new Unavailable(skip);
+    shell(`pflame -o wide.svg ${wideProfile()}`);
+    const url = pathToFileURL(join(FOLDER, 'wide.svg')).href;
+    const chromium = await launchChromium();
+    const visits = [];
+    try {
+        for (let run = 0; run < RUNS; run++) visits.push(await timeVisit(chromium, url));
+    } finally {
+        await chromium.close();
+    }
+
+    console.log(`${megabytes('wide.svg')} of SVG in Chromium ${chromium.version()}, without GPU`);
+    [{ name: 'open', goal: 1000 }, ...ACTS].forEach(({ name, goal }, index) => {
+        const time = median(visits.map((times) => times[index]));
+        printRow(name, `${time.toFixed(0).padStart(6)} ms`, goal ? `(goal: ${goal})` : '');
+    });
+}

@@ -1,0 +1,28 @@
+// run.js [PART]...: runs the parts of the benchmark that are named, or all of them.
+
+import { availableParallelism, cpus } from 'node:os';
+import { browser } from './browser.js';
+import { collapse, flame } from './filters.js';
+import { RUNS, Unavailable } from './measure.js';
+import { overhead, record, script } from './recording.js';
+
+const parts = { record, script, collapse, flame, browser, overhead };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+
+const unknown = names.find((name) => !Object.hasOwn(parts, name));
+if (unknown) {
+    console.error(`bench: no part '${unknown}'; there are ${Object.keys(parts).join(', ')}`);
+    process.exit(2);
+}
+
+console.log(`${availableParallelism()} CPUs, ${cpus()[0].model}; medians of ${RUNS} runs`);
+for (const name of names) {
+    console.log(`\n== ${name}`);
+    try {
+        await parts[name]();
+    } catch (error) {
+        const isSkip = error instanceof Unavailable;
+        console.log(`${isSkip ? 'skipped' : 'FAILED'}: ${error.message}`);
+        if (!isSkip) process.exitCode = 1;
+    }
+}
