@@ -131,6 +131,7 @@ static struct survey survey_tree(const struct tree *tree, uint32_t *name_is_used
             survey.step = common_divisor(survey.step, tree_old_total(tree, walk.node));
         survey.nodes++;
     } while (tree_walk_next(tree, &walk, true));
+    survey.step = survey.step ? survey.step : WEIGHT_ONE;
     return survey;
 }
 

@@ -9,17 +9,19 @@
 #define LABEL_INSET 3.0
 /* A row that frames cover less of than this is empty sky, but the first rows always stay. */
 #define SPARSE_ROW 0.04
+/* The viewer starts only once the picture is parsed, so a crowded one gives up its slivers. */
+#define MIN_WIDTH_IF_CROWDED 0.3
 enum {
-    ROWS_ALWAYS_KEPT = 40
+    ROWS_ALWAYS_KEPT = 40,
+    CROWDED_FRAMES = 10000
 };
 
-static void place_frames(struct picture *picture, const struct graph *graph)
+static void place_frames(struct picture *picture, const struct graph *graph, double min_width)
 {
     const struct flame_options *options = graph->options;
     double span = options->width - 2 * MARGIN;
     double scale = span / graph_width(graph, TREE_ROOT);
-    double least =
-        options->min_width_is_percent ? span * options->min_width / 100 : options->min_width;
+    double least = options->min_width_is_percent ? span * min_width / 100 : min_width;
     /* Neither rounding nor a frame of no weight may decide what is drawn. */
     least = fmax(least * (1 - 1e-9), 1e-300);
 
@@ -60,7 +62,11 @@ void picture_lay_out(struct picture *picture, const struct graph *graph)
 {
     const struct flame_options *options = graph->options;
     *picture = (struct picture){0};
-    place_frames(picture, graph);
+    place_frames(picture, graph, options->min_width);
+    if (!options->min_width_is_given && picture->frames.count > CROWDED_FRAMES) {
+        picture->frames.count = 0;
+        place_frames(picture, graph, MIN_WIDTH_IF_CROWDED);
+    }
     if (!options->min_width_is_given)
         leave_out_sky(picture, graph);
     picture->top = ceil(options->font_size * (graph->subtitle.len ? 4.75 : 3.25));

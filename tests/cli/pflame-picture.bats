@@ -84,6 +84,14 @@ load pflame
     assert_equal "$(frames)" "all $(seq -s ' ' 100) wide"
 }
 
+@test "a crowded picture gives up its slivers, unless --minwidth is given" {
+    { echo 'wide 2000' && seq -f '%g;a;b 1' 4000; } >in
+    draw in
+    assert_equal "$(frames)" "all wide"
+    draw --minwidth 0.1 in
+    assert_equal "$(frames | wc -w)" 12002
+}
+
 @test "--total sets what the full width stands for, and --factor scales the counts" {
     draw --total 4000 --factor 2.5 "$BAKERY"
     assert_equal "$(tooltip all)" "all (10,000 samples, 100%)"

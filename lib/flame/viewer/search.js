@@ -53,9 +53,11 @@ export function findMatches(profile, view, { search, matchCase }) {
   const flags = matchCase ? "" : "i";
   const pattern = compile(search, flags);
   const literal = compile(search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
-  const names = Uint8Array.from(profile.names, ({ text }, id) => {
-    return id > 0 && (pattern?.test(text) || literal?.test(text)) ? 1 : 0;
-  });
+  const names = new Uint8Array(profile.names.length);
+  for (let id = 1; id < names.length; id++) {
+    const { text } = profile.names[id];
+    if (pattern?.test(text) || literal?.test(text)) names[id] = 1;
+  }
   const isValid = pattern !== undefined || names.includes(1);
   const above = findIn(view.tree, names);
   if (!view.callers) return { isValid, names, ids: above.nodes, totals: [above.total] };
