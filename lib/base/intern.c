@@ -2,13 +2,19 @@
 
 #include "base/text.h"
 
-static uint32_t find(const struct interner *interner, struct str text, uint64_t hash)
+/* All that a lookup needs is in one place, since it is cache misses that it spends its time on. */
+struct entry {
+    uint32_t id, len;
+    char text[];
+};
+
+static inline uint32_t find(const struct interner *interner, struct str text, uint64_t hash)
 {
     struct table_probe probe = table_probe(&interner->ids, hash);
     for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
-        uint32_t id = (uint32_t)slot->value.number - 1;
-        if (str_equal(interner_text(interner, id), text))
-            return id;
+        const struct entry *entry = slot->value.pointer;
+        if (str_equal((struct str){entry->text, entry->len}, text))
+            return entry->id;
     }
     return INTERN_ABSENT;
 }
@@ -24,10 +30,14 @@ uint32_t intern(struct interner *interner, struct str text)
     uint32_t id = find(interner, text, hash);
     if (id != INTERN_ABSENT)
         return id;
-    id = interner_count(interner);
-    array_push(&interner->strings, arena_copy(&interner->arena, text));
-    table_add(&interner->ids, hash, TABLE_NUMBER((uint64_t)id + 1));
-    return id;
+    struct entry *entry = arena_alloc(&interner->arena, sizeof *entry + text.len + 1);
+    *entry = (struct entry){interner_count(interner), (uint32_t)text.len};
+    if (text.len)
+        memcpy(entry->text, text.ptr, text.len);
+    entry->text[text.len] = '\0';
+    array_push(&interner->strings, (struct str){entry->text, text.len});
+    table_add(&interner->ids, hash, TABLE_POINTER(entry));
+    return entry->id;
 }
 
 static int compare_ids(const void *a, const void *b, void *interner)

@@ -80,3 +80,19 @@ static inline size_t scan_common_prefix(struct str a, struct str b)
         at++;
     return at;
 }
+
+/* How many leading bytes are ASCII from space to tilde. */
+static inline size_t scan_printable_ascii(struct str text)
+{
+    typedef signed char signed_vector __attribute__((vector_size(16)));
+    size_t at = 0;
+    for (; at + SCAN_STEP <= text.len; at += SCAN_STEP) {
+        signed_vector bytes = (signed_vector)scan_load(text.ptr + at);
+        uint64_t mask = scan_mask((scan_vector)((bytes < ' ') | (bytes > '~')));
+        if (mask)
+            return at + scan_first(mask);
+    }
+    while (at < text.len && text.ptr[at] >= ' ' && text.ptr[at] <= '~')
+        at++;
+    return at;
+}

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/scan.h"
+
 size_t text_printable_length(struct str text)
 {
     static const uint32_t least_of_length[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
@@ -24,7 +26,7 @@ size_t text_printable_length(struct str text)
 void text_add_printable(struct buffer *out, struct str text)
 {
     while (text.len) {
-        size_t run = 0;
+        size_t run = scan_printable_ascii(text);
         for (size_t len; (len = text_printable_length(str_skip(text, run)));)
             run += len;
         buffer_add(out, text.ptr, run);

@@ -183,7 +183,13 @@ void rings_drain(struct rings *rings, const struct event_list *events, uint64_t 
     rings->waiting.count = 0;
     array_each (ring, &rings->all)
         gather(rings, ring, events, until_ns);
-    array_sort(&rings->waiting, by_time);
+    /* One busy thread fills one ring, which is in order already. */
+    for (size_t i = 1; i < rings->waiting.count; i++) {
+        if (by_time(&rings->waiting.items[i - 1], &rings->waiting.items[i]) > 0) {
+            array_sort(&rings->waiting, by_time);
+            break;
+        }
+    }
     array_each (waiting, &rings->waiting) {
         struct str bytes = record_at(rings, waiting->ring, waiting->position);
         struct record record;

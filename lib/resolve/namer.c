@@ -1,6 +1,7 @@
 #include "resolve/namer.h"
 
 #include "base/spool.h"
+#include "event/syscall_text.h"
 #include "resolve/quality.h"
 #include "symbol/jit_files.h"
 
@@ -14,6 +15,7 @@ struct namer {
     uint64_t first_time_ns, last_time_ns;
     const struct object *kernel;
     ARRAY(struct frame *) frames;
+    struct buffer trace;
 
     bool may_hold;
     struct table holding; /* the indexes of JIT objects whose samples are being held */
@@ -46,6 +48,7 @@ void namer_destroy(struct namer *namer)
     sites_destroy(namer->sites);
     quality_deinit(&namer->quality);
     array_deinit(&namer->frames);
+    buffer_deinit(&namer->trace);
     table_deinit(&namer->holding);
     buffer_deinit(&namer->held_batch);
     spool_destroy(namer->held);
@@ -139,7 +142,9 @@ static bool deliver(struct namer *namer, const struct queued *queued, struct err
         .memo_arena = sites_arena(namer->sites),
     };
     choose_fields(&sample, queued, options->extra_fields);
-    if (attr->type == PERF_TYPE_TRACEPOINT && options->tracepoints)
+    if (syscall_text_render(&namer->trace, queued->event->name, queued_raw(queued)))
+        sample.trace = buffer_str(&namer->trace);
+    else if (attr->type == PERF_TYPE_TRACEPOINT && options->tracepoints)
         sample.trace = tracepoints_render(options->tracepoints, attr->config, queued_raw(queued));
     return options->sink->sample(options->sink, &sample, error);
 }
