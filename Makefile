@@ -64,7 +64,7 @@ help: ## print this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1 /p' $(MAKEFILE_LIST) | \
 		while read -r target purpose; do printf '  make %-14s%s\n' "$$target" "$$purpose"; done
 
-include tests/setup/setup.mk samples/samples.mk tests/tests.mk tests/lint.mk
+include cmd/install/install.mk tests/setup/setup.mk samples/samples.mk tests/tests.mk tests/lint.mk
 -include tests/bench/bench.mk
 -include $(SOURCES:%.c=$(BUILD)/%.d)
 

@@ -1,0 +1,35 @@
+# Installing and packaging. PREFIX and DESTDIR have their usual meanings.
+
+VERSION := $(shell sed -n 's/.*PFLAME_VERSION "\(.*\)"/\1/p' lib/base/version.h)
+BIN_DIR = $(DESTDIR)$(PREFIX)/bin
+SHARE_DIR = $(DESTDIR)$(PREFIX)/share
+BASH_DIR = $(SHARE_DIR)/bash-completion/completions
+ZSH_DIR ?= $(SHARE_DIR)/zsh/site-functions
+MANUALS := $(notdir $(wildcard man/*.[1-8]))
+
+install: $(PROGRAMS) ## install the commands, manuals and completions under PREFIX
+	install -D -m 755 -t '$(BIN_DIR)' $(PROGRAMS)
+	for page in $(MANUALS); do \
+		install -D -m 644 -t '$(SHARE_DIR)'/man/man$${page##*.} man/$$page || exit; done
+	for command in $(COMMANDS); do \
+		install -D -m 644 cmd/install/completion.bash '$(BASH_DIR)'/$$command || exit; done
+	install -D -m 644 cmd/install/completion.zsh '$(ZSH_DIR)/_pflame'
+
+uninstall: ## remove what install put there
+	for command in $(COMMANDS); do rm -f '$(BIN_DIR)'/$$command '$(BASH_DIR)'/$$command; done
+	for page in $(MANUALS); do rm -f '$(SHARE_DIR)'/man/man$${page##*.}/$$page; done
+	rm -f '$(ZSH_DIR)/_pflame'
+
+dist: ## write a tarball of the last commit into build/
+	@mkdir -p $(BUILD)
+	git archive --prefix=pflame-$(VERSION)/ -o $(BUILD)/pflame-$(VERSION).tar.gz HEAD
+
+DEB_ROOT = $(abspath $(BUILD))/deb/debian/pflame
+
+deb: $(PROGRAMS) ## write a Debian package into build/
+	rm -rf $(BUILD)/deb
+	$(MAKE) --no-print-directory install DESTDIR='$(DEB_ROOT)' PREFIX=/usr \
+		ZSH_DIR='$(DEB_ROOT)/usr/share/zsh/vendor-completions'
+	cmd/install/make-deb $(BUILD)/deb $(VERSION) $(abspath $(BUILD))
+
+.PHONY: install uninstall dist deb

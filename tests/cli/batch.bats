@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# The scripts in samples/ for CI jobs and fleets.
+
+load common
+
+@test "the CI job keeps its graphs, passes on a like profile and fails on a regression" {
+    needs_sampling
+    "$ROOT/samples/ci-gate.sh" base.folded first "$SAMPLES/split" 5
+    assert_contains "$(cat first/profile.svg)" '<title>knead ('
+    cp first/profile.folded base.folded
+    "$ROOT/samples/ci-gate.sh" base.folded same "$SAMPLES/split" 5
+
+    grep -v ';proof' first/profile.folded >base.folded
+    run -3 "$ROOT/samples/ci-gate.sh" base.folded worse "$SAMPLES/split" 5
+    assert_matches "$output" 'grew from 0.00% to [23][0-9].*: proof'
+    assert_contains "$(cat worse/change.svg)" '<title>proof ('
+}
+
+@test "each event of a recording gets a graph of its own" {
+    needs_sampling
+    prec -q -e cpu-clock,page-faults -o two.data -- "$SAMPLES/mix" 300
+    "$ROOT/samples/graph-each-event.sh" two.data
+    assert_matches "$(grep '<title>all' two.data.cpu-clock*.svg)" ' m?s, 100%'
+    assert_contains "$(grep '<title>all' two.data.page-faults*.svg)" ' page-faults, 100%'
+}
+
+@test "200 shards merge to exactly the result of one run" {
+    needs_sampling
+    needs_command parallel
+    prec -q -F 4999 -- "$SAMPLES/mix" 600 >whole.txt
+    sed '/^#$/q' whole.txt >opening
+    grep -v '^#' whole.txt |
+        awk -v RS= -v ORS='\n\n' '{ print >sprintf("shard %03d.part", NR % 200) }'
+    for part in *.part; do
+        cat opening "$part" >"${part%.part}.txt"
+    done
+    shards=(shard*.txt)
+    assert_equal "${#shards[@]}" 200
+
+    "$ROOT/samples/fold-fleet.sh" "${shards[@]}" >fleet.folded
+    pcollapse whole.txt | cmp - fleet.folded
+}
