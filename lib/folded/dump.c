@@ -16,6 +16,19 @@ struct str dump_keep(struct dump_parser *parser, struct str text)
     return arena_copy(&parser->arena, text);
 }
 
+void dump_find_tid(struct dump_parser *parser, struct str line, struct str label)
+{
+    const char *found = str_find(line, label);
+    if (!found)
+        return;
+    struct str rest = str_between(found + label.len, str_end(line));
+    uint64_t tid;
+    if (str_take(&rest, STR("0x")) ? str_take_hex(&rest, &tid) : str_take_decimal(&rest, &tid)) {
+        parser->sample.tid = (int32_t)tid;
+        parser->sample.fields |= FIELD_TID;
+    }
+}
+
 void dump_add_frame(struct dump_parser *parser, struct frame frame)
 {
     if (parser->frames.count == SAMPLE_DEPTH_LIMIT) {
@@ -45,11 +58,29 @@ void dump_end(struct dump_parser *parser, uint64_t count)
     parser->open = false;
 }
 
+/* At a terminal, gdb colours its names and addresses. */
+static struct str without_colours(struct str line, struct buffer *plain)
+{
+    if (!str_find_char(line, '\033'))
+        return line;
+    plain->len = 0;
+    while (line.len) {
+        buffer_add_str(plain, str_take_until(&line, '\033'));
+        if (!str_take(&line, STR("[")))
+            continue;
+        while (line.len && char_is_one_of(line.ptr[0], "0123456789;?"))
+            line = str_skip(line, 1);
+        line = str_skip(line, 1);
+    }
+    return buffer_str(plain);
+}
+
 bool dump_read(struct sample_reader *reader, struct input *input, dump_line_fn *take_line,
                const char *wanted_event, struct sample_sink *sink, struct error *error)
 {
     struct dump_parser parser = {.sink = sink, .wanted_event = wanted_event, .error = error};
     struct block block = {0};
+    SCOPED_BUFFER(plain);
     uint64_t number = 0;
     reader->junk = (struct junk){0};
     parser.failed = !sniff_expect_text(input, error);
@@ -57,7 +88,7 @@ bool dump_read(struct sample_reader *reader, struct input *input, dump_line_fn *
         parser.failed =
             parser.failed || !input_next_block(input, &block, input_cut_at_line, NULL, error);
         for (struct str text = block.text; text.len && !parser.failed;) {
-            struct str line = str_trim_right(str_take_until(&text, '\n'));
+            struct str line = str_trim_right(without_colours(str_take_until(&text, '\n'), &plain));
             number++;
             if (!take_line(&parser, line))
                 junk_add(&reader->junk, number, line);
@@ -65,6 +96,8 @@ bool dump_read(struct sample_reader *reader, struct input *input, dump_line_fn *
     } while (!parser.failed && block.text.len);
     /* A blank line ends what the last line left open. */
     take_line(&parser, STR(""));
+    if (parser.open && parser.frames.count)
+        junk_add(&reader->junk, number, STR("a stack that ends before its count"));
 
     block_deinit(&block);
     array_deinit(&parser.frames);

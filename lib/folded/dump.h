@@ -31,6 +31,8 @@ dump_line_fn dump_bpftrace_line, dump_dtrace_line, dump_gdb_line, dump_jstack_li
 /* Drops the stack in hand, if any, and starts another. */
 void dump_begin(struct dump_parser *parser);
 struct str dump_keep(struct dump_parser *parser, struct str text);
+/* Takes the thread's id, in decimal or after 0x, from where `line` has `label`, if it does. */
+void dump_find_tid(struct dump_parser *parser, struct str line, struct str label);
 /* Adds the caller of the frames so far. */
 void dump_add_frame(struct dump_parser *parser, struct frame frame);
 /* Passes the stack in hand to the sink, unless there is nothing in it. */

@@ -52,8 +52,9 @@ static void take_frame(struct dump_parser *parser, struct str line)
 {
     struct frame frame;
 
-    /* ustack(perf) has an address and an object, too. */
-    if (!str_ends(line, STR(")")) || !frame_line_parse(line, &frame))
+    /* kstack(perf) has an address too, and ustack(perf) an object as well. */
+    if (!frame_line_parse(line, &frame) || !frame.symbol.len ||
+        (!frame.object.len && !frame_is_kernel(&frame)))
         frame = (struct frame){.symbol = line};
     struct str address = frame.symbol;
     if (str_take(&address, STR("0x")) && str_take_hex(&address, &frame.address) && !address.len)
@@ -72,6 +73,11 @@ static bool take_keys(struct dump_parser *parser, struct str keys)
     struct str rest = keys;
     bool ends = str_to_decimal(str_drop_word(&rest), &count) &&
                 (rest = str_trim_right(rest), str_drop(&rest, STR("]:")));
+    /* A histogram or a set of statistics is no weight. */
+    if (!ends && (str_ends(keys, STR("]:")) || str_find(keys, STR("]: ")))) {
+        dump_end(parser, 0);
+        return false;
+    }
     end_part(parser);
 
     SCOPED_BUFFER(root);

@@ -14,14 +14,7 @@ static void take_thread(struct dump_parser *parser, struct str line)
 {
     dump_end(parser, parser->frames.count > 0);
     dump_begin(parser);
-    const char *lwp = str_find(line, STR("LWP "));
-    uint64_t tid;
-    if (lwp && str_take_decimal(&(struct str){lwp + strlen("LWP "),
-                                              (size_t)(str_end(line) - lwp) - strlen("LWP ")},
-                                &tid)) {
-        parser->sample.tid = (int32_t)tid;
-        parser->sample.fields |= FIELD_TID;
-    }
+    dump_find_tid(parser, line, STR("LWP "));
     str_take_until(&line, '"');
     const char *close = str_find_last(line, '"');
     if (close)
@@ -59,9 +52,11 @@ bool dump_gdb_line(struct dump_parser *parser, struct str line)
             dump_end(parser, 1);
             dump_begin(parser);
         }
-        if (!parser->open)
-            return false;
-        take_frame(parser, str_trim_left(line));
+        /* `frame` and `up` repeat a single line of a backtrace. */
+        if (parser->open && level == parser->frames.count)
+            take_frame(parser, str_trim_left(line));
+        else
+            dump_end(parser, parser->frames.count > 0);
     } else if (!line.len && parser->frames.count) {
         dump_end(parser, 1);
     }

@@ -42,10 +42,14 @@ bool dump_jstack_line(struct dump_parser *parser, struct str line)
         end_thread(parser);
         dump_begin(parser);
         parser->sample.comm = dump_keep(parser, str_between(line.ptr + 1, close));
+        parser->sample.event = STR("UNKNOWN");
+        dump_find_tid(parser, str_between(close, str_end(line)), STR(" nid="));
         /* The report of a deadlock repeats stacks under a bare name. */
         parser->open = !str_ends(line, STR("\":"));
     } else if (parser->open && str_take(&line, STR("java.lang.Thread.State:"))) {
         parser->sample.event = dump_keep(parser, str_take_word(&line));
+    } else if (parser->open && str_starts(line, STR("Carrying virtual thread"))) {
+        parser->sample.event = STR("RUNNABLE");
     } else if (parser->open && str_take(&line, STR("at "))) {
         struct frame frame = {.symbol = str_take_until(&line, '(')};
         str_drop(&line, STR(")"));
