@@ -65,6 +65,7 @@ help: ## print this list
 		while read -r target purpose; do printf '  make %-14s%s\n' "$$target" "$$purpose"; done
 
 include cmd/install/install.mk tests/setup/setup.mk samples/samples.mk tests/tests.mk tests/lint.mk
+include tests/sanitize.mk
 -include tests/bench/bench.mk
 -include $(SOURCES:%.c=$(BUILD)/%.d)
 

@@ -6,7 +6,7 @@ TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/programs/*.c 
 
 TESTS ?= $(UNIT_SOURCES) $(wildcard tests/cli/*.bats tests/browser/*.test.js)
 
-$(UNIT_TESTS): %: %.o $(BUILD)/libpflame.a
+$(UNIT_TESTS) $(BUILD)/tests/fuzz/binary_seeds: %: %.o $(BUILD)/libpflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBS) -lcmocka -o $@
 
 $(BUILD)/tests/programs/%: tests/programs/%.c samples/spin.h | $(AFTER_SETUP)
@@ -17,7 +17,7 @@ $(BUILD)/tests/programs/%: tests/programs/%.cc samples/spin.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 $(SAMPLE_FLAGS) -Isamples $< -o $@
 
-TEST_NEEDS := $(PROGRAMS) $(filter $(TESTS:%.c=$(BUILD)/%),$(UNIT_TESTS)) \
+TEST_NEEDS := $(PROGRAMS) $(patsubst %.c,$(BUILD)/%,$(filter %.c,$(TESTS))) \
 	$(if $(filter-out %.c,$(TESTS)),$(SAMPLES) $(TEST_PROGRAMS)) \
 	$(if $(filter %.js,$(TESTS)),$(NODE_MODULES))
 

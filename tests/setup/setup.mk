@@ -3,7 +3,7 @@
 # Empty unless setup was asked for. What needs a package waits for this, so `make -j` is safe.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
-SETUP_FOR := $(if $(OTHER_GOALS),$(if $(filter test% lint% format bench%,$(OTHER_GOALS)),test,build),test)
+SETUP_FOR := $(if $(OTHER_GOALS),$(if $(filter test% fuzz lint% format bench%,$(OTHER_GOALS)),test,build),test)
 
 setup: ## install the Debian or Ubuntu packages that the other goals need
 	@tests/setup/install $(SETUP_FOR)

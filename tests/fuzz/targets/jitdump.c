@@ -1,0 +1,13 @@
+/* jit-PID.dump. */
+#include "../jit.h"
+
+#include "base/cursor.h"
+
+static void fuzz(struct str bytes, uint64_t *choices)
+{
+    struct jit_code code = {0};
+    add_in_pieces(&code, bytes, choices, jit_code_add_dump);
+    for (size_t i = 0; i < bytes.len / sizeof(uint64_t); i++)
+        check_lookup(&code, bytes_u64_at(bytes, i), bytes_u64_at(bytes, i + 1));
+    jit_code_deinit(&code);
+}

@@ -1,0 +1,36 @@
+# The tests under sanitizers, and the fuzzers. Each has a build folder of its own.
+
+SANITIZE_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+SANITIZED_MAKE = $(MAKE) --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
+
+ASAN_TESTS ?= $(UNIT_SOURCES) $(wildcard tests/cli/*.bats)
+TSAN_TESTS ?= tests/unit/spool.c tests/unit/fold_property.c
+
+# Linked statically, gcc's two runtimes share one log.
+test-asan: | $(AFTER_SETUP) ## run the files in ASAN_TESTS under ASan and UBSan
+	+@tests/sanitized $(BUILD)/asan $(SANITIZED_MAKE) test BUILD=$(BUILD)/asan CC=gcc \
+		CFLAGS='$(SANITIZE_CFLAGS) -fsanitize=address,undefined' \
+		LDFLAGS='-static-libasan -static-libubsan' TESTS='$(ASAN_TESTS)'
+
+test-tsan: | $(AFTER_SETUP) ## run the files in TSAN_TESTS under TSan
+	+@tests/sanitized $(BUILD)/tsan $(SANITIZED_MAKE) test BUILD=$(BUILD)/tsan CC=gcc \
+		CFLAGS='$(SANITIZE_CFLAGS) -fsanitize=thread' TESTS='$(TSAN_TESTS)'
+
+FUZZ_SOURCES := $(wildcard tests/fuzz/targets/*.c)
+FUZZ_TARGETS ?= $(basename $(notdir $(FUZZ_SOURCES)))
+FUZZ_SECONDS ?= 60
+
+$(FUZZ_SOURCES:%.c=$(BUILD)/%): %: %.o $(BUILD)/libpflame.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -pthread $^ $(LIBS) -o $@
+
+$(BUILD)/fuzz/seeds: tests/fuzz/make-seeds $(BUILD)/tests/fuzz/binary_seeds $(PROGRAMS) \
+		$(BUILD)/tests/programs/faults
+	$< $(BUILD) $@
+
+fuzz: $(BUILD)/fuzz/seeds ## fuzz each of FUZZ_TARGETS for FUZZ_SECONDS, or for FUZZ_RUNS inputs
+	+@FUZZ_SECONDS=$(FUZZ_SECONDS) tests/sanitized $(BUILD)/fuzz $(SANITIZED_MAKE) test \
+		BUILD=$(BUILD)/fuzz CC=clang PROGRAMS= TESTS='$(FUZZ_TARGETS:%=tests/fuzz/targets/%.c)' \
+		CFLAGS='$(SANITIZE_CFLAGS) -fsanitize=address,undefined,fuzzer-no-link'
+
+-include $(FUZZ_SOURCES:%.c=$(BUILD)/%.d) $(BUILD)/tests/fuzz/binary_seeds.d
+.PHONY: test-asan test-tsan fuzz
