@@ -58,6 +58,17 @@ static inline const char *scan_find(const char *at, const char *end, char wanted
     return at;
 }
 
+/*
+ * For a reader that has just passed over `passed`: asks for as much again, further on. The CPU's
+ * own prefetching stops at the end of each page.
+ */
+static inline void scan_prefetch_after(struct str passed)
+{
+    const size_t distance = 4096, cache_line = 64;
+    for (size_t at = 0; at < passed.len; at += cache_line)
+        __builtin_prefetch(passed.ptr + distance + at);
+}
+
 /* As str_take_until(). */
 static inline struct str scan_take_until(struct str *text, char separator)
 {

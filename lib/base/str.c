@@ -73,17 +73,10 @@ bool str_take_hex(struct str *text, uint64_t *value)
 {
     uint64_t sum = 0;
     size_t len = 0;
-    for (; len < text->len; len++) {
-        unsigned digit = (unsigned char)text->ptr[len] - (unsigned)'0';
-        if (digit > 9) {
-            unsigned letter = ((unsigned char)text->ptr[len] | (unsigned)' ') - 'a';
-            if (letter > 5)
-                break;
-            digit = letter + 10;
-        }
+    for (; len < text->len && char_hex_rank(text->ptr[len]); len++) {
         if (sum >> 60)
             return false;
-        sum = sum << 4 | digit;
+        sum = sum << 4 | (char_hex_rank(text->ptr[len]) - 1);
     }
     if (len == 0)
         return false;

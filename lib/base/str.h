@@ -82,9 +82,13 @@ static inline bool char_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-static inline bool char_is_hex(char c)
+/* A hex digit's value plus one, or 0. Comparisons would mispredict on every address. */
+static inline unsigned char_hex_rank(char c)
 {
-    return char_is_digit(c) || (c >= 'a' && c <= 'f');
+    static const uint8_t ranks[UINT8_MAX + 1] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
+        12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16};
+    return ranks[(uint8_t)c];
 }
 
 /* Whether it can be part of an identifier. */

@@ -192,7 +192,11 @@ static struct sample_sink *fork_part(struct sample_sink *sink)
 struct fold *fold_create(const struct fold_options *options)
 {
     struct fold *fold = memory_new(struct fold);
-    fold->sink = (struct sample_sink){.sample = take_sample, .fork = fork_part};
+    fold->sink = (struct sample_sink){
+        .sample = take_sample,
+        .fork = fork_part,
+        .ignores_addresses = !options->naming.addresses,
+    };
     fold->options = options;
     fold->events.wanted = options->event;
     return fold;

@@ -55,6 +55,7 @@ static struct str take_line(struct str *text)
 {
     /* Lines are long here, so libc's wider vectors win. */
     struct str line = str_take_until(text, '\n');
+    scan_prefetch_after(line);
     str_take(&line, BYTE_ORDER_MARK);
     return str_trim(line);
 }

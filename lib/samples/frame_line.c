@@ -36,7 +36,7 @@ static struct str drop_object(struct str *text)
 static bool drop_offset(struct str *text, uint64_t *offset)
 {
     size_t len = text->len;
-    while (len > 0 && char_is_hex(text->ptr[len - 1]))
+    while (len > 0 && char_hex_rank(text->ptr[len - 1]))
         len--;
     struct str head = str_head(*text, len);
     struct str digits = str_skip(*text, len);

@@ -7,10 +7,13 @@
 
 /* Emptying the cache at this size bounds memory when addresses never repeat. */
 #define CACHE_LIMIT (8 * MIB)
+/* For a sink that ignores addresses, a function's first line stands in for any beyond this many. */
+#define LINES_PER_FUNCTION 64
 
 struct cached_line {
     struct cached_line *followers[2]; /* the latest first */
-    size_t len;
+    uint32_t len;
+    uint32_t siblings; /* in a function's first line: how many more of its lines are cached */
     struct frame frame;
     char text[]; /* a frame line and its newline, and perhaps a source line */
 };
@@ -20,6 +23,7 @@ struct sample_parser {
     struct sample_sink *sink;
     struct stream_info *info;
     struct table cache;
+    struct table functions; /* the first line of each, if the sink ignores addresses */
     struct arena arena;
 
     struct block_counts *counts;
@@ -32,6 +36,7 @@ struct sample_parser {
     struct sample sample;
     ARRAY(struct frame *) frames;
     struct cached_line *previous; /* the line just before, if it was a frame of `sample` */
+    size_t previous_len;          /* its length in the input, as `previous` may be a stand-in */
 };
 
 struct sample_parser *sample_parser_create(enum anchor anchor, struct sample_sink *sink,
@@ -48,6 +53,7 @@ struct sample_parser *sample_parser_create(enum anchor anchor, struct sample_sin
 static void empty_cache(struct sample_parser *parser)
 {
     table_deinit(&parser->cache);
+    table_deinit(&parser->functions);
     arena_deinit(&parser->arena);
 }
 
@@ -60,31 +66,86 @@ void sample_parser_destroy(struct sample_parser *parser)
     free(parser);
 }
 
-/* NULL if `text` is not a frame. Its last `srcline_len` bytes are the frame's source line. */
-static struct cached_line *look_up(struct sample_parser *parser, struct str text,
-                                   size_t srcline_len)
+static inline struct cached_line *find_line(const struct sample_parser *parser, struct str text,
+                                            uint64_t hash)
 {
-    uint64_t hash = hash_str(text);
     struct table_probe probe = table_probe(&parser->cache, hash);
     for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
         struct cached_line *line = slot->value.pointer;
         if (str_equal((struct str){line->text, line->len}, text))
             return line;
     }
+    return NULL;
+}
 
-    struct cached_line *line = arena_alloc(&parser->arena, sizeof *line + text.len);
-    line->followers[0] = line->followers[1] = NULL;
-    line->len = text.len;
-    struct str copy = {memcpy(line->text, text.ptr, text.len), text.len};
-    str_drop(&copy, STR("\n"));
-    struct str frame_text = str_head(copy, text.len - srcline_len);
-    struct str srcline = str_skip(copy, frame_text.len);
+static struct cached_line *find_function(const struct sample_parser *parser,
+                                         const struct frame *frame, uint64_t hash)
+{
+    struct table_probe probe = table_probe(&parser->functions, hash);
+    for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
+        struct cached_line *line = slot->value.pointer;
+        if (frame_same_function(&line->frame, frame))
+            return line;
+    }
+    return NULL;
+}
+
+static bool parse_frame(struct str text, size_t srcline_len, struct frame *frame)
+{
+    struct str frame_text = str_head(text, text.len - srcline_len);
+    struct str srcline = str_skip(text, frame_text.len);
     str_drop(&frame_text, STR("\n"));
-    if (!frame_line_parse(frame_text, &line->frame))
-        return NULL;
+    str_drop(&srcline, STR("\n"));
+    if (!frame_line_parse(frame_text, frame))
+        return false;
     if (srcline_len)
-        frame_line_set_srcline(&line->frame, srcline);
+        frame_line_set_srcline(frame, srcline);
+    return true;
+}
+
+static void move_into(struct str *part, struct str from, const char *to)
+{
+    if (part->len)
+        part->ptr = to + (part->ptr - from.ptr);
+}
+
+/* `frame` points into `text`. */
+static struct cached_line *add_line(struct sample_parser *parser, struct str text, uint64_t hash,
+                                    const struct frame *frame)
+{
+    struct cached_line *line = arena_alloc(&parser->arena, sizeof *line + text.len);
+    *line = (struct cached_line){.len = (uint32_t)text.len, .frame = *frame};
+    memcpy(line->text, text.ptr, text.len);
+    move_into(&line->frame.symbol, text, line->text);
+    move_into(&line->frame.object, text, line->text);
+    move_into(&line->frame.srcline, text, line->text);
     table_add(&parser->cache, hash, TABLE_POINTER(line));
+    return line;
+}
+
+/* NULL if `text` is not a frame. Its last `srcline_len` bytes are the frame's source line. */
+static struct cached_line *look_up(struct sample_parser *parser, struct str text,
+                                   size_t srcline_len)
+{
+    uint64_t hash = hash_str(text);
+    struct cached_line *line = find_line(parser, text, hash);
+    struct frame frame;
+    if (line || !parse_frame(text, srcline_len, &frame))
+        return line;
+    if (!parser->sink->ignores_addresses || srcline_len)
+        return add_line(parser, text, hash, &frame);
+
+    uint64_t function_hash = hash_str(frame.symbol) ^ hash_str(frame.object) << 1;
+    struct cached_line *first = find_function(parser, &frame, function_hash);
+    if (first && first->siblings == LINES_PER_FUNCTION)
+        return first;
+    line = add_line(parser, text, hash, &frame);
+    if (first) {
+        first->siblings++;
+        line->frame.memo = first->frame.memo;
+    } else {
+        table_add(&parser->functions, function_hash, TABLE_POINTER(line));
+    }
     return line;
 }
 
@@ -183,11 +244,12 @@ static bool add_frame(struct sample_parser *parser, struct str whole_line)
         parser->sample.has_chain = true;
     }
     array_push(&parser->frames, &line->frame);
-    if (parser->previous && has_tab && str_ends(whole_line, STR("\n"))) {
+    if (parser->previous && line->text[0] == '\t' && line->text[line->len - 1] == '\n') {
         parser->previous->followers[1] = parser->previous->followers[0];
         parser->previous->followers[0] = line;
     }
     parser->previous = line;
+    parser->previous_len = whole_line.len;
     return true;
 }
 
@@ -204,7 +266,7 @@ static bool add_srcline(struct sample_parser *parser, struct str line, struct st
         memset(&(*frame)->memo, 0, sizeof(*frame)->memo);
         frame_line_set_srcline(*frame, arena_copy(&parser->arena, line));
     } else {
-        struct str pair = str_between(line.ptr - parser->previous->len, str_end(whole_line));
+        struct str pair = str_between(line.ptr - parser->previous_len, str_end(whole_line));
         *frame = &look_up(parser, pair, whole_line.len)->frame;
     }
     parser->previous = NULL;
@@ -289,11 +351,14 @@ static const char *take_expected_lines(struct sample_parser *parser, const char 
             line = line->followers[1];
         else
             break;
+        scan_prefetch_after((struct str){at, line->len});
         at += line->len;
         array_push(&parser->frames, &line->frame);
     }
     parser->counts->lines += parser->frames.count - first;
     parser->previous = line;
+    if (parser->frames.count > first)
+        parser->previous_len = line->len;
     return at;
 }
 

@@ -26,6 +26,13 @@ bool frame_is_kernel(const struct frame *frame)
            str_ends(file, STR(".ko")) || str_find(file, STR(".ko."));
 }
 
+bool frame_same_function(const struct frame *a, const struct frame *b)
+{
+    return str_equal(a->symbol, b->symbol) && str_equal(a->object, b->object) &&
+           a->inlined == b->inlined && a->has_offset == b->has_offset &&
+           (a->address >= KERNEL_HALF) == (b->address >= KERNEL_HALF);
+}
+
 static bool is_numbered(struct str file, struct str prefix, struct str suffix)
 {
     return str_take(&file, prefix) && str_drop(&file, suffix) && file.len &&

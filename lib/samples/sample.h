@@ -85,6 +85,8 @@ struct sample_sink {
      * keeps ownership. NULL while samples are still needed in order.
      */
     struct sample_sink *(*fork)(struct sample_sink *sink);
+    /* If set, a frame may have the address and offset of another place in the same function. */
+    bool ignores_addresses;
 };
 
 /* As stackcollapse-perf.pl weighs it. */
@@ -101,5 +103,7 @@ static inline bool frame_is_named(const struct frame *frame)
 /* The function that was running, which any calls inlined in it come before. NULL with no frames. */
 const struct frame *sample_host_frame(const struct sample *sample);
 
+/* Whether they are alike but for the place within the function. */
+bool frame_same_function(const struct frame *a, const struct frame *b);
 bool frame_is_kernel(const struct frame *frame);
 bool frame_is_jit(const struct frame *frame);

@@ -42,6 +42,7 @@ struct round {
     uint64_t seed;
     unsigned fields;
     bool has_chains;
+    uint64_t addresses;
     struct arena arena;
     struct buffer text;
     struct fold *expected; /* is given names directly, so no text is parsed for it */
@@ -66,8 +67,8 @@ static uint32_t expected_id(struct round *round, const struct name *name)
 
 static struct frame pick_frame(struct round *round, const struct name *function)
 {
-    /* Few addresses, so that lines repeat and the parser's cache is used. */
-    return (struct frame){.address = 0x55aa00001120 + random_below(&round->seed, 2),
+    /* With few addresses lines repeat, and are cached; with many, others stand in for them. */
+    return (struct frame){.address = 0x55aa00001120 + random_below(&round->seed, round->addresses),
                           .has_offset = true,
                           .symbol = str_from(function->printed),
                           .object = str_from(*PICK(round, objects)),
@@ -100,8 +101,8 @@ static void add_sample(struct round *round)
         ids[sample.depth - i] = expected_id(round, function);
     }
     sample_print(&round->text, &sample, &(struct sample_style){0});
-    fold_add_stack(round->expected, (struct stack){ids, sample.depth + 1},
-                   weight_of(round->fields & FIELD_PERIOD ? sample.period : 1));
+    fold_add_folded(round->expected, (struct stack){ids, sample.depth + 1},
+                    weight_of(round->fields & FIELD_PERIOD ? sample.period : 1));
 }
 
 static void fold_text(struct round *round, struct fold *fold)
@@ -136,7 +137,9 @@ static void play_round(uint64_t seed)
     struct round round = {.seed = seed, .expected = fold_create(&options)};
     round.fields = pick_fields(&round);
     round.has_chains = random_below(&round.seed, 4);
-    for (uint64_t left = 1 + random_below(&round.seed, 200); left > 0; left--)
+    round.addresses = random_below(&round.seed, 4) ? 2 : 5000;
+    for (uint64_t left = 1 + random_below(&round.seed, round.addresses > 2 ? 1500 : 200); left > 0;
+         left--)
         add_sample(&round);
 
     struct fold *fold = fold_create(&options);
