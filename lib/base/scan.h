@@ -58,15 +58,18 @@ static inline const char *scan_find(const char *at, const char *end, char wanted
     return at;
 }
 
-/*
- * For a reader that has just passed over `passed`: asks for as much again, further on. The CPU's
- * own prefetching stops at the end of each page.
- */
-static inline void scan_prefetch_after(struct str passed)
+/* Starts loading bytes that are likely to be in no cache. They need not be mapped. */
+static inline void scan_prefetch(const char *at, size_t len)
 {
-    const size_t distance = 4096, cache_line = 64;
-    for (size_t at = 0; at < passed.len; at += cache_line)
-        __builtin_prefetch(passed.ptr + distance + at);
+    const size_t cache_line = 64;
+    for (size_t done = 0; done < len; done += cache_line)
+        __builtin_prefetch(at + done);
+}
+
+/* For a reader that passed over `text`. The CPU's own prefetching stops at the end of a page. */
+static inline void scan_prefetch_after(struct str text)
+{
+    scan_prefetch(text.ptr + 4096, text.len);
 }
 
 /* As str_take_until(). */

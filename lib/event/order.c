@@ -1,5 +1,10 @@
 #include "event/order.h"
 
+#include "base/scan.h"
+
+/* Of the next record, this much is fetched early: its fields and the top of its stack copy. */
+#define PREFETCH_SIZE 1536
+
 void order_add(struct order *order, const struct record *record, struct str bytes, bool lasting)
 {
     /* If only samples have times, sorting would put every mapping before them all. */
@@ -41,6 +46,8 @@ static bool deliver_until(struct order *order, uint64_t until_ns, struct record_
         struct perf_event_header header;
         struct record record;
         memcpy(&header, items[done].bytes, sizeof header);
+        if (done + 1 < order->waiting.count)
+            scan_prefetch(items[done + 1].bytes, PREFETCH_SIZE);
         if (!record_decode(&record, (struct str){items[done].bytes, header.size}, order->events))
             ok = sink->take(sink, &record, error);
         release(&items[done]);
