@@ -35,8 +35,8 @@ struct sample_parser {
     uint64_t header_line;
     struct sample sample;
     ARRAY(struct frame *) frames;
-    struct cached_line *previous; /* the line just before, if it was a frame of `sample` */
-    size_t previous_len;          /* its length in the input, as `previous` may be a stand-in */
+    struct cached_line *previous; /* the last frame of `sample`, until it has a source line */
+    struct str previous_text;     /* its place in the input, as `previous` may be a stand-in */
 };
 
 struct sample_parser *sample_parser_create(enum anchor anchor, struct sample_sink *sink,
@@ -249,7 +249,7 @@ static bool add_frame(struct sample_parser *parser, struct str whole_line)
         parser->previous->followers[0] = line;
     }
     parser->previous = line;
-    parser->previous_len = whole_line.len;
+    parser->previous_text = whole_line;
     return true;
 }
 
@@ -258,7 +258,8 @@ static bool add_srcline(struct sample_parser *parser, struct str line, struct st
 {
     bool follows_header = parser->open && !parser->sample.has_chain && parser->frames.count &&
                           parser->header_line + 1 == parser->counts->lines;
-    if (!(parser->previous || follows_header) || !frame_line_is_srcline(line))
+    bool follows_frame = parser->previous && str_end(parser->previous_text) == line.ptr;
+    if (!(follows_frame || follows_header) || !frame_line_is_srcline(line))
         return false;
     struct frame **frame = &array_last(&parser->frames);
     if (follows_header) {
@@ -266,7 +267,7 @@ static bool add_srcline(struct sample_parser *parser, struct str line, struct st
         memset(&(*frame)->memo, 0, sizeof(*frame)->memo);
         frame_line_set_srcline(*frame, arena_copy(&parser->arena, line));
     } else {
-        struct str pair = str_between(line.ptr - parser->previous_len, str_end(whole_line));
+        struct str pair = str_between(parser->previous_text.ptr, str_end(whole_line));
         *frame = &look_up(parser, pair, whole_line.len)->frame;
     }
     parser->previous = NULL;
@@ -358,7 +359,7 @@ static const char *take_expected_lines(struct sample_parser *parser, const char 
     parser->counts->lines += parser->frames.count - first;
     parser->previous = line;
     if (parser->frames.count > first)
-        parser->previous_len = line->len;
+        parser->previous_text = str_between(at - line->len, at);
     return at;
 }
 

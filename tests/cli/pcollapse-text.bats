@@ -141,3 +141,12 @@ with_everything() {
         head -c "$size" "$input" | pcollapse --srcline >folded 2>&1 || assert_equal $? 1
     done
 }
+
+@test "a source line belongs to no frame when another line is in between" {
+    local between
+    for between in PERF_RECORD_FINISHED_ROUND '# 1'; do
+        printf 'ovend  4201   812.200100: 1 cycles:\n\t24 knead (/opt/ovend)\n%s\n  oven.c:12\n' "$between" >text
+        run -0 --separate-stderr pcollapse --srcline text
+        assert_equal "$output" 'ovend;knead 1'
+    done
+}
