@@ -1,6 +1,7 @@
 #include "cli/recording.h"
 
 #include "base/clock.h"
+#include "cli/cut_files.h"
 #include "cli/describe.h"
 #include "cli/output.h"
 #include "live/probes.h"
@@ -262,6 +263,7 @@ static void report_unsampled_time(const struct session *session)
 
 static void report(const struct session *session)
 {
+    cut_files_report();
     report_unsampled_time(session);
     if (session->totals.lost)
         notice(&cli_notices,
@@ -278,6 +280,7 @@ int recording_run(struct recording_request *request)
 {
     struct session session = {.request = request, .out.fd = -1};
     struct error error;
+    cut_files_survive();
     bool ok = record(&session, &error);
 
     recorder_destroy(session.recorder);

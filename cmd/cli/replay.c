@@ -1,6 +1,7 @@
 #include "cli/replay.h"
 
 #include "base/clock.h"
+#include "cli/cut_files.h"
 #include "cli/describe.h"
 #include "cli/filter.h"
 #include "perfdata/reader.h"
@@ -77,6 +78,7 @@ static bool resolve(const struct replay_request *request, struct input *input,
 enum replay_result replay_run(const struct replay_request *request, struct input *input,
                               struct stream *stream, struct error *error)
 {
+    cut_files_survive();
     struct perfdata_reader *reader =
         perfdata_reader_create(input, request->folder, request->search.notices, error);
     enum replay_result result = REPLAY_FAILED;
@@ -84,5 +86,7 @@ enum replay_result replay_run(const struct replay_request *request, struct input
         (request->header_only || resolve(request, input, reader, stream, error)))
         result = perfdata_reader_report(reader, error) ? REPLAY_WHOLE : REPLAY_DAMAGED;
     perfdata_reader_destroy(reader);
+    if (result == REPLAY_WHOLE)
+        cut_files_report();
     return result;
 }

@@ -115,6 +115,9 @@ static void take_over_signals(void)
               &(struct sigaction){.sa_handler = wake, .sa_flags = SA_RESTART | SA_NOCLDSTOP}, NULL);
     /* A handler, unlike SIG_IGN, does not pass to a command that is started later. */
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = wake, .sa_flags = SA_RESTART}, NULL);
+    /* Past `ulimit -f`, fail like any other write. */
+    signal_handle_unless_ignored(SIGXFSZ,
+                                 &(struct sigaction){.sa_handler = wake, .sa_flags = SA_RESTART});
     output_call_on_abort(end_child_on_abort);
 }
 

@@ -6,6 +6,7 @@
 #include "perfdata/format.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 struct perfdata_reader {
     struct input *input;
@@ -166,6 +167,17 @@ static bool lacks_formats(const struct metadata *metadata)
     return false;
 }
 
+static bool was_cut_meanwhile(const struct input *input, struct error *error)
+{
+    struct stat status;
+    if (!input->mappable || fstat(input->fd, &status) < 0 ||
+        (uint64_t)status.st_size >= input->size)
+        return false;
+    source_describe_damage(error, input->name, (uint64_t)status.st_size,
+                           "it was cut short there while it was being read");
+    return true;
+}
+
 bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *error)
 {
     const struct container *container = &reader->container;
@@ -191,6 +203,8 @@ bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *
             "%s: its writer was killed or is still running; these are the samples it had written",
             name);
 
+    if (was_cut_meanwhile(reader->input, error))
+        return false;
     if (reader->is_damaged || container->has_damage) {
         *error = reader->is_damaged ? reader->damage : container->damage;
         return false;

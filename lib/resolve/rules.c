@@ -165,7 +165,8 @@ struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
     if (!own->file)
         return &rules->unknown;
     rule = arena_alloc(&rules->arena, sizeof *rule);
-    *rule = make_rule(rules, cpu, object, file_offset, is_caller);
+    *rule = object_has_changed(object) ? rules->unknown
+                                       : make_rule(rules, cpu, object, file_offset, is_caller);
     table_add(&own->by_offset, file_offset, TABLE_POINTER(rule));
     return rule;
 }

@@ -10,6 +10,7 @@ struct object_names {
     struct elf_names *elf;
     struct jit_names *jit;
     uint64_t refreshed_in_batch;
+    bool has_changed;
 };
 
 struct sites {
@@ -129,6 +130,25 @@ static const char *find_in_kernel(struct sites *sites, const struct object *obje
                : NULL;
 }
 
+static void find_in_file(struct sites *sites, const struct object *object, uint64_t file_offset)
+{
+    struct object_names *names = names_of(sites, object);
+    uint64_t address;
+    if (!names->has_changed && object_has_changed(object)) {
+        names->has_changed = true;
+        notice(sites->search->notices,
+               "%s: it was cut short or written over while it was being read, so some of its "
+               "frames stay unknown; replace files with mv or install, not cp",
+               object->path);
+    }
+    if (names->has_changed)
+        return;
+    if (!names->elf)
+        names->elf = elf_names_create(object, sites->search, &sites->options);
+    if (elf_names_address_of(names->elf, file_offset, &address))
+        elf_names_find(names->elf, address, &sites->place);
+}
+
 /* Fills in `place`, and returns what to call the object. */
 static const char *look_up(struct sites *sites, const struct location *location)
 {
@@ -139,12 +159,7 @@ static const char *look_up(struct sites *sites, const struct location *location)
         return NAME_UNKNOWN;
 
     if (object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO) {
-        struct object_names *names = names_of(sites, object);
-        uint64_t address;
-        if (!names->elf)
-            names->elf = elf_names_create(object, sites->search, &sites->options);
-        if (elf_names_address_of(names->elf, location->offset, &address))
-            elf_names_find(names->elf, address, &sites->place);
+        find_in_file(sites, object, location->offset);
     } else if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE) {
         const char *module = find_in_kernel(sites, object, location->offset);
         if (module && object->kind == OBJECT_KERNEL)
@@ -253,7 +268,7 @@ void sites_explain_unnamed(struct sites *sites, const struct object *object, str
                  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or see pflame(7)");
     else if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
         buffer_add_text(out, "the kernel's symbols are hidden or do not match");
-    else if (object->state == OBJECT_MISMATCHED)
+    else if (object->state == OBJECT_MISMATCHED || names->has_changed)
         buffer_add_text(out, "the file here is not the one that ran");
     else if (object->state != OBJECT_OPEN)
         buffer_printf(out, "its file cannot be opened%s",

@@ -68,6 +68,10 @@ static bool try_file(struct object *object, const struct search *search, int fd,
                                                  : vouched_for || is_same_inode(object, search, fd);
     object->state = matches ? OBJECT_OPEN : OBJECT_MISMATCHED;
     if (matches) {
+        struct stat status = {0};
+        fstat(fd, &status);
+        object->file_size = (uint64_t)status.st_size;
+        object->modified_ns = clock_ns_of(status.st_mtim);
         object->fd = file->fd;
         file->fd = -1;
     }
@@ -161,6 +165,28 @@ void object_open(struct object *object, const struct search *search, struct obje
                object->path, search->live ? "" : "; if it is the same, say so with --symfs /");
 }
 
+static struct build_id build_id_of(int fd)
+{
+    struct elf_file *file = elf_file_reopen(fd);
+    struct build_id id = file ? elf_file_build_id(file) : (struct build_id){0};
+    elf_file_close(file);
+    return id;
+}
+
+bool object_has_changed(const struct object *object)
+{
+    struct stat status;
+    if (object->fd < 0 || fstat(object->fd, &status) < 0)
+        return false;
+    if ((uint64_t)status.st_size != object->file_size)
+        return true;
+    if (clock_ns_of(status.st_mtim) == object->modified_ns)
+        return false;
+    /* It may only have been touched. */
+    struct build_id id = build_id_of(object->fd);
+    return !id.len || !build_id_equal(&id, &object->identity.build_id);
+}
+
 struct build_id object_probe_build_id(const struct object *object, const struct search *search,
                                       struct object_use use)
 {
@@ -169,9 +195,7 @@ struct build_id object_probe_build_id(const struct object *object, const struct 
     struct object *twin = object_create(0, object->kind, str_from(object->path));
     twin->identity = object->identity;
     object_open(twin, &quietly, use);
-    struct elf_file *file = elf_file_reopen(twin->fd);
-    struct build_id id = file ? elf_file_build_id(file) : (struct build_id){0};
-    elf_file_close(file);
+    struct build_id id = build_id_of(twin->fd);
     object_destroy(twin);
     return id;
 }

@@ -40,6 +40,7 @@ struct object {
     struct object_identity identity;
     enum object_state state;
     int fd;
+    uint64_t file_size, modified_ns; /* when it was opened */
     int root_fd; /* the root of the process's mount namespace if that is not ours, or -1 */
 
     /* OBJECT_KERNEL: a symbol and its address in the recording. OBJECT_KERNEL_SYMBOL: its start. */
@@ -61,6 +62,8 @@ void object_destroy(struct object *object);
 
 /* For a file or the vdso. Sets `state`; a mismatch gets a notice. */
 void object_open(struct object *object, const struct search *search, struct object_use use);
+/* Whether the open file has since been written over in place, as cp does. Then do not read it. */
+bool object_has_changed(const struct object *object);
 /* The build id of the file that object_open() would find. Keeps nothing open and says nothing. */
 struct build_id object_probe_build_id(const struct object *object, const struct search *search,
                                       struct object_use use);
