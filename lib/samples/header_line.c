@@ -6,6 +6,8 @@
 /* Where numbers are ambiguous, the width that perf pads each to tells them apart. */
 enum {
     COMM_LIMIT = 15,
+    MISC_WIDTH = 6,
+    SECONDS_WIDTH = 5,
     PERIOD_WIDTH = 10,
     ADDRESS_WIDTH = 16,
     SHORT_NUMBER_DIGITS = 3,
@@ -72,13 +74,21 @@ static void drop_cpu(struct str *text, struct sample *sample)
     *text = rest;
 }
 
+static bool time_lacks_padding(struct str line)
+{
+    struct str time = find_time(line, line.ptr);
+    struct str seconds = str_take_until(&time, '.');
+    return seconds.len && count_blanks_before(line, seconds.ptr) + seconds.len <= SECONDS_WIDTH;
+}
+
 /* In "tray pool 1   812.2:" the 1 lacks the padding of a thread id, which other fields have. */
 static bool number_ends_comm(struct str line, struct str word)
 {
     return word.len <= SHORT_NUMBER_DIGITS && word.ptr[0] != '0' &&
            count_blanks_before(line, word.ptr) == 1 &&
            str_trim_left(str_between(line.ptr, str_end(word))).len <= COMM_LIMIT &&
-           (word.len < SHORT_NUMBER_DIGITS || str_find(line, STR("  ")));
+           (word.len < SHORT_NUMBER_DIGITS || str_find(line, STR("  "))) &&
+           !time_lacks_padding(line);
 }
 
 static void drop_thread(struct str line, struct str *text, struct sample *sample)
@@ -115,9 +125,24 @@ static void drop_period(struct str line, struct str *text, struct sample *sample
     }
 }
 
+/* -F +misc puts letters for the CPU's mode after the ids: "4201 [000] U     ". */
+static void drop_misc(struct str *text)
+{
+    struct str rest = *text;
+    struct str word = str_drop_word(&rest);
+    for (size_t i = 0; i < word.len; i++)
+        if (!char_is_one_of(word.ptr[i], "KUHGgMESp"))
+            return;
+    rest = str_trim_right(rest);
+    if (rest.len && str_end(*text) - word.ptr >= MISC_WIDTH &&
+        (char_is_digit(str_end(rest)[-1]) || str_ends(rest, STR("]"))))
+        *text = rest;
+}
+
 /* `text` is the part of `line` before the time or period. */
 static void parse_task(struct str line, struct str text, struct sample *sample)
 {
+    drop_misc(&text);
     drop_cpu(&text, sample);
     drop_thread(line, &text, sample);
     sample->comm = str_trim(text);

@@ -15,6 +15,11 @@ header_folds() {
     done
 }
 
+@test "a small number is a thread id, unless perf's padding shows that it ends the name" {
+    printf 'init 1 2.000000:     5 cycles:\n\t1 main (/init)\n' | assert_folds "init;main 5"
+    printf 'pool 1     2.000000:     5 cycles:\n\t1 main (/init)\n' | assert_folds "pool_1;main 5"
+}
+
 @test "any thread name is a root" {
     for name in k 7 "12 34" "tray pool 1" "[fan]" "fan [001]" "kworker/u8:2" "a: b:" "cycles:" \
         "1.000000: x" cafe "dead beef" ":4201" "#4" "bröt" "12/34" "(sd-pam)" "x -1"; do
