@@ -1,7 +1,7 @@
 // The parts that measure pcollapse and pflame.
 
-import { hostileText, sampleText, wideProfile } from './inputs.js';
-import { megabytes, peakResident, printRow, race, shell } from './measure.js';
+import { WIDE_STACKS, hostileText, sampleText, wideProfile } from './inputs.js';
+import { megabytes, peakResident, printGrowth, printRow, race, shell } from './measure.js';
 
 function raceFilters(title, filters, commandOf) {
     const entries = [...filters, 'wc -l'].map((name) => {
@@ -21,10 +21,7 @@ export function collapse() {
     const samples = `${megabytes(text)} of samples of mix.cc`;
     raceFilters(`${samples}, from a file`, filters, (filter) => `${filter} ${text}`);
     raceFilters(`${samples}, from a pipe`, filters, (filter) => `cat ${text} | ${filter}`);
-    for (const times of [1, 10]) {
-        const peak = peakResident(`pcollapse < <(cat ${`${text} `.repeat(times)})`);
-        printRow(`peak memory, ${times}x the input`, peak);
-    }
+    printGrowth((times) => `pcollapse < <(cat ${`${text} `.repeat(times)})`);
 }
 
 export function flame() {
@@ -34,4 +31,5 @@ export function flame() {
     raceFilters(title, ['pflame', 'inferno-flamegraph'], (filter) => `${filter} ${profile}`);
     printRow('peak memory, from a pipe', peakResident(`pflame < <(cat ${profile})`));
     printRow('SVG, with every frame', megabytes('wide.svg'));
+    printGrowth((times) => `pflame --max-frames 10000000 ${wideProfile(times * WIDE_STACKS)}`);
 }

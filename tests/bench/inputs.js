@@ -7,6 +7,7 @@ import { BUILD, FOLDER, Unavailable, isInstalled, shell } from './measure.js';
 
 export const PERF_RECORD = 'perf record -q -N -m 32M -e cpu-clock';
 export const MIX_ROUNDS = 12000;
+export const WIDE_STACKS = 300000;
 
 const MIX = join(BUILD, 'samples/mix');
 const THIS_FILE = fileURLToPath(import.meta.url);
@@ -81,9 +82,9 @@ export function hostileText() {
 }
 
 /** Each stack branches off near the end of an earlier one, and adds three frames on average. */
-export function wideProfile() {
-    const [stackCount, nameCount, deepestKept] = [300000, 20000, 60];
-    return kept('wide.folded', THIS_FILE, (file) => {
+export function wideProfile(stackCount = WIDE_STACKS) {
+    const [nameCount, deepestKept] = [20000, 60];
+    return kept(`wide-${stackCount}.folded`, THIS_FILE, (file) => {
         const { below, fraction } = seededChance();
         const names = Array.from({ length: nameCount }, (_, index) => {
             return `module${below(60)}::Type${below(900)}::method_${index}`;

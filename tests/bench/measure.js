@@ -67,6 +67,7 @@ function timeOnce(entry) {
  * Times each entry in turn, again and again, and prints each as a ratio to the first.
  * An entry is { name, command, needs, cap }: `needs` lists the peers it runs, and `cap` stops the
  * first command of its pipeline after that many seconds, after which it is not run again.
+ * Returns each entry's seconds, undefined for one that did not run.
  */
 export function race(title, entries) {
     console.log(title);
@@ -90,6 +91,7 @@ export function race(title, entries) {
         const note = isCapped ? [`(stopped at ${cap} s)`] : [];
         printRow(name, `${seconds.toFixed(3).padStart(7)} s`, ratio, ...note);
     }
+    return runners.map(({ times }) => median(times));
 }
 
 function mebibytes(kibibytes) {
@@ -100,6 +102,15 @@ function mebibytes(kibibytes) {
 export function peakResident(command) {
     if (!isInstalled('time')) return 'not on PATH: time';
     return mebibytes(Number(shell(`command time -f %M -o peak ${command} >/dev/null && cat peak`)));
+}
+
+/** Prints the time and memory of a job, and of one ten times as large. */
+export function printGrowth(commandOf) {
+    for (const times of [1, 10]) {
+        const command = commandOf(times);
+        const seconds = median(Array.from({ length: RUNS }, () => timeOnce({ command })));
+        printRow(`${times}x the input`, `${seconds.toFixed(3).padStart(7)} s`, peakResident(command));
+    }
 }
 
 /** The same without mapped files. The kernel keeps no peak of that, so it is polled. */

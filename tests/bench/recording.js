@@ -3,7 +3,7 @@
 import { availableParallelism } from 'node:os';
 import { MIX_ROUNDS, PERF_RECORD, compilerRecording, mixRecording } from './inputs.js';
 import { RUNS, median, megabytes, printRow, race, shell } from './measure.js';
-import { peakHeap, peakResident } from './measure.js';
+import { peakHeap, printGrowth } from './measure.js';
 
 const INFERNO = 'inferno-collapse-perf | inferno-flamegraph';
 const PERF_AND_INFERNO = ['perf', ...INFERNO.split(' | ')];
@@ -47,11 +47,10 @@ function raceToSvg(title, data) {
 
 export async function script() {
     raceToSvg('A recording of mix.cc', mixRecording());
-    for (const times of [1, 10]) {
-        const command = `pscript -i ${mixRecording((times * MIX_ROUNDS) / 10)}`;
-        const peaks = [`${await peakHeap(command)} heap`, `${peakResident(command)} resident`];
-        printRow(`pscript's peak, ${times}x the samples`, ...peaks);
-    }
+    const commandOf = (times) => `pscript -i ${mixRecording((times * MIX_ROUNDS) / 10)}`;
+    printGrowth(commandOf);
+    for (const times of [1, 10])
+        printRow(`${times}x the input, without mapped files`, await peakHeap(commandOf(times)));
     raceToSvg('A recording of g++ compiling mix.cc', compilerRecording());
 }
 

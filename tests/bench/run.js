@@ -5,8 +5,9 @@ import { browser } from './browser.js';
 import { collapse, flame } from './filters.js';
 import { RUNS, Unavailable } from './measure.js';
 import { overhead, record, script } from './recording.js';
+import { calls, exports, report } from './reports.js';
 
-const parts = { record, script, collapse, flame, browser, overhead };
+const parts = { record, script, collapse, flame, browser, overhead, report, calls, exports };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 
 const unknown = names.find((name) => !Object.hasOwn(parts, name));
