@@ -36,6 +36,7 @@ struct record_sample {
     struct str branches; /* struct perf_branch_entry */
     uint64_t register_abi;
     struct str registers;
+    bool only_pc_and_sp;        /* the other registers hold nothing */
     struct str stack;           /* the part that was filled */
     struct str stack_field;     /* all of it, from its size to its dyn_size */
     const struct event *member; /* of the group that this stands for, if not the record's own */

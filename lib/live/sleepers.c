@@ -55,7 +55,7 @@ static void copy_stack(struct sampler *sampler, int32_t tid, uint64_t sp)
     sampler->stack.len = copied > 0 ? (size_t)copied : 0;
 }
 
-/* The other registers are not to be had without ptrace, so they read as 0. */
+/* The other registers are not to be had without ptrace, which would disturb the thread. */
 static bool sample_thread(struct sampler *sampler, int32_t pid, int32_t tid)
 {
     uint64_t sp, pc;
@@ -80,6 +80,7 @@ static bool sample_thread(struct sampler *sampler, int32_t pid, int32_t tid)
                                        .chain = buffer_str(&sampler->chain),
                                        .register_abi = PERF_SAMPLE_REGS_ABI_64,
                                        .registers = buffer_str(&sampler->registers),
+                                       .only_pc_and_sp = true,
                                        .stack = buffer_str(&sampler->stack)}};
     return sampler->sink->take(sampler->sink, &record, sampler->error);
 }

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#define SMALLEST_BLAMED_SHARE 0.5
 enum {
     MOST_BLAMED = 3,
     LARGEST_COPY = 65528
@@ -34,6 +35,7 @@ void quality_count_stack(struct quality *quality, const struct queued *sample)
     blame_of(quality, last ? last->object : NULL)->truncated[sample->end]++;
     if (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER)
         quality->stack_copy_size = sample->event->attr.sample_stack_user;
+    quality->has_waits |= sample->event->starts_wait;
 }
 
 /* Rounded down, so that 100.0% means all. */
@@ -66,34 +68,53 @@ static int by_unnamed(const void *a, const void *b)
                      ((const struct blame *)a)->unnamed_frames);
 }
 
+static enum walk_end commonest_end(const struct blame *blame)
+{
+    enum walk_end commonest = WALK_ROOT;
+    for (enum walk_end end = WALK_ROOT; end < WALK_ENDS; end++)
+        if (blame->truncated[end] > blame->truncated[commonest])
+            commonest = end;
+    return commonest;
+}
+
+static const char *why_unwinding_failed(const struct quality *quality, const struct object *object,
+                                        enum walk_end end)
+{
+    if (!quality->stack_copy_size)
+        return "the recorded chain ends there; prec's default unwinder needs no frame pointers";
+    if (end == WALK_OTHER_STACK)
+        return "a signal handler ran on a stack of its own (sigaltstack), which only frame "
+               "pointers lead out of; build with -fno-omit-frame-pointer";
+    if (end == WALK_NO_REGISTER && quality->has_waits)
+        return "the frame pointer of a thread that was blocked before the attach cannot be read; "
+               "start the program under prec";
+    if (!object)
+        return "no mapping was recorded there";
+    if (object->kind == OBJECT_JIT)
+        return "JIT code with no frame pointer; run java with -XX:+PreserveFramePointer, or see "
+               "pflame(7)";
+    if (object->state != OBJECT_OPEN)
+        return "the file that ran cannot be found, and with it its unwind tables";
+    if (end == WALK_LOST_TRACK)
+        return "its stack was not in memory, or its unwind tables are wrong there";
+    return "code with no unwind tables; build it with -fasynchronous-unwind-tables";
+}
+
 static void explain_truncated(const struct quality *quality, const struct blame *blame,
                               struct buffer *out)
 {
-    const struct object *object = blame->object;
-    uint32_t copy_size = quality->stack_copy_size;
-    if (2 * blame->truncated[WALK_COPY_RAN_OUT] > count_truncated(blame)) {
-        buffer_printf(out, "the stack is larger than the copy of %" PRIu32 " bytes; ", copy_size);
-        buffer_printf(out,
-                      copy_size < LARGEST_COPY
-                          ? "record with --call-graph dwarf,%d"
-                          : "%d is the kernel's limit, but frame pointers reach further",
-                      LARGEST_COPY);
-    } else if (!copy_size) {
-        buffer_add_text(
-            out, "the recorded chain ends there; prec's default unwinder needs no frame pointers");
-    } else if (object && object->kind == OBJECT_JIT) {
-        buffer_add_text(out,
-                        "JIT code with no frame pointer; run java with -XX:+PreserveFramePointer");
-    } else if (!object) {
-        buffer_add_text(out, "no mapping was recorded there");
-    } else if (object->state != OBJECT_OPEN) {
-        buffer_add_text(out, "the file that ran cannot be found, and with it its unwind tables");
-    } else if (2 * blame->truncated[WALK_NO_RULE] > count_truncated(blame)) {
-        buffer_add_text(out,
-                        "code with no unwind tables; build it with -fasynchronous-unwind-tables");
-    } else {
-        buffer_add_text(out, "its stack was not in memory, or its unwind tables are wrong there");
+    enum walk_end end = commonest_end(blame);
+    if (end != WALK_COPY_RAN_OUT) {
+        buffer_add_text(out, why_unwinding_failed(quality, blame->object, end));
+        return;
     }
+    buffer_printf(out, "the stack is larger than the copy of %" PRIu32 " bytes; ",
+                  quality->stack_copy_size);
+    buffer_printf(out,
+                  quality->stack_copy_size < LARGEST_COPY
+                      ? "record with --call-graph dwarf,%d"
+                      : "%d is the kernel's limit, but frame pointers reach further",
+                  LARGEST_COPY);
 }
 
 static const char *name_of(const struct blame *blame)
@@ -113,7 +134,7 @@ void quality_report(struct quality *quality, struct sites *sites, const struct n
         double share = percent(count_truncated(&blames[i]), totals->stacks);
         cause.len = 0;
         explain_truncated(quality, &blames[i], &cause);
-        if (i == 0 || share > 0)
+        if (i == 0 || share >= SMALLEST_BLAMED_SHARE)
             notice(notices, "%.1f%% of stacks are truncated in %s: %s", share, name_of(&blames[i]),
                    buffer_cstr(&cause));
     }
@@ -127,7 +148,7 @@ void quality_report(struct quality *quality, struct sites *sites, const struct n
         else
             buffer_add_text(&cause,
                             "these come of walking frame pointers through code that has none");
-        if (i == 0 || share > 0)
+        if (i == 0 || share >= SMALLEST_BLAMED_SHARE)
             notice(notices, "%.1f%% of frames have no name in %s: %s", share, name_of(&blames[i]),
                    buffer_cstr(&cause));
     }

@@ -16,6 +16,7 @@ struct quality {
     struct stream_totals totals;
     ARRAY(struct blame) blames; /* by object index plus one; the first is for unmapped addresses */
     uint32_t stack_copy_size;   /* 0 if stacks were not unwound from copies */
+    bool has_waits;
 };
 
 void quality_blame_unnamed(struct quality *quality, const struct object *object);

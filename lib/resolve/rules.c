@@ -28,7 +28,7 @@ struct rules {
     const struct search *search;
     ARRAY(struct object_rules *) objects; /* by index */
     struct arena arena;
-    struct unwind_rule frame_pointer, unknown;
+    struct unwind_rule frame_pointer, trampoline, unknown;
 };
 
 struct rules *rules_create(const struct search *search)
@@ -36,6 +36,7 @@ struct rules *rules_create(const struct search *search)
     struct rules *rules = memory_new(struct rules);
     rules->search = search;
     rules->frame_pointer = (struct unwind_rule){.kind = RULE_FRAME_POINTER, .needs_proof = true};
+    rules->trampoline = (struct unwind_rule){.kind = RULE_TRAMPOLINE, .needs_proof = true};
     return rules;
 }
 
@@ -92,7 +93,7 @@ static Dwarf_CFI *debug_frame_of(const struct rules *rules, const struct object 
     return own->dwarf ? dwarf_getcfi(own->dwarf) : NULL;
 }
 
-/* NULL if the object's symbols do not say. */
+/* NULL if neither the object's symbols nor its unwind tables say. */
 static const struct symbol *function_at(struct rules *rules, const struct object *object,
                                         uint64_t file_offset)
 {
@@ -101,8 +102,30 @@ static const struct symbol *function_at(struct rules *rules, const struct object
     if (!own->names)
         own->names = elf_names_create(object, rules->search, &(struct name_options){0});
     return elf_names_address_of(own->names, file_offset, &address)
-               ? symtab_find(elf_names_functions(own->names), address)
+               ? elf_names_function_at(own->names, address)
                : NULL;
+}
+
+/* Whether the function there is one of `names`, or a compiler's copy or part of one. */
+static bool is_in_function(struct rules *rules, const struct object *object, uint64_t file_offset,
+                           const char *const *names)
+{
+    const struct symbol *function = function_at(rules, object, file_offset);
+    for (; function && *names; names++) {
+        struct str rest = str_from(function->name);
+        if (str_take(&rest, str_from(*names)) && (!rest.len || char_is_one_of(rest.ptr[0], ".@")))
+            return true;
+    }
+    return false;
+}
+
+/* The file offset at which the function there begins. */
+static bool find_entry(struct rules *rules, const struct object *object, uint64_t file_offset,
+                       uint64_t *entry)
+{
+    const struct elf_file *file = rules_of(rules, object)->file;
+    const struct symbol *function = function_at(rules, object, file_offset);
+    return function && elf_file_offset_of(file, function->start, entry) && *entry <= file_offset;
 }
 
 /* Following the frame pointer out of a function that does not set it would skip its caller. */
@@ -110,12 +133,74 @@ static bool may_have_frame_record(struct rules *rules, const struct cpu *cpu,
                                   const struct object *object, uint64_t file_offset)
 {
     const struct elf_file *file = rules_of(rules, object)->file;
-    const struct symbol *function = function_at(rules, object, file_offset);
-    uint64_t start;
+    uint64_t entry;
     /* V8's builtins run in frames that they share with its JIT code. */
-    return !function || str_starts(str_from(function->name), STR("Builtins_")) ||
-           !elf_file_offset_of(file, function->start, &start) ||
-           cpu->sets_frame_pointer(str_skip(elf_file_bytes(file), start));
+    return !find_entry(rules, object, file_offset, &entry) ||
+           str_starts(str_from(function_at(rules, object, file_offset)->name), STR("Builtins_")) ||
+           cpu->sets_frame_pointer(str_skip(elf_file_bytes(file), entry));
+}
+
+static struct unwind_rule make_rule_from_entry(struct rules *rules, const struct cpu *cpu,
+                                               const struct object *object, uint64_t file_offset,
+                                               bool is_caller)
+{
+    struct str code = elf_file_bytes(rules_of(rules, object)->file);
+    struct unwind_rule rule;
+    uint64_t entry;
+    bool found = cpu->rule_from_entry && find_entry(rules, object, file_offset, &entry) &&
+                 cpu->rule_from_entry(str_skip(code, entry), file_offset - entry, is_caller, &rule);
+    return found ? rule : rules->unknown;
+}
+
+/* Go keeps frame pointers, and they go on where it switches stacks and its CFI does not. */
+static struct unwind_rule make_go_rule(struct rules *rules, const struct cpu *cpu,
+                                       const struct object *object, uint64_t file_offset,
+                                       bool is_caller)
+{
+    /* The last two leave a goroutine for the scheduler, and it may be running elsewhere by now. */
+    static const char *const roots[] = {"runtime.goexit", "runtime.mstart",    "runtime.rt0_go",
+                                        "runtime.mcall",  "runtime.morestack", NULL};
+    struct str code = elf_file_bytes(rules_of(rules, object)->file);
+    struct unwind_rule rule;
+    if (is_in_function(rules, object, file_offset, roots))
+        return (struct unwind_rule){.kind = RULE_ROOT};
+    if (is_caller && cpu->ends_with_call(str_head(code, file_offset + 1)))
+        return (struct unwind_rule){.kind = RULE_FRAME_POINTER, .null_fp_is_root = true};
+    if (cpu->rule_from_code && cpu->rule_from_code(code, file_offset, is_caller, &rule))
+        return rule;
+    return rules->frame_pointer;
+}
+
+/* A coroutine's first function "returns" to the start of one that nothing calls. */
+static bool is_made_up_return(struct rules *rules, const struct cpu *cpu,
+                              const struct object *object, uint64_t return_offset)
+{
+    uint64_t entry;
+    return !rules_may_follow_call(rules, cpu, object, return_offset) &&
+           find_entry(rules, object, return_offset, &entry) && entry == return_offset;
+}
+
+static struct unwind_rule make_rule_without_cfi(struct rules *rules, const struct cpu *cpu,
+                                                const struct object *object, uint64_t file_offset,
+                                                uint64_t address, bool is_caller)
+{
+    const struct elf_file *file = rules_of(rules, object)->file;
+    struct unwind_rule rule;
+    bool scanned = cpu->rule_from_code &&
+                   cpu->rule_from_code(elf_file_bytes(file), file_offset, is_caller, &rule);
+    if (scanned && rule.is_signal_frame)
+        return rule;
+    if (is_caller && is_made_up_return(rules, cpu, object, file_offset + 1))
+        return (struct unwind_rule){.kind = RULE_ROOT, .is_entry = true};
+    if (scanned)
+        return rule;
+    if (!plt_contains(file, address))
+        return may_have_frame_record(rules, cpu, object, file_offset)
+                   ? rules->frame_pointer
+                   : make_rule_from_entry(rules, cpu, object, file_offset, is_caller);
+    rule = unwind_rule_at_entry(cpu);
+    rule.needs_proof = true;
+    return rule;
 }
 
 static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
@@ -134,22 +219,11 @@ static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
     if (file->header.e_entry && address - file->header.e_entry < ENTRY_STUB_SIZE &&
         str_starts(str_basename(str_from(object->path)), STR("ld-")))
         return (struct unwind_rule){.kind = RULE_ROOT};
-    /* Go keeps frame pointers, and they go on where it switches stacks and its CFI does not. */
-    if (own->is_go && is_caller)
-        return (struct unwind_rule){.kind = RULE_FRAME_POINTER, .null_fp_is_root = true};
-    if (!own->is_go &&
-        unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
+    if (own->is_go)
+        return make_go_rule(rules, cpu, object, file_offset, is_caller);
+    if (unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
         return rule;
-    if (cpu->rule_from_code &&
-        cpu->rule_from_code(elf_file_bytes(file), file_offset, is_caller, &rule))
-        return rule;
-    if (!plt_contains(file, address))
-        return own->is_go || may_have_frame_record(rules, cpu, object, file_offset)
-                   ? rules->frame_pointer
-                   : rules->unknown;
-    rule = unwind_rule_at_entry(cpu);
-    rule.needs_proof = true;
-    return rule;
+    return make_rule_without_cfi(rules, cpu, object, file_offset, address, is_caller);
 }
 
 struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
@@ -171,6 +245,30 @@ struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
     return rule;
 }
 
+struct unwind_rule *rules_find_without_fp(struct rules *rules, const struct cpu *cpu,
+                                          const struct object *object, uint64_t file_offset,
+                                          bool is_caller)
+{
+    if (object->kind == OBJECT_JIT || !rules_of(rules, object)->file)
+        return NULL;
+    struct unwind_rule *usual = rules_find(rules, cpu, object, file_offset, is_caller);
+    if (!usual->without_fp) {
+        usual->without_fp = arena_alloc(&rules->arena, sizeof *usual);
+        *usual->without_fp = make_rule_from_entry(rules, cpu, object, file_offset, is_caller);
+    }
+    return usual->without_fp->kind == RULE_UNKNOWN ? NULL : usual->without_fp;
+}
+
+struct unwind_rule *rules_find_jit_caller(struct rules *rules, const struct object *callee,
+                                          uint64_t file_offset)
+{
+    /* With -X perf, Python enters its interpreter through a trampoline for each function. */
+    static const char *const interpreters[] = {"_PyEval_EvalFrameDefault", NULL};
+    return callee->kind == OBJECT_FILE && is_in_function(rules, callee, file_offset, interpreters)
+               ? &rules->trampoline
+               : &rules->frame_pointer;
+}
+
 bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const struct object *object,
                            uint64_t file_offset)
 {
@@ -183,16 +281,14 @@ bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const str
 bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const struct object *object,
                            uint64_t file_offset)
 {
-    static const char *const starts[] = {"__libc_start_call_main", "__libc_start_main",
-                                         "start_thread", "libc_start_main_stage2",
-                                         "runtime.goexit"};
-    if (object->kind != OBJECT_FILE)
-        return false;
-    if (rules_find(rules, cpu, object, file_offset, true)->kind == RULE_ROOT)
-        return true;
-    const struct symbol *symbol = function_at(rules, object, file_offset);
-    for (size_t i = 0; symbol && i < COUNT_OF(starts); i++)
-        if (str_starts(str_from(symbol->name), str_from(starts[i])))
-            return true;
-    return false;
+    static const char *const starts[] = {"__libc_start_call_main",
+                                         "__libc_start_main",
+                                         "start_thread",
+                                         "libc_start_main_stage2",
+                                         "__clone",
+                                         "_start",
+                                         NULL};
+    return object->kind == OBJECT_FILE &&
+           (rules_find(rules, cpu, object, file_offset, true)->kind == RULE_ROOT ||
+            is_in_function(rules, object, file_offset, starts));
 }

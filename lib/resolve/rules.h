@@ -13,9 +13,16 @@ void rules_destroy(struct rules *rules);
 /* Never NULL; it lives as long as `rules`. */
 struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
                                const struct object *object, uint64_t file_offset, bool is_caller);
+/* For when the frame pointer is not known: a rule that needs only the stack pointer, or NULL. */
+struct unwind_rule *rules_find_without_fp(struct rules *rules, const struct cpu *cpu,
+                                          const struct object *object, uint64_t file_offset,
+                                          bool is_caller);
+/* The rule for JIT code that has called the code at the offset. */
+struct unwind_rule *rules_find_jit_caller(struct rules *rules, const struct object *callee,
+                                          uint64_t file_offset);
 /* False only if the code before the offset can be read, and is not a call. */
 bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const struct object *object,
                            uint64_t file_offset);
-/* Whether a frame-pointer chain that ends here has missed only the start-up code of libc. */
+/* Whether a stack that ends here has missed only the start-up code of libc. */
 bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const struct object *object,
                            uint64_t file_offset);

@@ -42,7 +42,30 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, b
     struct walker *walker = (struct walker *)code;
     uint64_t offset;
     const struct object *object = locate(walker, address, &offset);
-    return object ? rules_find(walker->rules, walker->cpu, object, offset, is_caller) : NULL;
+    if (!object)
+        return NULL;
+    if (object->kind != OBJECT_JIT || !is_caller)
+        return rules_find(walker->rules, walker->cpu, object, offset, is_caller);
+    const struct object *callee = locate(walker, array_last(&walker->frames).address, &offset);
+    return callee ? rules_find_jit_caller(walker->rules, callee, offset) : NULL;
+}
+
+static struct unwind_rule *find_rule_without_fp(struct walk_code *code, uint64_t address,
+                                                bool is_caller)
+{
+    struct walker *walker = (struct walker *)code;
+    uint64_t offset;
+    const struct object *object = locate(walker, address, &offset);
+    return object ? rules_find_without_fp(walker->rules, walker->cpu, object, offset, is_caller)
+                  : NULL;
+}
+
+static bool is_thread_start(struct walk_code *code, uint64_t address)
+{
+    struct walker *walker = (struct walker *)code;
+    uint64_t offset;
+    const struct object *object = locate(walker, address, &offset);
+    return object && rules_is_thread_start(walker->rules, walker->cpu, object, offset);
 }
 
 static bool may_follow_call(struct walk_code *code, uint64_t return_address)
@@ -56,7 +79,8 @@ static bool may_follow_call(struct walk_code *code, uint64_t return_address)
 struct walker *walker_create(struct tasks *tasks, const char *arch, bool judge_chains)
 {
     struct walker *walker = memory_new(struct walker);
-    walker->code = (struct walk_code){find_rule, may_follow_call};
+    walker->code =
+        (struct walk_code){find_rule, find_rule_without_fp, is_thread_start, may_follow_call};
     walker->tasks = tasks;
     walker->rules = rules_create(tasks->objects->search);
     walker->cpus[false] = cpu_find(arch ? arch : HOST_ARCH, false);
@@ -174,6 +198,8 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
     struct walk_input input = {
         .cpu = walker->cpu, .stack = sample->stack, .kernel_chain = kernel_chain};
     registers_from_perf(&input.registers, walker->cpu, attr->sample_regs_user, sample->registers);
+    if (sample->only_pc_and_sp)
+        input.registers.known &= UINT64_C(1) << walker->cpu->pc | UINT64_C(1) << walker->cpu->sp;
     /* Late in execve the registers are still those of the image that is gone. */
     if (walker->process->in_exec && record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL &&
         !space_find(&walker->process->space, input.registers.values[walker->cpu->pc]))

@@ -2,6 +2,7 @@
 
 #include "symbol/debug_file.h"
 #include "symbol/fde_ranges.h"
+#include "symbol/go_table.h"
 #include "symbol/plt.h"
 
 #include <unistd.h>
@@ -26,7 +27,8 @@ static void read_functions(struct elf_names *names)
                   symtab_add_elf(functions, names->main, SHT_SYMTAB);
     if (!names->full && names->main) {
         names->mini = debug_file_from_minidebuginfo(names->main);
-        names->full = symtab_add_elf(functions, names->mini, SHT_SYMTAB);
+        names->full = symtab_add_elf(functions, names->mini, SHT_SYMTAB) ||
+                      go_table_add_symbols(functions, names->main);
     }
     symtab_add_elf(functions, names->main, SHT_DYNSYM);
     symtab_finish(functions);
@@ -104,7 +106,7 @@ static void read_leftovers(struct elf_names *names)
     symtab_finish(&names->unnamed);
 }
 
-static const struct symbol *find_function(struct elf_names *names, uint64_t elf_address)
+const struct symbol *elf_names_function_at(struct elf_names *names, uint64_t elf_address)
 {
     const struct symbol *symbol = symtab_find(&names->functions, elf_address);
     if (symbol && symbol->end > symbol->start)
@@ -121,7 +123,7 @@ static const struct symbol *find_function(struct elf_names *names, uint64_t elf_
 
 void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_names *place)
 {
-    const struct symbol *symbol = find_function(names, elf_address);
+    const struct symbol *symbol = elf_names_function_at(names, elf_address);
     place->symbol = symbol && *symbol->name ? symbol->name : NULL;
     place->has_function = symbol != NULL;
     place->function_address = symbol ? symbol->start : 0;

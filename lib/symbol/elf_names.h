@@ -29,6 +29,8 @@ void elf_names_destroy(struct elf_names *names);
 bool elf_names_address_of(const struct elf_names *names, uint64_t file_offset,
                           uint64_t *elf_address);
 void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_names *place);
+/* NULL if unknown. A function that only its unwind table tells of has an empty name. */
+const struct symbol *elf_names_function_at(struct elf_names *names, uint64_t elf_address);
 const struct symtab *elf_names_functions(const struct elf_names *names);
 /* Whether there was more to go by than the exported symbols. */
 bool elf_names_are_full(const struct elf_names *names);

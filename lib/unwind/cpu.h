@@ -30,6 +30,9 @@ struct cpu {
      * is unsure. May be NULL.
      */
     bool (*rule_from_code)(struct str code, size_t at, bool is_caller, struct unwind_rule *rule);
+    /* The same, from the instructions that lead there from the function's start. May be NULL. */
+    bool (*rule_from_entry)(struct str function, size_t at, bool is_caller,
+                            struct unwind_rule *rule);
     /* Whether a function starts by making a frame record. */
     bool (*sets_frame_pointer)(struct str function);
 };

@@ -14,6 +14,7 @@ enum rule_kind {
     RULE_PLACES,        /* the places below say it all */
     RULE_GENERAL,       /* the row needs other registers, or a real expression */
     RULE_FRAME_POINTER, /* no CFI: follow the frame record */
+    RULE_TRAMPOLINE,    /* a frame of two words, which may or may not be a frame record */
 };
 
 enum place_base {
@@ -35,8 +36,11 @@ struct unwind_rule {
     bool cfa_is_loaded;   /* the CFA is stored at its place, and is not the place itself */
     bool needs_proof;     /* not from CFI: believe it only if it leads to just after a call */
     bool null_fp_is_root;
+    bool is_entry; /* a root whose first instruction was put on the stack, as makecontext does */
     struct place cfa, return_address, fp;
     struct place link; /* of a signal frame, on a CPU with a link register */
+
+    struct unwind_rule *without_fp; /* for whoever makes rules to keep one that needs only sp */
 
     /* For the general walk. The row is fetched when first needed. */
     Dwarf_CFI *cfi;

@@ -3,6 +3,9 @@
 #include "base/cursor.h"
 #include "unwind/general.h"
 
+/* With room for the largest register files. */
+#define LARGEST_SIGNAL_FRAME (32 * KIB)
+
 struct walk {
     const struct cpu *cpu;
     struct walk_code *code;
@@ -10,6 +13,7 @@ struct walk {
     struct registers registers;
     bool general;     /* following every register */
     bool sp_is_bound; /* after a frame record on aarch64, sp is only known to be at least this */
+    bool left_stack;  /* a signal frame has led to a stack that was not copied */
 };
 
 static inline bool address_of(const struct walk *walk, struct place place, uint64_t cfa,
@@ -86,8 +90,21 @@ static bool step_by_frame_pointer(struct walk *walk)
     return true;
 }
 
+static bool step_over_trampoline(struct walk *walk)
+{
+    const struct cpu *cpu = walk->cpu;
+    int32_t word = (int32_t)cpu->word_size;
+    const struct unwind_rule bare = {.cfa = {2 * word, PLACE_SP},
+                                     .return_address = {-word, PLACE_CFA}};
+    bool is_record = registers_has(&walk->registers, cpu->fp) &&
+                     walk->registers.values[cpu->fp] == walk->registers.values[cpu->sp];
+    return is_record ? step_by_frame_pointer(walk) : step_by_places(walk, &bare);
+}
+
 static bool step(struct walk *walk, struct unwind_rule *rule)
 {
+    if (rule->kind == RULE_TRAMPOLINE)
+        return step_over_trampoline(walk);
     if (rule->kind == RULE_FRAME_POINTER)
         return step_by_frame_pointer(walk);
     if (walk->general && !walk->sp_is_bound && unwind_rule_row(rule))
@@ -128,25 +145,30 @@ static size_t find_in_kernel_chain(const struct walk_input *input, struct stack_
     return 0;
 }
 
-/* Past the copy, the kernel's chain is right for as long as each function keeps a frame record. */
-static enum walk_end continue_with_kernel_chain(struct walk *walk, const struct walk_input *input,
-                                                const struct unwind_rule *rule, walk_frames *frames)
+/*
+ * Outside the copy, the kernel's chain is right for as long as each function keeps a frame record.
+ * True if it reaches the root.
+ */
+static bool continue_with_kernel_chain(struct walk *walk, const struct walk_input *input,
+                                       const struct unwind_rule *rule, walk_frames *frames)
 {
     const struct cpu *cpu = walk->cpu;
     if (!registers_has(&walk->registers, cpu->fp) || !registers_has(&input->registers, cpu->fp))
-        return WALK_COPY_RAN_OUT;
+        return false;
     size_t index = find_in_kernel_chain(input, walk->stack, walk->registers.values[cpu->fp]);
     size_t count = input->kernel_chain.len / sizeof(uint64_t);
     for (; index && index < count && keeps_frame_record(cpu, rule); index++) {
-        uint64_t address = (bytes_u64_at(input->kernel_chain, index) & cpu->address_mask) - 1;
-        rule = walk->code->find_rule(walk->code, address, true);
+        uint64_t return_address = bytes_u64_at(input->kernel_chain, index) & cpu->address_mask;
+        if (rule->needs_proof && !walk->code->may_follow_call(walk->code, return_address))
+            break;
+        rule = walk->code->find_rule(walk->code, return_address - 1, true);
         if (!rule)
             break;
-        array_push(frames, (struct walk_frame){address, false});
+        array_push(frames, (struct walk_frame){return_address - 1, false});
         if (rule->kind == RULE_ROOT)
-            return WALK_ROOT;
+            return true;
     }
-    return WALK_COPY_RAN_OUT;
+    return false;
 }
 
 /* The rule of the frame just stepped to, or NULL if it cannot be the caller. */
@@ -164,8 +186,8 @@ static struct unwind_rule *check_caller(struct walk *walk, const struct unwind_r
     *frame = (struct walk_frame){pc - !callee->is_signal_frame, callee->is_signal_frame};
     struct unwind_rule *rule =
         walk->code->find_rule(walk->code, frame->address, !frame->interrupted);
-    if (rule && rule->is_signal_frame) {
-        /* The kernel, not a call, put this address on the stack. */
+    if (rule && (rule->is_signal_frame || (rule->is_entry && !callee->needs_proof))) {
+        /* No call put this address on the stack. */
         *frame = (struct walk_frame){pc, true};
         return rule;
     }
@@ -179,6 +201,22 @@ static bool is_root(const struct walk *walk, const struct unwind_rule *rule)
     return rule->kind == RULE_ROOT ||
            (rule->null_fp_is_root && registers_has(&walk->registers, fp) &&
             walk->registers.values[fp] == 0);
+}
+
+static bool lacks_frame_pointer(const struct walk *walk, const struct unwind_rule *rule)
+{
+    return !registers_has(&walk->registers, walk->cpu->fp) &&
+           (rule->kind == RULE_FRAME_POINTER ||
+            (rule->kind == RULE_PLACES && rule->cfa.base == PLACE_FP));
+}
+
+static enum walk_end why_stuck(const struct walk *walk, const struct unwind_rule *rule)
+{
+    if (walk->left_stack)
+        return WALK_OTHER_STACK;
+    if (walk->stack.ran_out)
+        return WALK_COPY_RAN_OUT;
+    return rule->needs_proof ? WALK_NO_RULE : WALK_LOST_TRACK;
 }
 
 /* WALK_ENDS if the walk must be made again, following every register. */
@@ -203,18 +241,24 @@ static enum walk_end walk_once(const struct walk_input *input, struct walk_code 
             return WALK_ROOT;
         if (rule->kind == RULE_GENERAL && !general)
             return WALK_ENDS;
+        if (lacks_frame_pointer(&walk, rule))
+            rule = code->find_rule_without_fp(code, frame.address, !frame.interrupted);
+        if (!rule)
+            return WALK_NO_REGISTER;
 
-        enum walk_end failure = rule->needs_proof ? WALK_NO_RULE : WALK_LOST_TRACK;
         uint64_t sp = walk.registers.values[cpu->sp];
         walk.stack.ran_out = false;
         if (!step(&walk, rule))
-            return walk.stack.ran_out ? continue_with_kernel_chain(&walk, input, rule, frames)
-                                      : failure;
+            return continue_with_kernel_chain(&walk, input, rule, frames) ? WALK_ROOT
+                                                                          : why_stuck(&walk, rule);
         if (walk.registers.values[cpu->pc] == 0 && !rule->needs_proof)
             return WALK_ROOT;
-        rule = check_caller(&walk, rule, sp, frame.interrupted, &frame);
-        if (!rule)
-            return failure;
+        if (rule->is_signal_frame)
+            walk.left_stack |= walk.registers.values[cpu->sp] - sp > LARGEST_SIGNAL_FRAME;
+        struct unwind_rule *caller = check_caller(&walk, rule, sp, frame.interrupted, &frame);
+        if (!caller)
+            return rule->needs_proof ? WALK_NO_RULE : WALK_LOST_TRACK;
+        rule = caller;
     }
     return WALK_LOST_TRACK;
 }
@@ -227,5 +271,8 @@ enum walk_end unwind_walk(const struct walk_input *input, struct walk_code *code
         !registers_has(&input->registers, input->cpu->sp))
         return WALK_NO_RULE;
     enum walk_end end = walk_once(input, code, false, frames);
-    return end == WALK_ENDS ? walk_once(input, code, true, frames) : end;
+    if (end == WALK_ENDS)
+        end = walk_once(input, code, true, frames);
+    return end == WALK_ROOT || code->is_thread_start(code, array_last(frames).address) ? WALK_ROOT
+                                                                                       : end;
 }

@@ -10,8 +10,10 @@
 enum walk_end {
     WALK_ROOT,
     WALK_COPY_RAN_OUT,
-    WALK_NO_RULE,    /* the last frame's code has no usable unwind information */
-    WALK_LOST_TRACK, /* its rule led somewhere impossible */
+    WALK_NO_RULE,     /* the last frame's code has no usable unwind information */
+    WALK_LOST_TRACK,  /* its rule led somewhere impossible */
+    WALK_OTHER_STACK, /* a signal handler ran on a stack of its own, and only that was copied */
+    WALK_NO_REGISTER, /* its rule needs a frame pointer whose value is not known */
     WALK_ENDS
 };
 
@@ -24,6 +26,11 @@ struct walk_frame {
 struct walk_code {
     /* NULL where no code is mapped. */
     struct unwind_rule *(*find_rule)(struct walk_code *code, uint64_t address, bool is_caller);
+    /* One that needs only the stack pointer, or NULL. */
+    struct unwind_rule *(*find_rule_without_fp)(struct walk_code *code, uint64_t address,
+                                                bool is_caller);
+    /* Whether a stack that ends here lacks only libc's start-up code. */
+    bool (*is_thread_start)(struct walk_code *code, uint64_t address);
     /* False only if the instruction before `return_address` is known not to be a call. */
     bool (*may_follow_call)(struct walk_code *code, uint64_t return_address);
 };

@@ -12,6 +12,8 @@ enum {
     LONGEST_PROLOGUE = 48
 };
 
+#define ANY_RETURN UINT64_MAX
+
 /* A value in terms of the registers at the start of the scan. */
 struct value {
     enum place_base base; /* PLACE_SP, PLACE_FP or PLACE_LOST */
@@ -32,9 +34,12 @@ struct scan {
     cs_insn *instruction;
     ARRAY(struct path) pending;
     struct table seen;
+    uint64_t goal; /* where to stop, or ANY_RETURN */
 };
 
 static const struct value LOST = {PLACE_LOST};
+static const struct value FIRST_SP = {PLACE_SP};
+static const struct value FIRST_FP = {PLACE_FP};
 
 static struct value plus(struct value value, int64_t offset)
 {
@@ -81,6 +86,9 @@ static bool is_rbp(const cs_x86_op *operand)
 
 static void store_fp(struct path *path, struct value address)
 {
+    /* Once rbp is this function's own, a store of it is only an argument or a spill. */
+    if (same(path->saved, FIRST_FP) && !same(path->fp, FIRST_FP))
+        return;
     path->saved_at = address;
     path->saved = path->fp;
 }
@@ -141,7 +149,7 @@ static void execute(const struct scan *scan, struct path *path)
         lose_what_is_written(scan, path);
 }
 
-static bool make_rule(const struct path *path, struct unwind_rule *rule)
+static bool rule_at_return(const struct path *path, struct unwind_rule *rule)
 {
     struct value cfa = plus(path->sp, WORD);
     if (cfa.base == PLACE_LOST || cfa.offset < WORD || cfa.offset > INT32_MAX)
@@ -156,10 +164,28 @@ static bool make_rule(const struct path *path, struct unwind_rule *rule)
                                  .cfa = {(int32_t)cfa.offset, (uint8_t)cfa.base},
                                  .return_address = {-WORD, PLACE_CFA},
                                  .fp = {0, PLACE_LOST}};
-    if (same(path->fp, (struct value){PLACE_FP}))
+    if (same(path->fp, FIRST_FP))
         rule->fp.base = PLACE_UNCHANGED;
     else if (path->fp.is_loaded && path->fp.base == cfa.base)
         rule->fp = (struct place){(int32_t)(path->fp.offset - cfa.offset), PLACE_CFA};
+    return true;
+}
+
+/* Here the path began at the function's entry, where the CFA is one word above sp. */
+static bool rule_at_goal(const struct path *path, struct unwind_rule *rule)
+{
+    struct value sp = plus(path->sp, -WORD);
+    if (sp.base != PLACE_SP || sp.offset > -WORD || sp.offset < -INT32_MAX)
+        return false;
+    *rule = (struct unwind_rule){.kind = RULE_PLACES,
+                                 .needs_proof = true,
+                                 .cfa = {(int32_t)-sp.offset, PLACE_SP},
+                                 .return_address = {-WORD, PLACE_CFA},
+                                 .fp = {0, PLACE_LOST}};
+    if (same(path->fp, FIRST_FP))
+        rule->fp.base = PLACE_UNCHANGED;
+    else if (same(path->saved, FIRST_FP) && path->saved_at.base == PLACE_SP)
+        rule->fp = (struct place){(int32_t)(path->saved_at.offset - WORD), PLACE_CFA};
     return true;
 }
 
@@ -202,7 +228,7 @@ static bool search_paths(struct scan *scan, struct str code, struct unwind_rule 
     while (scan->pending.count) {
         struct path path = scan->pending.items[--scan->pending.count];
         enum outcome outcome = GOES_ON;
-        while (outcome == GOES_ON && path.at < code.len &&
+        while (outcome == GOES_ON && path.at < code.len && path.at != scan->goal &&
                !table_get(&scan->seen, path.at).number && scan->seen.count < MOST_INSTRUCTIONS) {
             const uint8_t *bytes = (const uint8_t *)code.ptr + path.at;
             size_t left = code.len - path.at;
@@ -210,34 +236,68 @@ static bool search_paths(struct scan *scan, struct str code, struct unwind_rule 
             bool decoded = cs_disasm_iter(scan->handle, &bytes, &left, &path.at, scan->instruction);
             outcome = decoded ? follow(scan, &path) : DEAD_END;
         }
-        if (outcome == RETURNS && make_rule(&path, rule))
+        if (scan->goal == ANY_RETURN
+                ? outcome == RETURNS && rule_at_return(&path, rule)
+                : outcome == GOES_ON && path.at == scan->goal && rule_at_goal(&path, rule))
             return true;
     }
     return false;
 }
 
-bool x86_rule_from_code(struct str code, size_t at, bool is_caller, struct unwind_rule *rule)
+static bool scan_code(struct str code, uint64_t start, bool follows_call, uint64_t goal,
+                      struct unwind_rule *rule)
 {
-    struct scan scan = {0};
+    struct scan scan = {.goal = goal};
     if (cs_open(CS_ARCH_X86, CS_MODE_64, &scan.handle) != CS_ERR_OK)
         return false;
     cs_option(scan.handle, CS_OPT_DETAIL, CS_OPT_ON);
     scan.instruction = cs_malloc(scan.handle);
     if (!scan.instruction)
         out_of_memory();
-    struct value sp = {PLACE_SP};
-    array_push(&scan.pending, (struct path){.at = at + is_caller,
-                                            .sp = sp,
-                                            .fp = {PLACE_FP},
+    array_push(&scan.pending, (struct path){.at = start,
+                                            .sp = FIRST_SP,
+                                            .fp = FIRST_FP,
                                             .saved_at = LOST,
-                                            .sp_at_call = is_caller ? sp : LOST,
-                                            .follows_call = is_caller});
+                                            .saved = LOST,
+                                            .sp_at_call = follows_call ? FIRST_SP : LOST,
+                                            .follows_call = follows_call});
     bool found = search_paths(&scan, code, rule);
     array_deinit(&scan.pending);
     table_deinit(&scan.seen);
     cs_free(scan.instruction, 1);
     cs_close(&scan.handle);
     return found;
+}
+
+/* musl's and Go's have no CFI. `code` starts at the trampoline, and sp is at a ucontext_t. */
+static bool rule_of_signal_return(struct str code, struct unwind_rule *rule)
+{
+    enum {
+        SAVED_RBP = 120,
+        SAVED_RSP = 160,
+        SAVED_RIP = 168
+    };
+    /* mov $SYS_rt_sigreturn,%rax; syscall */
+    if (!str_starts(code, STR("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")))
+        return false;
+    *rule = (struct unwind_rule){.kind = RULE_PLACES,
+                                 .is_signal_frame = true,
+                                 .cfa_is_loaded = true,
+                                 .cfa = {SAVED_RSP, PLACE_SP},
+                                 .return_address = {SAVED_RIP, PLACE_SP},
+                                 .fp = {SAVED_RBP, PLACE_SP}};
+    return true;
+}
+
+bool x86_rule_from_code(struct str code, size_t at, bool is_caller, struct unwind_rule *rule)
+{
+    return rule_of_signal_return(str_skip(code, at + is_caller), rule) ||
+           scan_code(code, at + is_caller, is_caller, ANY_RETURN, rule);
+}
+
+bool x86_rule_from_entry(struct str function, size_t at, bool is_caller, struct unwind_rule *rule)
+{
+    return scan_code(function, 0, false, at + is_caller, rule);
 }
 
 /* push %rbp, and soon after it mov %rsp,%rbp in either encoding. */

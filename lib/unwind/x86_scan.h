@@ -1,7 +1,7 @@
 /*
  * A rule for x86-64 code that has no CFI, such as hand-written assembly and lld's PLT. It follows
- * the instructions to a return, keeping track of what they do to rsp and rbp, and gives up on any
- * path where it loses track.
+ * the instructions on to a return, or from the function's entry, keeping track of what they do to
+ * rsp and rbp, and gives up on any path where it loses track.
  */
 #pragma once
 
@@ -9,4 +9,5 @@
 
 /* As struct cpu has them. */
 bool x86_rule_from_code(struct str code, size_t at, bool is_caller, struct unwind_rule *rule);
+bool x86_rule_from_entry(struct str function, size_t at, bool is_caller, struct unwind_rule *rule);
 bool x86_sets_frame_pointer(struct str function);

@@ -100,8 +100,8 @@ load recording
 }
 
 @test "code with no unwind tables is truncated, not given false callers" {
-    compile split split -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables
+    compile split split -s -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables
     record -- ./split 2
-    assert_share folded '^split;\[truncated\];knead' 50 70
+    assert_share folded '^split;\[truncated\];\[split\]' 90 100
     assert_contains "$(<messages)" -fasynchronous-unwind-tables
 }
