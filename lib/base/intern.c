@@ -24,9 +24,8 @@ uint32_t interner_find(const struct interner *interner, struct str text)
     return find(interner, text, hash_str(text));
 }
 
-uint32_t intern(struct interner *interner, struct str text)
+static inline uint32_t find_or_add(struct interner *interner, struct str text, uint64_t hash)
 {
-    uint64_t hash = hash_str(text);
     uint32_t id = find(interner, text, hash);
     if (id != INTERN_ABSENT)
         return id;
@@ -38,6 +37,27 @@ uint32_t intern(struct interner *interner, struct str text)
     array_push(&interner->strings, (struct str){entry->text, text.len});
     table_add(&interner->ids, hash, TABLE_POINTER(entry));
     return entry->id;
+}
+
+uint32_t intern(struct interner *interner, struct str text)
+{
+    return find_or_add(interner, text, hash_str(text));
+}
+
+void intern_all(struct interner *interner, const struct hashed_str *texts, size_t count,
+                uint32_t *ids)
+{
+    const size_t ahead = 8;
+    const struct table *table = &interner->ids;
+    for (size_t i = 0; i < count; i++) {
+        if (i + 2 * ahead < count && table->slots) {
+            const struct hashed_str *far = &texts[i + 2 * ahead], *near = &texts[i + ahead];
+            __builtin_prefetch(far->text.ptr);
+            __builtin_prefetch(&table->slots[table_probe(table, far->hash).at]);
+            __builtin_prefetch(table->slots[table_probe(table, near->hash).at].value.pointer);
+        }
+        ids[i] = find_or_add(interner, texts[i].text, texts[i].hash);
+    }
 }
 
 static int compare_ids(const void *a, const void *b, void *interner)

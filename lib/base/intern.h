@@ -14,9 +14,17 @@ struct interner {
     struct arena arena;
 };
 
+struct hashed_str {
+    struct str text;
+    uint64_t hash; /* hash_str() of it */
+};
+
 #define INTERN_ABSENT UINT32_MAX
 
 uint32_t intern(struct interner *interner, struct str text);
+/* As intern() of each, but with their cache misses overlapped. */
+void intern_all(struct interner *interner, const struct hashed_str *texts, size_t count,
+                uint32_t *ids);
 /* The id, or INTERN_ABSENT. */
 uint32_t interner_find(const struct interner *interner, struct str text);
 

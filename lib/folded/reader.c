@@ -1,16 +1,17 @@
 #include "folded/reader.h"
 
 #include "base/cursor.h"
-#include "base/junk.h"
-#include "base/scan.h"
+
 #include "base/sniff.h"
 #include "base/spool.h"
 #include "samples/reader.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #define PROBE_SIZE (64 * KIB)
 #define HELD_IN_MEMORY (32 * MIB)
+#define WORTH_A_THREAD MIB
 
 struct source {
     const char *name;
@@ -24,10 +25,18 @@ struct folded_reader {
     ARRAY(struct source) sources;
     struct spool *held; /* blocks, each after its source's index, while the columns are in doubt */
 
-    /* The line before: its stack's text, name ids, and where in the text each name ends. */
-    struct str previous;
-    ARRAY(uint32_t) names;
-    ARRAY(size_t) ends;
+    ARRAY(uint32_t) ids;   /* of the names in the block in hand */
+    ARRAY(uint32_t) stack; /* the latest */
+};
+
+/* A block on its way. While a thread takes the stacks of one, the next is read and cut. */
+struct batch {
+    struct folded_reader *reader;
+    struct block block;
+    struct folded_lines lines;
+    pthread_t thread;
+    bool has_thread, failed;
+    struct error error;
 };
 
 struct folded_reader *folded_reader_create(const struct folded_options *options)
@@ -46,53 +55,9 @@ void folded_reader_destroy(struct folded_reader *reader)
     heading_deinit(&reader->summary.heading);
     array_deinit(&reader->sources);
     spool_destroy(reader->held);
-    array_deinit(&reader->names);
-    array_deinit(&reader->ends);
+    array_deinit(&reader->ids);
+    array_deinit(&reader->stack);
     free(reader);
-}
-
-static struct str take_line(struct str *text)
-{
-    /* Lines are long here, so libc's wider vectors win. */
-    struct str line = str_take_until(text, '\n');
-    scan_prefetch_after(line);
-    str_take(&line, BYTE_ORDER_MARK);
-    return str_trim(line);
-}
-
-static bool drop_count(struct str *line, weight_t *weight)
-{
-    struct str rest = *line;
-    if (!weight_parse(str_drop_word(&rest), weight) || !rest.len)
-        return false;
-    *line = str_trim_right(rest);
-    return true;
-}
-
-static bool split_stack(struct folded_reader *reader, struct str text, struct folded_line *line)
-{
-    size_t common = scan_common_prefix(text, reader->previous);
-    size_t shared = reader->ends.count;
-    while (shared > 0 && reader->ends.items[shared - 1] > common)
-        shared--;
-    if (shared > 0 && reader->ends.items[shared - 1] == common && common < text.len &&
-        text.ptr[common] != ';')
-        shared--;
-
-    reader->names.count = reader->ends.count = shared;
-    for (size_t at = shared ? reader->ends.items[shared - 1] + 1 : 0; at < text.len;) {
-        if (reader->names.count == SAMPLE_DEPTH_LIMIT)
-            return false;
-        size_t end = (size_t)(scan_find(text.ptr + at, str_end(text), ';') - text.ptr);
-        array_push(&reader->names,
-                   intern(reader->options.names, (struct str){text.ptr + at, end - at}));
-        array_push(&reader->ends, end);
-        at = end + 1;
-    }
-    reader->previous = text;
-    line->stack = (struct stack){reader->names.items, reader->names.count};
-    line->shared = shared;
-    return true;
 }
 
 static bool take_comment(struct folded_reader *reader, const struct source *source, struct str text,
@@ -108,69 +73,54 @@ static bool take_comment(struct folded_reader *reader, const struct source *sour
     return alike;
 }
 
-static bool take_stack(struct folded_reader *reader, const struct source *source, struct str text,
-                       struct folded_line *line, struct error *error)
+static bool take_stack(struct folded_reader *reader, const struct source *source,
+                       const struct stack_line *line, struct error *error)
 {
     struct folded_summary *summary = &reader->summary;
-    if (!split_stack(reader, text, line))
+    uint64_t number = source->lines + line->number;
+    if (line->depth > SAMPLE_DEPTH_LIMIT)
         return fail(error, "%s:%" PRIu64 ": the stack is deeper than the limit of %d frames",
-                    source->name, source->lines, SAMPLE_DEPTH_LIMIT);
+                    source->name, number, SAMPLE_DEPTH_LIMIT);
     summary->lines++;
     summary->total += line->weight;
     summary->old_total += line->old_weight;
     if (summary->total > WEIGHT_LIMIT || summary->old_total > WEIGHT_LIMIT)
         return fail(error, "%s:%" PRIu64 ": the counts add up to more than the limit of %.0e",
-                    source->name, source->lines, weight_value(WEIGHT_LIMIT));
+                    source->name, number, weight_value(WEIGHT_LIMIT));
     if (line->weight && (!summary->lightest || line->weight < summary->lightest))
         summary->lightest = line->weight;
     summary->has_fractions = summary->has_fractions || line->weight % WEIGHT_ONE;
-    reader->options.take(reader->options.context, line);
+    reader->options.take(
+        reader->options.context,
+        &(struct folded_line){
+            {reader->stack.items, line->depth}, line->shared, line->weight, line->old_weight});
     return true;
 }
 
-/* A thread's name may start with #, but no comment of ours ends in a number. */
-static bool is_comment(struct str line)
+static bool take_lines(struct folded_reader *reader, struct source *source,
+                       const struct folded_lines *lines, struct error *error)
 {
-    weight_t weight;
-    return str_starts(line, STR("# ")) || (line.ptr[0] == '#' && !drop_count(&line, &weight));
-}
-
-static bool parse_block(struct folded_reader *reader, struct source *source, struct str text,
-                        struct error *error)
-{
-    bool two_counts = reader->options.columns == FOLDED_TWO_COUNTS;
-    reader->previous = STR("");
-    reader->ends.count = 0;
-    while (text.len) {
-        struct str whole = take_line(&text);
-        struct str stack = whole;
-        struct folded_line line = {0};
-        bool ok = true;
-        source->lines++;
-        if (!whole.len)
-            continue;
-        if (is_comment(whole))
-            ok = take_comment(reader, source, whole, error);
-        else if (drop_count(&stack, &line.weight) &&
-                 (!two_counts || drop_count(&stack, &line.old_weight)))
-            ok = take_stack(reader, source, stack, &line, error);
-        else
-            junk_add(&source->junk, source->lines, whole);
-        if (!ok)
+    array_each (comment, &lines->comments)
+        if (!take_comment(reader, source, *comment, error))
+            return false;
+    uint32_t *id = array_reserve(&reader->ids, lines->names.count);
+    intern_all(reader->options.names, lines->names.items, lines->names.count, id);
+    array_each (line, &lines->stacks) {
+        uint32_t *stack = array_reserve(&reader->stack, line->depth);
+        for (size_t i = line->shared; i < line->depth; i++)
+            stack[i] = *id++;
+        if (!take_stack(reader, source, line, error))
             return false;
     }
-    return true;
-}
 
-static bool has_line_with_one_count(struct str text)
-{
-    while (text.len) {
-        struct str line = take_line(&text);
-        weight_t last, first;
-        if (line.len && !is_comment(line) && drop_count(&line, &last) && !drop_count(&line, &first))
-            return true;
+    uint64_t junk_count = source->junk.count + lines->junk.count;
+    if (!source->junk.count) {
+        source->junk = lines->junk;
+        source->junk.first_line += source->lines;
     }
-    return false;
+    source->junk.count = junk_count;
+    source->lines += lines->count;
+    return true;
 }
 
 static bool settle_columns(struct folded_reader *reader, enum folded_columns columns,
@@ -178,51 +128,82 @@ static bool settle_columns(struct folded_reader *reader, enum folded_columns col
 {
     reader->options.columns = columns;
     spool_close(reader->held);
-    SCOPED_BUFFER(batch);
-    for (;;) {
-        if (!spool_take(reader->held, &batch, error))
-            return false;
-        if (!batch.len)
-            return true;
-        struct cursor cursor = cursor_over(buffer_str(&batch));
+    SCOPED_BUFFER(held);
+    struct folded_lines lines = {0};
+    bool ok = true;
+    while (ok && (ok = spool_take(reader->held, &held, error)) && held.len) {
+        struct cursor cursor = cursor_over(buffer_str(&held));
         struct source *source = &reader->sources.items[cursor_u64(&cursor)];
-        if (!parse_block(reader, source, cursor.rest, error))
-            return false;
+        folded_lines_cut(&lines, cursor.rest, columns == FOLDED_TWO_COUNTS);
+        ok = take_lines(reader, source, &lines, error);
     }
+    folded_lines_deinit(&lines);
+    return ok;
 }
 
-static bool take_block(struct folded_reader *reader, struct str text, struct error *error)
+/* Leaves `lines` empty if the block must be held. */
+static bool cut_block(struct folded_reader *reader, struct str text, struct folded_lines *lines,
+                      struct error *error)
 {
     if (reader->options.columns == FOLDED_DETECT) {
-        if (!has_line_with_one_count(text)) {
-            SCOPED_BUFFER(batch);
-            buffer_add_u64(&batch, reader->sources.count - 1);
-            buffer_add_str(&batch, text);
-            return spool_put(reader->held, &batch, error);
+        if (!folded_text_has_single_count(text)) {
+            SCOPED_BUFFER(held);
+            buffer_add_u64(&held, reader->sources.count - 1);
+            buffer_add_str(&held, text);
+            return spool_put(reader->held, &held, error);
         }
         if (!settle_columns(reader, FOLDED_ONE_COUNT, error))
             return false;
     }
-    return parse_block(reader, &array_last(&reader->sources), text, error);
+    folded_lines_cut(lines, text, reader->options.columns == FOLDED_TWO_COUNTS);
+    return true;
 }
 
-bool folded_text_is_likely(struct str start)
+static void *take_batch(void *context)
 {
-    size_t stacks = 0;
-    size_t others = 0;
-    while (start.len) {
-        struct str line = take_line(&start);
-        weight_t weight;
-        if (!line.len || is_comment(line))
-            continue;
-        /* A tracepoint's line can end in a number, too. */
-        if (drop_count(&line, &weight) &&
-            (str_find_char(line, ';') || !sample_text_is_likely(line)))
-            stacks++;
-        else if (start.len)
-            others++;
+    struct batch *batch = context;
+    struct folded_reader *reader = batch->reader;
+    batch->failed =
+        !take_lines(reader, &array_last(&reader->sources), &batch->lines, &batch->error);
+    return NULL;
+}
+
+static void start_batch(struct batch *batch)
+{
+    batch->has_thread = batch->lines.count && batch->block.text.len >= WORTH_A_THREAD &&
+                        pthread_create(&batch->thread, NULL, take_batch, batch) == 0;
+    if (!batch->has_thread)
+        take_batch(batch);
+}
+
+static bool finish_batch(struct batch *batch, struct error *error)
+{
+    if (batch->has_thread)
+        pthread_join(batch->thread, NULL);
+    batch->has_thread = false;
+    if (batch->failed)
+        *error = batch->error;
+    return !batch->failed;
+}
+
+static bool read_blocks(struct folded_reader *reader, struct input *input, struct error *error)
+{
+    struct batch batches[] = {{.reader = reader}, {.reader = reader}};
+    bool ok = true;
+    for (size_t turn = 0;; turn = !turn) {
+        struct batch *batch = &batches[turn];
+        ok = input_next_block(input, &batch->block, input_cut_at_line, NULL, error) &&
+             cut_block(reader, batch->block.text, &batch->lines, error);
+        ok = finish_batch(&batches[!turn], error) && ok;
+        if (!ok || !batch->block.text.len)
+            break;
+        start_batch(batch);
     }
-    return stacks > others;
+    for (size_t i = 0; i < COUNT_OF(batches); i++) {
+        block_deinit(&batches[i].block);
+        folded_lines_deinit(&batches[i].lines);
+    }
+    return ok;
 }
 
 bool folded_reader_read(struct folded_reader *reader, struct input *input, struct error *error)
@@ -235,14 +216,7 @@ bool folded_reader_read(struct folded_reader *reader, struct input *input, struc
                     input->name);
 
     array_push(&reader->sources, (struct source){.name = input->name});
-    struct block block = {0};
-    bool ok;
-    do
-        ok = input_next_block(input, &block, input_cut_at_line, NULL, error) &&
-             take_block(reader, block.text, error);
-    while (ok && block.text.len);
-    block_deinit(&block);
-    return ok;
+    return read_blocks(reader, input, error);
 }
 
 static bool fail_no_stacks(const struct folded_reader *reader, struct error *error)

@@ -1,11 +1,9 @@
-/*
- * The parser of folded text. It hands each line over as name ids. Sorted input repeats most of the
- * line before, so only the frames after the common prefix are looked up.
- */
+/* Reads folded text, and hands each line over as name ids. */
 #pragma once
 
 #include "base/input.h"
 #include "folded/heading.h"
+#include "folded/lines.h"
 #include "folded/stacks.h"
 
 enum folded_columns {
@@ -27,6 +25,7 @@ struct folded_options {
     bool strict; /* lines that make no sense are a failure */
     const struct notices *notices;
     struct interner *names;
+    /* Called for each line in order, but not always on the same thread. */
     void (*take)(void *context, const struct folded_line *line);
     void *context;
 };
@@ -56,6 +55,3 @@ MUST_CHECK bool folded_reader_read(struct folded_reader *reader, struct input *i
 /* Fails if there were no stacks. The caller releases the summary's heading. */
 MUST_CHECK bool folded_reader_finish(struct folded_reader *reader, struct folded_summary *summary,
                                      struct error *error);
-
-/* Whether the start of an input is folded text. */
-bool folded_text_is_likely(struct str start);

@@ -137,3 +137,16 @@ load pflame
     draw --nameattr attributes "$BAKERY"
     assert_equal "$(of knead @class)" 'a" onclick="x'
 }
+
+@test "a file of many blocks gives what a pipe gives, and faults keep their line numbers" {
+    awk 'BEGIN { for (i = 1; i <= 400000; i++)
+                     print i == 300001 ? "burnt" : "ovend;main;bake;tray_" i % 977 ";loaf_" i % 31 " 2" }' >large
+    run -0 pflame -o file.svg large
+    assert_contains "$output" "large:300001: skipped 1 line"
+    assert_contains "$(<file.svg)" '<title>all (799,998 samples'
+    pflame -q < <(cat large) | cmp - file.svg
+
+    sed -i '200002s/ 2$/ 1e30/' large
+    run -1 pflame large
+    assert_contains "$output" "large:200002: the counts add up to more than the limit"
+}
