@@ -28,6 +28,16 @@ static struct object_identity identify(const struct objects *objects, struct str
     return identity;
 }
 
+/* The last process to map it may have ended, and taken its container along, before it was opened.
+ */
+static bool deserves_another_try(const struct objects *objects, const struct object *object)
+{
+    const unsigned most_attempts = 16;
+    return objects->search->live && object->kind == OBJECT_FILE &&
+           object->attempt < most_attempts &&
+           (object->state == OBJECT_MISSING || object->state == OBJECT_MISMATCHED);
+}
+
 static struct object *find_or_add(struct objects *objects, enum object_kind kind,
                                   const struct record_map *map)
 {
@@ -39,13 +49,16 @@ static struct object *find_or_add(struct objects *objects, enum object_kind kind
     buffer_add(&key, identity.build_id.bytes, BUILD_ID_SIZE);
     buffer_add_str(&key, map->path);
     uint32_t id = intern(&objects->keys, buffer_str(&key));
-    if (id == objects->by_key.count) {
-        array_push(&objects->by_key, add(objects, kind, map->path));
-        objects->by_key.items[id]->identity = identity;
-        objects->by_key.items[id]->anchor_address = map->start;
-        objects->by_key.items[id]->kernel = objects->kernel;
-    }
-    return objects->by_key.items[id];
+    array_extend_zeroed(&objects->by_key, (size_t)id + 1);
+    struct object *known = objects->by_key.items[id];
+    if (known && !deserves_another_try(objects, known))
+        return known;
+    struct object *object = objects->by_key.items[id] = add(objects, kind, map->path);
+    object->identity = identity;
+    object->attempt = known ? known->attempt + 1 : 0;
+    object->anchor_address = map->start;
+    object->kernel = objects->kernel;
+    return object;
 }
 
 /* "[kernel.kallsyms]_text", with that symbol's address as the offset. Its extent is unreliable. */

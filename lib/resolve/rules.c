@@ -278,6 +278,18 @@ bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const str
            cpu->ends_with_call(str_head(elf_file_bytes(own->file), file_offset));
 }
 
+/* A stripped musl has neither CFI nor a name for its exit(main()), or for the same in a thread. */
+static bool exits_with_result(struct rules *rules, const struct cpu *cpu,
+                              const struct object *object, uint64_t file_offset)
+{
+    static const char *const exits[] = {"exit", "pthread_exit", NULL};
+    const struct elf_file *file = rules_of(rules, object)->file;
+    uint64_t target;
+    return file && cpu->passes_result_on && !function_at(rules, object, file_offset) &&
+           cpu->passes_result_on(elf_file_bytes(file), file_offset + 1, &target) &&
+           is_in_function(rules, object, target, exits);
+}
+
 bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const struct object *object,
                            uint64_t file_offset)
 {
@@ -290,5 +302,6 @@ bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const str
                                          NULL};
     return object->kind == OBJECT_FILE &&
            (rules_find(rules, cpu, object, file_offset, true)->kind == RULE_ROOT ||
-            is_in_function(rules, object, file_offset, starts));
+            is_in_function(rules, object, file_offset, starts) ||
+            exits_with_result(rules, cpu, object, file_offset));
 }

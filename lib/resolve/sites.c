@@ -1,6 +1,7 @@
 #include "resolve/sites.h"
 
 #include "symbol/demangle.h"
+#include "symbol/download.h"
 #include "symbol/jit_names.h"
 #include "symbol/kernel_names.h"
 
@@ -85,17 +86,25 @@ static struct object_names *names_of(struct sites *sites, const struct object *o
     return &sites->objects.items[object->index];
 }
 
-static const struct jit_function *
-find_jit_function(struct sites *sites, const struct location *location, uint64_t time_ns)
+static const struct jit_names *jit_names_of(struct sites *sites, const struct object *object)
 {
-    struct object_names *names = names_of(sites, location->object);
+    struct object_names *names = names_of(sites, object);
     if (!names->jit)
-        names->jit = jit_names_create(location->object);
+        names->jit = jit_names_create(object);
     if (names->refreshed_in_batch != sites->batch &&
         (sites->search->live || !names->refreshed_in_batch))
         jit_names_refresh(names->jit);
     names->refreshed_in_batch = sites->batch;
-    return jit_names_find(names->jit, location->offset, time_ns);
+    return names->jit;
+}
+
+static const struct jit_function *
+find_jit_function(struct sites *sites, const struct location *location, uint64_t time_ns)
+{
+    const struct jit_function *function = NULL;
+    for (const struct object *jit = location->object; jit && !function; jit = jit->forked_from)
+        function = jit_names_find(jit_names_of(sites, jit), location->offset, time_ns);
+    return function;
 }
 
 static struct str keep_text(struct sites *sites)
@@ -278,6 +287,9 @@ void sites_explain_unnamed(struct sites *sites, const struct object *object, str
         buffer_add_text(out, "it is stripped; its symbols come with the kernel's debug package");
     else if (names->elf && elf_names_are_full(names->elf))
         buffer_add_text(out, "its symbols do not cover that code");
+    else if (sites->options.may_download && download_has_servers())
+        buffer_add_text(out, "it is stripped, and no server in DEBUGINFOD_URLS gave its debug "
+                             "file; install its debug package (-dbgsym, -dbg or -debuginfo)");
     else
         buffer_add_text(out,
                         "it is stripped; install its debug package (-dbgsym, -dbg or -debuginfo) "

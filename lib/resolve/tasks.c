@@ -55,6 +55,24 @@ struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
     return add_thread(tasks, find_process(tasks, pid), tid);
 }
 
+static struct object *jit_of(struct tasks *tasks, struct process *process)
+{
+    if (!process->jit) {
+        process->jit = objects_add_jit(tasks->objects, process->pid);
+        process->jit->forked_from = process->parents_jit;
+    }
+    return process->jit;
+}
+
+static void inherit(struct process *child, const struct process *parent)
+{
+    space_copy(&child->space, &parent->space);
+    child->parents_jit = parent->jit ? parent->jit : parent->parents_jit;
+    child->ancestors[0] = parent->pid;
+    memcpy(child->ancestors + 1, parent->ancestors,
+           sizeof child->ancestors - sizeof *child->ancestors);
+}
+
 static void take_fork(struct tasks *tasks, const struct record *record)
 {
     const struct thread *parent =
@@ -63,7 +81,7 @@ static void take_fork(struct tasks *tasks, const struct record *record)
     struct process *process = (is_new_process ? add_process : find_process)(tasks, record->pid);
     /* perf makes up forks for what is already running, and follows them with the real mappings. */
     if (is_new_process && parent && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
-        space_copy(&process->space, &parent->process->space);
+        inherit(process, parent->process);
 
     char comm[COMM_SIZE] = "";
     if (parent && parent->comm[0] != ':')
@@ -111,15 +129,9 @@ static void take_comm(struct tasks *tasks, const struct record *record)
         thread->exit_time_ns = 0;
         thread->process->space.mappings.count = 0;
         thread->process->jit = NULL;
+        thread->process->parents_jit = NULL;
         thread->process->in_exec = true;
     }
-}
-
-static struct object *jit_of(struct tasks *tasks, struct process *process)
-{
-    if (!process->jit)
-        process->jit = objects_add_jit(tasks->objects, process->pid);
-    return process->jit;
 }
 
 static void take_map(struct tasks *tasks, const struct record *record)
@@ -135,6 +147,9 @@ static void take_map(struct tasks *tasks, const struct record *record)
         return;
     }
     struct object *object = objects_of_mapping(tasks->objects, map);
+    /* Now, while the process is most likely to be there still. */
+    if (!object)
+        jit_of(tasks, process);
     uint64_t file_offset = object && object->kind == OBJECT_FILE ? map->file_offset : 0;
     space_map(&process->space,
               (struct mapping){map->start, map->start + map->size, file_offset, object});
@@ -156,9 +171,11 @@ struct object *tasks_object(struct tasks *tasks, struct process *process,
                             const struct mapping *mapping)
 {
     struct object *object = mapping->object;
-    if (object && object->state == OBJECT_UNOPENED && object->kind != OBJECT_OTHER)
-        object_open(object, tasks->objects->search,
-                    (struct object_use){process->pid, mapping->start, mapping->end});
+    if (object && object->state == OBJECT_UNOPENED && object->kind != OBJECT_OTHER) {
+        struct object_use use = {process->pid, mapping->start, mapping->end};
+        memcpy(use.ancestors, process->ancestors, sizeof use.ancestors);
+        object_open(object, tasks->objects->search, use);
+    }
     /* A JIT that keeps writing and executing apart maps one memfd twice. */
     if (!object ||
         (object->state != OBJECT_OPEN && str_starts(str_from(object->path), STR("/memfd:"))))

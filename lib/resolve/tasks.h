@@ -12,8 +12,10 @@ struct process {
     int32_t pid;
     size_t threads;
     struct space space;
-    struct object *jit; /* NULL until it is needed */
-    bool in_exec;       /* it has a new image, and no sample has been in that yet */
+    int32_t ancestors[KNOWN_ANCESTORS];
+    const struct object *parents_jit; /* NULL unless it was forked with anonymous code */
+    struct object *jit;               /* NULL until it is needed */
+    bool in_exec;                     /* it has a new image, and no sample has been in that yet */
 };
 
 struct thread {

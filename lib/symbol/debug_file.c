@@ -1,12 +1,14 @@
 #include "symbol/debug_file.h"
 
 #include "base/file.h"
+#include "symbol/download.h"
 
-#include <dlfcn.h>
 #include <elfutils/libdwelf.h>
+#include <limits.h>
 #include <lzma.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define MINIDEBUGINFO_LIMIT (256 * MIB)
 
@@ -14,6 +16,7 @@ struct wanted {
     struct build_id id;
     const char *link; /* the name in .gnu_debuglink, or NULL */
     uint32_t crc;
+    bool may_download;
 };
 
 static struct elf_file *accept_if_matching(int fd, const struct wanted *wanted)
@@ -49,51 +52,61 @@ static struct elf_file *find_under(const char *root, struct str path, const stru
     return file;
 }
 
-/* Loaded on demand, as libdw does it: the client brings in curl and thirty libraries more. */
-static int download(const struct build_id *id, const struct notices *notices)
-{
-    const char *servers = getenv("DEBUGINFOD_URLS");
-    if (!servers || !*servers || !id->len)
-        return -1;
-    void *library = dlopen("libdebuginfod.so.1", RTLD_NOW);
-    if (!library) {
-        notice(notices,
-               "DEBUGINFOD_URLS is set, but the client is missing; install libdebuginfod1");
-        return -1;
-    }
-    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    int (*find)(void *, const uint8_t *, int, char **) =
-        dlsym(library, "debuginfod_find_debuginfo");
-    void (*end)(void *) = dlsym(library, "debuginfod_end");
-    void *client = begin && find && end ? begin() : NULL;
-    if (!client)
-        return -1;
-    int fd = find(client, id->bytes, id->len, NULL);
-    end(client);
-    return fd < 0 ? -1 : fd;
-}
+typedef struct elf_file *finder(const char *root, struct str path, const struct wanted *wanted);
 
-struct elf_file *debug_file_find(const struct object *object, const struct elf_file *main,
-                                 const struct search *search, bool may_download)
+/* Looks under --symfs, the process's own root and ours, and then on the servers. */
+static struct elf_file *find_anywhere(const struct object *object, const struct search *search,
+                                      finder *find, struct str path, const struct wanted *wanted)
 {
-    struct wanted wanted = {.id = main ? elf_file_build_id(main) : object->identity.build_id};
-    if (main)
-        wanted.link = dwelf_elf_gnu_debuglink(main->elf, &wanted.crc);
-    if (!wanted.id.len && !wanted.link)
-        return NULL;
-
     char namespace_root[sizeof "/proc/self/fd/-2147483648"];
     snprintf(namespace_root, sizeof namespace_root, "/proc/self/fd/%d", object->root_fd);
     const char *roots[] = {search->symfs, object->root_fd >= 0 ? namespace_root : NULL, ""};
     struct elf_file *file = NULL;
     for (size_t i = 0; !file && i < COUNT_OF(roots); i++)
         if (roots[i])
-            file = find_under(roots[i], object_plain_path(object), &wanted);
+            file = find(roots[i], path, wanted);
     if (!file)
-        file = accept_if_matching(search_perf_cache(search, &wanted.id, "debug"), &wanted);
-    if (!file && may_download)
-        file = accept_if_matching(download(&wanted.id, search->notices), &wanted);
+        file = accept_if_matching(search_perf_cache(search, &wanted->id, "debug"), wanted);
+    if (!file && wanted->may_download)
+        file = accept_if_matching(download_file(&wanted->id, DOWNLOAD_DEBUG_FILE, search->notices),
+                                  wanted);
     return file;
+}
+
+struct elf_file *debug_file_find(const struct object *object, const struct elf_file *main,
+                                 const struct search *search, bool may_download)
+{
+    struct wanted wanted = {.id = main ? elf_file_build_id(main) : object->identity.build_id,
+                            .may_download = may_download};
+    if (main)
+        wanted.link = dwelf_elf_gnu_debuglink(main->elf, &wanted.crc);
+    if (!wanted.id.len && !wanted.link)
+        return NULL;
+    return find_anywhere(object, search, find_under, object_plain_path(object), &wanted);
+}
+
+static struct elf_file *find_shared_under(const char *root, struct str path,
+                                          const struct wanted *wanted)
+{
+    struct elf_file *file = accept_if_matching(search_open("%s%.*s", root, STR_ARG(path)), wanted);
+    return file ? file
+                : accept_if_matching(search_build_id_folder(root, &wanted->id, ".debug"), wanted);
+}
+
+struct elf_file *debug_file_find_shared(const struct object *object, const struct debug_link *link,
+                                        const struct search *search, bool may_download)
+{
+    SCOPED_BUFFER(path);
+    if (link->path[0] != '/') {
+        char descriptor[sizeof "/proc/self/fd/-2147483648"];
+        snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", link->source->fd);
+        ssize_t len = readlink(descriptor, buffer_reserve(&path, PATH_MAX), PATH_MAX);
+        path.len = len > 0 ? (size_t)len : 0;
+        path.len -= str_basename(buffer_str(&path)).len;
+    }
+    buffer_add_text(&path, link->path);
+    struct wanted wanted = {.id = link->id, .may_download = may_download};
+    return find_anywhere(object, search, find_shared_under, buffer_str(&path), &wanted);
 }
 
 struct elf_file *debug_file_from_minidebuginfo(const struct elf_file *main)

@@ -12,6 +12,17 @@
 struct elf_file *debug_file_find(const struct object *object, const struct elf_file *main,
                                  const struct search *search, bool may_download);
 
+/* What .gnu_debugaltlink says. */
+struct debug_link {
+    const struct elf_file *source; /* where it says so, and what a relative path starts from */
+    const char *path;
+    struct build_id id;
+};
+
+/* The file that dwz made of what several have in common. NULL if none matches. */
+struct elf_file *debug_file_find_shared(const struct object *object, const struct debug_link *link,
+                                        const struct search *search, bool may_download);
+
 /* The symbol table that Fedora compresses into .gnu_debugdata, or NULL. */
 struct elf_file *debug_file_from_minidebuginfo(const struct elf_file *main);
 

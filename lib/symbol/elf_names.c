@@ -5,11 +5,13 @@
 #include "symbol/go_table.h"
 #include "symbol/plt.h"
 
+#include <elfutils/libdwelf.h>
 #include <unistd.h>
 
 struct elf_names {
     struct name_options options;
-    struct elf_file *main, *debug, *mini; /* each may be NULL */
+    struct elf_file *main, *debug, *mini, *shared; /* each may be NULL */
+    Dwarf *shared_dwarf;
     struct symtab functions;
     bool full;
     struct inlines *inlines;
@@ -34,6 +36,48 @@ static void read_functions(struct elf_names *names)
     symtab_finish(functions);
 }
 
+/* dwz moves what several objects have in common, names included, to a file that they share. */
+static bool add_shared_dwarf(struct elf_names *names, const struct object *object,
+                             const struct search *search, Dwarf *dwarf,
+                             const struct elf_file *source)
+{
+    const char *path;
+    const void *id;
+    ssize_t id_len = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id);
+    if (id_len <= 0)
+        return true;
+    struct debug_link link = {source, path, build_id_from((struct str){id, (size_t)id_len})};
+    names->shared = debug_file_find_shared(object, &link, search, names->options.may_download);
+    names->shared_dwarf = debug_file_open_dwarf(names->shared, DWARF_FOR_LINES);
+    if (names->shared_dwarf)
+        dwarf_setalt(dwarf, names->shared_dwarf);
+    else
+        notice(search->notices,
+               "%s: no inlined calls or lines, as its debug info needs %s (build id %s)",
+               object->path, path, build_id_text(&link.id).hex);
+    return names->shared_dwarf;
+}
+
+static void read_dwarf(struct elf_names *names, const struct object *object,
+                       const struct search *search)
+{
+    enum dwarf_need need = names->options.lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES;
+    struct elf_file *source = names->debug ? names->debug : names->main;
+    Dwarf *dwarf = debug_file_open_dwarf(source, need);
+    GElf_Shdr header;
+    /* libdw inflates in place, and passes over a section that it cannot. */
+    if (source && elf_file_section(source, ".debug_info", &header) &&
+        header.sh_flags & SHF_COMPRESSED)
+        notice(search->notices,
+               "%s: no inlined calls or lines, as this libelf cannot decompress its debug info; "
+               "convert it with objcopy --compress-debug-sections=zlib",
+               object->path);
+    if (dwarf && add_shared_dwarf(names, object, search, dwarf, source))
+        names->inlines = inlines_create(dwarf);
+    else
+        dwarf_end(dwarf);
+}
+
 struct elf_names *elf_names_create(const struct object *object, const struct search *search,
                                    const struct name_options *options)
 {
@@ -44,13 +88,8 @@ struct elf_names *elf_names_create(const struct object *object, const struct sea
         names->debug = debug_file_find(object, names->main, search, options->may_download);
     read_functions(names);
 
-    if (options->inlines || options->lines) {
-        enum dwarf_need need = options->lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES;
-        Dwarf *dwarf = debug_file_open_dwarf(names->debug, need);
-        if (!dwarf)
-            dwarf = debug_file_open_dwarf(names->main, need);
-        names->inlines = dwarf ? inlines_create(dwarf) : NULL;
-    }
+    if (options->inlines || options->lines)
+        read_dwarf(names, object, search);
     return names;
 }
 
@@ -59,6 +98,8 @@ void elf_names_destroy(struct elf_names *names)
     if (!names)
         return;
     inlines_destroy(names->inlines);
+    dwarf_end(names->shared_dwarf);
+    elf_file_close(names->shared);
     symtab_deinit(&names->functions);
     symtab_deinit(&names->stubs);
     symtab_deinit(&names->unnamed);
@@ -118,7 +159,9 @@ const struct symbol *elf_names_function_at(struct elf_names *names, uint64_t elf
         return stub;
     /* A symbol with no size must not lend its name to a stripped function further on. */
     const struct symbol *unnamed = symtab_find(&names->unnamed, elf_address);
-    return unnamed && (!symbol || unnamed->start > symbol->start) ? unnamed : symbol;
+    if (unnamed)
+        return symbol && symbol->start >= unnamed->start ? symbol : unnamed;
+    return names->full ? symbol : NULL;
 }
 
 void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_names *place)

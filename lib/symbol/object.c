@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "symbol/download.h"
 #include "symbol/jit_files.h"
 
 #include <fcntl.h>
@@ -102,29 +103,40 @@ static bool open_vdso(struct object *object, const struct search *search, struct
            try_file(object, search, copy_own_vdso(), true);
 }
 
-static void keep_foreign_root(struct object *object, int32_t pid)
+static bool differs_from_ours(int32_t pid, const char *link)
 {
-    char path[sizeof "/proc/-2147483648/ns/mnt"];
+    SCOPED_BUFFER(our_path);
+    SCOPED_BUFFER(their_path);
+    buffer_printf(&our_path, "/proc/self/%s", link);
+    buffer_printf(&their_path, "/proc/%d/%s", pid, link);
     struct stat ours, theirs;
-    snprintf(path, sizeof path, "/proc/%d/ns/mnt", pid);
-    if (stat("/proc/self/ns/mnt", &ours) < 0 || stat(path, &theirs) < 0 ||
-        ours.st_ino == theirs.st_ino)
-        return;
-    snprintf(path, sizeof path, "/proc/%d/root", pid);
-    object->root_fd = open(path, O_PATH | O_CLOEXEC);
+    return stat(buffer_cstr(&our_path), &ours) == 0 &&
+           stat(buffer_cstr(&their_path), &theirs) == 0 &&
+           (ours.st_ino != theirs.st_ino || ours.st_dev != theirs.st_dev);
 }
 
-/* The last two reach a file that has been deleted or replaced; map_files needs privilege. */
+static bool open_under_root_of(struct object *object, const struct search *search, int32_t pid)
+{
+    char root[sizeof "/proc/-2147483648/root"];
+    snprintf(root, sizeof root, "/proc/%d/root", pid);
+    if (object->root_fd < 0 && (differs_from_ours(pid, "ns/mnt") || differs_from_ours(pid, "root")))
+        object->root_fd = open(root, O_PATH | O_CLOEXEC);
+    return try_file(object, search, search_open("%s%s", root, object->path), false);
+}
+
+/* map_files and exe reach a file that has been deleted or replaced; the first needs privilege. */
 static bool open_through_process(struct object *object, const struct search *search,
                                  struct object_use use)
 {
-    keep_foreign_root(object, use.pid);
-    return try_file(object, search, search_open("/proc/%d/root%s", use.pid, object->path), false) ||
-           try_file(
-               object, search,
-               search_open("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, use.pid, use.start, use.end),
-               false) ||
-           try_file(object, search, search_open("/proc/%d/exe", use.pid), false);
+    bool is_open = open_under_root_of(object, search, use.pid) ||
+                   try_file(object, search,
+                            search_open("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, use.pid,
+                                        use.start, use.end),
+                            false) ||
+                   try_file(object, search, search_open("/proc/%d/exe", use.pid), false);
+    for (size_t i = 0; !is_open && i < KNOWN_ANCESTORS && use.ancestors[i]; i++)
+        is_open = open_under_root_of(object, search, use.ancestors[i]);
+    return is_open;
 }
 
 static bool open_file(struct object *object, const struct search *search, struct object_use use)
@@ -142,15 +154,18 @@ static bool open_file(struct object *object, const struct search *search, struct
                   try_file(object, search,
                            search_open("%s/%.*s", symfs, STR_ARG(str_basename(path))), true)))
         return true;
-    return (!symfs || id->len) &&
-           try_file(object, search, search_open("%.*s", STR_ARG(path)), false);
+    if ((!symfs || id->len) && try_file(object, search, search_open("%.*s", STR_ARG(path)), false))
+        return true;
+    /* While recording, the wait would lose samples. */
+    return !search->live &&
+           try_file(object, search, download_file(id, DOWNLOAD_EXECUTABLE, search->notices), false);
 }
 
 void object_open(struct object *object, const struct search *search, struct object_use use)
 {
     object->state = OBJECT_MISSING;
     if ((object->kind == OBJECT_VDSO ? open_vdso : open_file)(object, search, use) ||
-        object->state != OBJECT_MISMATCHED)
+        object->state != OBJECT_MISMATCHED || object->attempt)
         return;
     if (object->identity.build_id.len)
         notice(search->notices,

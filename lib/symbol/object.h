@@ -39,9 +39,10 @@ struct object {
     char *path;
     struct object_identity identity;
     enum object_state state;
+    unsigned attempt; /* how many objects for the same file came before, and could not be opened */
     int fd;
     uint64_t file_size, modified_ns; /* when it was opened */
-    int root_fd; /* the root of the process's mount namespace if that is not ours, or -1 */
+    int root_fd;                     /* the process's root folder if that is not ours, or -1 */
 
     /* OBJECT_KERNEL: a symbol and its address in the recording. OBJECT_KERNEL_SYMBOL: its start. */
     char *anchor_symbol;
@@ -49,12 +50,19 @@ struct object {
     uint64_t end_address;        /* of an OBJECT_KERNEL */
     const struct object *kernel; /* of an OBJECT_MODULE, or NULL */
     struct jit_files *jit;
+    const struct object *forked_from; /* of an OBJECT_JIT: the parent's, whose code it has too */
+};
+
+enum {
+    KNOWN_ANCESTORS = 6
 };
 
 /* Where a process has an object mapped. */
 struct object_use {
     int32_t pid;
     uint64_t start, end;
+    int32_t ancestors[KNOWN_ANCESTORS]; /* its parent first, or 0; they may outlive it in its
+                                           container */
 };
 
 struct object *object_create(uint32_t index, enum object_kind kind, struct str path);

@@ -1,4 +1,5 @@
 /* x86-64, and the 32-bit tasks that it runs. */
+#include "base/cursor.h"
 #include "base/memory.h"
 #include "unwind/x86_scan.h"
 
@@ -76,6 +77,19 @@ static bool ends_with_call(struct str code)
     return false;
 }
 
+/* mov %eax,%edi or mov %rax,%rdi; call TARGET */
+static bool passes_result_on(struct str code, size_t at, uint64_t *target)
+{
+    struct str rest = str_skip(code, at);
+    str_take(&rest, STR("\x48"));
+    if (!str_take(&rest, STR("\x89\xc7\xe8")))
+        return false;
+    struct cursor cursor = cursor_over(rest);
+    int64_t distance = (int32_t)cursor_u32(&cursor);
+    *target = code.len - cursor.rest.len + (uint64_t)distance;
+    return !cursor.overrun;
+}
+
 /* push %ebp; mov %esp,%ebp */
 static bool sets_ebp(struct str function)
 {
@@ -98,6 +112,7 @@ const struct cpu cpu_x86_64 = {
     .ends_with_call = ends_with_call,
     .rule_from_code = x86_rule_from_code,
     .rule_from_entry = x86_rule_from_entry,
+    .passes_result_on = passes_result_on,
     .sets_frame_pointer = x86_sets_frame_pointer,
 };
 

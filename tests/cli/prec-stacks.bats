@@ -100,8 +100,10 @@ load recording
 }
 
 @test "code with no unwind tables is truncated, not given false callers" {
-    compile split split -s -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables
-    record -- ./split 2
-    assert_share folded '^split;\[truncated\];\[split\]' 90 100
+    # It never returns and has no symbol, so its instructions do not say where its frame is.
+    echo 'int main(void) { for (volatile char turns[500];;) turns[0]++; }' >endless.c
+    cc -O2 -s -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables endless.c -o endless
+    record --duration 0.3 -- ./endless
+    assert_share folded '^endless;\[truncated\];\[endless\]' 90 100
     assert_contains "$(<messages)" -fasynchronous-unwind-tables
 }

@@ -126,7 +126,9 @@ FRAMES=$ROOT/tests/programs/frames.c
     for flags in -static -pie; do
         COMPILER=musl-gcc build frames "$FRAMES" $flags
         record_user -- ./frames same_stack
-        assert_path bottom '([^[][^;]*|\[(ld-musl|libc)[^;]*);(.*;)?main;same_stack;await_timer;interrupted;[^;]+;on_timer;bottom'
+        assert_path bottom '([^[][^;]*|\[(ld-musl|libc)[^;]*);(.*;)?main;same_stack;await_timer;interrupted;(__restore_rt|\[[^;]*);on_timer;bottom'
+        record_user -- ./frames stack_above
+        assert_share folded '^frames;[^;]*(clone|libc|musl).*;await_timer;interrupted$' 5 40
     done
 }
 
