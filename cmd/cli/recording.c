@@ -285,6 +285,11 @@ int recording_run(struct recording_request *request)
 
     recorder_destroy(session.recorder);
     probes_destroy(atomic_exchange(&probes, NULL));
+    /* Before waiting for a stalled reader to take the samples that are queued. */
+    if (!ok) {
+        cli_failure(&error);
+        run_stop_command(&request->run, 0);
+    }
     resolver_destroy(session.resolver);
     perfdata_writer_destroy(session.file);
     writer_abandon(&session.out);
@@ -295,8 +300,6 @@ int recording_run(struct recording_request *request)
 
     if (ok)
         report(&session);
-    else
-        cli_failure(&error);
     int status = run_finish(&request->run);
     return ok || request->run.child.failed_to_exec ? status : EXIT_FAILURE;
 }

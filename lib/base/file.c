@@ -5,19 +5,37 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Whoever shares a pipe or terminal with us may have made it non-blocking, as node does. */
+static bool should_retry(int fd, short events)
+{
+    return errno == EINTR ||
+           (errno == EAGAIN && TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, events}, 1, -1)) > 0);
+}
+
+ssize_t file_read_some(int fd, void *into, size_t size)
+{
+    ssize_t done;
+    do
+        done = read(fd, into, size);
+    while (done < 0 && should_retry(fd, POLLIN));
+    return done;
+}
+
 bool file_write_all(int fd, struct str bytes)
 {
     while (bytes.len) {
-        ssize_t done = TEMP_FAILURE_RETRY(write(fd, bytes.ptr, bytes.len));
-        if (done < 0)
+        ssize_t done = write(fd, bytes.ptr, bytes.len);
+        if (done >= 0)
+            bytes = str_skip(bytes, (size_t)done);
+        else if (!should_retry(fd, POLLOUT))
             return false;
-        bytes = str_skip(bytes, (size_t)done);
     }
     return true;
 }

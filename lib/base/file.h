@@ -3,9 +3,13 @@
 
 #include "base/buffer.h"
 
+#include <sys/types.h>
+
 /* On failure these return false, or -1, with errno set. */
 MUST_CHECK bool file_write_all(int fd, struct str bytes);
 MUST_CHECK bool file_write_at(int fd, struct str bytes, uint64_t offset);
+/* As read(), but waits even where the descriptor does not block. */
+MUST_CHECK ssize_t file_read_some(int fd, void *into, size_t size);
 /* Appends the rest of the file. */
 MUST_CHECK bool file_read_rest(int fd, struct buffer *into);
 /* Replaces the buffer's contents with those of a file, relative to `folder` or AT_FDCWD. */

@@ -43,7 +43,7 @@ void input_close(struct input *input)
 
 static bool read_some(struct input *input, struct buffer *into, size_t size, struct error *error)
 {
-    ssize_t done = TEMP_FAILURE_RETRY(read(input->fd, buffer_reserve(into, size), size));
+    ssize_t done = file_read_some(input->fd, buffer_reserve(into, size), size);
     if (done < 0)
         return fail_errno(error, errno, "%s: cannot read", input->name);
     into->len += (size_t)done;

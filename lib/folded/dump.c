@@ -32,7 +32,7 @@ void dump_find_tid(struct dump_parser *parser, struct str line, struct str label
 void dump_add_frame(struct dump_parser *parser, struct frame frame)
 {
     if (parser->frames.count == SAMPLE_DEPTH_LIMIT) {
-        error_set(parser->error, 0, "a stack is deeper than the limit of %d frames",
+        error_set(parser->error, 0, SAMPLE_TOO_DEEP, parser->input_name, (uintmax_t)parser->line,
                   SAMPLE_DEPTH_LIMIT);
         parser->failed = true;
         return;
@@ -78,10 +78,10 @@ static struct str without_colours(struct str line, struct buffer *plain)
 bool dump_read(struct sample_reader *reader, struct input *input, dump_line_fn *take_line,
                const char *wanted_event, struct sample_sink *sink, struct error *error)
 {
-    struct dump_parser parser = {.sink = sink, .wanted_event = wanted_event, .error = error};
+    struct dump_parser parser = {
+        .sink = sink, .wanted_event = wanted_event, .input_name = input->name, .error = error};
     struct block block = {0};
     SCOPED_BUFFER(plain);
-    uint64_t number = 0;
     reader->junk = (struct junk){0};
     parser.failed = !sniff_expect_text(input, error);
     do {
@@ -89,15 +89,15 @@ bool dump_read(struct sample_reader *reader, struct input *input, dump_line_fn *
             parser.failed || !input_next_block(input, &block, input_cut_at_line, NULL, error);
         for (struct str text = block.text; text.len && !parser.failed;) {
             struct str line = str_trim_right(without_colours(str_take_until(&text, '\n'), &plain));
-            number++;
+            parser.line++;
             if (!take_line(&parser, line))
-                junk_add(&reader->junk, number, line);
+                junk_add(&reader->junk, parser.line, line);
         }
     } while (!parser.failed && block.text.len);
     /* A blank line ends what the last line left open. */
     take_line(&parser, STR(""));
     if (parser.open && parser.frames.count)
-        junk_add(&reader->junk, number, STR("a stack that ends before its count"));
+        junk_add(&reader->junk, parser.line, STR("a stack that ends before its count"));
 
     block_deinit(&block);
     array_deinit(&parser.frames);

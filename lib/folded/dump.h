@@ -18,7 +18,8 @@ struct dump_parser {
     size_t part_start; /* for a format whose stacks come in parts */
     struct arena arena;
 
-    uint64_t samples;
+    const char *input_name;
+    uint64_t line, samples;
     bool failed;
     struct error *error;
 };

@@ -63,13 +63,15 @@ static struct stack reduce(struct fold *fold, struct stack stack, bool has_root)
 /* With `has_root` the first name is that of a thread, not of a function. */
 static void add_stack(struct fold *fold, struct stack stack, bool has_root, weight_t weight)
 {
+    if (stack.depth && (fold->options->skip_after_count || fold->options->no_recursion))
+        stack = reduce(fold, stack, has_root);
+    /* A line that holds only a weight would be skipped by the next reader. */
     uint32_t unknown;
-    if (!stack.depth) {
+    if (!stack.depth ||
+        (stack.depth == 1 && !str_trim(interner_text(fold_names(fold), stack.names[0])).len)) {
         unknown = intern(fold_names(fold), STR(NAME_UNKNOWN));
         stack = (struct stack){&unknown, 1};
     }
-    if (fold->options->skip_after_count || fold->options->no_recursion)
-        stack = reduce(fold, stack, has_root);
 
     uint32_t id = stacks_add(&fold->stacks, stack, weight);
     if (!fold->options->ordered)

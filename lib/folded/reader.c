@@ -79,8 +79,7 @@ static bool take_stack(struct folded_reader *reader, const struct source *source
     struct folded_summary *summary = &reader->summary;
     uint64_t number = source->lines + line->number;
     if (line->depth > SAMPLE_DEPTH_LIMIT)
-        return fail(error, "%s:%" PRIu64 ": the stack is deeper than the limit of %d frames",
-                    source->name, number, SAMPLE_DEPTH_LIMIT);
+        return fail(error, SAMPLE_TOO_DEEP, source->name, (uintmax_t)number, SAMPLE_DEPTH_LIMIT);
     summary->lines++;
     summary->total += line->weight;
     summary->old_total += line->old_weight;

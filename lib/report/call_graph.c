@@ -263,5 +263,8 @@ void call_graphs_print(struct call_graphs *graphs, uint32_t row, struct writer *
     grow_tree(graphs, row);
     (style->type == GRAPH_FLAT || style->type == GRAPH_FOLDED ? print_chains : print_graph)(graphs,
                                                                                             out);
+    if (graphs->tree.overfull)
+        buffer_printf(&out->buffer, "# stacks past %d distinct frames are left out of this graph\n",
+                      TREE_NODE_LIMIT);
     tree_deinit(&graphs->tree);
 }

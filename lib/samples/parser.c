@@ -183,8 +183,7 @@ static void end_sample(struct sample_parser *parser)
         return;
     }
     if (parser->frames.count > SAMPLE_DEPTH_LIMIT) {
-        error_set(parser->error, 0, "a stack is deeper than the limit of %d frames",
-                  SAMPLE_DEPTH_LIMIT);
+        parser->counts->too_deep_at = parser->header_line;
         parser->failed = true;
         return;
     }

@@ -14,7 +14,9 @@
 
 struct block_counts {
     uint64_t lines, samples, lost;
-    struct junk junk; /* numbered from the block's start */
+    /* Lines are numbered from the block's start. */
+    struct junk junk;
+    uint64_t too_deep_at; /* the header of a sample past SAMPLE_DEPTH_LIMIT, or 0 */
 };
 
 /* `info`, which may be NULL, receives what comments say before the first sample. */
@@ -22,7 +24,7 @@ struct sample_parser *sample_parser_create(enum anchor anchor, struct sample_sin
                                            struct stream_info *info);
 void sample_parser_destroy(struct sample_parser *parser);
 
-/* `text` holds whole samples. */
+/* `text` holds whole samples. A failure is described by `too_deep_at`, or else by `error`. */
 MUST_CHECK bool sample_parser_feed(struct sample_parser *parser, struct str text,
                                    struct block_counts *counts, struct error *error);
 

@@ -22,6 +22,8 @@ struct job {
     struct junk first_junk; /* numbered from the start of `first_junk_block` */
     size_t first_junk_block;
     bool failed;
+    size_t failed_block;
+    uint64_t too_deep_at; /* numbered from the start of that block */
     struct error error;
 };
 
@@ -81,7 +83,10 @@ static bool take_turn(struct worker *worker)
     record_block(job, index, &counts);
     if (!ok && !job->failed) {
         job->failed = true;
-        job->error = error;
+        job->failed_block = index;
+        job->too_deep_at = counts.too_deep_at;
+        if (!counts.too_deep_at)
+            job->error = error;
     }
     bool more = !job->failed && worker->block.text.len;
     pthread_mutex_unlock(&job->result_lock);
@@ -114,12 +119,19 @@ static void run_workers(struct job *job, struct worker *workers, unsigned thread
         pthread_join(workers[i].thread, NULL);
 }
 
+static uint64_t lines_before(const struct job *job, size_t block)
+{
+    uint64_t lines = 0;
+    for (size_t i = 0; i < block; i++)
+        lines += job->lines_in_block.items[i];
+    return lines;
+}
+
 static struct junk collect_junk(const struct job *job)
 {
     struct junk junk = job->first_junk;
     junk.count = job->junk_count;
-    for (size_t i = 0; i < job->first_junk_block; i++)
-        junk.first_line += job->lines_in_block.items[i];
+    junk.first_line += lines_before(job, job->first_junk_block);
     return junk;
 }
 
@@ -147,6 +159,10 @@ bool sample_reader_read(struct sample_reader *reader, struct input *input, struc
     reader->samples += job.samples;
     reader->lost += job.lost;
     reader->junk = collect_junk(&job);
+    if (job.too_deep_at)
+        error_set(&job.error, 0, SAMPLE_TOO_DEEP, input->name,
+                  (uintmax_t)(lines_before(&job, job.failed_block) + job.too_deep_at),
+                  SAMPLE_DEPTH_LIMIT);
     array_deinit(&job.lines_in_block);
     if (job.failed) {
         *error = job.error;

@@ -29,6 +29,8 @@ enum field {
 };
 
 #define SAMPLE_DEPTH_LIMIT 100000
+/* A format for the input's name, a line number and the limit. */
+#define SAMPLE_TOO_DEEP "%s:%ju: the stack is deeper than the limit of %d frames"
 #define NAME_UNKNOWN "[unknown]"
 #define NAME_TRUNCATED "[truncated]"
 

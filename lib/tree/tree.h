@@ -9,7 +9,7 @@
 #define TREE_ROOT 0
 /* The name of a node that stands for its parent's own time, in an ordered tree. */
 #define TREE_GAP UINT32_MAX
-#define TREE_NODE_LIMIT 100000000
+#define TREE_NODE_LIMIT 25000000
 
 struct node {
     uint32_t name, parent, first_child, next_sibling;

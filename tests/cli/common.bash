@@ -105,6 +105,11 @@ needs_command() {
     done
 }
 
+# Sanitizers reserve terabytes of address space and hold on to freed memory.
+needs_plain_build() {
+    [[ ! ${SANITIZER_REPORTS:-} ]] || skip "a sanitizer changes how memory is used"
+}
+
 needs_root() {
     ((EUID == 0)) || skip "needs root"
 }

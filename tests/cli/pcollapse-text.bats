@@ -150,3 +150,8 @@ with_everything() {
         assert_equal "$output" 'ovend;knead 1'
     done
 }
+
+@test "a stack that is left with no name keeps its weight" {
+    printf 'ovend;; 2\novend; ;  ; 3\novend 4\n' | assert_folds --from folded --no-comm --recursion \
+        $' ;   3\n[unknown] 6'
+}

@@ -47,6 +47,7 @@ peak_kib() {
 
 @test "memory does not grow with the length of a run" {
     needs_command time
+    needs_plain_build
     local short long
     short=$(peak_kib 150000)
     long=$(peak_kib 1200000)
