@@ -78,3 +78,18 @@ needs_user_space_only() {
     assert_matches "$output" 'seccomp.*--cap-add PERFMON'
     [[ ! -e ran ]]
 }
+
+@test "without privilege it gives the share of CPU time that it could not see" {
+    needs_user_space_only
+    unprivileged "$PUBLIC/prec" -- dd if=/dev/zero of=/dev/null bs=1M count=8000 >samples 2>messages
+    assert_matches "$(tail -n 1 messages)" ' (8.|9.|100)% of CPU time spent in the kernel is unseen'
+}
+
+@test "--off-cpu and --wall are refused without privilege, and the command is not run" {
+    needs_user_space_only
+    for option in --off-cpu --wall; do
+        run -1 unprivileged "$PUBLIC/prec" $option -- echo the command ran
+        assert_matches "$output" "waiting happens in the kernel.*perf_event_paranoid=1"
+        refute_contains "$output" "the command ran"
+    done
+}
