@@ -144,7 +144,11 @@ static bool read_calls(struct job *job, struct cli_words inputs, struct error *e
     if (!filter_read(inputs, read_input, job, error))
         return false;
     if (job->has_kernel_files && !job->samples.samples)
-        return true;
+        return job->statistics.all.count ||
+               fail(error, "the kernel's profiler lists no function; was function_profile_enabled "
+                           "set?");
+    if (job->samples.info.producer && !job->samples.samples && !job->samples.lost)
+        return fail(error, "no call was made while the trace ran, or none was selected");
     if (!filter_check_samples(&job->samples, inputs, error))
         return false;
     if (!pairing->edges)

@@ -25,8 +25,9 @@ static const struct cli_option options[] = {
     {'K', "hide-kernel-symbols", NULL, "leave out the kernel's rows"},
     {'U', "hide-user-symbols", NULL, "leave out the others"},
     {'g', "call-graph", "TYPE,THRESHOLD,ORDER",
-     "graph, fractal, flat, folded or none; a percentage; caller\nor callee (default: "
-     "graph,0.5,caller)"},
+     "graph, fractal, flat, folded or none; a percentage; caller\nor callee; then percent, period "
+     "or count\n(default: "
+     "graph,0.5,caller,percent)"},
     {.help = "Live"},
     {OPT_LIVE, "live", NULL, "redraw the hottest functions as samples arrive; q quits"},
     {'d', "delay", "SECONDS", "between redraws (default: 1)"},
@@ -52,7 +53,7 @@ static const struct cli_command command = {
 struct job {
     struct table_style style;
     struct sort_order order;
-    bool has_children, has_graph, has_graph_order, live;
+    bool has_children, has_graph, has_graph_order, live, hide_kernel, hide_user;
     uint64_t interval_ns;
     ARRAY(char *) files;
     const char *output;
@@ -73,24 +74,39 @@ static void take_sort(struct sort_order *order, struct str list)
     } while (list.len);
 }
 
+static void take_graph_word(struct job *job, struct str word)
+{
+    enum {
+        CALLER = GRAPH_FOLDED + 1,
+        CALLEE,
+        FUNCTION, /* perf's default, and the only way here */
+        FIRST_VALUE
+    };
+    struct graph_style *graph = &job->style.graph;
+    size_t choice = cli_choice(word, GRAPH_TYPE_NAMES " caller callee function " GRAPH_VALUE_NAMES);
+    if (choice < CALLER) {
+        graph->type = (enum graph_type)choice;
+    } else if (choice <= CALLEE) {
+        graph->from_callee = choice == CALLEE;
+        job->has_graph_order = true;
+    } else if (choice >= FIRST_VALUE) {
+        graph->value = (enum graph_value)(choice - FIRST_VALUE);
+    }
+}
+
 static void take_graph(struct job *job, struct str list)
 {
-    const size_t first_order = GRAPH_FOLDED + 1;
-    struct graph_style *graph = &job->style.graph;
+    size_t numbers = 0;
     job->has_graph = true;
     do {
         struct str word = str_take_until(&list, ',');
         weight_t threshold;
-        if (weight_parse(word, &threshold)) {
-            graph->threshold = weight_value(threshold);
-            continue;
-        }
-        size_t choice = cli_choice(word, GRAPH_TYPE_NAMES " caller callee");
-        job->has_graph_order |= choice >= first_order;
-        if (choice >= first_order)
-            graph->from_callee = choice > first_order;
+        if (!weight_parse(word, &threshold))
+            take_graph_word(job, word);
+        else if (numbers++)
+            cli_usage_error("-g takes one number, the threshold; there is no print limit");
         else
-            graph->type = (enum graph_type)choice;
+            job->style.graph.threshold = weight_value(threshold);
     } while (list.len);
 }
 
@@ -98,8 +114,8 @@ static void take_option(void *context, int key, const char *argument)
 {
     struct job *job = context;
     job->style.show_samples |= key == 'n';
-    job->style.hide_kernel |= key == 'K';
-    job->style.hide_user |= key == 'U';
+    job->hide_kernel |= key == 'K';
+    job->hide_user |= key == 'U';
     job->live |= key == OPT_LIVE;
     job->reader.samples.strict |= key == OPT_STRICT;
     job->has_children |= key == OPT_CHILDREN || key == OPT_NO_CHILDREN;
@@ -133,6 +149,8 @@ static void settle_options(struct job *job)
     profile_init(&job->profile, job->order.count
                                     ? job->order
                                     : (struct sort_order){{SORT_COMM, SORT_DSO, SORT_SYM}, 3});
+    job->profile.hide_kernel = job->hide_kernel;
+    job->profile.hide_user = job->hide_user;
 }
 
 /* Folded stacks name no objects, and their root need not be a thread. */
@@ -151,8 +169,9 @@ static void report_missing_keys(const struct job *job)
         notice(&cli_notices, "the input has no source lines; print them with pscript -F +srcline");
     if (sort_order_has(&job->order, SORT_CPU) && !(profile->fields & FIELD_CPU))
         notice(&cli_notices, "the input has no CPU numbers; perf records them with --sample-cpu");
-    if (profile->is_folded && (sort_order_has(&job->order, SORT_DSO) ||
-                               sort_order_has(&job->order, SORT_PID) || job->style.show_samples))
+    if (profile->is_folded &&
+        (sort_order_has(&job->order, SORT_DSO) || sort_order_has(&job->order, SORT_PID) ||
+         job->style.show_samples || job->style.graph.value == GRAPH_COUNT))
         notice(&cli_notices, "folded stacks have no objects, thread ids or numbers of samples; "
                              "report on the samples");
 }
@@ -168,6 +187,8 @@ static bool report(struct job *job, struct cli_words inputs, struct writer *out,
     report_missing_keys(job);
     heading_print(&out->buffer, &job->reader.summary.heading);
     job->style.show_samples &= !job->reader.folded;
+    if (job->reader.folded && job->style.graph.value == GRAPH_COUNT)
+        job->style.graph.value = GRAPH_PERIOD;
     if (!job->reader.folded)
         buffer_printf(&out->buffer, "# Total Lost Samples: %" PRIu64 "\n#\n",
                       job->reader.samples.lost);
@@ -181,7 +202,7 @@ static bool report(struct job *job, struct cli_words inputs, struct writer *out,
 
 int main(int argc, char **argv)
 {
-    struct job job = {.style.graph = {GRAPH_ABSOLUTE, 0.5},
+    struct job job = {.style.graph = {.type = GRAPH_ABSOLUTE, .threshold = 0.5},
                       .interval_ns = NS_PER_S,
                       .reader.samples.notices = &cli_notices};
     struct cli_words operands = cli_parse(&command, argc, argv, take_option, &job);

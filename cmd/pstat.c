@@ -11,6 +11,8 @@
 #define USUAL_EVENTS                                                                               \
     ",context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 
+#define DETAILED_EVENTS "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses"
+
 enum {
     OPT_KERNEL_FUNCTIONS = CLI_LONG_ONLY
 };
@@ -20,6 +22,7 @@ static const struct cli_option options[] = {
     RUN_OPTIONS,
     {.help = "What to count"},
     {'e', "event", "EVENT[,EVENT]", "as in prec --list; those in {braces} count together"},
+    {'d', "detailed", NULL, "add the loads and misses of the data caches"},
     {'I', "interval-print", "MS", "print the counts of each interval"},
     {'r', "repeat", "N", "run the command N times; print the mean and its error"},
     {OPT_KERNEL_FUNCTIONS, "kernel-functions", "GLOB[,GLOB]",
@@ -46,6 +49,7 @@ static const struct cli_command command = {
 struct job {
     struct run run;
     ARRAY(const char *) event_lists;
+    bool detailed;
     struct counts_style style;
     uint64_t interval_ns, repeats;
     const char *kernel_functions, *output;
@@ -61,6 +65,7 @@ static void take_option(void *context, int key, const char *argument)
 {
     struct job *job = context;
     job->style.json |= key == 'j';
+    job->detailed |= key == 'd';
     if (key == 'e')
         array_push(&job->event_lists, argument);
     else if (key == 'I' && (job->interval_ns = cli_duration_ns(argument, NS_PER_MS)) < NS_PER_MS)
@@ -83,8 +88,9 @@ static void check_options(const struct job *job)
     if (run_has_no_target(run) && !job->kernel_functions)
         cli_exit_with_usage();
     if (job->kernel_functions &&
-        (job->event_lists.count || job->interval_ns || job->repeats > 1 || job->style.json ||
-         run->delay_ns || run->cgroup || run->target.cpus.count || target_is_tasks(&run->target)))
+        (job->event_lists.count || job->detailed || job->interval_ns || job->repeats > 1 ||
+         job->style.json || run->delay_ns || run->cgroup || run->target.cpus.count ||
+         target_is_tasks(&run->target)))
         cli_usage_error("--kernel-functions sees the whole machine, and takes only a command, "
                         "--duration, -x and -o");
     if (job->repeats > 1 && (!job->run.command.count || job->interval_ns))
@@ -99,6 +105,8 @@ static bool plan(struct job *job, struct error *error)
     if (!job->event_lists.count)
         array_push(&job->event_lists, target_is_tasks(&run->target) ? "task-clock" USUAL_EVENTS
                                                                     : "cpu-clock" USUAL_EVENTS);
+    if (job->detailed)
+        array_push(&job->event_lists, DETAILED_EVENTS);
     array_each (list, &job->event_lists)
         if (!spec_parse(&job->events, str_from(*list), error))
             return false;

@@ -14,6 +14,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -151,6 +152,13 @@ static void read_times(const struct target *target, struct cpu_times *times)
         *times = now;
 }
 
+/* With an idle target, no write would fail to show it. */
+static bool reader_has_gone(const struct session *session)
+{
+    struct pollfd out = {.fd = session->out.fd};
+    return poll(&out, 1, 0) > 0 && out.revents & POLLERR;
+}
+
 static bool record_until_over(struct session *session, struct error *error)
 {
     struct run *run = &session->request->run;
@@ -165,7 +173,7 @@ static bool record_until_over(struct session *session, struct error *error)
             read_times(&run->target, checked_ns ? &session->times_after : &session->times_before);
             checked_ns = clock_now_ns();
         }
-        if (run_is_over(run))
+        if (run_is_over(run) || reader_has_gone(session))
             return true;
         if (!recorder_pump(session->recorder, run_wake_fd(), run_timeout_ns(run, RUN_TICK_NS),
                            error))

@@ -46,7 +46,7 @@ static void name_after_frame(struct edge *edge, const struct sample *sample)
     edge->object = host ? host->object : STR("");
 }
 
-/* "(55d0c0de1130) sp=0x7ffd4c0ffee8 exits=1" */
+/* (55d0c0de1130) sp=0x7ffd4c0ffee8 exits=1 as_free=1 */
 static bool from_function(struct edge *edge, struct str kind, const struct sample *sample)
 {
     const char *field = str_find(sample->trace, STR("sp=0x"));
@@ -58,6 +58,11 @@ static bool from_function(struct edge *edge, struct str kind, const struct sampl
                                                 : EDGE_EXIT;
     edge->exits_at_once = str_find(rest, STR("exits=1"));
     name_after_frame(edge, sample);
+    const char *alias = str_find(rest, STR(" " EVENT_ALIAS_PREFIX));
+    if (alias) {
+        struct str argument = str_between(alias + strlen(" " EVENT_ALIAS_PREFIX), str_end(rest));
+        edge->name = str_take_until(&argument, '=');
+    }
     return str_take_hex(&rest, &edge->sp);
 }
 
@@ -84,6 +89,11 @@ static bool from_probe(struct edge *edge, struct str event, const struct sample 
 static bool from_branch(struct edge *edge, const struct sample *sample)
 {
     struct str rest = str_trim(sample->trace);
+    bool leaves_trace = str_take(&rest, STR("tr end "));
+    if (str_starts(rest, STR("tr strt "))) {
+        *edge = (struct edge){EDGE_EXIT, MATCH_RESUMPTION};
+        return true;
+    }
     str_take(&rest, STR("hw "));
     struct str flag = str_take_word(&rest);
     if (!str_drop(&rest, STR("=>")))
@@ -92,6 +102,7 @@ static bool from_branch(struct edge *edge, const struct sample *sample)
     if (str_equal(flag, STR("call")) || str_equal(flag, STR("syscall")) ||
         str_equal(flag, STR("int"))) {
         edge->kind = EDGE_ENTRY;
+        edge->match = leaves_trace ? MATCH_RESUMPTION : MATCH_ORDER;
         name_after_frame(edge, sample);
         return true;
     }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum {
     LARGEST_ERRNO = 4095
@@ -51,7 +52,7 @@ static struct traced_thread *thread_of(struct pairing *pairing, const struct sam
 
 static void pass_time(struct pairing *pairing, struct traced_thread *thread, uint64_t now_ns)
 {
-    if (now_ns <= thread->last_ns)
+    if (now_ns == thread->last_ns)
         return;
     if (thread->open.count && pairing->observer->elapsed)
         pairing->observer->elapsed(pairing->observer, thread, &array_last(&thread->open),
@@ -128,7 +129,7 @@ static size_t find_entry(struct pairing *pairing, const struct traced_thread *th
     if (edge->match == MATCH_STACK_POINTER)
         return top->match == MATCH_STACK_POINTER && top->sp == edge->sp ? depth : 0;
     if (!edge->name.len)
-        return top->match == MATCH_SYSCALL ? depth : 0;
+        return top->match == edge->match ? depth : 0;
     uint32_t function = function_of(pairing, edge);
     for (; depth && thread->open.count - depth < furthest; depth--)
         if (thread->open.items[depth - 1].function == function)
@@ -139,11 +140,14 @@ static size_t find_entry(struct pairing *pairing, const struct traced_thread *th
 
 static bool is_no_call(const struct traced_thread *thread, const struct edge *edge)
 {
-    /* With a frame on the stack, what looked like a tail jump stayed in its function. */
+    /*
+     * A call that began before the trace is above all that were seen. Any other exit is a jump that
+     * stayed in its function, or that of a call that was given up when the thread changed stacks.
+     */
     if (edge->match == MATCH_STACK_POINTER)
-        return thread->open.count > 0;
+        return thread->open.count > 0 || edge->sp <= thread->highest_sp;
     bool starts_child = str_starts(edge->name, STR("clone")) || str_ends(edge->name, STR("fork"));
-    return edge->match == MATCH_SYSCALL && (!edge->name.len || (starts_child && edge->result == 0));
+    return !edge->name.len || (edge->match == MATCH_SYSCALL && starts_child && edge->result == 0);
 }
 
 static void take_exit(struct pairing *pairing, struct traced_thread *thread,
@@ -163,6 +167,34 @@ static void take_exit(struct pairing *pairing, struct traced_thread *thread,
     close_call(pairing, thread, 0);
 }
 
+static bool take_edge(struct pairing *pairing, struct traced_thread *thread,
+                      const struct edge *edge, const struct sample *sample, struct error *error)
+{
+    abandon_down_to(pairing, thread, surviving_depth(thread, edge));
+    struct call *top = thread->open.count ? &array_last(&thread->open) : NULL;
+    if (edge->kind == EDGE_EXIT) {
+        take_exit(pairing, thread, edge, sample);
+    } else if (top && top->sp == edge->sp && edge->match == MATCH_STACK_POINTER) {
+        top->looping = edge->kind == EDGE_LOOP;
+    } else if (edge->kind == EDGE_ENTRY) {
+        if (thread->open.count == SAMPLE_DEPTH_LIMIT)
+            return fail(error,
+                        "calls are nested deeper than the limit of %d; were their exits recorded?",
+                        SAMPLE_DEPTH_LIMIT);
+        open_call(pairing, thread, edge, sample);
+        if (edge->exits_at_once)
+            close_call(pairing, thread, 0);
+    }
+    thread->highest_sp = MAX(thread->highest_sp, edge->sp);
+    return true;
+}
+
+static void start_afresh(struct pairing *pairing, struct traced_thread *thread)
+{
+    abandon_down_to(pairing, thread, 0);
+    thread->last_ns = thread->highest_sp = 0;
+}
+
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
 {
     struct pairing *pairing = (struct pairing *)sink;
@@ -176,25 +208,13 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
             error,
             "the samples have no times, so calls cannot be measured; print them with -F +time");
     struct traced_thread *thread = thread_of(pairing, sample);
+    /* Another recording, with the same thread id. */
+    if (sample->time_ns < thread->last_ns)
+        start_afresh(pairing, thread);
     pairing->edges++;
+    pairing->has_precise_times |= sample->time_is_precise;
     thread->syscall_edges += edge.match == MATCH_SYSCALL;
-    abandon_down_to(pairing, thread, surviving_depth(thread, &edge));
-
-    struct call *top = thread->open.count ? &array_last(&thread->open) : NULL;
-    if (edge.kind == EDGE_EXIT) {
-        take_exit(pairing, thread, &edge, sample);
-    } else if (top && top->sp == edge.sp && edge.match == MATCH_STACK_POINTER) {
-        top->looping = edge.kind == EDGE_LOOP;
-    } else if (edge.kind == EDGE_ENTRY) {
-        if (thread->open.count == SAMPLE_DEPTH_LIMIT)
-            return fail(error,
-                        "calls are nested deeper than the limit of %d; were their exits recorded?",
-                        SAMPLE_DEPTH_LIMIT);
-        open_call(pairing, thread, &edge, sample);
-        if (edge.exits_at_once)
-            close_call(pairing, thread, 0);
-    }
-    return true;
+    return take_edge(pairing, thread, &edge, sample, error);
 }
 
 static void take_loss(struct sample_sink *sink, const struct loss *loss)
@@ -213,7 +233,7 @@ void pairing_init(struct pairing *pairing, const struct stream_info *info,
 void pairing_finish(struct pairing *pairing)
 {
     array_each (thread, &pairing->threads)
-        abandon_down_to(pairing, *thread, 0);
+        start_afresh(pairing, *thread);
 }
 
 void pairing_report(const struct pairing *pairing, const struct notices *notices)
@@ -233,6 +253,8 @@ void pairing_report(const struct pairing *pairing, const struct notices *notices
     if (list.len)
         notice(notices, "of %" PRIu64 " call%s, some count as hits but have no duration: %s",
                pairing->calls, text_plural(pairing->calls), buffer_cstr(&list));
+    if (pairing->edges && !pairing->has_precise_times)
+        notice(notices, "the times are whole microseconds; for nanoseconds, print them with --ns");
 }
 
 void pairing_deinit(struct pairing *pairing)

@@ -40,6 +40,7 @@ struct traced_thread {
     struct str comm;  /* the latest; printable */
     uint64_t syscall_edges;
     uint64_t last_ns;
+    uint64_t highest_sp;     /* of any edge so far */
     ARRAY(struct call) open; /* outermost first */
 };
 
@@ -65,13 +66,14 @@ struct pairing {
 
     uint64_t edges, other_samples, losses;
     uint64_t calls, without_entry, without_exit, spanning_loss;
+    bool has_precise_times;
 };
 
 void pairing_init(struct pairing *pairing, const struct stream_info *info,
                   struct call_observer *observer);
 /* Closes the calls that are still open. */
 void pairing_finish(struct pairing *pairing);
-/* Says how many calls have no duration, and why. */
+/* Says how many calls have no duration and why, and whether the times are coarse. */
 void pairing_report(const struct pairing *pairing, const struct notices *notices);
 void pairing_deinit(struct pairing *pairing);
 

@@ -52,3 +52,12 @@ static inline bool event_is_clock(const struct event *event)
            (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
             event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
 }
+
+/* It happens only in the kernel. */
+static inline bool event_is_scheduling(const struct event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE &&
+           (event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+            event->attr.config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+            event->attr.config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}

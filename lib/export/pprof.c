@@ -70,6 +70,7 @@ struct pprof {
     struct stacks stacks; /* the event, the thread's name, then locations from the leaf */
     ARRAY(uint64_t) samples_of_stack;
     uint64_t first_ns, last_ns;
+    uint32_t program; /* the mapping that is most likely the program's, or 0 */
 
     struct interner folded_names;
     ARRAY(uint32_t) location_of_name, stack;
@@ -112,7 +113,10 @@ static uint32_t mapping_of(struct pprof *pprof, struct str object)
     /* Or pprof would look for the file, to name the addresses itself. */
     add_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
     add_number(&mapping, MAPPING_HAS_INLINES, true);
-    return intern(&pprof->mappings, buffer_str(&mapping)) + 1;
+    uint32_t id = intern(&pprof->mappings, buffer_str(&mapping)) + 1;
+    if (!pprof->program && str_starts(object, STR("/")) && !str_find(object, STR(".so")))
+        pprof->program = id;
+    return id;
 }
 
 /* An entry of `lines`, ready to be part of a location. */
@@ -318,10 +322,12 @@ static void add_sample(struct pprof *pprof, uint32_t id, bool with_count, struct
     add_bytes(out, SAMPLE, buffer_str(&sample));
 }
 
-static void add_table(struct buffer *out, unsigned field, const struct interner *table)
+static void add_table(struct buffer *out, unsigned field, const struct interner *table,
+                      uint32_t first)
 {
     SCOPED_BUFFER(message);
-    for (uint32_t id = 0; id < interner_count(table); id++) {
+    for (uint32_t i = 0; i < interner_count(table); i++) {
+        uint32_t id = (first + i) % interner_count(table);
         message.len = 0;
         if (field != STRING)
             add_number(&message, ID, (uint64_t)id + 1);
@@ -364,9 +370,10 @@ bool pprof_write(struct pprof *pprof, const struct stream_info *info,
         add_number(&profile, COMMENT, string_of(pprof, str_from(command)));
     for (uint32_t id = 0; id < stacks_count(&pprof->stacks); id++)
         add_sample(pprof, id, !summary, &profile);
-    add_table(&profile, MAPPING, &pprof->mappings);
-    add_table(&profile, LOCATION, &pprof->locations);
-    add_table(&profile, FUNCTION, &pprof->functions);
-    add_table(&profile, STRING, &pprof->strings);
+    /* Readers take the first for the program. */
+    add_table(&profile, MAPPING, &pprof->mappings, MAX(pprof->program, 1) - 1);
+    add_table(&profile, LOCATION, &pprof->locations, 0);
+    add_table(&profile, FUNCTION, &pprof->functions, 0);
+    add_table(&profile, STRING, &pprof->strings, 0);
     return add_gzipped(&out->buffer, buffer_str(&profile), error);
 }

@@ -53,13 +53,13 @@ INSERT INTO call_paths VALUES (0, 0, 0, 0), (1, 0, 0, 0);
 INSERT INTO calls VALUES (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
 CREATE VIEW machines_view AS
-    SELECT *, iif(id = 0, 'unknown', 'host') AS host_or_guest FROM machines;
+    SELECT *, CASE WHEN id = 0 THEN 'unknown' ELSE 'host' END AS host_or_guest FROM machines;
 CREATE VIEW dsos_view AS
     SELECT d.id, machine_id, host_or_guest, short_name, long_name, build_id
     FROM dsos d JOIN machines_view m ON m.id = machine_id;
 CREATE VIEW symbols_view AS
     SELECT s.id, name, short_name AS dso, dso_id, sym_start, sym_end,
-           iif(binding = 0, 'local', 'global') AS binding
+           CASE WHEN binding = 0 THEN 'local' ELSE 'global' END AS binding
     FROM symbols s JOIN dsos d ON d.id = dso_id;
 CREATE VIEW threads_view AS
     SELECT t.id, machine_id, host_or_guest, process_id, t.pid, tid

@@ -135,6 +135,22 @@ bool catalog_add_nearest(struct buffer *out, struct str name)
     return nearest != NULL;
 }
 
+static const char *try_event(struct event *event, bool limited)
+{
+    int errnum = perf_try(&event->attr);
+    if (errno_is_denial(errnum) || (limited && event_is_scheduling(event)))
+        return "needs root";
+    if (errnum) {
+        SCOPED_FD on_cpu = perf_open(&event->attr, -1, pmu_first_cpu(event), -1, 0);
+        return on_cpu >= 0 ? "by pstat -a" : "not supported";
+    }
+    event->attr.freq = true;
+    event->attr.sample_freq = 1;
+    if (perf_try(&event->attr))
+        return "by pstat";
+    return limited ? "user space only" : "yes";
+}
+
 /* Opening a tracepoint is cheap, but closing it takes the kernel tens of milliseconds. */
 static const char *find_status(const struct entry *entry)
 {
@@ -145,15 +161,7 @@ static const char *find_status(const struct entry *entry)
     const char *status = "not supported";
     if (spec_parse(&events, str_from(entry->name), &error)) {
         struct event *event = events.events.items[0];
-        bool limited = entry->kind != KIND_PMU && access_limit_to_user(event);
-        int errnum = perf_try(&event->attr);
-        if (!errnum)
-            status = limited ? "user space only" : "yes";
-        else if (errno_is_denial(errnum))
-            status = "needs root";
-        SCOPED_FD on_cpu = errnum == EINVAL ? perf_open(&event->attr, -1, 0, -1, 0) : -1;
-        if (on_cpu >= 0)
-            status = "with -a";
+        status = try_event(event, entry->kind != KIND_PMU && access_limit_to_user(event));
     }
     event_list_deinit(&events);
     return status;

@@ -2,9 +2,11 @@
 
 #include "base/file.h"
 #include "live/access.h"
+#include "live/pmu.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static bool is_missing(const struct event *event, const struct target *target)
@@ -13,7 +15,7 @@ static bool is_missing(const struct event *event, const struct target *target)
         return false;
     if (target_is_tasks(target))
         return errno_is_unsupported(perf_try(&event->attr));
-    SCOPED_FD fd = perf_open(&event->attr, -1, 0, -1, 0);
+    SCOPED_FD fd = perf_open(&event->attr, -1, pmu_first_cpu(event), -1, 0);
     return fd < 0 && errno_is_unsupported(errno);
 }
 
@@ -61,25 +63,40 @@ void counters_enable(const struct counters *counters)
     descriptors_switch(&counters->descriptors, PERF_EVENT_IOC_ENABLE, false);
 }
 
+static void add_reading(const struct counters *counters, const struct descriptor *descriptor,
+                        struct raw_reading *last, struct reading *sum)
+{
+    struct raw_reading now;
+    if (read(descriptor->fd, &now, sizeof now) != sizeof now) {
+        /* A pinned event that found no counter has nothing to read: it is enabled and never ran. */
+        now = *last;
+        now.enabled_ns++;
+    }
+    sum->value += (double)(now.value - last->value);
+    sum->running_ns += now.running_ns - last->running_ns;
+    if (!counters->can_scale)
+        sum->enabled_ns = sum->running_ns;
+    else if (!descriptor->takes_turns)
+        sum->enabled_ns += now.enabled_ns - last->enabled_ns;
+    *last = now;
+}
+
 void counters_read(struct counters *counters, struct reading *readings)
 {
     memset(readings, 0, counters->events->events.count * sizeof *readings);
     for (size_t i = 0; i < counters->last.count; i++) {
         const struct descriptor *descriptor = &counters->descriptors.all.items[i];
-        struct raw_reading *last = &counters->last.items[i];
-        struct raw_reading now;
-        if (read(descriptor->fd, &now, sizeof now) != sizeof now)
-            continue;
-        uint64_t running_ns = now.running_ns - last->running_ns;
-        uint64_t enabled_ns = counters->can_scale ? now.enabled_ns - last->enabled_ns : running_ns;
-        double scale = descriptor->event->unit ? descriptor->event->scale : 1;
-        struct reading *sum = &readings[descriptor->event->index];
-        if (running_ns)
-            sum->value += (double)(now.value - last->value) *
-                          ((double)enabled_ns / (double)running_ns) * scale;
-        sum->enabled_ns += enabled_ns;
-        sum->running_ns += running_ns;
-        *last = now;
+        add_reading(counters, descriptor, &counters->last.items[i],
+                    &readings[descriptor->event->index]);
+    }
+    array_each (event, &counters->events->events) {
+        struct reading *sum = &readings[(*event)->index];
+        /* Counters that take turns are not read at the same instant. */
+        sum->enabled_ns = MAX(sum->enabled_ns, sum->running_ns);
+        if (sum->running_ns)
+            sum->value *= (double)sum->enabled_ns / (double)sum->running_ns;
+        if ((*event)->unit)
+            sum->value *= (*event)->scale;
     }
 }
 

@@ -29,7 +29,8 @@ struct opening {
     struct error *error;
 };
 
-static bool open_on_cpu(struct opening *opening, int task, int cpu, enum which which, bool inherit)
+static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t core_type,
+                              enum which which, bool inherit)
 {
     const struct target *target = opening->target;
     bool cpu_is_wanted = !target->cpus.count || ranges_contain(&target->cpus, (uint64_t)cpu);
@@ -40,10 +41,11 @@ static bool open_on_cpu(struct opening *opening, int task, int cpu, enum which w
         if (!(which & (is_dummy ? WHICH_DUMMY : WHICH_MEASURING)) || (!is_dummy && !cpu_is_wanted))
             continue;
         leader = event->in_group ? leader : -1;
-        if (event->unsupported || !pmu_counts_on_cpu(event, cpu))
+        bool is_typed = pmu_needs_core_type(&event->attr);
+        if (event->unsupported || !pmu_counts_on_cpu(event, cpu) || (core_type && !is_typed))
             continue;
         struct perf_event_attr attr = event->attr;
-        attr.config = pmu_config_on_cpu(&attr, cpu);
+        attr.config |= is_typed ? pmu_core_type(cpu, core_type) : 0;
         attr.inherit = task >= 0 && inherit;
         attr.disabled = true;
         bool in_cgroup = target->cgroup_fd >= 0 && !is_dummy;
@@ -56,11 +58,19 @@ static bool open_on_cpu(struct opening *opening, int task, int cpu, enum which w
             return false;
         }
         leader = leader < 0 ? fd : leader;
-        array_push(&opening->descriptors->all, (struct descriptor){fd, cpu, event});
+        array_push(&opening->descriptors->all, (struct descriptor){fd, cpu, event, core_type > 0});
         if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
             return fail_errno(opening->error, errno, "%s: the kernel refuses the filter '%s'",
                               event->name, event->filter);
     }
+    return true;
+}
+
+static bool open_on_cpu(struct opening *opening, int task, int cpu, enum which which, bool inherit)
+{
+    for (size_t type = 0; type == 0 || (cpu < 0 && pmu_core_type(cpu, type)); type++)
+        if (!open_on_core_type(opening, task, cpu, type, which, inherit))
+            return false;
     return true;
 }
 

@@ -8,6 +8,7 @@ struct descriptor {
     int fd;
     int cpu; /* -1 for any */
     struct event *event;
+    bool takes_turns; /* with an earlier one, as its task moves between types of core */
 };
 
 /* Zeroed is empty. */

@@ -1,9 +1,13 @@
 #include "live/exits.h"
 
 #include "base/cursor.h"
+#include "live/avx.h"
 
 #include <capstone/capstone.h>
 #include <elf.h>
+
+#define REFUSED_PREFIXES "\xf0\x26\x2e\x36\x3e"
+#define OTHER_PREFIXES "\x64\x65\x66\x67\xf2\xf3"
 
 /* From the load of a jump table's entry to the jump, at most this many instructions. */
 enum {
@@ -14,8 +18,19 @@ enum {
 struct function_code {
     const struct code_part *parts;
     size_t part_count;
-    ways_out *found;
+    struct exits *found;
 };
+
+static void note_way(const struct function_code *function, uint64_t address, enum way_kind kind,
+                     int condition)
+{
+    array_push(&function->found->ways, (struct way_out){address, kind, condition});
+}
+
+static bool leads_to_entry(const struct function_code *function, uint64_t target)
+{
+    return target >= function->parts[0].address && target <= function->found->entry;
+}
 
 static void note_jump(const struct function_code *function, uint64_t address, uint64_t target,
                       int condition)
@@ -23,9 +38,10 @@ static void note_jump(const struct function_code *function, uint64_t address, ui
     bool stays = false;
     for (size_t i = 0; i < function->part_count; i++)
         stays |= target - function->parts[i].address < function->parts[i].bytes.len;
-    bool loops = target == function->parts[0].address;
-    if (loops || !stays)
-        array_push(function->found, (struct way_out){address, loops, condition});
+    if (leads_to_entry(function, target))
+        note_way(function, address, WAY_LOOP, condition);
+    else if (!stays)
+        note_way(function, address, WAY_CERTAIN, condition);
 }
 
 static int condition_of(const cs_insn *instruction)
@@ -51,7 +67,7 @@ static void take_x86_instruction(const struct function_code *function, csh handl
             : *since_table + 1;
 
     if (id == X86_INS_RET) {
-        array_push(function->found, (struct way_out){instruction->address, false, ALWAYS});
+        note_way(function, instruction->address, WAY_CERTAIN, ALWAYS);
     } else if (!cs_insn_group(handle, instruction, CS_GRP_JUMP) || id == X86_INS_JRCXZ ||
                id == X86_INS_JECXZ) {
         return;
@@ -64,8 +80,21 @@ static void take_x86_instruction(const struct function_code *function, csh handl
         bool is_switch = instruction->bytes[0] == PREFIX_NOTRACK || is_absolute_table ||
                          (target->type == X86_OP_REG && *since_table <= SWITCH_REACH);
         if (!is_switch)
-            array_push(function->found, (struct way_out){instruction->address, false, ALWAYS});
+            note_way(function, instruction->address, WAY_INDIRECT, ALWAYS);
     }
+}
+
+/* It refuses EVEX, lock, and the segments that 64-bit code ignores, and may not say so. */
+static bool kernel_can_probe(struct str instruction)
+{
+    for (size_t i = 0; i < instruction.len; i++) {
+        char byte = instruction.ptr[i];
+        if (byte == PREFIX_EVEX || char_is_one_of(byte, REFUSED_PREFIXES))
+            return false;
+        if (!char_is_one_of(byte, OTHER_PREFIXES))
+            break;
+    }
+    return true;
 }
 
 static bool find_in_x86(const struct function_code *function, struct code_part part)
@@ -77,39 +106,70 @@ static bool find_in_x86(const struct function_code *function, struct code_part p
     cs_insn *instruction = cs_malloc(handle);
     if (!instruction)
         out_of_memory();
-    const uint8_t *bytes = (const uint8_t *)part.bytes.ptr;
     size_t since_table = SWITCH_REACH;
-    while (cs_disasm_iter(handle, &bytes, &part.bytes.len, &part.address, instruction))
-        take_x86_instruction(function, handle, instruction, &since_table);
+    while (part.bytes.len) {
+        size_t length = avx_length(part.bytes);
+        struct code_part rest = part;
+        const uint8_t *bytes = (const uint8_t *)part.bytes.ptr;
+        if (!length) {
+            if (!cs_disasm_iter(handle, &bytes, &rest.bytes.len, &rest.address, instruction))
+                break;
+            take_x86_instruction(function, handle, instruction, &since_table);
+            length = instruction->size;
+        }
+        if (part.address == function->found->entry && length < part.bytes.len &&
+            !kernel_can_probe(part.bytes))
+            function->found->entry += length;
+        part = (struct code_part){part.address + length, str_skip(part.bytes, length)};
+    }
     cs_free(instruction, 1);
     cs_close(&handle);
     return part.bytes.len == 0;
 }
 
-/* Compilers make tail calls through x16 or x17 where branch protection is on, and often otherwise.
- */
+/* The target of an aarch64 branch, whose distance in instructions is `width` bits from `lowest`. */
+static uint64_t branch_target(uint64_t address, uint32_t instruction, int lowest, int width)
+{
+    const int word_bits = 32;
+    int64_t distance =
+        (int32_t)(instruction << (word_bits - lowest - width)) >> (word_bits - width);
+    return address + (uint64_t)distance * sizeof instruction;
+}
+
+static void take_aarch64_instruction(const struct function_code *function, uint64_t address,
+                                     uint32_t instruction)
+{
+    bool is_ret = (instruction & 0xfffff000) == 0xd65f0000;
+    /* Compilers make tail calls through these under branch protection, and often otherwise. */
+    bool is_br_x16_or_x17 = (instruction & 0xffffffdf) == 0xd61f0200;
+    bool is_b = (instruction & 0xfc000000) == 0x14000000;
+    bool is_b_cond = (instruction & 0xff000000) == 0x54000000;
+    bool is_cbz = (instruction & 0x7e000000) == 0x34000000;
+    bool is_tbz = (instruction & 0x7e000000) == 0x36000000;
+    if (is_ret || is_br_x16_or_x17)
+        note_way(function, address, WAY_CERTAIN, ALWAYS);
+    else if (is_b)
+        note_jump(function, address, branch_target(address, instruction, 0, 26), ALWAYS);
+    /* Announcing a loop that is then not taken does no harm. */
+    else if ((is_b_cond || is_cbz || is_tbz) &&
+             leads_to_entry(function, branch_target(address, instruction, 5, is_tbz ? 14 : 19)))
+        note_way(function, address, WAY_LOOP, ALWAYS);
+}
+
 static bool find_in_aarch64(const struct function_code *function, struct code_part part)
 {
     for (struct cursor cursor = cursor_over(part.bytes); cursor.rest.len;
-         part.address += sizeof(uint32_t)) {
-        uint32_t instruction = cursor_u32(&cursor);
-        bool is_return = (instruction & 0xfffff000) == 0xd65f0000;
-        bool is_indirect_tail = (instruction & 0xffffffdf) == 0xd61f0200;
-        if (is_return || is_indirect_tail)
-            array_push(function->found, (struct way_out){part.address, false, ALWAYS});
-        else if ((instruction & 0xfc000000) == 0x14000000)
-            note_jump(function, part.address,
-                      part.address + (uint64_t)(int64_t)((int32_t)(instruction << 6) >> 4), ALWAYS);
-    }
+         part.address += sizeof(uint32_t))
+        take_aarch64_instruction(function, part.address, cursor_u32(&cursor));
     return true;
 }
 
 bool exits_find(unsigned elf_machine, const struct code_part *parts, size_t part_count,
-                ways_out *found)
+                struct exits *found)
 {
     struct function_code function = {parts, part_count, found};
     bool decoded = true;
-    found->count = 0;
+    found->entry = parts[0].address;
     for (size_t i = 0; i < part_count; i++)
         decoded &= (elf_machine == EM_AARCH64 ? find_in_aarch64 : find_in_x86)(&function, parts[i]);
     return decoded;

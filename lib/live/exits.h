@@ -15,14 +15,23 @@ struct code_part {
 
 #define ALWAYS (-1)
 
+enum way_kind {
+    WAY_CERTAIN,  /* a return, or a jump to another function */
+    WAY_INDIRECT, /* a jump through a pointer, which may also be a computed goto */
+    WAY_LOOP,     /* no way out after all, but a jump back to the entry */
+};
+
 struct way_out {
     uint64_t address;
-    bool loops;    /* it is no way out after all, but a jump back to the function's start */
+    enum way_kind kind;
     int condition; /* of an x86 jump, as the low four bits of its opcode; or ALWAYS */
 };
 
-typedef ARRAY(struct way_out) ways_out;
+struct exits {
+    uint64_t entry; /* the first instruction that the kernel can probe */
+    ARRAY(struct way_out) ways;
+};
 
-/* Replaces `found`. False if some instruction could not be decoded, and so some may be missing. */
+/* `found` starts zeroed. False if some instruction could not be decoded, so some may be missing. */
 bool exits_find(unsigned elf_machine, const struct code_part *parts, size_t part_count,
-                ways_out *found);
+                struct exits *found);

@@ -90,19 +90,13 @@ static void fall_back_to_clock(const struct plan *plan, struct event *event)
     event_rename(event, str_from(attr->exclude_kernel ? "cpu-clock:u" : modifier));
 }
 
-static bool happens_only_in_kernel(const struct perf_event_attr *attr)
-{
-    return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                                attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
-}
-
 static bool fit_to_machine(const struct plan *plan, struct event *event, bool *user_only,
                            struct error *error)
 {
     struct perf_event_attr *attr = &event->attr;
     bool limited = access_limit_to_user(event);
     *user_only |= limited;
-    if (limited && happens_only_in_kernel(attr)) {
+    if (limited && event_is_scheduling(event)) {
         /* It would open, and never fire. */
         SCOPED_BUFFER(remedy);
         access_add_paranoid_remedy(&remedy, 1);

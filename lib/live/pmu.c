@@ -1,6 +1,7 @@
 #include "live/pmu.h"
 
 #include "base/file.h"
+#include "event/generic.h"
 
 #include <fcntl.h>
 
@@ -125,6 +126,22 @@ bool pmu_counts_on_cpu(const struct event *event, int cpu)
     return counts;
 }
 
+int pmu_first_cpu(const struct event *event)
+{
+    return event->cpus ? (int)strtol(event->cpus, NULL, 10) : 0;
+}
+
+/* "cpu_atom/cycles/" */
+static bool take_generic(struct str name, uint64_t pmu_type, struct perf_event_attr *attr)
+{
+    struct perf_event_attr generic = {0};
+    if (!generic_event_find(name, &generic) || !pmu_needs_core_type(&generic))
+        return false;
+    attr->type = generic.type;
+    attr->config = generic.config | pmu_type << PERF_PMU_TYPE_SHIFT;
+    return true;
+}
+
 bool pmu_configure(struct str pmu, struct str terms, struct event *event, struct error *error)
 {
     uint64_t type;
@@ -133,12 +150,15 @@ bool pmu_configure(struct str pmu, struct str terms, struct event *event, struct
                     STR_ARG(pmu));
     event->attr.type = (uint32_t)type;
     SCOPED_BUFFER(listed);
-    if (read_entry(&listed, pmu, "", STR("cpumask")))
+    if (read_entry(&listed, pmu, "", STR("cpumask")) || read_entry(&listed, pmu, "", STR("cpus")))
         event->cpus = str_dup(buffer_str(&listed));
     while (terms.len) {
         struct str term = str_take_until(&terms, ',');
         read_unit(pmu, term, event);
-        struct str meaning = read_entry(&listed, pmu, "events/", term) ? buffer_str(&listed) : term;
+        bool is_listed = read_entry(&listed, pmu, "events/", term);
+        if (!is_listed && take_generic(term, type, &event->attr))
+            continue;
+        struct str meaning = is_listed ? buffer_str(&listed) : term;
         while (meaning.len)
             if (!apply_term(pmu, str_take_until(&meaning, ','), event, error))
                 return false;
@@ -146,21 +166,26 @@ bool pmu_configure(struct str pmu, struct str terms, struct event *event, struct
     return true;
 }
 
-uint64_t pmu_config_on_cpu(const struct perf_event_attr *attr, int cpu)
+bool pmu_needs_core_type(const struct perf_event_attr *attr)
+{
+    return (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) &&
+           !(attr->config >> PERF_PMU_TYPE_SHIFT);
+}
+
+uint64_t pmu_core_type(int cpu, size_t index)
 {
     static const char *const core_types[] = {"cpu_core", "cpu_atom", "cpu_lowpower"};
-    uint64_t config = attr->config;
-    if (cpu < 0 || (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE))
-        return config;
     SCOPED_BUFFER(text);
     for (size_t i = 0; i < COUNT_OF(core_types); i++) {
         struct str pmu = str_from(core_types[i]);
         ranges cpus = {0};
         uint64_t type;
-        if (read_entry(&text, pmu, "", STR("cpus")) && ranges_parse(&cpus, buffer_str(&text)) &&
-            ranges_contain(&cpus, (uint64_t)cpu) && read_type(pmu, &type))
-            config |= type << PERF_PMU_TYPE_SHIFT;
+        bool serves = read_entry(&text, pmu, "", STR("cpus")) &&
+                      ranges_parse(&cpus, buffer_str(&text)) &&
+                      (cpu < 0 || ranges_contain(&cpus, (uint64_t)cpu)) && read_type(pmu, &type);
         array_deinit(&cpus);
+        if (serves && index-- == 0)
+            return type << PERF_PMU_TYPE_SHIFT;
     }
-    return config;
+    return 0;
 }

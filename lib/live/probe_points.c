@@ -1,12 +1,16 @@
 #include "live/probe_points.h"
 
 #include "base/table.h"
+#include "base/text.h"
 #include "live/exits.h"
 #include "symbol/debug_file.h"
 #include "symbol/demangle.h"
 #include "symbol/symtab.h"
 
+#include <dwarf.h>
+#include <elfutils/libdw.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <limits.h>
 
 struct glob {
@@ -14,16 +18,34 @@ struct glob {
     bool has_matched;
 };
 
+/* Functions that share a misfortune, for one notice. */
+struct tally {
+    uint64_t count;
+    const char *first;
+};
+
 struct finder {
     const struct elf_file *file;
-    const struct notices *notices;
-    struct symtab symbols; /* with every alias */
-    struct table
-        cold_parts; /* from the hash of a function's name to the symbols of its cold parts */
+    Dwarf_CFI *cfi;          /* or NULL */
+    struct symtab symbols;   /* with every alias */
+    struct table cold_parts; /* from the hash of a function's name to their symbols */
     ARRAY(struct glob) globs;
-    struct table seen; /* addresses */
+    struct tally ifuncs, undecoded;
     probe_points *points;
 };
+
+/* The symbols at one address. */
+struct aliases {
+    const struct symbol *begin, *end;
+};
+
+typedef ARRAY(struct code_part) code_parts;
+
+static void tally_add(struct tally *tally, const char *name)
+{
+    if (tally->count++ == 0)
+        tally->first = name;
+}
 
 /* "knead" for "knead.cold" and "knead.cold.3"; empty for anything else. */
 static struct str owner_of_cold_part(const char *name)
@@ -62,72 +84,187 @@ static bool is_wanted(struct finder *finder, const char *mangled)
     return is_clone && glob_matches(finder, text);
 }
 
-static bool read_part(const struct finder *finder, const struct symbol *symbol,
-                      struct code_part *part)
+static size_t unversioned_length(const char *name)
+{
+    return strcspn(name, "@");
+}
+
+/* "free" before "__libc_free" and "cfree". */
+static bool is_plainer(const char *a, const char *b)
+{
+    int order = THREE_WAY(strspn(a, "_"), strspn(b, "_"));
+    return (order ? order : THREE_WAY(unversioned_length(a), unversioned_length(b))) < 0;
+}
+
+/* NULL if none is wanted. */
+static const struct symbol *choose_alias(struct finder *finder, struct aliases aliases)
+{
+    const struct symbol *best = NULL;
+    for (const struct symbol *symbol = aliases.begin; symbol < aliases.end; symbol++)
+        if (symbol->end > symbol->start && !owner_of_cold_part(symbol->name).len &&
+            is_wanted(finder, symbol->name) && (!best || is_plainer(symbol->name, best->name)))
+            best = symbol;
+    return best;
+}
+
+static bool is_named_outright(const struct finder *finder, struct str name)
+{
+    array_each (glob, &finder->globs)
+        if (str_equal(str_from(glob->pattern), name))
+            return true;
+    return false;
+}
+
+/* A sample is named by its address, which makes "free" into "cfree@GLIBC_2.2.5". */
+static void spell_alias(const struct finder *finder, struct aliases aliases, const char *symbol,
+                        struct probe_point *entry)
+{
+    struct str name = {symbol, unversioned_length(symbol)};
+    bool is_ambiguous = false;
+    for (const struct symbol *other = aliases.begin; other < aliases.end; other++)
+        is_ambiguous |= !str_equal(str_from(other->name), name);
+    bool fits = name.len < sizeof entry->alias;
+    for (size_t i = 0; i < name.len; i++)
+        fits &= char_is_word(name.ptr[i]);
+    if (is_ambiguous && fits && is_named_outright(finder, name))
+        memcpy(entry->alias, name.ptr, name.len);
+}
+
+static void add_part(const struct finder *finder, const struct symbol *symbol, code_parts *parts)
 {
     uint64_t offset;
-    if (!elf_file_offset_of(finder->file, symbol->start, &offset))
-        return false;
-    *part =
-        (struct code_part){symbol->start, str_head(str_skip(elf_file_bytes(finder->file), offset),
-                                                   symbol->end - symbol->start)};
-    return true;
+    if (elf_file_offset_of(finder->file, symbol->start, &offset))
+        array_push(parts,
+                   (struct code_part){symbol->start,
+                                      str_head(str_skip(elf_file_bytes(finder->file), offset),
+                                               symbol->end - symbol->start)});
 }
 
-static void add_point(struct finder *finder, uint64_t address, enum probe_kind kind, int condition)
+static void add_cold_parts(const struct finder *finder, struct aliases aliases, code_parts *parts)
 {
-    struct probe_point point = {0, kind, condition};
-    if (table_get(&finder->seen, address).number ||
-        !elf_file_offset_of(finder->file, address, &point.file_offset))
-        return;
-    table_add(&finder->seen, address, TABLE_NUMBER(true));
-    array_push(finder->points, point);
+    for (const struct symbol *symbol = aliases.begin; symbol < aliases.end; symbol++) {
+        struct table_probe probe =
+            table_probe(&finder->cold_parts, hash_str(str_from(symbol->name)));
+        for (const struct table_slot *slot; (slot = table_probe_next(&probe));)
+            add_part(finder, slot->value.pointer, parts);
+    }
 }
 
-static void add_function(struct finder *finder, const struct symbol *symbol)
+/* Whether the CFI says that nothing lies above the x86-64 return address. */
+static bool is_frameless_at(const struct finder *finder, uint64_t address)
 {
-    ARRAY(struct code_part) parts = {0};
-    struct code_part part;
-    if (table_get(&finder->seen, symbol->start).number || !read_part(finder, symbol, &part))
-        return;
-    array_push(&parts, part);
-    struct table_probe probe = table_probe(&finder->cold_parts, hash_str(str_from(symbol->name)));
-    for (const struct table_slot *slot; (slot = table_probe_next(&probe));)
-        if (read_part(finder, slot->value.pointer, &part))
-            array_push(&parts, part);
+    const Dwarf_Word rsp = 7;
+    Dwarf_Frame *frame = NULL;
+    Dwarf_Op *cfa;
+    size_t count;
+    bool is_frameless = finder->cfi && dwarf_cfi_addrframe(finder->cfi, address, &frame) == 0 &&
+                        dwarf_frame_cfa(frame, &cfa, &count) == 0 && count == 1 &&
+                        cfa->atom == DW_OP_bregx && cfa->number == rsp &&
+                        cfa->number2 == sizeof(uint64_t);
+    free(frame);
+    return is_frameless;
+}
 
-    ways_out found = {0};
-    if (!exits_find(finder->file->header.e_machine, parts.items, parts.count, &found))
-        notice(finder->notices,
-               "%s has instructions that cannot be decoded, so some of its calls may show no exit",
-               symbol->name);
-    bool is_instant =
-        found.count && found.items[0].address == symbol->start && !found.items[0].loops;
-    add_point(finder, symbol->start, is_instant ? PROBE_ENTRY_AND_EXIT : PROBE_ENTRY, ALWAYS);
-    array_each (way, &found)
-        add_point(finder, way->address, way->loops ? PROBE_LOOP : PROBE_EXIT, way->condition);
-    array_deinit(&found);
+/*
+ * A jump with the frame still up is a computed goto, and to probe it would slow an interpreter at
+ * every step. Old compilers have the frame up to the very end, so some exit must show otherwise.
+ */
+static void drop_gotos(const struct finder *finder, struct exits *exits)
+{
+    bool describes_epilogues = false;
+    array_each (way, &exits->ways)
+        describes_epilogues |= is_frameless_at(finder, way->address);
+    size_t kept = 0;
+    array_each (way, &exits->ways)
+        if (way->kind != WAY_INDIRECT || !describes_epilogues ||
+            is_frameless_at(finder, way->address))
+            exits->ways.items[kept++] = *way;
+    exits->ways.count = kept;
+}
+
+static void add_point(struct finder *finder, uint64_t address, struct probe_point point)
+{
+    if (elf_file_offset_of(finder->file, address, &point.file_offset))
+        array_push(finder->points, point);
+}
+
+static void add_points(struct finder *finder, const struct exits *exits, struct probe_point entry)
+{
+    const struct way_out *first = exits->ways.items;
+    if (exits->ways.count && first->address == exits->entry && first->kind != WAY_LOOP)
+        entry.kind = PROBE_ENTRY_AND_EXIT;
+    add_point(finder, exits->entry, entry);
+    array_each (way, &exits->ways)
+        if (way->address != exits->entry)
+            add_point(finder, way->address,
+                      (struct probe_point){.kind = way->kind == WAY_LOOP ? PROBE_LOOP : PROBE_EXIT,
+                                           .condition = way->condition});
+}
+
+static void add_function(struct finder *finder, struct aliases aliases, const struct symbol *symbol)
+{
+    code_parts parts = {0};
+    add_part(finder, symbol, &parts);
+    if (!parts.count)
+        return;
+    add_cold_parts(finder, aliases, &parts);
+    struct exits exits = {0};
+    if (!exits_find(finder->file->header.e_machine, parts.items, parts.count, &exits))
+        tally_add(&finder->undecoded, symbol->name);
+    drop_gotos(finder, &exits);
+    struct probe_point entry = {.kind = PROBE_ENTRY, .condition = ALWAYS};
+    spell_alias(finder, aliases, symbol->name, &entry);
+    add_points(finder, &exits, entry);
+    array_deinit(&exits.ways);
     array_deinit(&parts);
 }
 
-static bool find_all(struct finder *finder, const char *path, bool is_stripped, struct error *error)
+static void find_all(struct finder *finder)
 {
+    array_sort(&finder->symbols.symbols, array_compare_keys);
     array_each (symbol, &finder->symbols.symbols)
         if (owner_of_cold_part(symbol->name).len)
             table_add(&finder->cold_parts, hash_str(owner_of_cold_part(symbol->name)),
                       TABLE_POINTER(symbol));
-    /* The entry point is not called, so there is no return address to go by. */
-    array_each (symbol, &finder->symbols.symbols)
-        if (symbol->end > symbol->start && symbol->start != finder->file->header.e_entry &&
-            !owner_of_cold_part(symbol->name).len && is_wanted(finder, symbol->name))
-            add_function(finder, symbol);
+    const struct symbol *symbols = finder->symbols.symbols.items;
+    for (size_t first = 0, end = 0; first < finder->symbols.symbols.count; first = end) {
+        while (end < finder->symbols.symbols.count && symbols[end].start == symbols[first].start)
+            end++;
+        struct aliases aliases = {symbols + first, symbols + end};
+        /* The entry point is not called, so there is no return address to go by. */
+        bool is_called = symbols[first].start != finder->file->header.e_entry;
+        const struct symbol *chosen = is_called ? choose_alias(finder, aliases) : NULL;
+        if (chosen && chosen->is_ifunc)
+            tally_add(&finder->ifuncs, chosen->name);
+        else if (chosen)
+            add_function(finder, aliases, chosen);
+    }
+}
+
+static bool report(const struct finder *finder, const char *path, bool is_stripped,
+                   const struct notices *notices, struct error *error)
+{
     array_each (glob, &finder->globs)
         if (!glob->has_matched)
             return fail(error, "no function in %s matches '%s'; %s", path, glob->pattern,
                         is_stripped ? "it is stripped, so install its debug package"
                                     : "it may be inlined, need its namespace, as in '*::name', or "
                                       "be in a library, as in 'name@libc'");
-    return true;
+    if (finder->undecoded.count)
+        notice(notices,
+               "not all of %" PRIu64 " function%s, such as %s, can be decoded, so some calls may "
+               "show no exit",
+               finder->undecoded.count, text_plural(finder->undecoded.count),
+               finder->undecoded.first);
+    if (finder->ifuncs.count) {
+        struct str name = {finder->ifuncs.first, unversioned_length(finder->ifuncs.first)};
+        notice(notices,
+               "left out %" PRIu64 " function%s whose code is picked at load time (IFUNC), such as "
+               "%.*s; name the variants, as in '*%.*s_*'",
+               finder->ifuncs.count, text_plural(finder->ifuncs.count), STR_ARG(name),
+               STR_ARG(name));
+    }
+    return finder->points->count || fail(error, "%s: none of those functions can be probed", path);
 }
 
 bool probe_points_find(const struct elf_file *file, const char *path, struct str globs,
@@ -137,7 +274,7 @@ bool probe_points_find(const struct elf_file *file, const char *path, struct str
     path = realpath(path, resolved) ? resolved : path;
     if (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64)
         return fail(error, "%s: only x86-64 and aarch64 code can be probed", path);
-    struct finder finder = {.file = file, .notices = notices, .points = points};
+    struct finder finder = {.file = file, .cfi = dwarf_getcfi_elf(file->elf), .points = points};
     do
         array_push(&finder.globs, (struct glob){str_dup(str_take_until(&globs, ','))});
     while (globs.len);
@@ -151,13 +288,14 @@ bool probe_points_find(const struct elf_file *file, const char *path, struct str
         has_symbols = symtab_add_elf(&finder.symbols, debug, SHT_SYMTAB);
     }
     symtab_add_elf(&finder.symbols, file, SHT_DYNSYM);
-    bool ok = find_all(&finder, path, !has_symbols, error);
+    find_all(&finder);
+    bool ok = report(&finder, path, !has_symbols, notices, error);
 
     array_each (glob, &finder.globs)
         free(glob->pattern);
     array_deinit(&finder.globs);
     table_deinit(&finder.cold_parts);
-    table_deinit(&finder.seen);
+    dwarf_cfi_end(finder.cfi);
     symtab_deinit(&finder.symbols);
     elf_file_close(debug);
     object_destroy(object);

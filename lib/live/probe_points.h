@@ -11,10 +11,15 @@ enum probe_kind {
     PROBE_LOOP,
 };
 
+/* The kernel takes no longer a name for a probe's argument. */
+#define PROBE_ALIAS_SIZE 29
+
 struct probe_point {
     uint64_t file_offset;
     enum probe_kind kind;
     int condition; /* as in struct way_out */
+    /* At the entry of a function with several names, the one asked for. Otherwise empty. */
+    char alias[PROBE_ALIAS_SIZE];
 };
 
 typedef ARRAY(struct probe_point) probe_points;

@@ -152,7 +152,7 @@ static bool add_event(const struct probes *probes, const char *group, const char
            fail(error, "the kernel took the probe %s:%s but does not list it", group, name);
 }
 
-/* Defines the points, which are all of one kind and condition, as one event. */
+/* Defines the points, which all have the same arguments and filter, as one event. */
 static bool define_event(struct probes *probes, int fd, const struct probe_point *points,
                          size_t count, struct event_list *events, struct error *error)
 {
@@ -170,10 +170,14 @@ static bool define_event(struct probes *probes, int fd, const struct probe_point
     for (size_t i = 0; i < count; i++) {
         line.len = 0;
         /* By descriptor, as a path may have spaces or be in another mount namespace. */
-        buffer_printf(&line, "p:%s/%s /proc/self/fd/%d:0x%" PRIx64 " sp=$stack%s%s\n", group, name,
+        buffer_printf(&line, "p:%s/%s /proc/self/fd/%d:0x%" PRIx64 " sp=$stack%s%s", group, name,
                       fd, points[i].file_offset,
                       points->kind == PROBE_ENTRY_AND_EXIT ? " exits=\\1:u8" : "",
                       points->condition == ALWAYS ? "" : " flags=%flags");
+        /* In the argument's name, since a probe of user code cannot hold a string. */
+        if (*points->alias)
+            buffer_printf(&line, " " EVENT_ALIAS_PREFIX "%s=\\1:u8", points->alias);
+        buffer_add_char(&line, '\n');
         if (!file_write_all(probes->definitions, buffer_str(&line)))
             return fail_errno(error, errno,
                               "the kernel refuses a probe at file offset 0x%" PRIx64
@@ -187,7 +191,9 @@ static int by_event(const void *left, const void *right)
 {
     const struct probe_point *a = left;
     const struct probe_point *b = right;
-    return a->kind != b->kind ? THREE_WAY(a->kind, b->kind) : THREE_WAY(a->condition, b->condition);
+    int order = THREE_WAY(a->kind, b->kind);
+    order = order ? order : THREE_WAY(a->condition, b->condition);
+    return order ? order : strcmp(a->alias, b->alias);
 }
 
 static bool define_all(struct probes *probes, int fd, probe_points *points,

@@ -21,6 +21,10 @@ static bool apply_modifiers(struct str modifiers, struct event *event, struct er
         attr->exclude_kernel = !kernel;
         attr->exclude_hv = !hypervisor;
     }
+    bool guest = str_find_char(modifiers, 'G');
+    bool host = str_find_char(modifiers, 'H');
+    attr->exclude_host = guest && !host;
+    attr->exclude_guest = host && !guest;
     for (size_t i = 0; i < modifiers.len; i++) {
         char letter = modifiers.ptr[i];
         if (letter == 'p' && attr->precise_ip < MOST_PRECISE)
@@ -31,9 +35,9 @@ static bool apply_modifiers(struct str modifiers, struct event *event, struct er
             attr->exclude_idle = true;
         else if (letter == 'D')
             attr->pinned = true;
-        else if (!char_is_one_of(letter, "ukh"))
+        else if (!char_is_one_of(letter, "ukhGH"))
             return fail(error,
-                        "%s: unknown modifier '%c'; the modifiers are u, k, h, p, P, I and D",
+                        "%s: unknown modifier '%c'; the modifiers are u, k, h, G, H, p, P, I and D",
                         event->name, letter);
     }
     return true;
@@ -122,17 +126,24 @@ static bool parse_group(struct event_list *events, struct str text, struct error
         return fail(error, "%.*s: the group needs a closing brace", STR_ARG(text));
     struct str modifiers = str_skip(text, 1);
     struct str members = str_take_until(&modifiers, '}');
+    if (modifiers.len && modifiers.ptr[0] != ':')
+        return fail(error, "%.*s: only a colon and modifiers may follow a group", STR_ARG(text));
     size_t first = events->events.count;
     SCOPED_BUFFER(member);
     do {
         member.len = 0;
         buffer_add_str(&member, event_name_take(&members));
-        buffer_add_str(&member, modifiers);
+        /* The group's modifiers join the member's own. */
+        struct str own = buffer_str(&member);
+        bool needs_colon = !str_find_char(own, '/') && event_name_base(own).len == own.len;
+        buffer_add_str(&member, needs_colon ? modifiers : str_skip(modifiers, 1));
         if (!parse_one(events, buffer_str(&member), error))
             return false;
     } while (members.len);
-    for (size_t i = first + 1; i < events->events.count; i++)
+    for (size_t i = first + 1; i < events->events.count; i++) {
         events->events.items[i]->in_group = true;
+        events->events.items[i]->attr.pinned = false; /* the leader decides for all */
+    }
     return true;
 }
 

@@ -12,11 +12,16 @@ struct occurrence {
 
 typedef ARRAY(struct occurrence) occurrences;
 
+struct amount {
+    weight_t weight, samples;
+};
+
 /* A branch that is yet to be drawn, or with node 0 the rest of a fractal's branches. */
 struct branch {
     uint32_t node;
     size_t depth;
-    double percent;
+    struct amount amount;
+    double whole;
     bool is_last;
 };
 
@@ -28,7 +33,7 @@ struct call_graphs {
     struct interner functions;
     uint32_t *function_of_place;
 
-    struct tree tree; /* of the row in hand */
+    struct tree tree; /* of the row in hand; its old totals are numbers of samples */
     ARRAY(uint32_t) nodes;
     ARRAY(struct branch) pending;
     struct buffer bars; /* by depth: whether a line runs down to a later branch */
@@ -102,7 +107,8 @@ static void grow_tree(struct call_graphs *graphs, uint32_t row)
                                                                  ? occurrence->index - i
                                                                  : occurrence->index + i]];
         tree_add(&graphs->tree, (struct stack){names, depth}, 0,
-                 stacks->weights.items[occurrence->stack], 0);
+                 stacks->weights.items[occurrence->stack],
+                 weight_of(graphs->section->samples_of_stack.items[occurrence->stack]));
     }
 }
 
@@ -114,6 +120,11 @@ static struct str name_of(const struct call_graphs *graphs, uint32_t node)
 static double weight_at(const struct call_graphs *graphs, uint32_t node)
 {
     return weight_value(graphs->tree.totals.items[node]);
+}
+
+static struct amount amount_at(const struct call_graphs *graphs, uint32_t node)
+{
+    return (struct amount){graphs->tree.totals.items[node], tree_old_total(&graphs->tree, node)};
 }
 
 static int by_weight(const void *left, const void *right, void *context)
@@ -138,6 +149,16 @@ static void sort_nodes(struct call_graphs *graphs)
         qsort_r(graphs->nodes.items, graphs->nodes.count, sizeof(uint32_t), by_weight, graphs);
 }
 
+static void print_value(const struct call_graphs *graphs, struct amount amount, double whole,
+                        struct buffer *out)
+{
+    if (graphs->style->value == GRAPH_PERCENT)
+        buffer_printf(out, "%.2f%%", 100 * weight_value(amount.weight) / whole);
+    else
+        weight_print(out, graphs->style->value == GRAPH_PERIOD ? amount.weight : amount.samples,
+                     false);
+}
+
 /* Before the tree is summed, each node has the weight of the chains that end in it. */
 static void print_chains(struct call_graphs *graphs, struct writer *writer)
 {
@@ -150,8 +171,8 @@ static void print_chains(struct call_graphs *graphs, struct writer *writer)
 
     ARRAY(uint32_t) path = {0};
     array_each (end, &graphs->nodes) {
-        buffer_printf(out, is_flat ? "           %6.2f%%" : "%.2f%%",
-                      100 * weight_at(graphs, *end) / graphs->section->total);
+        buffer_add_text(out, is_flat ? "           " : "");
+        print_value(graphs, amount_at(graphs, *end), graphs->section->total, out);
         for (uint32_t node = *end; node != TREE_ROOT; node = graphs->tree.nodes.items[node].parent)
             array_push(&path, node);
         for (const char *gap = " "; path.count; gap = ";") {
@@ -174,24 +195,29 @@ static uint32_t sole_heir(const struct call_graphs *graphs, uint32_t node)
 static void push_branches(struct call_graphs *graphs, uint32_t parent, size_t depth)
 {
     bool is_fractal = graphs->style->type == GRAPH_FRACTAL;
-    double whole = is_fractal ? weight_at(graphs, parent) : graphs->section->total;
+    struct amount rest = amount_at(graphs, parent);
+    /* As in perf, a fractal's branch is divided without its own time. Its trunk is not. */
+    if (depth > 0) {
+        rest.weight -= tree_self(&graphs->tree, parent);
+        rest.samples -= tree_old_self(&graphs->tree, parent);
+    }
+    double whole = is_fractal ? weight_value(rest.weight) : graphs->section->total;
     graphs->nodes.count = 0;
     tree_each_child (child, &graphs->tree, parent)
         note_if_heavy(graphs, child, whole);
     sort_nodes(graphs);
 
-    weight_t rest = graphs->tree.totals.items[parent];
-    array_each (child, &graphs->nodes)
-        rest -= graphs->tree.totals.items[*child];
+    array_each (child, &graphs->nodes) {
+        rest.weight -= amount_at(graphs, *child).weight;
+        rest.samples -= amount_at(graphs, *child).samples;
+    }
     size_t before = graphs->pending.count;
-    if (is_fractal && rest && graphs->nodes.count)
-        array_push(&graphs->pending,
-                   (struct branch){0, depth, 100 * weight_value(rest) / whole, true});
+    if (is_fractal && rest.weight && graphs->nodes.count)
+        array_push(&graphs->pending, (struct branch){0, depth, rest, whole, true});
     for (size_t i = graphs->nodes.count; i-- > 0;) {
         uint32_t child = graphs->nodes.items[i];
-        array_push(&graphs->pending,
-                   (struct branch){child, depth, 100 * weight_at(graphs, child) / whole,
-                                   graphs->pending.count == before});
+        array_push(&graphs->pending, (struct branch){child, depth, amount_at(graphs, child), whole,
+                                                     graphs->pending.count == before});
     }
 }
 
@@ -222,7 +248,9 @@ static void print_branch(struct call_graphs *graphs, struct branch branch, const
     }
     graphs->bars.bytes[branch.depth] = branch.is_last ? ' ' : '|';
     print_bars(graphs, margin, branch.depth, out);
-    buffer_printf(out, "%c--%.2f%%--", graphs->bars.bytes[branch.depth], branch.percent);
+    buffer_printf(out, "%c--", graphs->bars.bytes[branch.depth]);
+    print_value(graphs, branch.amount, branch.whole, out);
+    buffer_add_text(out, "--");
     print_name(graphs, branch.node, out);
     if (!branch.node)
         return;

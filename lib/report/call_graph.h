@@ -12,11 +12,19 @@ enum graph_type {
     GRAPH_FOLDED
 };
 
+#define GRAPH_VALUE_NAMES "percent period count"
+enum graph_value {
+    GRAPH_PERCENT,
+    GRAPH_PERIOD,
+    GRAPH_COUNT
+};
+
 struct graph_style {
     enum graph_type type;
-    double threshold; /* in percent */
-    bool from_callee; /* from the function to its callers */
-    bool children;    /* a row stands for all stacks through it, not only those that end in it */
+    enum graph_value value; /* what a branch is labelled with */
+    double threshold;       /* in percent */
+    bool from_callee;       /* from the function to its callers */
+    bool children; /* a row stands for all stacks through it, not only those that end in it */
 };
 
 /* The section must be tallied, and it and the style must outlive the graphs. */

@@ -53,6 +53,8 @@ static struct metric derive(const struct counts *counts, const struct count *cou
         {"cycles cpu-cycles", "task-clock cpu-clock", "GHz", 1e-6},
         {"branch-misses", "branches branch-instructions", "of all branches", 100},
         {"cache-misses", "cache-references", "of all cache refs", 100},
+        {"L1-dcache-load-misses", "L1-dcache-loads", "of all L1-dcache accesses", 100},
+        {"LLC-load-misses", "LLC-loads", "of all LL-cache accesses", 100},
     };
     static const char *const rates[] = {"/sec", "K/sec", "M/sec", "G/sec"};
     double value = count->value.mean;
@@ -99,10 +101,10 @@ static void print_aligned(struct buffer *out, const struct count *count, struct 
     add_value(&value, count, true);
     buffer_printf(out, "%18s %-4s %-32s", buffer_cstr(&value), count->unit, count->event);
     if (metric.unit)
-        buffer_printf(out, metric.is_percent ? " # %7.2f%% %-20s" : " # %8.3f %-20s", metric.value,
+        buffer_printf(out, metric.is_percent ? " # %7.2f%% %-23s" : " # %8.3f %-23s", metric.value,
                       metric.unit);
     else
-        buffer_printf(out, "%32s", "");
+        buffer_printf(out, "%35s", "");
     if (count->value.count > 1 && is_counted(count))
         buffer_printf(out, "  ( +-%6.2f%% )", spread_error_percent(&count->value));
     if (count->running_ns.mean < count->enabled_ns.mean)
@@ -127,7 +129,10 @@ static void print_separated(struct buffer *out, const struct count *count, struc
 static void print_json(struct buffer *out, const struct count *count, struct metric metric)
 {
     buffer_add_text(out, "\"counter-value\" : \"");
-    add_value(out, count, false);
+    if (is_counted(count))
+        buffer_printf(out, "%f", count->value.mean);
+    else
+        add_value(out, count, false);
     buffer_add_text(out, "\", \"unit\" : ");
     text_add_quoted(out, str_from(count->unit));
     buffer_add_text(out, ", \"event\" : ");

@@ -21,6 +21,8 @@ static uint32_t find_place(struct profile *profile, struct place given)
         buffer_add_str(key, given.cells[cell]);
         buffer_add_char(key, '\n');
     }
+    /* What is hidden gets rows of its own, even where the sort keys do not tell it apart. */
+    buffer_add_char(key, (char)profile_hides(profile, &given));
     size_t cells_len = key->len;
     buffer_add_str(key, given.function);
     buffer_add_char(key, (char)(given.in_kernel | given.inlined << 1));

@@ -57,6 +57,7 @@ struct section {
 struct profile {
     struct sample_sink sink;
     struct sort_order order;
+    bool hide_kernel, hide_user; /* set before anything is added */
     bool is_folded;
     unsigned fields; /* that any sample had */
     struct interner events, place_keys, row_parts, texts;
@@ -70,6 +71,11 @@ struct profile {
 
 void profile_init(struct profile *profile, struct sort_order order);
 void profile_deinit(struct profile *profile);
+
+static inline bool profile_hides(const struct profile *profile, const struct place *frame)
+{
+    return frame->in_kernel ? profile->hide_kernel : profile->hide_user;
+}
 
 /* For folded_options.take, with `folded_names` as its names. The root counts as the command. */
 void profile_take_folded(void *profile, const struct folded_line *line);

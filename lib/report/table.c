@@ -59,8 +59,7 @@ static void choose_rows(struct listing *listing)
     const struct table_style *style = &listing->style;
     for (uint32_t id = 0; id < section->rows.count; id++) {
         const struct row *row = &section->rows.items[id];
-        bool hidden = listing->profile->places.items[row->frame].in_kernel ? style->hide_kernel
-                                                                           : style->hide_user;
+        bool hidden = profile_hides(listing->profile, &listing->profile->places.items[row->frame]);
         if (!hidden && overhead_of(listing, row) > 0 &&
             100 * overhead_of(listing, row) >= style->percent_limit * section->total)
             array_push(&listing->rows, id);

@@ -6,7 +6,6 @@
 struct table_style {
     struct graph_style graph;
     bool show_samples;
-    bool hide_kernel, hide_user;
     double percent_limit;
     const char *separator; /* NULL for aligned columns */
     size_t most_rows;      /* 0 for all */

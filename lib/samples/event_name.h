@@ -6,6 +6,7 @@
 #define EVENT_OFF_CPU "off-cpu"
 #define EVENT_WALL_CLOCK "wall-clock"
 #define EVENT_FUNCTION_PREFIX "function:" /* then entry, exit or loop */
+#define EVENT_ALIAS_PREFIX "as_"          /* starts an argument that names the function entered */
 #define UNIT_NANOSECONDS "ns"
 #define UNIT_EVENTS "events"
 #define UNIT_SAMPLES "samples"

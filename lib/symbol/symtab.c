@@ -34,7 +34,8 @@ static void add_section(struct symtab *symtab, const struct elf_file *file, Elf_
             symbol.st_value - (file->header.e_machine == EM_ARM ? symbol.st_value % 2 : 0);
         array_push(&symtab->symbols,
                    (struct symbol){start, start + symbol.st_size, home.sh_addr + home.sh_size, name,
-                                   (uint8_t)GELF_ST_BIND(symbol.st_info)});
+                                   (uint8_t)GELF_ST_BIND(symbol.st_info),
+                                   GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
     }
 }
 

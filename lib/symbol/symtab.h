@@ -9,6 +9,7 @@ struct symbol {
     uint64_t limit;
     const char *name;
     uint8_t binding; /* STB_ */
+    bool is_ifunc;   /* its code only picks the function that is called by this name */
 };
 
 /* Zeroed is empty. */
