@@ -66,7 +66,7 @@ help: ## print this list
 
 include cmd/install/install.mk tests/setup/setup.mk samples/samples.mk tests/tests.mk tests/lint.mk
 include tests/sanitize.mk
--include tests/bench/bench.mk
+-include tests/bench/bench.mk tests/vm/vm.mk
 -include $(SOURCES:%.c=$(BUILD)/%.d)
 
 .PHONY: all clean help
