@@ -1,30 +1,40 @@
-# Bash completion for the pflame commands. Options come from --help, so they are never stale.
+# Bash completion for the pflame commands. The build adds completion-values.sh.
 # shellcheck shell=bash
 
-_pflame_complete() {
-    local command=$1 word=$2 previous=$3 choices='' i
-    for ((i = 1; i < COMP_CWORD; i++)); do
-        if [[ ${COMP_WORDS[i]} == -- ]]; then
-            ((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$word")
-            return
-        fi
-    done
+# After -- comes the command to measure, which bash-completion, if loaded, knows more about.
+_pflame_complete_command() {
+    if declare -F _command_offset >/dev/null; then
+        _command_offset "$1"
+    elif (($1 == COMP_CWORD)); then
+        mapfile -t COMPREPLY < <(compgen -c -- "${COMP_WORDS[COMP_CWORD]}")
+    fi
+}
 
-    case ${command##*/}:$previous in
-    prec:-e | prec:--event | pstat:-e | pstat:--event)
-        choices=$(prec -q --list 2>/dev/null | awk '!/^#/ && !/not supported/ { print $1 }')
-        ;;
-    prec:--call-graph) choices='dwarf fp lbr none' ;;
-    pcollapse:--from) choices='samples folded bpftrace dtrace gdb jstack' ;;
-    pflame:--colors) choices='hot mem io wakeup chain java js perl red green blue aqua yellow purple orange' ;;
-    pexport:--format) choices='sqlite pprof' ;;
-    pcalls:--by) choices='cpu thread' ;;
-    *)
-        [[ $word == -* ]] || return 0
-        choices=$("$command" --help 2>/dev/null | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')
-        ;;
-    esac
-    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+_pflame_complete() {
+    local command=${1/#\~/$HOME} replaced=$2 i
+    if [[ ${command##*/} == prec || ${command##*/} == pstat ]]; then
+        for ((i = 1; i < COMP_CWORD; i++)); do
+            [[ ${COMP_WORDS[i]} == -- ]] || continue
+            _pflame_complete_command $((i + 1))
+            return
+        done
+    fi
+
+    # Bash cuts words at colons and equals signs, as in --event=sched:sched_switch, so do it anew.
+    local line=${COMP_LINE:0:COMP_POINT} choices
+    local word=${line##* } option
+    option=${line%"$word"}
+    option=${option%"${option##*[! ]}"}
+    option=${option##* }
+    [[ $word == --*=* ]] && option=${word%%=*} word=${word#*=}
+
+    if choices=$(_pflame_values "$command" "$option"); then
+        local item=${word##*,}
+        mapfile -t COMPREPLY < <(compgen -P "${word%"$item"}" -W "$choices" -- "$item")
+        COMPREPLY=("${COMPREPLY[@]#"${word%"$replaced"}"}")
+    elif [[ $word == -* ]]; then
+        mapfile -t COMPREPLY < <(compgen -W "$(_pflame_options "$command" | cut -d : -f 1)" -- "$word")
+    fi
 }
 
 complete -o default -F _pflame_complete prec pscript pcollapse pflame pdiff preport pstat pcalls pexport

@@ -6,14 +6,22 @@ SHARE_DIR = $(DESTDIR)$(PREFIX)/share
 BASH_DIR = $(SHARE_DIR)/bash-completion/completions
 ZSH_DIR ?= $(SHARE_DIR)/zsh/site-functions
 MANUALS := $(notdir $(wildcard man/*.[1-8]))
+COMPLETION := $(BUILD)/generated/completion
 
-install: $(PROGRAMS) ## install the commands, manuals and completions under PREFIX
+$(COMPLETION).bash $(COMPLETION).zsh: $(COMPLETION).%: cmd/install/completion.% cmd/install/completion-values.sh
+	@mkdir -p $(@D)
+	sed '2r cmd/install/completion-values.sh' $< > $@
+
+# So that `sudo make install` after `make` writes nothing into the build folder.
+all: $(COMPLETION).bash $(COMPLETION).zsh
+
+install: all ## install the commands, manuals and completions under PREFIX
 	install -D -m 755 -t '$(BIN_DIR)' $(PROGRAMS)
 	for page in $(MANUALS); do \
 		install -D -m 644 -t '$(SHARE_DIR)'/man/man$${page##*.} man/$$page || exit; done
 	for command in $(COMMANDS); do \
-		install -D -m 644 cmd/install/completion.bash '$(BASH_DIR)'/$$command || exit; done
-	install -D -m 644 cmd/install/completion.zsh '$(ZSH_DIR)/_pflame'
+		install -D -m 644 $(COMPLETION).bash '$(BASH_DIR)'/$$command || exit; done
+	install -D -m 644 $(COMPLETION).zsh '$(ZSH_DIR)/_pflame'
 
 uninstall: ## remove what install put there
 	for command in $(COMMANDS); do rm -f '$(BIN_DIR)'/$$command '$(BASH_DIR)'/$$command; done
@@ -26,7 +34,7 @@ dist: ## write a tarball of the last commit into build/
 
 DEB_ROOT = $(abspath $(BUILD))/deb/debian/pflame
 
-deb: $(PROGRAMS) ## write a Debian package into build/
+deb: all ## write a Debian package into build/
 	rm -rf $(BUILD)/deb
 	$(MAKE) --no-print-directory install DESTDIR='$(DEB_ROOT)' PREFIX=/usr \
 		ZSH_DIR='$(DEB_ROOT)/usr/share/zsh/vendor-completions'
