@@ -188,6 +188,7 @@ int main(int argc, char **argv)
                                     .run = RUN_INITIAL,
                                     .plan = {.stack_copy = DEFAULT_STACK_COPY,
                                              .register_mask = cpu_host()->perf_mask,
+                                             .link_mask = cpu_host()->perf_link_mask,
                                              .notices = &cli_notices},
                                     .names = {.inlines = true, .may_download = true},
                                 }};

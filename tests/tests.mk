@@ -17,7 +17,7 @@ $(BUILD)/tests/programs/%: tests/programs/%.cc samples/spin.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 $(SAMPLE_FLAGS) -Isamples $< -o $@
 
-TEST_NEEDS := $(PROGRAMS) $(patsubst %.c,$(BUILD)/%,$(filter %.c,$(TESTS))) \
+TEST_NEEDS := all $(patsubst %.c,$(BUILD)/%,$(filter %.c,$(TESTS))) \
 	$(if $(filter-out %.c,$(TESTS)),$(SAMPLES) $(TEST_PROGRAMS)) \
 	$(if $(filter %.js,$(TESTS)),$(NODE_MODULES))
 

@@ -36,8 +36,37 @@ static bool check_is_free(const struct kernel_profiler *profiler, struct error *
     return true;
 }
 
-/* "ext4_sync_fs [ext4]" is written back without its module. Triggers, as in "f:traceoff", stay set.
+/* These settings apply to the profiler too. Empty, they read as a comment or as "no pid". */
+static bool check_hides_nothing(const struct kernel_profiler *profiler, struct error *error)
+{
+    static const char *const settings[] = {"set_ftrace_notrace", "set_ftrace_pid",
+                                           "set_ftrace_notrace_pid"};
+    SCOPED_BUFFER(text);
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        if (file_read(profiler->tracefs, &text, "%s", settings[i]) && text.len &&
+            !str_starts(buffer_str(&text), STR("#")) &&
+            !str_starts(buffer_str(&text), STR("no pid")))
+            return fail(error, "tracefs's %s would hide calls from the profiler; empty it",
+                        settings[i]);
+    }
+    return true;
+}
+
+/* After a colon comes a command, such as traceoff, which outlasts the filter. `mod` only selects.
  */
+static bool is_command(struct str entry)
+{
+    return str_find_char(entry, ':') && !str_find(entry, STR(":mod:"));
+}
+
+/* To the kernel, a number is a position in its list of functions, and ! removes an entry. */
+static bool is_glob(struct str text)
+{
+    return text.len && !char_is_digit(text.ptr[0]) && text.ptr[0] != '!' && !is_command(text) &&
+           str_equal(str_take_word(&(struct str){text.ptr, text.len}), text);
+}
+
+/* "ext4_sync_fs [ext4]" is written back without its module. */
 static bool save_filter(struct kernel_profiler *profiler, struct error *error)
 {
     SCOPED_BUFFER(text);
@@ -47,7 +76,7 @@ static bool save_filter(struct kernel_profiler *profiler, struct error *error)
     for (struct str lines = buffer_str(&text); lines.len;) {
         struct str line = str_take_until(&lines, '\n');
         struct str name = str_take_word(&line);
-        if (!str_starts(name, STR("#")) && !str_find_char(name, ':'))
+        if (!str_starts(name, STR("#")) && !is_command(name))
             buffer_printf(&profiler->old_filter, "%.*s\n", STR_ARG(name));
     }
     return true;
@@ -57,7 +86,8 @@ bool kernel_profiler_start(struct kernel_profiler *profiler, struct str globs, s
 {
     profiler->tracefs = tracefs_open(error);
     profiler->has_tracefs = profiler->tracefs >= 0;
-    if (!profiler->has_tracefs || !check_is_free(profiler, error) || !save_filter(profiler, error))
+    if (!profiler->has_tracefs || !check_is_free(profiler, error) ||
+        !check_hides_nothing(profiler, error) || !save_filter(profiler, error))
         return false;
     profiler->touched = true;
     SCOPED_BUFFER(line);
@@ -66,9 +96,7 @@ bool kernel_profiler_start(struct kernel_profiler *profiler, struct str globs, s
         struct str glob = str_trim(str_take_until(&globs, ','));
         line.len = 0;
         buffer_printf(&line, "%.*s\n", STR_ARG(glob));
-        /* After a colon comes a command, which would outlast us. */
-        bool is_plain = glob.len && (!str_find_char(glob, ':') || str_find(glob, STR(":mod:")));
-        if (!is_plain || !set(profiler, FILTER, flags, buffer_str(&line)))
+        if (!is_glob(glob) || !set(profiler, FILTER, flags, buffer_str(&line)))
             return fail(error,
                         "no kernel function matches '%.*s'; tracefs's available_filter_functions "
                         "lists them",

@@ -1,5 +1,4 @@
-/* The kernel's function profiler. There is one for the whole machine, so it is left as it was
- * found. */
+/* The kernel's function profiler. The whole machine has one, so it is left as it was found. */
 #pragma once
 
 #include "base/file.h"
@@ -12,8 +11,7 @@ struct kernel_profiler {
     struct buffer old_filter;
 };
 
-/* Profiles the functions that match the comma-separated globs. Call kernel_profiler_deinit() even
- * on failure. */
+/* `globs` are separated by commas. Call kernel_profiler_deinit() even on failure. */
 MUST_CHECK bool kernel_profiler_start(struct kernel_profiler *profiler, struct str globs,
                                       struct error *error);
 /* Stops it and puts the settings back. Safe in a signal handler. */

@@ -70,6 +70,9 @@ static void set_stacks(const struct plan *plan, struct perf_event_attr *attr)
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = plan->register_mask;
         attr->sample_stack_user = plan->stack_copy;
+    } else if (plan->stacks == STACKS_FRAME_POINTER && plan->link_mask) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER;
+        attr->sample_regs_user = plan->link_mask;
     } else if (plan->stacks == STACKS_LBR) {
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
         attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |

@@ -21,6 +21,7 @@ struct plan {
     enum stack_method stacks;
     uint32_t stack_copy;
     uint64_t register_mask;
+    uint64_t link_mask; /* the registers that a walk by frame pointers needs, if any */
     bool exclude_idle;
     const struct notices *notices;
 };

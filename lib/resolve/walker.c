@@ -139,7 +139,27 @@ static struct str add_kernel_part(struct walker *walker, struct str chain)
     return STR("");
 }
 
-static void add_recorded_user_part(struct walker *walker, struct str chain)
+/* A function that has not saved the link register has no frame record, so chains skip its caller.
+ */
+static void add_caller_from_link(struct walker *walker, const struct record *record, uint64_t leaf)
+{
+    const struct cpu *cpu = walker->cpu;
+    if (!cpu || !cpu->perf_link_mask || !record->sample.registers.len)
+        return;
+    struct registers registers;
+    registers_from_perf(&registers, cpu, record->event->attr.sample_regs_user,
+                        record->sample.registers);
+    const struct unwind_rule *rule = find_rule(&walker->code, leaf, false);
+    if (!registers_has(&registers, cpu->return_column) || !rule || rule->kind != RULE_PLACES ||
+        rule->return_address.base != PLACE_UNCHANGED)
+        return;
+    uint64_t caller = registers.values[cpu->return_column] & cpu->address_mask;
+    if (may_follow_call(&walker->code, caller))
+        add_location(walker, PERF_CONTEXT_USER, caller, false, true);
+}
+
+static void add_recorded_user_part(struct walker *walker, const struct record *record,
+                                   struct str chain)
 {
     bool is_leaf = true;
     for (struct cursor cursor = cursor_over(chain); cursor.rest.len;) {
@@ -148,6 +168,8 @@ static void add_recorded_user_part(struct walker *walker, struct str chain)
             walker->chain->end = WALK_LOST_TRACK;
         else if (entry < PERF_CONTEXT_MAX)
             add_location(walker, PERF_CONTEXT_USER, entry, is_leaf, !is_leaf && entry);
+        if (cursor.rest.len == chain.len - sizeof entry)
+            add_caller_from_link(walker, record, entry);
         is_leaf = entry >= PERF_CONTEXT_MAX;
     }
 }
@@ -248,7 +270,7 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.len)
         add_branch_stack(walker, sample->branches);
     else
-        add_recorded_user_part(walker, user_part);
+        add_recorded_user_part(walker, record, user_part);
     judge_recorded_chain(walker, record);
 }
 

@@ -20,6 +20,7 @@ struct cpu {
     uint64_t address_mask;  /* clears pointer authentication codes */
 
     uint64_t perf_mask;           /* what to ask for in sample_regs_user */
+    uint64_t perf_link_mask;      /* the link register alone, which frame pointers need */
     const uint8_t *perf_to_dwarf; /* by perf's register number */
     unsigned perf_register_count;
 

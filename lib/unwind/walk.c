@@ -251,7 +251,9 @@ static enum walk_end walk_once(const struct walk_input *input, struct walk_code 
         if (!step(&walk, rule))
             return continue_with_kernel_chain(&walk, input, rule, frames) ? WALK_ROOT
                                                                           : why_stuck(&walk, rule);
-        if (walk.registers.values[cpu->pc] == 0 && !rule->needs_proof)
+        /* A link register that could not be sampled reads as 0 too. */
+        if (walk.registers.values[cpu->pc] == 0 && !rule->needs_proof &&
+            rule->return_address.base != PLACE_UNCHANGED)
             return WALK_ROOT;
         if (rule->is_signal_frame)
             walk.left_stack |= walk.registers.values[cpu->sp] - sp > LARGEST_SIGNAL_FRAME;

@@ -98,6 +98,11 @@ assert_share() {
         fail "as the share of $2 in:" "$(head -n 40 "$1" | cut -c 1-400)"
 }
 
+# The names of the product's commands.
+commands() {
+    basename -s .c "$ROOT"/cmd/*.c
+}
+
 needs_command() {
     local command
     for command; do

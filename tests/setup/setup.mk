@@ -2,8 +2,9 @@
 
 # Empty unless setup was asked for. What needs a package waits for this, so `make -j` is safe.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
-OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
-SETUP_FOR := $(if $(OTHER_GOALS),$(if $(filter test% fuzz lint% format bench%,$(OTHER_GOALS)),test,build),test)
+OTHER_GOALS := $(or $(filter-out setup,$(MAKECMDGOALS)),test)
+SETUP_FOR := $(if $(filter test% fuzz lint% format bench%,$(OTHER_GOALS:test-vm=)),test) \
+	$(if $(filter test-vm,$(OTHER_GOALS)),vm) $(filter deb,$(OTHER_GOALS))
 
 setup: ## install the Debian or Ubuntu packages that the other goals need
 	@tests/setup/install $(SETUP_FOR)
