@@ -45,8 +45,8 @@ $(BUILD)/generated/viewer.js: $(VIEWER)
 	sed -e '/^import .*;$$/d' -e 's/^export //' -e 's/^ *//' -e '\|^/\*.*\*/$$|d' \
 		-e '\|^/\*|,\|\*/$$|d' -e '\|^//|d' -e '/^$$/d' $^ > $@
 
-$(BUILD)/lib/flame/assets.o: $(BUILD)/generated/viewer.js lib/flame/viewer/viewer.css
-$(BUILD)/lib/flame/assets.o: PROJECT_FLAGS += -DVIEWER_SCRIPT='"$(BUILD)/generated/viewer.js"'
+$(BUILD)/lib/flame/svg.o: $(BUILD)/generated/viewer.js lib/flame/viewer/viewer.css
+$(BUILD)/lib/flame/svg.o: PROJECT_FLAGS += -DVIEWER_SCRIPT='"$(BUILD)/generated/viewer.js"'
 
 SYSCALL_TABLES := $(BUILD)/generated/syscalls_x86_64.inc $(BUILD)/generated/syscalls_aarch64.inc
 

@@ -1,4 +1,7 @@
-/* Defines `name` as the NUL-terminated contents of a file, whose path is from the top folder. */
+/*
+ * Defines `name` as the NUL-terminated contents of a file, whose path is from the top folder.
+ * Link-time optimisation cannot see the definition, so use the name only in the same source file.
+ */
 #pragma once
 
 #define EMBED(name, path)                                                                          \
@@ -7,4 +10,5 @@
             ".hidden " #name "\n" #name ":\n"                                                      \
             ".incbin \"" path "\"\n"                                                               \
             ".byte 0\n"                                                                            \
-            ".popsection")
+            ".popsection");                                                                        \
+    extern const char name[] /* NOLINT(bugprone-macro-parentheses) */

@@ -5,7 +5,6 @@
 
 #include <sqlite3.h>
 
-extern const char export_schema[];
 EMBED(export_schema, "lib/export/schema.sql");
 
 static const char *const inserts[TABLE_COUNT] = {

@@ -1,10 +1,13 @@
 #include "flame/svg.h"
 
-#include "flame/assets.h"
+#include "base/embed.h"
 #include "flame/payload.h"
 #include "flame/picture.h"
 
 #define DEFAULT_FONT "Verdana, 'DejaVu Sans', sans-serif"
+
+EMBED(viewer_script, VIEWER_SCRIPT);
+EMBED(viewer_style, "lib/flame/viewer/viewer.css");
 
 static void write_root(struct graph *graph, double height, struct background background,
                        struct buffer *out)

@@ -6,8 +6,20 @@ import { collapse, flame } from './filters.js';
 import { RUNS, Unavailable } from './measure.js';
 import { overhead, record, script } from './recording.js';
 import { calls, exports, report } from './reports.js';
+import { stacks } from './stacks.js';
 
-const parts = { record, script, collapse, flame, browser, overhead, report, calls, exports };
+const parts = {
+    record,
+    script,
+    collapse,
+    flame,
+    browser,
+    stacks,
+    overhead,
+    report,
+    calls,
+    exports,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 
 const unknown = names.find((name) => !Object.hasOwn(parts, name));

@@ -133,6 +133,8 @@ viewerTest('markup in names and options stays text', async (open) => {
     const name = `]]></script><script>alert(1)</script>"'--><image href="x" onerror="alert(2)"/>&`;
     const options = ['title', 'subtitle', 'notes', 'nametype', 'fonttype'];
     const viewer = await open(draw(`${name} 1\n`, ...options.map((key) => `--${key}=${name}`)));
+    // Wide enough, in any font, for the details to keep the name whole.
+    await viewer.page.setViewportSize({ width: 2400, height: 700 });
     await viewer.click(name);
     await viewer.search(name);
     assert.equal(await viewer.text('title'), name);

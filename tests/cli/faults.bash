@@ -35,8 +35,8 @@ many_samples() {
 many_calls() {
     awk -v count="$1" 'BEGIN {
         for (i = 1; i <= count; i++) {
-            printf "ovend  4201 [000] %d.000001: syscalls:sys_enter_tray%d: \n", i, i
-            printf "ovend  4201 [000] %d.000002: syscalls:sys_exit_tray%d: 0x0\n", i, i
+            printf "ovend  4201 [000] %d.000001000: syscalls:sys_enter_tray%d: \n", i, i
+            printf "ovend  4201 [000] %d.000002000: syscalls:sys_exit_tray%d: 0x0\n", i, i
         }
     }'
 }

@@ -4,7 +4,7 @@
 load common
 
 project_make() {
-    env -u MAKEFLAGS -u MAKELEVEL make -s -C "$ROOT" BUILD="$BUILD" --assume-old="$BUILD/libraries.ok" \
+    make -s -C "$ROOT" BUILD="$BUILD" --assume-old="$BUILD/libraries.ok" \
         "${COMMAND_FILES[@]}" "$@"
 }
 

@@ -63,10 +63,14 @@ folds_alike() {
 @test "extra fields and records change nothing" {
     for recording in chains flat; do
         script "$recording" | pcollapse >expected
-        for options in --header --ns --show-{task,mmap,round}-events -F{+pid,+misc,-symoff}; do
+        for options in --header --ns --show-{task,mmap}-events -F{+pid,+misc,-symoff}; do
             script "$recording" "$options" | pcollapse --strict | diff - expected ||
                 fail "with $options on $recording"
         done
+        # With these perf no longer sorts by time, and names some samples differently.
+        script "$recording" --show-round-events >rounds
+        grep -v PERF_RECORD_FINISHED_ROUND rounds | pcollapse >expected
+        pcollapse --strict rounds | diff - expected
     done
 }
 

@@ -29,10 +29,11 @@ rows() {
     preport -t , "$@" | grep -v '^#'
 }
 
-# The rows and their graphs, each on one line and sorted, as perf orders ties its own way.
+# The rows and their graphs, each on one line and sorted, as perf orders ties its own way. It also
+# widens a column for rows that it then leaves out.
 entries() {
     sed -e '/^#/d' -e 's/ *$//' -e 's/\[\.\.\.\] (inlined)/[...]/' |
-        awk '/^ +[0-9.]+%  / { print "" } NF { printf "%s~", $0 }' | sort
+        awk '/^ +[0-9.]+%  / { print ""; $1 = $1 } NF { printf "%s~", $0 }' | sort
 }
 
 # same_as_perf OPTION...

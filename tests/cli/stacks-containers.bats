@@ -102,10 +102,11 @@ make_cgroup() {
     local root
     needs_root
     needs_system_sampling
-    root=$(findmnt -n -o TARGET -t cgroup -O perf_event || findmnt -n -o TARGET -t cgroup2) ||
-        skip "no cgroup file system has the perf_event controller"
-    mkdir -p "${root%%$'\n'*}/pflame-test-$$/inner" 2>/dev/null || skip "cannot make a cgroup"
-    CGROUP=${root%%$'\n'*}/pflame-test-$$
+    root=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ { old = $2 } $3 == "cgroup2" { unified = $2 }
+                END { print old ? old : unified }' /proc/mounts)
+    [[ $root ]] || skip "no cgroup file system has the perf_event controller"
+    mkdir -p "$root/pflame-test-$$/inner" 2>/dev/null || skip "cannot make a cgroup"
+    CGROUP=$root/pflame-test-$$
 }
 
 @test "-G samples one cgroup, with those inside it, and nothing else" {

@@ -11,7 +11,7 @@ THROUGH_JIT="$START;main;enter"
 # Runtimes leave their maps in /tmp.
 teardown() {
     common_teardown
-    [[ ! -e samples ]] || grep -o '/tmp/perf-[0-9]*\.map' samples | sort -u | xargs -r rm -f
+    [[ ! -e samples ]] || sed -n 's|.*(\(/tmp/perf-[0-9]*\.map\))$|\1|p' samples | sort -u | xargs -r rm -f
 }
 
 build_jit() {

@@ -52,8 +52,8 @@ FRAMES=$ROOT/tests/programs/frames.c
     needs_x86_64
     needs_command ld.lld
     for flags in -fuse-ld=bfd -fuse-ld=lld -Wl,-z,ibtplt -Wl,-z,now; do
-        build frames "$FRAMES" "$flags"
-        record_user -- ./frames through_plt
+        build plt "$STACKS/plt.c" -fno-toplevel-reorder "$flags"
+        record -e page-faults:u -c 1 -- ./plt
         assert_path strlen@plt "$START;main;through_plt;strlen@plt"
     done
 }
