@@ -75,17 +75,35 @@ bool target_set_cgroup(struct target *target, const char *name, struct error *er
     return fail(error, "there is no cgroup '%s'; /proc/PID/cgroup names that of a process", name);
 }
 
-void target_list_processes(const struct target *target, task_ids *pids)
+/* With those of the cgroups inside it, which the kernel measures too. */
+static void list_cgroup(int cgroup_fd, task_ids *pids)
 {
     SCOPED_BUFFER(text);
-    if (target->cgroup && file_read(target->cgroup_fd, &text, "cgroup.procs")) {
+    SCOPED_NAMES(entries);
+    SCOPED_NAMES(paths);
+    array_push(&paths, memory_strdup("."));
+    for (size_t i = 0; i < paths.count; i++) {
+        if (!file_read(cgroup_fd, &text, "%s/cgroup.procs", paths.items[i]))
+            continue;
         uint64_t pid;
         for (struct str rest = buffer_str(&text);
              str_to_decimal(str_take_until(&rest, '\n'), &pid);)
             array_push(pids, (int32_t)pid);
-    } else if (!target_is_tasks(target)) {
-        proc_list_processes(pids);
+        file_list(cgroup_fd, "*", &entries, "%s", paths.items[i]);
+        array_each (entry, &entries) {
+            text.len = 0;
+            buffer_printf(&text, "%s/%s", paths.items[i], *entry);
+            array_push(&paths, str_dup(buffer_str(&text)));
+        }
     }
+}
+
+void target_list_processes(const struct target *target, task_ids *pids)
+{
+    if (target->cgroup)
+        list_cgroup(target->cgroup_fd, pids);
+    else if (!target_is_tasks(target))
+        proc_list_processes(pids);
     array_each (pid, &target->processes)
         array_push(pids, proc_process_of(*pid));
 }
