@@ -11,4 +11,4 @@
             ".incbin \"" path "\"\n"                                                               \
             ".byte 0\n"                                                                            \
             ".popsection");                                                                        \
-    extern const char name[] /* NOLINT(bugprone-macro-parentheses) */
+    extern const char name[]

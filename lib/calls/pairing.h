@@ -82,5 +82,6 @@ uint32_t pairing_function(struct pairing *pairing, struct function function);
 
 static inline struct call *call_parent(const struct traced_thread *thread, struct call *call)
 {
-    return call == thread->open.items ? NULL : call - 1;
+    size_t depth = (size_t)(call - thread->open.items);
+    return depth ? &thread->open.items[depth - 1] : NULL;
 }

@@ -12,9 +12,9 @@
 static bool is_preamble(struct str line)
 {
     struct str rest = line;
-    uint64_t number;
-    bool is_probe = str_to_decimal(str_take_word(&rest), &number) &&
-                    str_to_decimal(str_take_word(&rest), &number);
+    uint64_t cpu, id;
+    bool is_probe =
+        str_to_decimal(str_take_word(&rest), &cpu) && str_to_decimal(str_take_word(&rest), &id);
     return is_probe || str_starts(line, STR("dtrace:")) || str_ends(line, STR("FUNCTION:NAME")) ||
            str_equal(line, STR("^C"));
 }

@@ -78,7 +78,7 @@ static inline bool profile_hides(const struct profile *profile, const struct pla
 }
 
 /* For folded_options.take, with `folded_names` as its names. The root counts as the command. */
-void profile_take_folded(void *profile, const struct folded_line *line);
+void profile_take_folded(void *context, const struct folded_line *line);
 
 /* Adds the section's stacks to its rows. */
 void section_tally(struct section *section, const struct profile *profile);

@@ -17,5 +17,5 @@ struct tree_builder {
 };
 
 /* For folded_options.take, with the builder as its context and the tree's names. */
-void tree_builder_take(void *builder, const struct folded_line *line);
+void tree_builder_take(void *context, const struct folded_line *line);
 void tree_builder_deinit(struct tree_builder *builder);

@@ -109,7 +109,7 @@ static void order_children(struct tree *tree, uint32_t parent, const uint32_t *r
     sort_keys(keys);
 
     /* Time after the last child needs no node. */
-    if (nodes[(uint32_t)array_last(keys)].name == TREE_GAP)
+    if (keys->count && nodes[(uint32_t)array_last(keys)].name == TREE_GAP)
         keys->count--;
     uint32_t *link = &nodes[parent].first_child;
     array_each (key, keys) {

@@ -203,6 +203,13 @@ static bool is_root(const struct walk *walk, const struct unwind_rule *rule)
             walk->registers.values[fp] == 0);
 }
 
+/* A link register that could not be sampled reads as 0 too. */
+static bool stepped_past_root(const struct walk *walk, const struct unwind_rule *rule)
+{
+    return walk->registers.values[walk->cpu->pc] == 0 && !rule->needs_proof &&
+           rule->return_address.base != PLACE_UNCHANGED;
+}
+
 static bool lacks_frame_pointer(const struct walk *walk, const struct unwind_rule *rule)
 {
     return !registers_has(&walk->registers, walk->cpu->fp) &&
@@ -210,13 +217,16 @@ static bool lacks_frame_pointer(const struct walk *walk, const struct unwind_rul
             (rule->kind == RULE_PLACES && rule->cfa.base == PLACE_FP));
 }
 
+static enum walk_end why_lost(const struct unwind_rule *rule)
+{
+    return rule->needs_proof ? WALK_NO_RULE : WALK_LOST_TRACK;
+}
+
 static enum walk_end why_stuck(const struct walk *walk, const struct unwind_rule *rule)
 {
     if (walk->left_stack)
         return WALK_OTHER_STACK;
-    if (walk->stack.ran_out)
-        return WALK_COPY_RAN_OUT;
-    return rule->needs_proof ? WALK_NO_RULE : WALK_LOST_TRACK;
+    return walk->stack.ran_out ? WALK_COPY_RAN_OUT : why_lost(rule);
 }
 
 /* WALK_ENDS if the walk must be made again, following every register. */
@@ -251,15 +261,13 @@ static enum walk_end walk_once(const struct walk_input *input, struct walk_code 
         if (!step(&walk, rule))
             return continue_with_kernel_chain(&walk, input, rule, frames) ? WALK_ROOT
                                                                           : why_stuck(&walk, rule);
-        /* A link register that could not be sampled reads as 0 too. */
-        if (walk.registers.values[cpu->pc] == 0 && !rule->needs_proof &&
-            rule->return_address.base != PLACE_UNCHANGED)
+        if (stepped_past_root(&walk, rule))
             return WALK_ROOT;
         if (rule->is_signal_frame)
             walk.left_stack |= walk.registers.values[cpu->sp] - sp > LARGEST_SIGNAL_FRAME;
         struct unwind_rule *caller = check_caller(&walk, rule, sp, frame.interrupted, &frame);
         if (!caller)
-            return rule->needs_proof ? WALK_NO_RULE : WALK_LOST_TRACK;
+            return why_lost(rule);
         rule = caller;
     }
     return WALK_LOST_TRACK;

@@ -22,8 +22,8 @@ export function report() {
     ]);
 }
 
-function printCost(name, seconds, bareSeconds, calls) {
-    if (seconds) printRow(name, `${((1e6 * (seconds - bareSeconds)) / calls).toFixed(2)} us`);
+function printCost(name, seconds, bareSeconds, count) {
+    if (seconds) printRow(name, `${((1e6 * (seconds - bareSeconds)) / count).toFixed(2)} us`);
 }
 
 export function calls() {

@@ -37,16 +37,16 @@ function printShares(name, recording) {
     const text = shell(`${recording} | tee stacks.txt`);
     shell(`{ grep -o '/tmp/perf-[0-9]*\\.map' stacks.txt || true; } | sort -u | xargs -r rm -f`);
     shell('rm -f stacks.txt stacks.data isolate-*.log');
-    const stacks = text
+    const chains = text
         .split('\n\n')
         .map((sample) => Array.from(sample.matchAll(/^\t *[0-9a-f]+ (.*)/gm), (match) => match[1]))
         .filter((stack) => stack.length);
-    const frames = stacks.flat().filter((frame) => !frame.startsWith('[truncated]'));
+    const frames = chains.flat().filter((frame) => !frame.startsWith('[truncated]'));
     const share = (list, isGood) =>
         `${((100 * list.filter(isGood).length) / list.length).toFixed(1).padStart(6)}%`;
     printRow(
         name,
-        `${share(stacks, (stack) => stack.some((frame) => ROOT_FRAME.test(frame)))} whole`,
+        `${share(chains, (stack) => stack.some((frame) => ROOT_FRAME.test(frame)))} whole`,
         `${share(frames, (frame) => !UNNAMED.test(frame))} named`,
     );
 }

@@ -77,11 +77,11 @@ completes_everything() {
     # shellcheck source=/dev/null
     source "$ROOT/cmd/install/completion-values.sh"
     local pair value count=0
-    for pair in $(grep -oE '[a-z]+:--[a-z-]+' "$ROOT/cmd/install/completion-values.sh" | grep -v event); do
+    while read -r pair; do
         for value in $(_pflame_values "${pair%:*}" "${pair#*:}"); do
             run -0 "${pair%:*}" "${pair#*:}" "$value" --version
             count=$((count + 1))
         done
-    done
+    done < <(grep -oE '[a-z]+:--[a-z-]+' "$ROOT/cmd/install/completion-values.sh" | grep -v event)
     ((count > 50))
 }

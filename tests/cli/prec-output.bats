@@ -11,8 +11,8 @@ load scripting
         assert_same_as_perf "$file" --no-inline
         fold_recording "$file"
         assert_share folded '^family;_start;.*;main;in_main;spin' 25 42
-        perf report -i "$file" --stdio --no-children -g none --sort sym >report
-        assert_between "$(awk '$NF == "in_child" { print $1 + 0 }' report)" 20 42
+        perf report -i "$file" --stdio --no-children -g none --sort sym >table
+        assert_between "$(awk '$NF == "in_child" { print $1 + 0 }' table)" 20 42
     done
     (($(wc -c <packed) * 2 < $(wc -c <plain)))
 }

@@ -40,7 +40,8 @@ entries() {
 same_as_perf() {
     perf report --stdio "$@" 2>/dev/null | entries >theirs
     preport "$@" script | entries >ours
-    assert_contains "$(<ours)" % && diff <(tr '~' '\n' <theirs) <(tr '~' '\n' <ours) >&2 || fail "with $*"
+    assert_contains "$(<ours)" %
+    diff <(tr '~' '\n' <theirs) <(tr '~' '\n' <ours) >&2 || fail "with $*"
 }
 
 @test "the table has perf's columns, weighs by period and counts recursion once" {

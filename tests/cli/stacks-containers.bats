@@ -99,14 +99,14 @@ is_running() {
 
 # Makes the empty cgroup $CGROUP/inner.
 make_cgroup() {
-    local root
+    local top
     needs_root
     needs_system_sampling
-    root=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ { old = $2 } $3 == "cgroup2" { unified = $2 }
+    top=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ { old = $2 } $3 == "cgroup2" { unified = $2 }
                 END { print old ? old : unified }' /proc/mounts)
-    [[ $root ]] || skip "no cgroup file system has the perf_event controller"
-    mkdir -p "$root/pflame-test-$$/inner" 2>/dev/null || skip "cannot make a cgroup"
-    CGROUP=$root/pflame-test-$$
+    [[ $top ]] || skip "no cgroup file system has the perf_event controller"
+    mkdir -p "$top/pflame-test-$$/inner" 2>/dev/null || skip "cannot make a cgroup"
+    CGROUP=$top/pflame-test-$$
 }
 
 @test "-G samples one cgroup, with those inside it, and nothing else" {

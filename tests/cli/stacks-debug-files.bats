@@ -134,7 +134,8 @@ start_debuginfod() {
 
 @test "split DWARF gives inlined calls, and names stay without it" {
     needs_command clang
-    for COMPILER in gcc clang; do
+    for compiler in gcc clang; do
+        export COMPILER=$compiler
         for dwarf in -gdwarf-4 -gdwarf-5; do
             build paths.o "$STACKS/paths.c" -c -gsplit-dwarf $dwarf
             build paths paths.o

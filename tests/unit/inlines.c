@@ -23,7 +23,8 @@ static int list_addresses(struct elf_names *names, struct place_names *place)
 {
     int fd = memfd_create("addresses", 0);
     array_each (function, &elf_names_functions(names)->symbols) {
-        for (uint64_t at = function->start + function->start % STRIDE; at < function->end; at += STRIDE) {
+        for (uint64_t at = function->start + function->start % STRIDE; at < function->end;
+             at += STRIDE) {
             elf_names_find(names, at, place);
             if (place->calls.count && array_last(&place->calls).name)
                 dprintf(fd, "%" PRIx64 "\n", at);
@@ -65,7 +66,8 @@ static void compare_address(struct elf_names *names, struct place_names *place, 
     bool same = true;
     size_t depth = 0;
     for (; text->len && !str_starts(*text, STR("0x")); depth++)
-        same &= take_call(text, depth < calls->count ? &calls->items[depth] : NULL, depth + 1 == calls->count);
+        same &= take_call(text, depth < calls->count ? &calls->items[depth] : NULL,
+                          depth + 1 == calls->count);
     result->addresses++;
     result->with_inlines += depth > 1;
     if (!same || depth != calls->count) {
@@ -81,8 +83,8 @@ static void libc_has_the_calls_that_addr2line_finds(void **state)
     assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc));
     struct object *object = object_create(0, OBJECT_FILE, str_from(libc.dli_fname));
     object->fd = file_open_regular(libc.dli_fname);
-    struct elf_names *names = elf_names_create(object, &(struct search){0},
-                                               &(struct name_options){.inlines = true, .lines = true});
+    struct elf_names *names = elf_names_create(
+        object, &(struct search){0}, &(struct name_options){.inlines = true, .lines = true});
     struct place_names place = {0};
     struct comparison result = {0};
     struct buffer text = {0};

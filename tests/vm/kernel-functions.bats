@@ -13,7 +13,7 @@ settings() {
 setup() {
     common_setup
     echo 'vfs_read vfs_write' >$TRACING/set_ftrace_filter
-    BEFORE=$(settings)
+    settings >before
 }
 
 teardown() {
@@ -43,7 +43,7 @@ start_profiling() {
         assert_matches "$(head -n 1 table)" 'Function +Hit +Time +Avg +s\^2'
         assert_equal "$(cell __arm64_sys_getppid 2)" 100
         refute_contains "$(<table)" vfs_
-        assert_equal "$(settings)" "$BEFORE"
+        settings | diff before -
     done
 }
 
@@ -54,9 +54,9 @@ start_profiling() {
 
 @test "an empty filter is put back empty" {
     echo >$TRACING/set_ftrace_filter
-    BEFORE=$(settings)
+    settings >before
     pstat -o table --kernel-functions 'vfs_*' --duration 0.1
-    assert_equal "$(settings)" "$BEFORE"
+    settings | diff before -
 }
 
 @test "a signal ends the run with a table, and the settings go back" {
@@ -65,7 +65,7 @@ start_profiling() {
         kill -"$signal" -- -"$PSTAT"
         wait "$PSTAT" || assert_equal $? $((128 + $(kill -l "$signal")))
         assert_between "$(cell __arm64_sys_execve 2)" 2 1000
-        assert_equal "$(settings)" "$BEFORE"
+        settings | diff before -
     done
 }
 
@@ -74,7 +74,7 @@ start_profiling() {
     while kill -TERM "$PSTAT" 2>/dev/null; do
         sleep 0.1
     done
-    assert_equal "$(settings)" "$BEFORE"
+    settings | diff before -
 }
 
 @test "a glob that matches nothing, a filter command or a missing program changes nothing" {
@@ -82,26 +82,26 @@ start_profiling() {
         run ! pstat --kernel-functions "$globs" -- touch ran
         assert_contains "$output" 'no kernel function matches'
         [[ ! -e ran ]]
-        assert_equal "$(settings)" "$BEFORE"
+        settings | diff before -
     done
     run -127 pstat --kernel-functions 'vfs_*' -- ./absent
-    assert_equal "$(settings)" "$BEFORE"
+    settings | diff before -
 }
 
 @test "a profiler that is in use is left running" {
     echo 1 >$TRACING/function_profile_enabled
-    BEFORE=$(settings)
+    settings >before
     run -1 pstat --kernel-functions 'vfs_*' -- true
     assert_contains "$output" 'profiler is in use'
-    assert_equal "$(settings)" "$BEFORE"
+    settings | diff before -
 }
 
 @test "a tracer that is in use keeps its filter" {
     echo function >$TRACING/current_tracer
-    BEFORE=$(settings)
+    settings >before
     run -1 pstat --kernel-functions 'vfs_*' -- true
     assert_contains "$output" 'a tracer is in use'
-    assert_equal "$(settings)" "$BEFORE"
+    settings | diff before -
 }
 
 @test "settings that would hide calls are refused" {
