@@ -4,7 +4,9 @@ SANITIZE_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 SANITIZED_MAKE = $(MAKE) --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
 
 ASAN_TESTS ?= $(UNIT_SOURCES) $(wildcard tests/cli/*.bats)
-TSAN_TESTS ?= tests/unit/spool.c tests/unit/fold_property.c
+TSAN_TESTS ?= tests/unit/spool.c tests/unit/fold_property.c $(addprefix tests/cli/,pipeline.bats \
+	pcollapse-options.bats pflame-input.bats prec-output.bats prec-pressure.bats preport-live.bats \
+	pscript-damage.bats pscript-options.bats)
 
 # Linked statically, gcc's two runtimes share one log.
 test-asan: | $(AFTER_SETUP) ## run the files in ASAN_TESTS under ASan and UBSan
