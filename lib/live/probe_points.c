@@ -250,6 +250,11 @@ static bool report(const struct finder *finder, const char *path, bool is_stripp
                         is_stripped ? "it is stripped, so install its debug package"
                                     : "it may be inlined, need its namespace, as in '*::name', or "
                                       "be in a library, as in 'name@libc'");
+    if (elf_file_section(finder->file, ".go.buildinfo", NULL))
+        notice(notices,
+               "%s is in Go, which moves calls between threads and stacks; one that moves counts "
+               "twice, and has no duration",
+               path);
     if (finder->undecoded.count)
         notice(notices,
                "not all of %" PRIu64 " function%s, such as %s, can be decoded, so some calls may "

@@ -160,6 +160,14 @@ attach() {
     [[ ! -e ran ]]
 }
 
+@test "a Go program runs as it does untraced, and the notice says that counts may be high" {
+    needs_command go
+    GOCACHE=$BATS_RUN_TMPDIR/go go build -o bakery "$FIXTURES/runtimes/bakery.go"
+    prec --functions main.knead -- ./bakery >samples 2>messages
+    assert_contains "$(<messages)" 'is in Go'
+    assert_between "$(hits samples | sed 's/main.knead=//')" 800 1600
+}
+
 @test "functions and system calls nest, also through a recording" {
     prec -q -o calls.data --syscalls --functions k_interpret -- "$CALLS" interpret 4
     pscript -q --ns calls.data >samples
