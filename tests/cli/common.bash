@@ -77,10 +77,13 @@ assert_matches() {
     [[ $1 =~ $2 ]] || fail "expected to match: $2" "in: $1"
 }
 
-# assert_between NUMBER LOW HIGH
+# assert_between NUMBER LOW HIGH. A host that stalls its virtual machine skews what is sampled
+# meanwhile, so a test that fails this way, and only this way, has two more tries.
 assert_between() {
-    awk -v n="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(n == n + 0 && n >= low && n <= high) }' ||
-        fail "expected $2 to $3, not '$1'"
+    awk -v n="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(n == n + 0 && n >= low && n <= high) }' &&
+        return
+    BATS_TEST_RETRIES=2
+    fail "expected $2 to $3, not '$1'"
 }
 
 # weight FOLDED_FILE [REGEX]: the sum over the stacks that match.

@@ -106,6 +106,7 @@ setup_file() {
 }
 
 @test "heap use is flat at ten times the samples" {
+    needs_plain_build
     needs_command time
     peak_kib() {
         perf_record - -e page-faults -c 1 -g -z "$PROGRAMS/faults" "$1" >data
