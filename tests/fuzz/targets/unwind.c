@@ -106,6 +106,17 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, b
     return address == UINT64_MAX ? NULL : rule;
 }
 
+static struct unwind_rule *find_rule_without_fp(struct walk_code *code, uint64_t address,
+                                                bool is_caller)
+{
+    return address % 2 ? find_rule(code, address + FUNCTION_SIZE, is_caller) : NULL;
+}
+
+static bool is_thread_start(struct walk_code *code __attribute__((unused)), uint64_t address)
+{
+    return address % CODE_SIZE == 0;
+}
+
 static bool may_follow_call(struct walk_code *code, uint64_t return_address)
 {
     const struct program *program = (const struct program *)code;
@@ -139,7 +150,7 @@ static void fuzz(struct str bytes, uint64_t *choices __attribute__((unused)))
     /* In a variable of its own, so that a read past either end is noticed. */
     char instructions[CODE_SIZE];
     memcpy(instructions, input.code, CODE_SIZE);
-    struct program program = {{find_rule, may_follow_call},
+    struct program program = {{find_rule, find_rule_without_fp, is_thread_start, may_follow_call},
                               cpus[input.cpu % COUNT_OF(cpus)],
                               &input,
                               {instructions, CODE_SIZE}};
