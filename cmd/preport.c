@@ -26,8 +26,7 @@ static const struct cli_option options[] = {
     {'U', "hide-user-symbols", NULL, "leave out the others"},
     {'g', "call-graph", "TYPE,THRESHOLD,ORDER",
      "graph, fractal, flat, folded or none; a percentage; caller\nor callee; then percent, period "
-     "or count\n(default: "
-     "graph,0.5,caller,percent)"},
+     "or count\n(default: graph,0.5,caller,percent)"},
     {.help = "Live"},
     {OPT_LIVE, "live", NULL, "redraw the hottest functions as samples arrive; q quits"},
     {'d', "delay", "SECONDS", "between redraws (default: 1)"},

@@ -48,7 +48,8 @@ bool run_take_option(struct run *run, int key, const char *argument);
 /* Whether the user named nothing at all to measure. */
 bool run_has_no_target(const struct run *run);
 
-/* Checks the target, takes over the signals, and forks the command, which waits. May be repeated.
+/*
+ * Checks the target, takes over the signals, and forks the command, which waits. May be repeated.
  */
 MUST_CHECK bool run_prepare(struct run *run, bool stdout_is_taken, struct error *error);
 /* Lets the command go and starts the clock. */

@@ -1,4 +1,5 @@
-/* The whole of the terminal on stdout, for a display that redraws. It is put back however we end.
+/*
+ * The whole of the terminal on stdout, for a display that redraws. It is put back however we end.
  */
 #pragma once
 

@@ -20,7 +20,8 @@ MUST_CHECK bool file_read_number(const char *path, long long *value);
 
 typedef ARRAY(char *) file_names;
 
-/* Replaces `names` with a folder's entries that match the glob, sorted. None if it cannot be read.
+/*
+ * Replaces `names` with a folder's entries that match the glob, sorted. None if it cannot be read.
  */
 PRINTF_LIKE(4)
 void file_list(int folder, const char *glob, file_names *names, const char *path_format, ...);

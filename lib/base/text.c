@@ -2,7 +2,8 @@
 
 #include "base/scan.h"
 
-size_t text_printable_length(struct str text)
+/* The length of the printable UTF-8 character that `text` starts with, or 0 if it is not one. */
+static size_t printable_length(struct str text)
 {
     static const uint32_t least_of_length[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
     unsigned char lead = text.len ? (unsigned char)text.ptr[0] : 0;
@@ -27,7 +28,7 @@ void text_add_printable(struct buffer *out, struct str text)
 {
     while (text.len) {
         size_t run = scan_printable_ascii(text);
-        for (size_t len; (len = text_printable_length(str_skip(text, run)));)
+        for (size_t len; (len = printable_length(str_skip(text, run)));)
             run += len;
         buffer_add(out, text.ptr, run);
         if (run < text.len)

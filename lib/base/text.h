@@ -3,8 +3,6 @@
 
 #include "base/buffer.h"
 
-/* The length of the printable UTF-8 character that `text` starts with, or 0 if it is not one. */
-size_t text_printable_length(struct str text);
 /* Appends `text`, with control characters and invalid UTF-8 spelt as \xNN. */
 void text_add_printable(struct buffer *out, struct str text);
 /* The same in double quotes, with " and \ escaped, as JSON has a string. */

@@ -35,7 +35,8 @@ void statistics_deinit(struct statistics *statistics);
 /* Both sort the statistics, which then take no more. `separator` is NULL for aligned columns. */
 void statistics_print_profile(struct statistics *statistics, const struct pairing *pairing,
                               const char *separator, struct writer *writer);
-/* The summary of perf trace -s. They must be grouped by thread. False if there is no system call.
+/*
+ * The summary of perf trace -s. They must be grouped by thread. False if there is no system call.
  */
 bool statistics_print_summary(struct statistics *statistics, const struct pairing *pairing,
                               const char *separator, struct writer *writer);

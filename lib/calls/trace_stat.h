@@ -1,4 +1,5 @@
-/* The kernel function profiler's own results: tracefs's trace_stat/function0, function1 and so on.
+/*
+ * The kernel function profiler's own results: tracefs's trace_stat/function0, function1 and so on.
  */
 #pragma once
 

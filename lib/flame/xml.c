@@ -95,7 +95,7 @@ void xml_add_attribute(const struct xml *xml, struct buffer *out, const char *na
     buffer_add_char(out, '"');
 }
 
-void xml_add_number(struct buffer *out, double number)
+static void add_number(struct buffer *out, double number)
 {
     uint64_t hundredths = (uint64_t)llround(fmax(number, 0) * 100);
     buffer_add_decimal(out, hundredths / 100, 0, ' ');
@@ -109,6 +109,6 @@ void xml_add_number(struct buffer *out, double number)
 void xml_add_number_attribute(struct buffer *out, const char *name, double number)
 {
     begin_attribute(out, name);
-    xml_add_number(out, number);
+    add_number(out, number);
     buffer_add_char(out, '"');
 }

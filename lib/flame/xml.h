@@ -21,5 +21,4 @@ void xml_add_text(const struct xml *xml, struct buffer *out, struct str text);
 void xml_add_attribute(const struct xml *xml, struct buffer *out, const char *name,
                        struct str text);
 /* With up to two decimals. */
-void xml_add_number(struct buffer *out, double number);
 void xml_add_number_attribute(struct buffer *out, const char *name, double number);

@@ -20,7 +20,8 @@ struct counters {
     bool can_scale;
 };
 
-/* Completes the events for counting. Marks those that this machine lacks; says if any is limited.
+/*
+ * Completes the events for counting. Marks those that this machine lacks; says if any is limited.
  */
 void counters_plan(struct event_list *events, const struct target *target, bool starts_late,
                    const struct notices *notices);

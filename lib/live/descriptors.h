@@ -15,7 +15,9 @@ struct descriptor {
 struct descriptors {
     ARRAY(struct descriptor) all;
     task_ids attached;
-    /* A thread started during the attach, so it may have both inherited an event and been given it.
+    /*
+     * A thread started during the attach, so it may have both inherited an event and been given
+     * it.
      */
     bool may_overlap;
 };

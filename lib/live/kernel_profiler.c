@@ -52,7 +52,8 @@ static bool check_hides_nothing(const struct kernel_profiler *profiler, struct e
     return true;
 }
 
-/* After a colon comes a command, such as traceoff, which outlasts the filter. `mod` only selects.
+/*
+ * After a colon comes a command, such as traceoff, which outlasts the filter. `mod` only selects.
  */
 static bool is_command(struct str entry)
 {

@@ -13,7 +13,8 @@
 struct probes *probes_create(const struct notices *notices, struct error *error);
 /* Removes the probes, whose events must have been closed. */
 void probes_destroy(struct probes *probes);
-/* The same for a process about to die: safe in a signal handler, and closes all other descriptors.
+/*
+ * The same for a process about to die: safe in a signal handler, and closes all other descriptors.
  */
 void probes_remove_abruptly(const struct probes *probes);
 

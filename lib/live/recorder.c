@@ -14,7 +14,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* It holds stack bytes, so it never spills to a file. When it is full the kernel counts the loss.
+/*
+ * It holds stack bytes, so it never spills to a file. When it is full the kernel counts the loss.
  */
 #define QUEUE_SIZE (64 * MIB)
 /* A record is stamped a moment before it shows in its ring. */

@@ -7,7 +7,9 @@
 #include "event/record.h"
 #include "live/target.h"
 
-/* Gives the sink a sample of `event`, stamped `time_ns`, for each thread of the target that is
- * blocked. */
+/*
+ * Gives the sink a sample of `event`, stamped `time_ns`, for each thread of the target that is
+ * blocked.
+ */
 MUST_CHECK bool sleepers_sample(const struct target *target, const struct event *event,
                                 uint64_t time_ns, struct record_sink *sink, struct error *error);

@@ -28,7 +28,8 @@ static struct object_identity identify(const struct objects *objects, struct str
     return identity;
 }
 
-/* The last process to map it may have ended, and taken its container along, before it was opened.
+/*
+ * The last process to map it may have ended, and taken its container along, before it was opened.
  */
 static bool deserves_another_try(const struct objects *objects, const struct object *object)
 {

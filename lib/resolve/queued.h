@@ -1,4 +1,5 @@
-/* What passes from the thread that unwinds to the thread that names: no stack bytes, only places.
+/*
+ * What passes from the thread that unwinds to the thread that names: no stack bytes, only places.
  */
 #pragma once
 

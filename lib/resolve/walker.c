@@ -139,7 +139,8 @@ static struct str add_kernel_part(struct walker *walker, struct str chain)
     return STR("");
 }
 
-/* A function that has not saved the link register has no frame record, so chains skip its caller.
+/*
+ * A function that has not saved the link register has no frame record, so chains skip its caller.
  */
 static void add_caller_from_link(struct walker *walker, const struct record *record, uint64_t leaf)
 {

@@ -14,7 +14,9 @@ void fde_ranges_add(struct symtab *symtab, const struct elf_file *file)
          data && dwarf_next_cfi(file->header.e_ident, data, true, offset, &offset, &entry) == 0;) {
         if (dwarf_cfi_cie_p(&entry))
             continue;
-        /* Compilers write a 32-bit relative start and a size. Anything else lands outside the file.
+        /*
+         * Compilers write a 32-bit relative start and a size. Anything else lands outside the
+         * file.
          */
         struct cursor cursor =
             cursor_over(str_between((const char *)entry.fde.start, (const char *)entry.fde.end));

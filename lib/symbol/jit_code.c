@@ -113,7 +113,8 @@ size_t jit_code_add_dump(struct jit_code *code, struct str bytes)
 static const struct jit_function *find_in(const struct jit_link *link, uint64_t address,
                                           uint64_t time_ns)
 {
-    /* If the two clocks differ, every function seems to come later: take the first there ever was.
+    /*
+     * If the two clocks differ, every function seems to come later: take the first there ever was.
      */
     const struct jit_function *earliest = NULL;
     for (; link; link = link->next) {

@@ -76,7 +76,8 @@ static void add_kallsyms_line(struct kernel_names *names, struct str line)
     struct str name = scan_take_until(&module, '\t');
     if (name.ptr[0] == '$')
         return;
-    /* The module follows the name's NUL. Without one, that is the next line, which starts in hex.
+    /*
+     * The module follows the name's NUL. Without one, that is the next line, which starts in hex.
      */
     *(char *)str_end(name) = '\0';
     if (module.len)

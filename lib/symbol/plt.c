@@ -92,7 +92,8 @@ void plt_add_symbols(struct symtab *stubs, const struct elf_file *file,
     for (size_t i = 0; i < COUNT_OF(plt_sections); i++) {
         GElf_Shdr header;
         struct str code = elf_file_section_bytes(file, plt_sections[i], &header);
-        /* Entries differ in size with the linker and its options, so try each place one can start.
+        /*
+         * Entries differ in size with the linker and its options, so try each place one can start.
          */
         size_t step = is_x86 ? SHORT_ENTRY : sizeof(uint32_t);
         for (size_t at = 0; at < code.len; at += step) {

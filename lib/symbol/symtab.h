@@ -19,7 +19,8 @@ struct symtab {
 
 /* Adds the functions in .symtab, or in .dynsym. False if `file`, which may be NULL, has none. */
 bool symtab_add_elf(struct symtab *symtab, const struct elf_file *file, unsigned section_type);
-/* Call once, after adding: orders the symbols, and of several at one address keeps perf's choice.
+/*
+ * Call once, after adding: orders the symbols, and of several at one address keeps perf's choice.
  */
 void symtab_finish(struct symtab *symtab);
 /* NULL between functions. */

@@ -34,8 +34,10 @@ struct cpu {
     /* The same, from the instructions that lead there from the function's start. May be NULL. */
     bool (*rule_from_entry)(struct str function, size_t at, bool is_caller,
                             struct unwind_rule *rule);
-    /* Whether the code at `at` hands the last call's result to the function at `*target`. May be
-     * NULL. */
+    /*
+     * Whether the code at `at` hands the last call's result to the function at `*target`. May be
+     * NULL.
+     */
     bool (*passes_result_on)(struct str code, size_t at, uint64_t *target);
     /* Whether a function starts by making a frame record. */
     bool (*sets_frame_pointer)(struct str function);

@@ -154,7 +154,9 @@ static bool rule_at_return(const struct path *path, struct unwind_rule *rule)
     struct value cfa = plus(path->sp, WORD);
     if (cfa.base == PLACE_LOST || cfa.offset < WORD || cfa.offset > INT32_MAX)
         return false;
-    /* After a call that never returns comes another function, which the ABI's alignment gives away.
+    /*
+     * After a call that never returns comes another function, which the ABI's alignment gives
+     * away.
      */
     if (path->sp_at_call.base == cfa.base &&
         (cfa.offset - path->sp_at_call.offset) % CALL_ALIGNMENT)

@@ -1,4 +1,5 @@
-/* binary_seeds FOLDER: writes the seeds that no tool at hand can, into its folder for each target.
+/*
+ * binary_seeds FOLDER: writes the seeds that no tool at hand can, into its folder for each target.
  */
 #include "../unit/made_recording.h"
 

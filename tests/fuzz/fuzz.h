@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-/* `choices` are bits to take options from. They follow from the length, so inputs are plain files.
+/*
+ * `choices` are bits to take options from. They follow from the length, so inputs are plain files.
  */
 static void fuzz(struct str bytes, uint64_t *choices);
 

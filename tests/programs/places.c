@@ -1,4 +1,5 @@
-/* places vdso|kernel|signal|callback: 200 ms of CPU in a place that is awkward to unwind or name.
+/*
+ * places vdso|kernel|signal|callback: 200 ms of CPU in a place that is awkward to unwind or name.
  */
 #include "spin.h"
 

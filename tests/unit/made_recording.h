@@ -82,7 +82,8 @@ static inline void make_file_form(struct buffer *out, struct perf_event_attr att
 /* Zeroed is empty. */
 struct reading {
     struct sample_sink sink;
-    /* "TIME:LEAF,CALLER " for a sample, with "*PERIOD" unless that is 1; "lost:COUNT " for a loss.
+    /*
+     * "TIME:LEAF,CALLER " for a sample, with "*PERIOD" unless that is 1; "lost:COUNT " for a loss.
      */
     struct buffer samples;
     struct buffer messages; /* the reader's notices, then its error */

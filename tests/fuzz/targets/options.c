@@ -1,4 +1,5 @@
-/* The arguments that have a syntax: events, fields, CPU lists and time spans. No event is opened.
+/*
+ * The arguments that have a syntax: events, fields, CPU lists and time spans. No event is opened.
  */
 #include "../fuzz.h"
 
