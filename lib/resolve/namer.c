@@ -14,6 +14,7 @@ struct namer {
     struct quality quality;
     uint64_t first_time_ns, last_time_ns;
     const struct object *kernel;
+    bool has_met_kernel;
     ARRAY(struct frame *) frames;
     struct buffer trace;
 
@@ -165,15 +166,34 @@ static bool take_one(struct namer *namer, const struct queued *queued, struct er
            spool_put(namer->held, &namer->held_batch, error);
 }
 
+static bool is_in(const struct location *location, enum object_kind kind)
+{
+    return location->object && location->object->kind == kind;
+}
+
+/* The kernel takes as long to list its symbols as libc's debug info to load, so do both at once. */
+static void read_ahead(struct namer *namer, struct str batch)
+{
+    queued_each (queued, batch) {
+        if (queued->location_count && is_in(queued->locations, OBJECT_KERNEL)) {
+            sites_expect_kernel(namer->sites, queued->locations[0].object);
+            namer->has_met_kernel = true;
+        }
+        for (size_t i = 0; namer->has_met_kernel && i < queued->location_count; i++)
+            if (is_in(&queued->locations[i], OBJECT_FILE))
+                sites_find(namer->sites, &queued->locations[i], queued->has_callers,
+                           queued->time_ns);
+    }
+}
+
 bool namer_take_batch(struct namer *namer, struct str batch, struct error *error)
 {
     sites_begin_batch(namer->sites);
-    while (batch.len) {
-        const struct queued *queued = (const void *)batch.ptr;
+    if (!namer->has_met_kernel)
+        read_ahead(namer, batch);
+    queued_each (queued, batch)
         if (!take_one(namer, queued, error))
             return false;
-        batch = str_skip(batch, queued_size(queued));
-    }
     return true;
 }
 

@@ -36,3 +36,8 @@ static inline size_t queued_size(const struct queued *queued)
     return (size_t)(str_end(queued_raw(queued)) - (const char *)queued) +
            queued_padding(queued->raw_size);
 }
+
+#define queued_each(queued, batch)                                                                 \
+    for (const struct queued *queued = (const void *)(batch).ptr;                                  \
+         (const char *)queued != str_end(batch);                                                   \
+         queued = (const void *)((const char *)queued + queued_size(queued)))

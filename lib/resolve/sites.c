@@ -5,6 +5,8 @@
 #include "symbol/jit_names.h"
 #include "symbol/kernel_names.h"
 
+#include <pthread.h>
+
 #define CACHE_LIMIT (64 * MIB)
 
 struct object_names {
@@ -18,8 +20,12 @@ struct sites {
     const struct search *search;
     struct name_options options;
     ARRAY(struct object_names) objects; /* by index */
-    struct kernel_names *kernel_names;
     uint64_t batch;
+
+    const struct object *kernel;       /* once its names have been asked for */
+    struct kernel_names *kernel_names; /* the reader's, until it is joined */
+    pthread_t kernel_reader;
+    bool has_kernel_reader;
 
     struct table cache;
     struct arena arena;
@@ -47,6 +53,32 @@ struct sites *sites_create(const struct search *search, const struct name_option
     return sites;
 }
 
+static void *read_kernel_names(void *context)
+{
+    struct sites *sites = context;
+    sites->kernel_names = kernel_names_create(sites->kernel, sites->search, &sites->options);
+    return NULL;
+}
+
+void sites_expect_kernel(struct sites *sites, const struct object *kernel)
+{
+    if (sites->kernel || !kernel)
+        return;
+    sites->kernel = kernel;
+    sites->has_kernel_reader =
+        pthread_create(&sites->kernel_reader, NULL, read_kernel_names, sites) == 0;
+    if (!sites->has_kernel_reader)
+        read_kernel_names(sites);
+}
+
+static struct kernel_names *await_kernel_names(struct sites *sites)
+{
+    if (sites->has_kernel_reader)
+        pthread_join(sites->kernel_reader, NULL);
+    sites->has_kernel_reader = false;
+    return sites->kernel_names;
+}
+
 void sites_destroy(struct sites *sites)
 {
     if (!sites)
@@ -56,7 +88,7 @@ void sites_destroy(struct sites *sites)
         jit_names_destroy(names->jit);
     }
     array_deinit(&sites->objects);
-    kernel_names_destroy(sites->kernel_names);
+    kernel_names_destroy(await_kernel_names(sites));
     empty_cache(sites);
     array_deinit(&sites->place.calls);
     buffer_deinit(&sites->text);
@@ -131,12 +163,9 @@ static struct str demangle(struct sites *sites, const char *name)
 static const char *find_in_kernel(struct sites *sites, const struct object *object,
                                   uint64_t address)
 {
-    const struct object *kernel = object->kind == OBJECT_KERNEL ? object : object->kernel;
-    if (kernel && !sites->kernel_names)
-        sites->kernel_names = kernel_names_create(kernel, sites->search, &sites->options);
-    return sites->kernel_names
-               ? kernel_names_find(sites->kernel_names, object, address, &sites->place)
-               : NULL;
+    sites_expect_kernel(sites, object->kind == OBJECT_KERNEL ? object : object->kernel);
+    struct kernel_names *names = await_kernel_names(sites);
+    return names ? kernel_names_find(names, object, address, &sites->place) : NULL;
 }
 
 static void find_in_file(struct sites *sites, const struct object *object, uint64_t file_offset)

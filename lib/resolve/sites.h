@@ -22,6 +22,8 @@ void sites_destroy(struct sites *sites);
  */
 struct site *sites_find(struct sites *sites, const struct location *location, bool in_chain,
                         uint64_t time_ns);
+/* Starts to read the kernel's symbols, on a thread. Only the first call with a kernel counts. */
+void sites_expect_kernel(struct sites *sites, const struct object *kernel);
 /* Lets JIT files be read again, and empties the cache if it has grown large. */
 void sites_begin_batch(struct sites *sites);
 /* The frame that ends a stack whose root was not reached. */
