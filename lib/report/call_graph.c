@@ -196,15 +196,17 @@ static void push_branches(struct call_graphs *graphs, uint32_t parent, size_t de
 {
     bool is_fractal = graphs->style->type == GRAPH_FRACTAL;
     struct amount rest = amount_at(graphs, parent);
-    /* As in perf, a fractal's branch is divided without its own time. Its trunk is not. */
+    /* As in perf, a fractal's branch is divided without its own time. Its trunk is divided whole,
+     * but the threshold leaves out the trunk's own time too. */
+    weight_t below = rest.weight - tree_self(&graphs->tree, parent);
     if (depth > 0) {
-        rest.weight -= tree_self(&graphs->tree, parent);
+        rest.weight = below;
         rest.samples -= tree_old_self(&graphs->tree, parent);
     }
     double whole = is_fractal ? weight_value(rest.weight) : graphs->section->total;
     graphs->nodes.count = 0;
     tree_each_child (child, &graphs->tree, parent)
-        note_if_heavy(graphs, child, whole);
+        note_if_heavy(graphs, child, is_fractal ? weight_value(below) : whole);
     sort_nodes(graphs);
 
     array_each (child, &graphs->nodes) {

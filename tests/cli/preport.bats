@@ -90,6 +90,12 @@ same_as_perf() {
     run -2 preport -g graph,0.5,3,caller samples
 }
 
+@test "a fractal's threshold leaves out the parent's own time" {
+    printf '%s\n' 'main 50' 'main;big 40' 'main;small 10' >folded
+    assert_contains "$(preport -g fractal,20,caller folded)" '--10.00%--small'
+    assert_equal "$(preport -g fractal,21,caller folded | grep -c -e '%--small')" 0
+}
+
 @test "folded stacks give the same shares, by symbol" {
     pcollapse --kernel --no-comm samples >folded
     assert_equal "$(rows folded)" "$(rows -s sym samples)"
