@@ -150,7 +150,8 @@ start_debuginfod() {
 
 @test "debuginfod gives the debug files of objects that were hit, and is asked for no others" {
     echo 'int unused(void) { return 1; }' >unused.c
-    build libunused.so unused.c -shared -fPIC -s
+    # Without the start-up code of the C library, nothing in it runs.
+    build libunused.so unused.c -shared -fPIC -s -nostdlib
     build paths "$STACKS/paths.c" -Wl,--no-as-needed "$PWD/libunused.so"
     share_with_dwz store/shared /nowhere/shared
     move_debug_info paths store/paths.debug
