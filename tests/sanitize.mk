@@ -16,7 +16,8 @@ test-asan: | $(AFTER_SETUP) ## run the files in ASAN_TESTS under ASan and UBSan
 
 test-tsan: | $(AFTER_SETUP) ## run the files in TSAN_TESTS under TSan
 	+@tests/sanitized $(BUILD)/tsan $(SANITIZED_MAKE) test BUILD=$(BUILD)/tsan CC=gcc \
-		CFLAGS='$(SANITIZE_CFLAGS) -fsanitize=thread' TESTS='$(TSAN_TESTS)'
+		CFLAGS='$(SANITIZE_CFLAGS) -fsanitize=thread' LDFLAGS=tests/tsan_signals.c \
+		TESTS='$(TSAN_TESTS)'
 
 FUZZ_SOURCES := $(wildcard tests/fuzz/targets/*.c)
 FUZZ_TARGETS ?= $(basename $(notdir $(FUZZ_SOURCES)))
