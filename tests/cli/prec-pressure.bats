@@ -16,7 +16,15 @@ load recording
     assert_between "$(weight folded ';bottom')" 1600 2600
 }
 
+# Without address randomisation, the kernel copies no more stack than there is. A large environment
+# makes every sample its full size, so that a small ring holds only a few.
+deepen_stacks() {
+    export PADDING
+    printf -v PADDING %32768s ''
+}
+
 @test "losses are marked where they happened, counted, and passed on by pcollapse" {
+    deepen_stacks
     # While prec is stopped, the ring overflows.
     record -m 256K -- sh -c "kill -STOP \$PPID; '$SAMPLES/split' 2; kill -CONT \$PPID; '$SAMPLES/split' 2"
     local lost
@@ -30,11 +38,13 @@ load recording
 }
 
 @test "a loss just before the command ends is counted too" {
+    deepen_stacks
     start_recording -m 256K -- sh -c "echo \$\$ >pid; kill -STOP \$PPID; exec '$SAMPLES/split' 2"
     wait_until test -s pid
     wait_until has_ended "$(<pid)"
     kill -CONT "$RECORDER"
     wait "$RECORDER"
+    assert_between "$(total lost)" 140 260
     assert_between "$(($(total lost) + $(total samples)))" 160 260
 }
 
