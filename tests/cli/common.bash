@@ -12,7 +12,7 @@ PATH=$BUILD/bin:$PATH
 BATS_TEST_TIMEOUT=120
 
 export LC_ALL=C
-unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL
+unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL MFLAGS
 
 # A file with a setup or teardown of its own calls these two from it.
 common_setup() {

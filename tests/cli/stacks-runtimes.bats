@@ -78,14 +78,14 @@ assert_whole() {
 
 @test "node's functions are named between its native frames" {
     needs_command node
-    record -- node --perf-basic-prof "$RUNTIMES/bakery.js" 600
+    record -- node --perf-basic-prof --interpreted-frames-native-stack "$RUNTIMES/bakery.js" 600
     assert_whole 95
     assert_share folded ';node::Start;.*bakery\.js[^;]*;[^;]*simmer [^;]*bakery\.js' 5 100
 }
 
 @test "node's jitdump serves as well" {
     needs_command node
-    record -- node --perf-prof "$RUNTIMES/bakery.js" 600
+    record -- node --perf-prof --interpreted-frames-native-stack "$RUNTIMES/bakery.js" 600
     assert_share folded ';node::Start;.*bakery\.js[^;]*;[^;]*simmer [^;]*bakery\.js' 5 100
 }
 
