@@ -185,9 +185,10 @@ attach() {
 }
 
 @test "probes are removed at the end, on a failure and on each signal" {
-    local signal
+    local signal status=0
     start prec -q --functions k_leaf --functions missing -- "$CALLS" nested
-    run ! wait $!
+    wait $! || status=$?
+    assert_equal "$status" 1
     has_no_probes $!
     start_server
     for signal in INT TERM HUP QUIT; do
