@@ -30,12 +30,13 @@ needs_tracepoints() {
 }
 
 # Drops comments, and what differs by design or between versions of perf: padding, the [truncated]
-# mark, user addresses in chains, and names outside the test's own programs, where perf picks other
-# aliases and looks a caller up after its call.
+# mark, user addresses in chains, names outside the test's own programs, where perf picks other
+# aliases and looks a caller up after its call, and names in the PLT, which perf may take for _init.
 comparable() {
     sed -E -e '/^#/d; /\[truncated\]|dead00000000dead/d' \
         -e 's/^\t *[0-9a-f]{1,12} /\t/' \
         -e 's/[^ \t]+ (\((\/usr)?\/(lib|bin)[^)]*\)|\(\[[^)]*\]\))$/\1/' \
+        -e 's/([ \t])(_init|[^ \t]+@plt|\[[^] ]+\+0x[0-9a-f]+\])\+0x[0-9a-f]+ /\1PLT /' \
         -e 's/ +/ /g; s/^ //; s/ $//' | cat -s
 }
 
