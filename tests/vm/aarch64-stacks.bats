@@ -55,7 +55,8 @@ assert_leaf_path() {
     assert_share folded '^places;_start;.*;main;read_clock;.*__kernel_clock_gettime' 50 100
     assert_share folded 'truncated.*__kernel_clock_gettime' 0 0
     record -- "$PROGRAMS/places" kernel
-    assert_share folded '^places;_start;.*;main;read_zeros;.*;read_zero(;|$)' 50 100
+    # Not read_zero: the kernel's chain skips the caller of a leaf that has no frame.
+    assert_share folded '^places;_start;.*;main;read_zeros;read;.*;vfs_read;' 50 100
 }
 
 @test "24 KiB of stack comes out whole" {

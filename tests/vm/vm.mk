@@ -5,7 +5,8 @@ VM_ROOT := $(abspath $(VM))/root
 VM_BUILD := $(VM)/build
 
 # VM_TESTS run on Debian's kernel, and VM_PROFILER_TESTS on one that has the function profiler.
-VM_TESTS ?= $(UNIT_SOURCES) $(wildcard tests/vm/aarch64-*.bats)
+# The guest has no addr2line to compare inlined calls with.
+VM_TESTS ?= $(filter-out tests/unit/inlines.c,$(UNIT_SOURCES)) $(wildcard tests/vm/aarch64-*.bats)
 VM_PROFILER_TESTS ?= tests/vm/kernel-functions.bats
 
 $(VM)/debian: tests/vm/fetch | $(AFTER_SETUP)
