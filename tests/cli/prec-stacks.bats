@@ -79,7 +79,7 @@ load recording
     needs_kernel_sampling
     record -- "$PROGRAMS/places" kernel
     pcollapse --kernel samples >folded
-    assert_share folded '^places;_start;.*;main;read_zeros;.*;vfs_read_\[k\];' 70 100
+    assert_share folded '^places;_start;.*;main;read_zeros;.*;read_zero_\[k\]' 70 100
     assert_share folded '_\[k\];[^;]*[^]](;|$)' 0 0
 }
 

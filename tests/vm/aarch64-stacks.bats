@@ -55,8 +55,8 @@ assert_leaf_path() {
     assert_share folded '^places;_start;.*;main;read_clock;.*__kernel_clock_gettime' 50 100
     assert_share folded 'truncated.*__kernel_clock_gettime' 0 0
     record -- "$PROGRAMS/places" kernel
-    # Not read_zero: the kernel's chain skips the caller of a leaf that has no frame.
-    assert_share folded '^places;_start;.*;main;read_zeros;read;.*;vfs_read;' 50 100
+    # The kernel's chain skips read_zero while in its callee, a leaf that has no frame.
+    assert_share folded '^places;_start;.*;main;read_zeros;read;.*;vfs_read;(read_zero|__arch_clear_user)(;|$)' 50 100
 }
 
 @test "24 KiB of stack comes out whole" {
