@@ -186,7 +186,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     }
     begin_stack(pprof, sample->event, sample->comm);
     for (size_t first = 0, last = 0; first < sample->depth; first = ++last) {
-        while (last + 1 < sample->depth && sample->frames[last]->inlined &&
+        while (last + 1 < sample->depth && sample->frames[last]->kind == FRAME_INLINED &&
                sample->frames[last + 1]->address == sample->frames[last]->address)
             last++;
         array_push(&pprof->stack, location_of(pprof, sample->frames + first, last - first + 1));

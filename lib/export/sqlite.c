@@ -105,7 +105,7 @@ static int64_t path_of_stack(struct sqlite_export *job, const struct sample *sam
     uint32_t dso = 0;
     for (size_t i = sample->depth; i-- > 0;) {
         struct frame *frame = sample->frames[i];
-        if (!frame->inlined)
+        if (frame->kind != FRAME_INLINED)
             dso = frame->memo.ids[0] ? frame->memo.ids[1] : dso_of(job, frame->object);
         if (!frame->memo.ids[0] || frame->memo.ids[1] != dso) {
             frame->memo.ids[0] = frame_is_named(frame) ? symbol_of(job, dso, frame->symbol,

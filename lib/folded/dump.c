@@ -1,6 +1,7 @@
 #include "folded/dump.h"
 
 #include "base/sniff.h"
+#include "samples/frame_kind.h"
 
 void dump_begin(struct dump_parser *parser)
 {
@@ -42,6 +43,7 @@ void dump_add_frame(struct dump_parser *parser, struct frame frame)
     kept->symbol = dump_keep(parser, frame.symbol);
     kept->object = dump_keep(parser, frame.object);
     kept->srcline = dump_keep(parser, frame.srcline);
+    frame_infer_kind(kept);
     array_push(&parser->frames, kept);
 }
 

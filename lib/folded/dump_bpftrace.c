@@ -11,6 +11,7 @@
  */
 #include "folded/dump.h"
 
+#include "samples/frame_kind.h"
 #include "samples/frame_line.h"
 
 static bool is_kernel_root(const struct frame *frame)
@@ -20,7 +21,7 @@ static bool is_kernel_root(const struct frame *frame)
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (str_starts(frame->symbol, str_from(roots[i])))
             return true;
-    return frame_is_kernel(frame);
+    return frame_code_kind(frame) == FRAME_KERNEL;
 }
 
 static void reverse(struct frame **frames, size_t count)
@@ -41,8 +42,11 @@ static void end_part(struct dump_parser *parser)
     parser->part_start = count;
     if (count == start || !is_kernel_root(frames[count - 1]))
         return;
-    for (size_t i = start; i < count; i++)
-        frames[i]->object = frames[i]->object.len ? frames[i]->object : STR("[kernel.kallsyms]");
+    for (size_t i = start; i < count; i++) {
+        if (!frames[i]->object.len)
+            frames[i]->object = STR("[kernel.kallsyms]");
+        frame_infer_kind(frames[i]);
+    }
     reverse(frames, start);
     reverse(frames + start, count - start);
     reverse(frames, count);
@@ -54,7 +58,7 @@ static void take_frame(struct dump_parser *parser, struct str line)
 
     /* kstack(perf) has an address too, and ustack(perf) an object as well. */
     if (!frame_line_parse(line, &frame) || !frame.symbol.len ||
-        (!frame.object.len && !frame_is_kernel(&frame)))
+        (!frame.object.len && !address_is_in_kernel(frame.address)))
         frame = (struct frame){.symbol = line};
     struct str address = frame.symbol;
     if (str_take(&address, STR("0x")) && str_take_hex(&address, &frame.address) && !address.len)

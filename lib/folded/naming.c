@@ -75,11 +75,11 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
         add_srcline(out, frame->srcline);
     tidy(out, start);
 
-    if (naming->mark_inlined && frame->inlined)
+    if (naming->mark_inlined && frame->kind == FRAME_INLINED)
         add_mark(out, STR("_[i]"));
-    else if (naming->mark_kernel && frame_is_kernel(frame))
+    else if (naming->mark_kernel && frame_code_kind(frame) == FRAME_KERNEL)
         add_mark(out, STR("_[k]"));
-    else if (naming->mark_jit && frame_is_jit(frame))
+    else if (naming->mark_jit && frame_code_kind(frame) == FRAME_JIT)
         add_mark(out, STR("_[j]"));
 
     while (rest.len) {

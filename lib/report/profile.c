@@ -55,7 +55,8 @@ static uint32_t place_of_frame(struct profile *profile, const struct frame *fram
 {
     SCOPED_BUFFER(address);
     buffer_printf(&address, "0x%016jx", (uintmax_t)frame->address);
-    struct place place = {.in_kernel = frame_is_kernel(host), .inlined = frame->inlined};
+    struct place place = {.in_kernel = frame_code_kind(host) == FRAME_KERNEL,
+                          .inlined = frame->kind == FRAME_INLINED};
     place.cells[SORT_DSO] = host->object.len ? str_basename(host->object) : STR(NAME_UNKNOWN);
     place.cells[SORT_SRCLINE] = frame->srcline.len ? frame->srcline : STR("??:0");
     profile->fields |= frame->srcline.len ? FIELD_SRCLINE : 0;
@@ -106,7 +107,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     const struct frame *host = NULL;
     for (size_t i = sample->depth; i-- > 0;) {
         struct frame *frame = sample->frames[i];
-        host = frame->inlined && host ? host : frame;
+        host = frame->kind == FRAME_INLINED && host ? host : frame;
         /* Two objects can have the same inlined call at the same offset. */
         uint32_t host_place = host == frame ? 0 : host->memo.ids[0];
         if (!frame->memo.ids[0] || frame->memo.ids[1] != host_place) {

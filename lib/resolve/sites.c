@@ -40,7 +40,7 @@ static void empty_cache(struct sites *sites)
     table_deinit(&sites->cache);
     table_deinit(&sites->demangled);
     arena_deinit(&sites->arena);
-    sites->truncation = (struct frame){.symbol = STR(NAME_TRUNCATED), .object = STR(NAME_UNKNOWN)};
+    sites->truncation = TRUNCATION_FRAME;
 }
 
 struct sites *sites_create(const struct search *search, const struct name_options *options)
@@ -232,6 +232,20 @@ static struct str name_host(struct sites *sites, const struct object *object)
     return keep_text(sites);
 }
 
+static enum frame_kind kind_of_code_in(const struct object *object)
+{
+    switch (object ? object->kind : OBJECT_OTHER) {
+    case OBJECT_KERNEL:
+    case OBJECT_MODULE:
+    case OBJECT_KERNEL_SYMBOL:
+        return FRAME_KERNEL;
+    case OBJECT_JIT:
+        return FRAME_JIT;
+    default:
+        return FRAME_NATIVE;
+    }
+}
+
 static struct site *make_site(struct sites *sites, const struct location *location,
                               const struct jit_function *function)
 {
@@ -246,14 +260,16 @@ static struct site *make_site(struct sites *sites, const struct location *locati
         .address = location->address,
         .offset =
             (function ? location->offset - function->start : place->offset) + location->is_return,
+        .kind = kind_of_code_in(location->object),
         .has_offset = site->named || place->has_function,
     };
     for (size_t i = 0; i < count; i++) {
         struct frame *frame = &site->frames[i];
         *frame = host;
         frame->srcline = make_srcline(sites, calls->count ? &calls->items[i] : NULL);
-        frame->inlined = i + 1 < count;
-        if (frame->inlined) {
+        if (i + 1 < count) {
+            frame->kind = FRAME_INLINED;
+            frame->host_kind = host.kind;
             frame->symbol = demangle(sites, calls->items[i].name);
         } else {
             frame->symbol = function ? function->name : name_host(sites, location->object);

@@ -63,7 +63,7 @@ bool frame_line_parse(struct str line, struct frame *frame)
     frame->object = drop_object(&rest);
     drop_offset(&frame->object, &offset_in_object); /* -F +dsoff */
     if (str_equal(frame->object, STR("inlined"))) {
-        frame->inlined = true;
+        frame->kind = FRAME_INLINED;
         frame->object.len = 0;
     }
     frame->symbol = str_trim(rest);
@@ -102,5 +102,5 @@ void frame_line_set_srcline(struct frame *frame, struct str line)
 {
     frame->srcline = str_trim(line);
     if (str_drop(&frame->srcline, STR(" (inlined)")))
-        frame->inlined = true;
+        frame->kind = FRAME_INLINED;
 }

@@ -3,6 +3,7 @@
 
 #include "samples/sample.h"
 
+/* Of the kinds, a line states only FRAME_INLINED. frame_infer_kind() tells the others. */
 bool frame_line_parse(struct str line, struct frame *frame);
 
 /* Whether it has the shape of what `-F +srcline` prints after a frame. */

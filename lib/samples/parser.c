@@ -3,6 +3,7 @@
 #include "base/scan.h"
 #include "base/sniff.h"
 #include "base/table.h"
+#include "samples/frame_kind.h"
 #include "samples/frame_line.h"
 
 /* Emptying the cache at this size bounds memory when addresses never repeat. */
@@ -78,13 +79,22 @@ static inline struct cached_line *find_line(const struct sample_parser *parser, 
     return NULL;
 }
 
+/* Whether they are alike but for the place within the function. Only inlining need be known. */
+static bool is_same_function(const struct frame *a, const struct frame *b)
+{
+    return str_equal(a->symbol, b->symbol) && str_equal(a->object, b->object) &&
+           (a->kind == FRAME_INLINED) == (b->kind == FRAME_INLINED) &&
+           a->has_offset == b->has_offset &&
+           address_is_in_kernel(a->address) == address_is_in_kernel(b->address);
+}
+
 static struct cached_line *find_function(const struct sample_parser *parser,
                                          const struct frame *frame, uint64_t hash)
 {
     struct table_probe probe = table_probe(&parser->functions, hash);
     for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
         struct cached_line *line = slot->value.pointer;
-        if (frame_same_function(&line->frame, frame))
+        if (is_same_function(&line->frame, frame))
             return line;
     }
     return NULL;
@@ -119,6 +129,7 @@ static struct cached_line *add_line(struct sample_parser *parser, struct str tex
     move_into(&line->frame.symbol, text, line->text);
     move_into(&line->frame.object, text, line->text);
     move_into(&line->frame.srcline, text, line->text);
+    frame_infer_kind(&line->frame);
     table_add(&parser->cache, hash, TABLE_POINTER(line));
     return line;
 }
@@ -220,7 +231,7 @@ static bool begin_sample(struct sample_parser *parser, struct str line)
 /* Without its tab, "1234 samples lost" would pass for a frame, so it must resemble the others. */
 static bool is_convincing(const struct sample_parser *parser, const struct frame *frame)
 {
-    if (frame->object.len || frame->inlined || frame->has_offset)
+    if (frame->object.len || frame->kind == FRAME_INLINED || frame->has_offset)
         return true;
     if (str_ends(frame->symbol, STR(".")) || str_ends(frame->symbol, STR("!")))
         return false;
@@ -265,6 +276,7 @@ static bool add_srcline(struct sample_parser *parser, struct str line, struct st
         *frame = memcpy(arena_alloc(&parser->arena, sizeof **frame), *frame, sizeof **frame);
         memset(&(*frame)->memo, 0, sizeof(*frame)->memo);
         frame_line_set_srcline(*frame, arena_copy(&parser->arena, line));
+        frame_infer_kind(*frame);
     } else {
         struct str pair = str_between(parser->previous_text.ptr, str_end(whole_line));
         *frame = &look_up(parser, pair, whole_line.len)->frame;

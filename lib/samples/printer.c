@@ -150,7 +150,7 @@ static void print_frame(struct buffer *out, const struct frame *frame, unsigned 
         buffer_add_str(out, STR("\n  "));
         text_add_printable(out, frame->srcline);
     }
-    if (frame->inlined)
+    if (frame->kind == FRAME_INLINED)
         buffer_add_str(out, STR(" (inlined)"));
     buffer_add_char(out, '\n');
 }
@@ -186,16 +186,15 @@ static void print_chain(struct buffer *out, const struct sample *sample,
     buffer_add_char(out, '\n');
     for (size_t i = 0; i < sample->depth; i++) {
         struct frame *frame = sample->frames[i];
-        if (frame->inlined && style->no_inline)
+        if (frame->kind == FRAME_INLINED && style->no_inline)
             continue;
         if (room == 0) {
-            struct frame cut = {.symbol = STR(NAME_TRUNCATED), .object = STR(NAME_UNKNOWN)};
             buffer_add_char(out, '\t');
-            print_frame(out, &cut, fields);
+            print_frame(out, &TRUNCATION_FRAME, fields);
             break;
         }
         print_chain_frame(out, frame, fields, sample->memo_arena);
-        room -= !frame->inlined;
+        room -= frame->kind != FRAME_INLINED;
     }
     buffer_add_char(out, '\n');
 }

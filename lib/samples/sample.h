@@ -34,6 +34,16 @@ enum field {
 #define NAME_UNKNOWN "[unknown]"
 #define NAME_TRUNCATED "[truncated]"
 
+/* Whoever makes a frame says what it is. Nothing further on works that out from a path or name. */
+enum frame_kind {
+    FRAME_NATIVE, /* machine code of a program or library, or code of which nothing is known */
+    FRAME_KERNEL,
+    FRAME_INLINED, /* a call that was compiled into its caller; the real function is its host */
+    FRAME_JIT,
+    FRAME_INTERPRETED,
+    FRAME_TRUNCATION, /* stands for the callers that are missing from a stack */
+};
+
 struct frame {
     /* The sink's own; zero until it has seen the frame. */
     union {
@@ -45,9 +55,14 @@ struct frame {
     struct str symbol;  /* each of these three is empty if absent */
     struct str object;  /* an inlined call has none: see the frame that hosts it */
     struct str srcline; /* FILE:LINE */
+    enum frame_kind kind;
+    enum frame_kind host_kind; /* of a FRAME_INLINED: that of the code it was compiled into */
     bool has_offset;
-    bool inlined;
 };
+
+#define TRUNCATION_FRAME                                                                           \
+    ((struct frame){                                                                               \
+        .symbol = STR(NAME_TRUNCATED), .object = STR(NAME_UNKNOWN), .kind = FRAME_TRUNCATION})
 
 struct sample {
     unsigned fields;       /* which members below are known */
@@ -102,10 +117,11 @@ static inline bool frame_is_named(const struct frame *frame)
     return frame->symbol.len && !str_equal(frame->symbol, STR(NAME_UNKNOWN));
 }
 
+/* The kind of the code that ran, which for an inlined call is its host's. */
+static inline enum frame_kind frame_code_kind(const struct frame *frame)
+{
+    return frame->kind == FRAME_INLINED ? frame->host_kind : frame->kind;
+}
+
 /* The function that was running, which any calls inlined in it come before. NULL with no frames. */
 const struct frame *sample_host_frame(const struct sample *sample);
-
-/* Whether they are alike but for the place within the function. */
-bool frame_same_function(const struct frame *a, const struct frame *b);
-bool frame_is_kernel(const struct frame *frame);
-bool frame_is_jit(const struct frame *frame);
