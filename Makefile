@@ -64,7 +64,7 @@ help: ## print this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1 /p' $(MAKEFILE_LIST) | \
 		while read -r target purpose; do printf '  make %-14s%s\n' "$$target" "$$purpose"; done
 
-include cmd/install/install.mk tests/setup/setup.mk samples/samples.mk tests/tests.mk tests/lint.mk
+include cmd/install/install.mk cmd/install/setup.mk samples/samples.mk tests/tests.mk tests/lint.mk
 include tests/sanitize.mk
 -include tests/bench/bench.mk tests/vm/vm.mk
 -include $(SOURCES:%.c=$(BUILD)/%.d)

@@ -7,10 +7,10 @@ SETUP_FOR := $(if $(filter test% fuzz lint% format bench%,$(OTHER_GOALS:test-vm=
 	$(if $(filter test-vm,$(OTHER_GOALS)),vm) $(filter deb,$(OTHER_GOALS))
 
 setup: ## install the Debian or Ubuntu packages that the other goals need
-	@tests/setup/install $(SETUP_FOR)
+	@cmd/install/install-packages $(SETUP_FOR)
 
 $(BUILD)/libraries.ok: | $(AFTER_SETUP)
-	@CC='$(CC) $(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' tests/setup/check-libraries
+	@CC='$(CC) $(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' cmd/install/check-libraries
 	@mkdir -p $(@D) && touch $@
 
 NODE_MODULES := tests/node_modules/.package-lock.json
