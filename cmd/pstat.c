@@ -126,15 +126,15 @@ static void take_readings(struct job *job, uint64_t elapsed_ns)
     struct reading *readings = memory_zeroed(job->counts.all.count, sizeof *readings);
     counters_read(&job->counters, readings);
     if (job->interval_ns)
-        job->counts.elapsed_ns = (struct spread){0};
-    spread_add(&job->counts.elapsed_ns, (double)elapsed_ns);
+        job->counts.elapsed_ns = (struct series){0};
+    series_add(&job->counts.elapsed_ns, (double)elapsed_ns);
     for (size_t i = 0; i < job->counts.all.count; i++) {
         struct count *count = &job->counts.all.items[i];
         if (job->interval_ns)
-            count->value = count->enabled_ns = count->running_ns = (struct spread){0};
-        spread_add(&count->value, readings[i].value);
-        spread_add(&count->enabled_ns, (double)readings[i].enabled_ns);
-        spread_add(&count->running_ns, (double)readings[i].running_ns);
+            count->value = count->enabled_ns = count->running_ns = (struct series){0};
+        series_add(&count->value, readings[i].value);
+        series_add(&count->enabled_ns, (double)readings[i].enabled_ns);
+        series_add(&count->running_ns, (double)readings[i].running_ns);
     }
     free(readings);
 }
@@ -171,8 +171,8 @@ static bool count_once(struct job *job, struct error *error)
     count_until_over(job, MIN(run->started_ns + run->delay_ns, clock_now_ns()));
 
     job->counts.has_times = run->target.starts_at_exec && !run->child.pid;
-    spread_add(&job->counts.user_ns, (double)run->child.times.user_ns);
-    spread_add(&job->counts.kernel_ns, (double)run->child.times.kernel_ns);
+    series_add(&job->counts.user_ns, (double)run->child.times.user_ns);
+    series_add(&job->counts.kernel_ns, (double)run->child.times.kernel_ns);
     return true;
 }
 

@@ -39,7 +39,7 @@ static void take_call(struct call_observer *observer, struct traced_thread *thre
     statistic->min_ns =
         statistic->durations_ns.count ? MIN(statistic->min_ns, duration_ns) : duration_ns;
     statistic->max_ns = MAX(statistic->max_ns, duration_ns);
-    spread_add(&statistic->durations_ns, (double)duration_ns);
+    series_add(&statistic->durations_ns, (double)duration_ns);
 }
 
 void statistics_init(struct statistics *statistics, enum grouping grouping)
@@ -99,7 +99,7 @@ static void print_profile_row(const struct statistic *statistic, struct str name
     const double ns_per_us = (double)NS_PER_US;
     double figures[] = {(double)statistic->total_ns / ns_per_us,
                         statistic->durations_ns.mean / ns_per_us,
-                        spread_variance(&statistic->durations_ns) / ns_per_us / ns_per_us};
+                        series_variance(&statistic->durations_ns) / ns_per_us / ns_per_us};
     if (separator) {
         text_add_cell(out, name, separator);
         buffer_printf(out, "%s%" PRIu64, separator, statistic->hits);
@@ -173,7 +173,7 @@ static void print_summary_row(const struct statistic *statistic, struct str name
         buffer_printf(out, separator ? "%s%.6f" : "%s%9.3f", separator ? separator : " ",
                       figures_ns[i] / (double)NS_PER_MS);
     buffer_printf(out, separator ? "%s%.2f\n" : "%s%9.2f%%\n", separator ? separator : " ",
-                  spread_error_percent(&statistic->durations_ns));
+                  series_error_percent(&statistic->durations_ns));
 }
 
 bool statistics_print_summary(struct statistics *statistics, const struct pairing *pairing,

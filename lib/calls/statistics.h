@@ -1,7 +1,7 @@
 /* Counts and durations for each function, in memory that does not grow with the number of calls. */
 #pragma once
 
-#include "base/spread.h"
+#include "base/variance.h"
 #include "base/writer.h"
 #include "calls/pairing.h"
 
@@ -17,7 +17,7 @@ struct statistic {
     uint32_t function;
     uint64_t hits, errors;
     uint64_t total_ns, min_ns, max_ns;
-    struct spread durations_ns;
+    struct series durations_ns;
 };
 
 /* Call statistics_init(), and give `observer` to the pairing. */

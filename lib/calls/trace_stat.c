@@ -52,8 +52,8 @@ static bool add_row(struct statistics *statistics, struct pairing *pairing, uint
     statistic->hits += hits;
     statistic->total_ns += (uint64_t)llround(time * ns_per_us);
     /* The total has more digits than the mean. */
-    spread_merge(&statistic->durations_ns,
-                 (struct spread){has_times ? hits : 0, time * ns_per_us / (double)hits,
+    series_merge(&statistic->durations_ns,
+                 (struct series){has_times ? hits : 0, time * ns_per_us / (double)hits,
                                  variance * ns_per_us * ns_per_us * (double)(hits - 1)});
     return true;
 }

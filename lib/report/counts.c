@@ -106,7 +106,7 @@ static void print_aligned(struct buffer *out, const struct count *count, struct 
     else
         buffer_printf(out, "%35s", "");
     if (count->value.count > 1 && is_counted(count))
-        buffer_printf(out, "  ( +-%6.2f%% )", spread_error_percent(&count->value));
+        buffer_printf(out, "  ( +-%6.2f%% )", series_error_percent(&count->value));
     if (count->running_ns.mean < count->enabled_ns.mean)
         buffer_printf(out, "  (%.2f%%)", running_percent(count));
     out->len = str_trim_right(buffer_str(out)).len;
@@ -118,7 +118,7 @@ static void print_separated(struct buffer *out, const struct count *count, struc
     add_value(out, count, false);
     buffer_printf(out, "%s%s%s%s%s", separator, count->unit, separator, count->event, separator);
     if (count->value.count > 1)
-        buffer_printf(out, "%.2f%%%s", spread_error_percent(&count->value), separator);
+        buffer_printf(out, "%.2f%%%s", series_error_percent(&count->value), separator);
     buffer_printf(out, "%.0f%s%.2f%s", count->running_ns.mean, separator, running_percent(count),
                   separator);
     if (metric.unit)
@@ -138,7 +138,7 @@ static void print_json(struct buffer *out, const struct count *count, struct met
     buffer_add_text(out, ", \"event\" : ");
     text_add_quoted(out, str_from(count->event));
     if (count->value.count > 1)
-        buffer_printf(out, ", \"variance\" : %.2f", spread_error_percent(&count->value));
+        buffer_printf(out, ", \"variance\" : %.2f", series_error_percent(&count->value));
     buffer_printf(out,
                   ", \"event-runtime\" : %.0f, \"pcnt-running\" : %.2f, \"metric-value\" : %f, "
                   "\"metric-unit\" : \"%s\"}",
@@ -163,9 +163,9 @@ static void print_counts(struct buffer *out, const struct counts *counts,
 
 static void print_times(struct buffer *out, const struct counts *counts)
 {
-    const struct spread *elapsed = &counts->elapsed_ns;
+    const struct series *elapsed = &counts->elapsed_ns;
     double seconds = elapsed->mean / (double)NS_PER_S;
-    double error = spread_error_percent(elapsed);
+    double error = series_error_percent(elapsed);
     if (elapsed->count > 1)
         buffer_printf(out, "\n%18.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n\n", seconds,
                       seconds * error / 100, error);

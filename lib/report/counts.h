@@ -2,22 +2,22 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/spread.h"
+#include "base/variance.h"
 
 struct count {
     const char *event;
     const char *unit; /* "" for a plain count */
     bool unsupported;
     /* Each over the runs. `value` is scaled for the time that the counter was not running. */
-    struct spread value, enabled_ns, running_ns;
+    struct series value, enabled_ns, running_ns;
 };
 
 struct counts {
     const char *target;
     ARRAY(struct count) all;
-    struct spread elapsed_ns;
+    struct series elapsed_ns;
     bool has_times; /* of a command */
-    struct spread user_ns, kernel_ns;
+    struct series user_ns, kernel_ns;
 };
 
 struct counts_style {
