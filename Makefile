@@ -12,7 +12,8 @@ PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Ilib -Icmd -I$(BUILD)/genera
 COMMANDS := $(basename $(notdir $(wildcard cmd/*.c)))
 PROGRAMS := $(COMMANDS:%=$(BUILD)/bin/%)
 LIB_SOURCES := $(wildcard lib/*/*.c)
-CLI_SOURCES := $(wildcard cmd/cli/*.c)
+# cmd/cli is what the commands share. A folder named after a command holds parts of that one.
+CLI_SOURCES := $(wildcard cmd/*/*.c)
 SOURCES := $(LIB_SOURCES) $(CLI_SOURCES) $(COMMANDS:%=cmd/%.c)
 
 # Archives and --as-needed leave each command with only the code and libraries that it uses.

@@ -1,6 +1,6 @@
 #include "cli/either.h"
 #include "cli/output.h"
-#include "cli/top.h"
+#include "preport/live_table.h"
 
 #include <inttypes.h>
 
@@ -213,8 +213,8 @@ int main(int argc, char **argv)
     struct writer out;
     struct error error;
     output_open(&out, job.output);
-    bool ok = job.live ? top_run(inputs, &job.reader.samples, &job.profile, job.style,
-                                 job.interval_ns, &out, &error)
+    bool ok = job.live ? live_table_run(inputs, &job.reader.samples, &job.profile, job.style,
+                                        job.interval_ns, &out, &error)
                        : report(&job, inputs, &out, &error);
     int status = output_finish(&out, ok, &error);
     either_reader_deinit(&job.reader);

@@ -1,4 +1,4 @@
-#include "cli/screen.h"
+#include "preport/screen.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,9 +1,9 @@
-#include "cli/top.h"
+#include "preport/live_table.h"
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/filter.h"
-#include "cli/screen.h"
+#include "preport/screen.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,7 +19,7 @@ enum {
     PLAIN_ROWS = 30
 };
 
-struct top {
+struct live_table {
     struct sample_sink sink;
     struct cli_words inputs;
     struct sample_reader *reader;
@@ -34,43 +34,43 @@ struct top {
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
 {
-    struct top *top = (struct top *)sink;
-    pthread_mutex_lock(&top->lock);
-    bool ok = top->profile->sink.sample(&top->profile->sink, sample, error);
-    pthread_mutex_unlock(&top->lock);
+    struct live_table *live = (struct live_table *)sink;
+    pthread_mutex_lock(&live->lock);
+    bool ok = live->profile->sink.sample(&live->profile->sink, sample, error);
+    pthread_mutex_unlock(&live->lock);
     return ok;
 }
 
 static void take_loss(struct sample_sink *sink, const struct loss *loss)
 {
-    struct top *top = (struct top *)sink;
-    pthread_mutex_lock(&top->lock);
-    top->lost += loss->count;
-    pthread_mutex_unlock(&top->lock);
+    struct live_table *live = (struct live_table *)sink;
+    pthread_mutex_lock(&live->lock);
+    live->lost += loss->count;
+    pthread_mutex_unlock(&live->lock);
 }
 
 static bool read_input(void *context, struct input *input, struct error *error)
 {
-    struct top *top = context;
-    return sample_reader_read(top->reader, input, &top->sink, error);
+    struct live_table *live = context;
+    return sample_reader_read(live->reader, input, &live->sink, error);
 }
 
 static void *read_all(void *context)
 {
-    struct top *top = context;
-    top->read_all = filter_read(top->inputs, read_input, top, &top->error);
-    eventfd_write(top->ended_fd, 1);
+    struct live_table *live = context;
+    live->read_all = filter_read(live->inputs, read_input, live, &live->error);
+    eventfd_write(live->ended_fd, 1);
     return NULL;
 }
 
 /* Takes in the samples since the last time, which was `elapsed_ns` ago, and prints the tables. */
-static void refresh(struct top *top, struct table_style style, size_t rows, uint64_t elapsed_ns,
-                    struct buffer *text)
+static void refresh(struct live_table *live, struct table_style style, size_t rows,
+                    uint64_t elapsed_ns, struct buffer *text)
 {
     struct writer out = {.buffer = *text, .fd = -1};
-    pthread_mutex_lock(&top->lock);
-    struct profile *profile = top->profile;
-    buffer_printf(&out.buffer, "# Total Lost Samples: %" PRIu64 "\n", top->lost);
+    pthread_mutex_lock(&live->lock);
+    struct profile *profile = live->profile;
+    buffer_printf(&out.buffer, "# Total Lost Samples: %" PRIu64 "\n", live->lost);
     buffer_add_text(&out.buffer, profile->sections.count ? "" : "# Waiting for samples\n");
     array_each (section, &profile->sections) {
         section_fade(section, exp2(-clock_seconds(elapsed_ns) / HALF_LIFE_SECONDS));
@@ -79,23 +79,24 @@ static void refresh(struct top *top, struct table_style style, size_t rows, uint
         style.most_rows = MAX(rows / profile->sections.count, HEADING_ROWS + 1) - HEADING_ROWS;
         report_print_table(profile, section, &style, &out);
     }
-    pthread_mutex_unlock(&top->lock);
+    pthread_mutex_unlock(&live->lock);
     *text = out.buffer;
 }
 
-static enum screen_event show_until_end(struct top *top, struct table_style style,
+static enum screen_event show_until_end(struct live_table *live, struct table_style style,
                                         uint64_t interval_ns, struct writer *out)
 {
     bool on_screen = isatty(out->fd);
     uint64_t last_ns = clock_now_ns();
     uint64_t next_ns = last_ns + interval_ns;
-    enum screen_event event = on_screen ? SCREEN_CHANGED : screen_wait(top->ended_fd, next_ns);
+    enum screen_event event = on_screen ? SCREEN_CHANGED : screen_wait(live->ended_fd, next_ns);
     if (on_screen)
         screen_enter();
     for (; event != SCREEN_OTHER_FD && event != SCREEN_QUIT;
-         event = screen_wait(top->ended_fd, next_ns)) {
+         event = screen_wait(live->ended_fd, next_ns)) {
         uint64_t now_ns = clock_now_ns();
-        refresh(top, style, on_screen ? screen_rows() : PLAIN_ROWS, now_ns - last_ns, &out->buffer);
+        refresh(live, style, on_screen ? screen_rows() : PLAIN_ROWS, now_ns - last_ns,
+                &out->buffer);
         last_ns = now_ns;
         next_ns = event == SCREEN_TIMEOUT ? now_ns + interval_ns : next_ns;
         if (on_screen) {
@@ -110,33 +111,33 @@ static enum screen_event show_until_end(struct top *top, struct table_style styl
     return event;
 }
 
-bool top_run(struct cli_words inputs, struct sample_reader *reader, struct profile *profile,
-             struct table_style style, uint64_t interval_ns, struct writer *out,
-             struct error *error)
+bool live_table_run(struct cli_words inputs, struct sample_reader *reader, struct profile *profile,
+                    struct table_style style, uint64_t interval_ns, struct writer *out,
+                    struct error *error)
 {
     SCOPED_FD ended_fd = eventfd(0, EFD_CLOEXEC);
-    struct top top = {.sink = {.sample = take_sample, .loss = take_loss},
-                      .inputs = inputs,
-                      .reader = reader,
-                      .ended_fd = ended_fd,
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .profile = profile};
+    struct live_table live = {.sink = {.sample = take_sample, .loss = take_loss},
+                              .inputs = inputs,
+                              .reader = reader,
+                              .ended_fd = ended_fd,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .profile = profile};
     style.graph.type = GRAPH_NONE;
     style.percent_limit = fmax(style.percent_limit, FAINTEST_PERCENT);
     /* What is said while the other screen is up would go with it. */
     const struct notices *notices = reader->notices;
     reader->notices = NULL;
     pthread_t thread;
-    int errnum = pthread_create(&thread, NULL, read_all, &top);
+    int errnum = pthread_create(&thread, NULL, read_all, &live);
     if (errnum)
         return fail_errno(error, errnum, "cannot start a thread");
-    if (show_until_end(&top, style, interval_ns, out) == SCREEN_QUIT)
+    if (show_until_end(&live, style, interval_ns, out) == SCREEN_QUIT)
         _exit(EXIT_SUCCESS);
 
     pthread_join(thread, NULL);
-    *error = top.error;
-    if (!top.read_all || !filter_check_samples(reader, inputs, error))
+    *error = live.error;
+    if (!live.read_all || !filter_check_samples(reader, inputs, error))
         return false;
-    refresh(&top, style, PLAIN_ROWS, 0, &out->buffer);
+    refresh(&live, style, PLAIN_ROWS, 0, &out->buffer);
     return junk_report(&reader->junk, "input", false, notices, error);
 }
