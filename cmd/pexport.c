@@ -65,12 +65,23 @@ static bool write_pprof(struct job *job, struct cli_words inputs, struct writer 
     return ok;
 }
 
+/* Before the output is opened, which would wait for a FIFO's reader. */
+static bool check_database_path(const char *path, struct error *error)
+{
+    struct destination *destination =
+        destination_find(strcmp(path, "-") == 0 ? DESTINATION_STDOUT : path, error);
+    if (!destination)
+        return false;
+    bool is_file = destination->kind == DESTINATION_FILE;
+    destination_destroy(destination);
+    return is_file ||
+           fail(error, "%s: a database needs a regular file; give -o the name of one", path);
+}
+
 static bool write_sqlite(struct job *job, struct cli_words inputs, struct writer *out,
                          struct error *error)
 {
-    if (!out->temporary_path)
-        return fail(error, "%s: a database needs a regular file", out->name);
-    struct database *database = database_create(out->temporary_path, out->name, error);
+    struct database *database = database_create(out->fd, out->name, error);
     if (!database)
         return false;
     struct sqlite_export *rows = sqlite_export_create(database, &job->reader.samples.info);
@@ -95,6 +106,8 @@ int main(int argc, char **argv)
 
     struct writer out;
     struct error error;
+    if (job.format == FORMAT_SQLITE && !check_database_path(job.output, &error))
+        return cli_failure(&error);
     output_open(&out, job.output);
     bool ok =
         (job.format == FORMAT_SQLITE ? write_sqlite : write_pprof)(&job, inputs, &out, &error);

@@ -181,7 +181,7 @@ int main(int argc, char **argv)
     struct job job = {.run = RUN_INITIAL, .repeats = 1};
     job.run.command = cli_parse(&command, argc, argv, take_option, &job);
     check_options(&job);
-    output_open(&job.out, job.output ? job.output : WRITER_STDERR);
+    output_open(&job.out, job.output ? job.output : DESTINATION_STDERR);
 
     struct error error;
     bool ok = true;

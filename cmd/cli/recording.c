@@ -7,16 +7,14 @@
 #include "live/probes.h"
 #include "live/recorder.h"
 #include "live/tracefs.h"
+#include "perfdata/output.h"
 #include "perfdata/writer.h"
 #include "resolve/quality.h"
 #include "resolve/resolver.h"
 #include "samples/stream.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -181,20 +179,6 @@ static bool record_until_over(struct session *session, struct error *error)
     }
 }
 
-/* So as not to start a command whose recording has nowhere to go. */
-static bool check_folder(const char *path, struct error *error)
-{
-    struct stat status;
-    if (!path)
-        return true;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return !S_ISDIR(status.st_mode) || fail_errno(error, EISDIR, "%s: cannot write", path);
-    SCOPED_BUFFER(folder);
-    buffer_printf(&folder, "%.*s.", (int)(strlen(path) - str_basename(str_from(path)).len), path);
-    return faccessat(AT_FDCWD, buffer_cstr(&folder), W_OK, AT_EACCESS) == 0 ||
-           fail_errno(error, errno, "%s: cannot write", path);
-}
-
 static bool start(struct session *session, struct error *error)
 {
     struct run *run = &session->request->run;
@@ -212,9 +196,11 @@ static bool start(struct session *session, struct error *error)
 static bool record(struct session *session, struct error *error)
 {
     struct run *run = &session->request->run;
-    if (!run_prepare(run, !session->request->output, error) ||
-        !set_probes(session->request, error) || !open_events(session, error) ||
-        !check_folder(session->request->output, error) || !start(session, error) ||
+    const char *output = session->request->output;
+    bool takes_stdout = !output;
+    if ((output && !perfdata_output_check(output, &takes_stdout, error)) ||
+        !run_prepare(run, takes_stdout, error) || !set_probes(session->request, error) ||
+        !open_events(session, error) || !start(session, error) ||
         !record_until_over(session, error))
         return false;
     uint64_t elapsed_ns = clock_now_ns() - run->started_ns;

@@ -5,22 +5,20 @@
 #pragma once
 
 #include "base/buffer.h"
-
-#define WRITER_STDERR "/dev/stderr"
+#include "base/destination.h"
 
 struct writer {
     struct buffer buffer;
     int fd; /* or -1, to keep all in the buffer */
     int errnum;
-    char *name;
-    char *final_path; /* both NULL when the output is written in place */
-    char *temporary_path;
+    struct destination *destination; /* NULL for stdout */
+    const char *name;                /* for messages */
+    const char *temporary_path;      /* NULL when the output is written in place */
 };
 
 /*
- * NULL and "-" are stdout. A regular file is written under a temporary name and appears, whole, at
- * writer_close(). A device or pipe is written in place. End with writer_close() or
- * writer_abandon().
+ * NULL and "-" are stdout; for other paths see base/destination.h. A regular file appears, whole,
+ * at writer_close(). End with that or with writer_abandon().
  */
 MUST_CHECK bool writer_open(struct writer *writer, const char *path, struct error *error);
 void writer_flush(struct writer *writer);

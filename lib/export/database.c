@@ -2,8 +2,7 @@
 
 #include "base/embed.h"
 #include "base/text.h"
-
-#include <sqlite3.h>
+#include "export/descriptor_vfs.h"
 
 EMBED(export_schema, "lib/export/schema.sql");
 
@@ -25,6 +24,7 @@ static const char *const inserts[TABLE_COUNT] = {
 
 struct database {
     const char *name;
+    struct descriptor_vfs vfs;
     sqlite3 *connection;
     sqlite3_stmt *statements[TABLE_COUNT];
     int result; /* the first that was not SQLITE_OK */
@@ -42,12 +42,11 @@ bool database_check(const struct database *database, struct error *error)
            fail(error, "%s: cannot write: %s", database->name, sqlite3_errstr(database->result));
 }
 
-struct database *database_create(const char *path, const char *name, struct error *error)
+struct database *database_create(int fd, const char *name, struct error *error)
 {
     struct database *database = memory_new(struct database);
     database->name = name;
-    note(database, sqlite3_open_v2(path, &database->connection,
-                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+    note(database, descriptor_vfs_open(&database->vfs, fd, &database->connection));
     note(database, sqlite3_exec(database->connection, export_schema, NULL, NULL, NULL));
     for (size_t table = 0; table < TABLE_COUNT; table++)
         note(database, sqlite3_prepare_v2(database->connection, inserts[table], -1,
@@ -65,6 +64,7 @@ void database_destroy(struct database *database)
     for (size_t table = 0; table < TABLE_COUNT; table++)
         sqlite3_finalize(database->statements[table]);
     sqlite3_close(database->connection);
+    descriptor_vfs_deinit(&database->vfs);
     free(database);
 }
 

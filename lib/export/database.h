@@ -17,8 +17,8 @@ enum table_name {
     TABLE_COUNT
 };
 
-/* `name` is for messages. Both must outlive the database. */
-struct database *database_create(const char *path, const char *name, struct error *error);
+/* `fd` is an empty file, and `name` is for messages. Both must outlive the database. */
+struct database *database_create(int fd, const char *name, struct error *error);
 void database_destroy(struct database *database);
 
 /* The numbers, then the texts, in the order of the table's statement in database.c. */

@@ -5,11 +5,9 @@
 #include "base/version.h"
 #include "perfdata/encode.h"
 #include "perfdata/format.h"
+#include "perfdata/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -178,6 +176,8 @@ static bool flush(struct perfdata_writer *writer, struct error *error)
     bool ok = write_at(writer, &in_progress, sizeof in_progress, 0, error) &&
               write_at(writer, out->bytes, out->len, end, error) &&
               write_at(writer, &writer->header, sizeof writer->header, 0, error);
+    /* Whoever shares the descriptor and writes after us must not overwrite the recording. */
+    lseek(writer->fd, 0, SEEK_END);
     writer->records.len = writer->packed.len = 0;
     writer->flushed_at_ns = clock_now_ns();
     return ok;
@@ -203,37 +203,6 @@ static bool flush_if_due(struct record_sink *sink, struct error *error)
            flush(writer, error);
 }
 
-static void give_to_invoking_user(int fd)
-{
-    const char *user = getenv("SUDO_UID");
-    const char *group = getenv("SUDO_GID");
-    uint64_t uid, gid;
-    if (geteuid() == 0 && user && group && str_to_decimal(str_from(user), &uid) &&
-        str_to_decimal(str_from(group), &gid))
-        (void)!fchown(fd, (uid_t)uid, (gid_t)gid);
-}
-
-static bool create_file(struct perfdata_writer *writer, struct error *error)
-{
-    const char *path = writer->path;
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        writer->fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-        return (writer->fd >= 0 && S_ISCHR(status.st_mode)) ||
-               fail(error, "%s: a recording needs a regular file; without -o, samples go to a pipe",
-                    path);
-    }
-    SCOPED_BUFFER(old);
-    buffer_printf(&old, "%s.old", path);
-    if (rename(path, buffer_cstr(&old)) < 0 && errno != ENOENT)
-        return fail_errno(error, errno, "%s: cannot keep it as %s", path, old.bytes);
-    writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (writer->fd < 0)
-        return fail_errno(error, errno, "%s: cannot write", path);
-    give_to_invoking_user(writer->fd);
-    return true;
-}
-
 struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_options *options,
                                                struct error *error)
 {
@@ -249,7 +218,8 @@ struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_opti
     buffer_fill(&start, 0, sizeof writer->header);
     add_attrs(writer, options->events, &start);
     add_features(writer, options, &start);
-    if (create_file(writer, error) && write_at(writer, start.bytes, start.len, 0, error) &&
+    writer->fd = perfdata_output_open(writer->path, error);
+    if (writer->fd >= 0 && write_at(writer, start.bytes, start.len, 0, error) &&
         flush(writer, error))
         return writer;
     perfdata_writer_destroy(writer);

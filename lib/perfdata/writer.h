@@ -14,7 +14,7 @@ struct perfdata_writer_options {
     bool compress;
 };
 
-/* An existing file is renamed PATH.old. `events` and `path` must outlive the writer. */
+/* `path` is opened as perfdata/output.h says. `events` and `path` must outlive the writer. */
 struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_options *options,
                                                struct error *error);
 void perfdata_writer_destroy(struct perfdata_writer *writer);

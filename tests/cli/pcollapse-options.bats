@@ -153,7 +153,7 @@ KERNEL='[kernel.kallsyms]'
 
 @test "a write error is a failure" {
     sample ovend 1 main >input
-    run -1 pcollapse -o /dev/full input
+    run -1 pcollapse -o /proc/self/fd/5 input 5>/dev/full
     assert_contains "$output" "No space left on device"
 }
 

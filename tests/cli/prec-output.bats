@@ -104,6 +104,6 @@ load scripting
 }
 
 @test "a full disk is a failure" {
-    run -1 prec -o /dev/full -- true
+    run -1 prec -o /proc/self/fd/5 -- true 5>/dev/full
     assert_contains "$output" "No space left on device"
 }
