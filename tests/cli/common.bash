@@ -10,6 +10,7 @@ PROGRAMS=$BUILD/tests/programs
 FIXTURES=$ROOT/tests/fixtures
 PATH=$BUILD/bin:$PATH
 BATS_TEST_TIMEOUT=120
+MOST_RETRIES=2
 
 export LC_ALL=C
 unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL MFLAGS
@@ -77,13 +78,10 @@ assert_matches() {
     [[ $1 =~ $2 ]] || fail "expected to match: $2" "in: $1"
 }
 
-# assert_between NUMBER LOW HIGH. A host that stalls its virtual machine skews what is sampled
-# meanwhile, so a test that fails this way, and only this way, has two more tries.
+# assert_between NUMBER LOW HIGH
 assert_between() {
-    awk -v n="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(n == n + 0 && n >= low && n <= high) }' &&
-        return
-    BATS_TEST_RETRIES=2
-    fail "expected $2 to $3, not '$1'"
+    awk -v n="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(n == n + 0 && n >= low && n <= high) }' ||
+        fail "expected $2 to $3, not '$1'"
 }
 
 # weight FOLDED_FILE [REGEX]: the sum over the stacks that match.
@@ -92,13 +90,41 @@ weight() {
                          END { printf "%.0f\n", sum }' "$1"
 }
 
+# share FOLDED_FILE REGEX: the percentage of the weight in the stacks that match. It is rounded, but
+# 0 means none and 100 means all.
+share() {
+    local total part percent
+    total=$(weight "$1") && part=$(weight "$1" "$2") || return
+    ((total > 0)) || fail "$1 has no stacks" || return
+    percent=$(((100 * part + total / 2) / total))
+    echo $((percent == 0 && part > 0 ? 1 : percent == 100 && part < total ? 99 : percent))
+}
+
+show_stacks() {
+    fail "as the share of $2 in:" "$(head -n 40 "$1" | cut -c 1-400)"
+}
+
 # assert_share FOLDED_FILE REGEX LOW HIGH: the stacks that match hold that percentage of the weight.
 assert_share() {
-    local total
-    total=$(weight "$1")
-    ((total > 0)) || fail "$1 has no stacks" || return
-    assert_between "$(((100 * $(weight "$1" "$2") + total / 2) / total))" "$3" "$4" ||
-        fail "as the share of $2 in:" "$(head -n 40 "$1" | cut -c 1-400)"
+    assert_between "$(share "$1" "$2")" "$3" "$4" || show_stacks "$1" "$2"
+}
+
+# assert_percent_or_retry PERCENT LOW HIGH: only for how real samples divide between the parts of a
+# program, which a host skews when it stalls its virtual machine. A test that fails here, and only
+# here, starts again, at most twice. tests/run counts each time. No stall makes a part vanish.
+assert_percent_or_retry() {
+    ((0 < $2 && $2 < $3 && $3 < 100)) || fail "$2 to $3 is no share that a stall could skew" || return
+    assert_between "$@" && return
+    if ((BATS_TEST_TRY_NUMBER <= MOST_RETRIES)) && assert_between "$1" 1 99 2>/dev/null; then
+        BATS_TEST_RETRIES=$MOST_RETRIES
+        echo "# retry: $BATS_TEST_DESCRIPTION: expected $2 to $3%, not $1%" >&3
+    fi
+    return 1
+}
+
+# assert_share_or_retry FOLDED_FILE REGEX LOW HIGH: assert_share, with the retries described above.
+assert_share_or_retry() {
+    assert_percent_or_retry "$(share "$1" "$2")" "$3" "$4" || show_stacks "$1" "$2"
 }
 
 # The names of the product's commands.

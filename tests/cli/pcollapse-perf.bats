@@ -47,8 +47,8 @@ folds_alike() {
 
 @test "the default fields give the known shares, weighed by period" {
     script chains | pcollapse --strict >folded
-    assert_share folded '^family;.*in_main' 25 42
-    assert_share folded '^tray_pool_1;.*in_thread' 25 42
+    assert_share_or_retry folded '^family;.*in_main' 25 42
+    assert_share_or_retry folded '^tray_pool_1;.*in_thread' 25 42
     assert_equal "$(weight folded)" "$(($(script chains -F period | wc -l) * 4000000))"
 }
 
@@ -77,7 +77,7 @@ folds_alike() {
 @test "source lines and inlined calls are read" {
     script dwarf -F +srcline >input
     pcollapse --strict --inlined input >folded
-    assert_share folded ';main;in_main(_\[i\])?;spin_\[i\]' 25 42
+    assert_share_or_retry folded ';main;in_main(_\[i\])?;spin_\[i\]' 25 42
     pcollapse --strict --srcline input >folded
     assert_share folded ';spin:spin.h:[0-9]+' 85 100
 }

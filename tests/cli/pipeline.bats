@@ -27,14 +27,14 @@ percent_of() {
 assert_whole_graph() {
     needs_command xmllint
     xmllint --noout --huge graph.svg
-    assert_between "$(percent_of knead)" 45 80
+    assert_percent_or_retry "$(percent_of knead)" 45 80
 }
 
 @test "the pipeline draws the known shares, in units of time" {
     prec -- "$SAMPLES/split" 5 | pcollapse | pflame >graph.svg
-    assert_between "$(percent_of knead)" 56 64
-    assert_between "$(percent_of proof)" 26 34
-    assert_between "$(percent_of cool)" 6 14
+    assert_percent_or_retry "$(percent_of knead)" 56 64
+    assert_percent_or_retry "$(percent_of proof)" 26 34
+    assert_percent_or_retry "$(percent_of cool)" 6 14
 }
 
 @test "Ctrl-C gives a complete graph" {

@@ -25,13 +25,13 @@ load recording
 @test "a command that fails gives its samples and its status" {
     run -7 --separate-stderr prec -- sh -c "'$SAMPLES/split' 1; exit 7"
     pcollapse <<<"$output" >folded
-    assert_share folded ';main;bake;knead' 50 70
+    assert_share_or_retry folded ';main;bake;knead' 50 70
 }
 
 @test "a command that is killed gives its samples and 128 plus the signal" {
     run -137 --separate-stderr prec -- sh -c "'$SAMPLES/split' 1; kill -KILL \$\$"
     pcollapse <<<"$output" >folded
-    assert_share folded ';main;bake;knead' 50 70
+    assert_share_or_retry folded ';main;bake;knead' 50 70
 }
 
 @test "a command that cannot be run gives a shell's status" {

@@ -80,7 +80,7 @@ events_and_periods() {
 
 @test "cycles is sampled where there is a PMU, and falls back with a notice elsewhere" {
     record -e cycles -- "$SAMPLES/split" 2
-    assert_share folded ';knead' 45 75
+    assert_share_or_retry folded ';knead' 45 75
     if "$PROGRAMS/may-sample" cycles; then
         assert_contains "$(head -n 1 folded)" cycles
     else

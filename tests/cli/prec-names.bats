@@ -7,13 +7,13 @@ load recording
 @test "names come from .symtab" {
     compile split split
     record -- ./split 1
-    assert_share folded ';main;bake;knead(;|$)' 50 70
+    assert_share_or_retry folded ';main;bake;knead(;|$)' 50 70
 }
 
 @test "a stripped program is named from .dynsym" {
     compile split split -rdynamic -s
     record -- ./split 1
-    assert_share folded ';main;bake;knead(;|$)' 50 70
+    assert_share_or_retry folded ';main;bake;knead(;|$)' 50 70
 }
 
 @test "a program with no names at all is unwound, and the notice says which file lacks them" {
@@ -30,7 +30,7 @@ load recording
     objcopy --only-keep-debug split split.debug
     objcopy --strip-all --add-gnu-debuglink=split.debug split
     record -- ./split 1
-    assert_share folded ';main;bake;knead;spin' 50 70
+    assert_share_or_retry folded ';main;bake;knead;spin' 50 70
 }
 
 @test "the debug file of another build is not believed" {
@@ -51,7 +51,7 @@ load recording
 @test "--no-inline leaves inlined calls out" {
     record --no-inline -- "$SAMPLES/split" 1
     refute_contains "$(<samples)" '(inlined)'
-    assert_share folded ';main;bake;knead$' 50 70
+    assert_share_or_retry folded ';main;bake;knead$' 50 70
 }
 
 @test "frames in the vdso are named and unwound" {
@@ -91,7 +91,7 @@ load recording
     mkdir "new (copy) 2"
     cp "$SAMPLES/split" "new (copy) 2/a b;c) 7"
     record -- "new (copy) 2/a b;c) 7" 1
-    assert_share folded '^a_b:c\)_7;_start;.*;main;bake;knead;spin' 50 70
+    assert_share_or_retry folded '^a_b:c\)_7;_start;.*;main;bake;knead;spin' 50 70
 }
 
 @test "a thread whose name looks like a comment keeps its samples" {

@@ -10,9 +10,9 @@ load scripting
     for file in plain packed; do
         assert_same_as_perf "$file" --no-inline
         fold_recording "$file"
-        assert_share folded '^family;_start;.*;main;in_main;spin' 25 42
+        assert_share_or_retry folded '^family;_start;.*;main;in_main;spin' 25 42
         perf report -i "$file" --stdio --no-children -g none --sort sym >table
-        assert_between "$(awk '$NF == "in_child" { print $1 + 0 }' table)" 20 42
+        assert_percent_or_retry "$(awk '$NF == "in_child" { print $1 + 0 }' table)" 20 42
     done
     (($(wc -c <packed) * 2 < $(wc -c <plain)))
 }
@@ -50,7 +50,7 @@ load scripting
     refute_contains "$(<folded)" knead
     cp first app
     fold_recording data
-    assert_share folded ';main;bake;knead' 50 70
+    assert_share_or_retry folded ';main;bake;knead' 50 70
 }
 
 @test "it opens after kill -9" {

@@ -35,7 +35,7 @@ needs_user_space_only() {
     needs_user_space_only
     unprivileged "$PUBLIC/prec" -- "$PUBLIC/split" 3 >samples 2>messages
     fold_samples
-    assert_share folded '^split;_start;.*;main;bake;knead' 52 68
+    assert_share_or_retry folded '^split;_start;.*;main;bake;knead' 52 68
     assert_contains "$(tail -n 1 messages)" "user space only"
 }
 

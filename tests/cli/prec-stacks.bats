@@ -6,15 +6,15 @@ load recording
 
 @test "known shares come out within 4 points" {
     record -- "$SAMPLES/split"
-    assert_share folded '^split;_start;.*;main;bake;knead' 56 64
-    assert_share folded '^split;_start;.*;main;bake;proof' 26 34
-    assert_share folded '^split;_start;.*;main;cool' 6 14
+    assert_share_or_retry folded '^split;_start;.*;main;bake;knead' 56 64
+    assert_share_or_retry folded '^split;_start;.*;main;bake;proof' 26 34
+    assert_share_or_retry folded '^split;_start;.*;main;cool' 6 14
 }
 
 @test "99% of the stacks of a C++ program reach their root" {
     record -- "$SAMPLES/mix" 1000
     assert_share folded '^mix;(_start|_*clone3?|thread_start|\[libc[^;]*);' 99 100
-    assert_share folded ';main;.*::work' 35 65
+    assert_share_or_retry folded ';main;.*::work' 35 65
 }
 
 @test "24 KiB of stack comes out whole" {
@@ -38,7 +38,7 @@ load recording
 
 @test "-g asks for the default unwinder" {
     record -g -- "$SAMPLES/split" 2
-    assert_share folded '^split;_start;.*;main;bake;knead' 50 70
+    assert_share_or_retry folded '^split;_start;.*;main;bake;knead' 50 70
 }
 
 @test "--call-graph fp follows frame pointers past the size of any copy" {
@@ -54,7 +54,7 @@ load recording
 
 @test "--call-graph none gives the sampled function alone" {
     record --call-graph none -- "$SAMPLES/split" 2
-    assert_share folded '^split;knead$' 50 70
+    assert_share_or_retry folded '^split;knead$' 50 70
     assert_equal "$(grep -c $'^\t' samples)" 0
 }
 
@@ -88,7 +88,7 @@ load recording
         # shellcheck disable=SC2086 # several flags
         compile split split $flags
         record -- ./split 1
-        assert_share folded '^split;_start;.*;main;bake;knead' 50 70
+        assert_share_or_retry folded '^split;_start;.*;main;bake;knead' 50 70
     done
 }
 
@@ -96,7 +96,7 @@ load recording
     needs_command clang ld.lld
     COMPILER=clang compile split split -g -fuse-ld=lld
     record -- ./split 2
-    assert_share folded '^split;_start;.*;main;bake;knead;spin' 50 70
+    assert_share_or_retry folded '^split;_start;.*;main;bake;knead;spin' 50 70
 }
 
 @test "code with no unwind tables is truncated, not given false callers" {

@@ -16,15 +16,15 @@ first_cpu() {
 
 @test "a command is sampled with its threads and children" {
     record -- "$PROGRAMS/family"
-    assert_share folded '^family;_start;.*;main;in_main' 28 38
-    assert_share folded '^family;_start;.*;main;in_child' 28 38
-    assert_share folded '^tray_pool_1;.*;in_thread' 28 38
+    assert_share_or_retry folded '^family;_start;.*;main;in_main' 28 38
+    assert_share_or_retry folded '^family;_start;.*;main;in_child' 28 38
+    assert_share_or_retry folded '^tray_pool_1;.*;in_thread' 28 38
 }
 
 @test "a child is followed through exec" {
     record -- sh -c "'$SAMPLES/split' 1; '$PROGRAMS/oven'"
-    assert_share folded '^split;_start;.*;main;' 42 56
-    assert_share folded '^oven;_start;.*;main;' 42 56
+    assert_share_or_retry folded '^split;_start;.*;main;' 42 56
+    assert_share_or_retry folded '^oven;_start;.*;main;' 42 56
 }
 
 @test "-p samples threads that were there and threads started later" {
@@ -32,7 +32,7 @@ first_cpu() {
     start_recording -p "$SHIFTS"
     wait_until has_sampled short_shift 100
     stop_recording
-    assert_share folded ';long_shift' 20 80
+    assert_share_or_retry folded ';long_shift' 20 80
     assert_share folded truncated 0 2
     assert_between "$(pcollapse --tid samples | grep short_shift | cut -d';' -f1 | sort -u | wc -l)" 4 1000
     kill -0 "$SHIFTS"

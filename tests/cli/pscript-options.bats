@@ -51,7 +51,7 @@ assert_selects() {
     assert_same_as_perf "$CHAINS" --no-inline --max-stack 1
     for input in "$CHAINS" "$TEXT"; do
         fold_recording "$input" -e cpu-clock --max-stack 1
-        assert_share folded '^family;\[truncated\];in_main;spin$' 20 42
+        assert_share_or_retry folded '^family;\[truncated\];in_main;spin$' 20 42
     done
 }
 

@@ -51,7 +51,7 @@ setup_file() {
     pscript -q data -F +srcline | own_lines | diff theirs -
     diff <(perf script -i data --no-inline | in_loop) <(pscript -q data --no-inline | in_loop)
     fold_recording data
-    assert_share folded '^family;_start;.*;main;in_main;spin' 25 42
+    assert_share_or_retry folded '^family;_start;.*;main;in_main;spin' 25 42
 }
 
 @test "groups, leader sampling and events that sample unlike fields" {

@@ -14,7 +14,7 @@ rebuild() {
 }
 
 assert_named() {
-    assert_share folded ';knead$' 45 75
+    assert_share_or_retry folded ';knead$' 45 75
 }
 
 assert_unnamed() {

@@ -56,7 +56,7 @@ is_running() {
     record_user -- unshare --mount --pid --fork sh -c \
         'mount -t tmpfs none jail && cp -r image/* jail && exec chroot jail /bin/app 4'
     assert_path knead "$START;main;bake;knead"
-    assert_share folded ';knead;spin' 50 70
+    assert_share_or_retry folded ';knead;spin' 50 70
 }
 
 @test "and those of a plain chroot" {

@@ -55,12 +55,12 @@ assert_whole() {
 @test "a jitdump names what was at an address at the time, live and in a recording" {
     build_jit
     record_user -- ./jit dump
-    assert_share folded "$THROUGH_JIT;first;runtime_call" 42 58
-    assert_share folded "$THROUGH_JIT;second;runtime_call" 42 58
+    assert_share_or_retry folded "$THROUGH_JIT;first;runtime_call" 42 58
+    assert_share_or_retry folded "$THROUGH_JIT;second;runtime_call" 42 58
     prec -q -o recording -- ./jit dump
     pscript -q recording | pcollapse >folded
-    assert_share folded "$THROUGH_JIT;first;runtime_call" 42 58
-    assert_share folded "$THROUGH_JIT;second;runtime_call" 42 58
+    assert_share_or_retry folded "$THROUGH_JIT;first;runtime_call" 42 58
+    assert_share_or_retry folded "$THROUGH_JIT;second;runtime_call" 42 58
 }
 
 @test "Python's trampolines, which keep no frame pointer, are walked through" {
@@ -112,8 +112,8 @@ assert_whole() {
     build_go
     record_user -- ./bakery
     assert_whole 98
-    assert_share folded '^bakery;runtime\.goexit[^;]*;main\.main[^;]*;main\.bake;main\.knead' 10 90
-    assert_share folded '^bakery;runtime\.goexit[^;]*;main\.main[^;]*;main\.bake;main\.watchClock;time\.Now;' 5 90
+    assert_share_or_retry folded '^bakery;runtime\.goexit[^;]*;main\.main[^;]*;main\.bake;main\.knead' 10 90
+    assert_share_or_retry folded '^bakery;runtime\.goexit[^;]*;main\.main[^;]*;main\.bake;main\.watchClock;time\.Now;' 5 90
 }
 
 @test "a stripped Go program is named from its runtime's table" {
@@ -121,7 +121,7 @@ assert_whole() {
         build_go -buildmode=$mode -ldflags='-s -w'
         record_user -- ./bakery
         assert_whole 98
-        assert_share folded '^bakery;runtime\.goexit;main\.main[^;]*;main\.bake;main\.knead' 10 90
+        assert_share_or_retry folded '^bakery;runtime\.goexit;main\.main[^;]*;main\.bake;main\.knead' 10 90
     done
 }
 

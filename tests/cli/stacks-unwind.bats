@@ -128,16 +128,16 @@ FRAMES=$ROOT/tests/programs/frames.c
         record_user -- ./frames same_stack
         assert_path bottom '([^[][^;]*|\[(ld-musl|libc)[^;]*);(.*;)?main;same_stack;await_timer;interrupted;(__restore_rt|\[[^;]*);on_timer;bottom'
         record_user -- ./frames stack_above
-        assert_share folded '^frames;[^;]*(clone|libc|musl).*;await_timer;interrupted$' 5 40
+        assert_share_or_retry folded '^frames;[^;]*(clone|libc|musl).*;await_timer;interrupted$' 5 40
     done
 }
 
 @test "a child keeps its parent's code, and a thread's names follow its renames" {
     record_user -- "$PROGRAMS/lives" spin name=second spin fork spin name=third spin
     assert_path work "$START;main;work"
-    assert_share folded '^lives;.*;work' 18 32
-    assert_share folded '^second;.*;work' 42 58
-    assert_share folded '^third;.*;work' 18 32
+    assert_share_or_retry folded '^lives;.*;work' 18 32
+    assert_share_or_retry folded '^second;.*;work' 42 58
+    assert_share_or_retry folded '^third;.*;work' 18 32
 }
 
 @test "exec from a second thread leaves nothing of the old program" {
@@ -146,7 +146,7 @@ FRAMES=$ROOT/tests/programs/frames.c
     record_user -- ./before spin exec ./after growing
     assert_path work "$START;main;work"
     assert_path bottom "$START;main;growing;realigned;bottom"
-    assert_share folded '^after;.*;bottom' 55 75
+    assert_share_or_retry folded '^after;.*;bottom' 55 75
 }
 
 @test "a library loaded where another was gets its own names and unwind rules" {
@@ -155,14 +155,14 @@ FRAMES=$ROOT/tests/programs/frames.c
     record_user -- "$PROGRAMS/lives" load=./rye.so load=./oat.so load=./rye.so
     assert_equal "$(grep 'run is at' messages | sort -u | wc -l)" 1
     assert_path '(rye|oat)' "$START;main;load;run;(rye|oat)"
-    assert_share folded ';oat' 27 39
+    assert_share_or_retry folded ';oat' 27 39
 }
 
 @test "--call-graph lbr gives stacks, or is refused with the reason before the command runs" {
     run prec --call-graph lbr -e cycles -o recording -- touch ran
     if ((status == 0)); then
         record --call-graph lbr -e cycles -- "$SAMPLES/split" 1
-        assert_share folded 'bake;knead' 40 80
+        assert_share_or_retry folded 'bake;knead' 40 80
     else
         assert_contains "$output" "no hardware call stacks"
         run -1 prec --call-graph lbr -- touch ran

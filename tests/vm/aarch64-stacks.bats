@@ -14,9 +14,9 @@ assert_leaf_path() {
 
 @test "known shares come out within 4 points" {
     record -- "$SAMPLES/split"
-    assert_share folded '^split;_start;.*;main;bake;knead' 56 64
-    assert_share folded '^split;_start;.*;main;bake;proof' 26 34
-    assert_share folded '^split;_start;.*;main;cool' 6 14
+    assert_share_or_retry folded '^split;_start;.*;main;bake;knead' 56 64
+    assert_share_or_retry folded '^split;_start;.*;main;bake;proof' 26 34
+    assert_share_or_retry folded '^split;_start;.*;main;cool' 6 14
 }
 
 @test "a leaf's caller comes from the link register" {

@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# The tests' own tools: what fails, what is retried, and what tests/run counts.
+# shellcheck disable=SC2016 # the bodies are for the inner bats
+
+load common
+
+# run_test STATUS BODY: has tests/run run one test, in which $TRY counts from 1. Sets $tries.
+run_test() {
+    printf '%s\n' "load '$ROOT/tests/cli/common'" '@test "inner" {' \
+        "echo >>'$PWD/tries'; TRY=\$(wc -l <'$PWD/tries')" "$2" '}' >inner.bats
+    rm -f tries
+    run "-$1" env -i PATH="${PATH//$BATS_LIBEXEC:/}" PFLAME_BUILD="$PWD" "$ROOT/tests/run" inner.bats
+    tries=$(wc -l <tries)
+}
+
+assert_fails_at_once() {
+    run_test 1 "$1"
+    assert_equal "$tries" 1
+    refute_contains "$output" "# retry:"
+    assert_equal "$(<test-totals)" '0 passed, 1 failed'
+}
+
+@test "a range or a plain share is never retried" {
+    assert_fails_at_once 'assert_between "$TRY" 2 3'
+    assert_fails_at_once 'printf "a $TRY\nb 2\n" >folded; assert_share folded a 45 55'
+}
+
+@test "a retry that is asked for is shown, and counted before the last line" {
+    run_test 0 'printf "a $TRY\nb 3\n" >folded; assert_share_or_retry folded a 45 55'
+    assert_equal "$tries" 3
+    assert_contains "$output" '# retry: inner: expected 45 to 55%, not 25%'
+    assert_contains "$output" '# retry: inner: expected 45 to 55%, not 40%'
+    assert_equal "$(tail -n 2 <<<"$output")" $'2 retried\n1 passed, 0 failed'
+    assert_equal "$(<test-totals)" $'2 retried\n1 passed, 0 failed'
+}
+
+@test "the third failure stands" {
+    run_test 1 'assert_percent_or_retry 10 45 55'
+    assert_equal "$tries" 3
+    assert_equal "$(<test-totals)" $'2 retried\n0 passed, 1 failed'
+}
+
+@test "another check's failure is not retried, before a retry or after" {
+    assert_fails_at_once 'assert_percent_or_retry 50 45 55; assert_equal "$TRY" 2'
+    run_test 1 'assert_percent_or_retry $((25 * TRY)) 45 55; assert_equal "$TRY" 3'
+    assert_equal "$tries" 2
+}
+
+@test "a share that is missing, or must be none or all, is not retried" {
+    assert_fails_at_once 'echo "b 3" >folded; assert_share_or_retry folded a 45 55'
+    assert_fails_at_once ': >folded; assert_share_or_retry folded a 45 55'
+    assert_fails_at_once 'assert_percent_or_retry 95 90 100'
+}
+
+@test "one sample in thousands is neither none nor all" {
+    printf 'a 1\nb 5000\n' >folded
+    run -1 assert_share folded a 0 0
+    run -1 assert_share folded b 100 100
+    assert_share folded c 0 0
+    assert_share folded 'a|b' 100 100
+}
+
+@test "what is no number is in no range" {
+    run -1 assert_between '' 0 1
+    run -1 assert_between 1x 0 2
+    run -1 assert_share missing a 0 0
+}
