@@ -1,8 +1,8 @@
 #include "cli/filter.h"
 #include "cli/output.h"
-#include "folded/dump.h"
 #include "folded/fold.h"
 #include "folded/reader.h"
+#include "import/importer.h"
 
 enum {
     MOST_DEFAULT_THREADS = 8,
@@ -77,21 +77,11 @@ static const struct cli_command command = {
     .single_dash_long = true,
 };
 
-#define FORMAT_NAMES "samples folded bpftrace dtrace gdb jstack"
-enum format {
-    FROM_SAMPLES,
-    FROM_FOLDED,
-    FROM_BPFTRACE,
-    FROM_DTRACE,
-    FROM_GDB,
-    FROM_JSTACK
-};
-
 struct job {
     struct fold_options options;
     ARRAY(const char *) skip_after;
-    enum format format;
-    const char *format_name;
+    bool from_folded;
+    const struct importer *importer; /* NULL for samples and folded stacks */
     bool bare, wants_inlines;
     const char *output;
 
@@ -114,6 +104,22 @@ static void take_naming_option(struct naming *naming, int key)
     naming->signatures |= key == OPT_SIGNATURES;
 }
 
+static void take_format(struct job *job, const char *argument)
+{
+    enum {
+        SAMPLES,
+        FOLDED,
+        FIRST_IMPORTER
+    };
+    SCOPED_BUFFER(names);
+    buffer_add_text(&names, "samples folded");
+    for (size_t i = 0; importers[i]; i++)
+        buffer_printf(&names, " %s", importers[i]->name);
+    size_t choice = cli_choice(str_from(argument), buffer_cstr(&names));
+    job->from_folded = choice == FOLDED;
+    job->importer = choice >= FIRST_IMPORTER ? importers[choice - FIRST_IMPORTER] : NULL;
+}
+
 static void take_option(void *context, int key, const char *argument)
 {
     struct job *job = context;
@@ -131,7 +137,7 @@ static void take_option(void *context, int key, const char *argument)
     else if (key == OPT_SKIP_AFTER)
         array_push(&job->skip_after, argument);
     else if (key == OPT_FROM)
-        job->format = (enum format)cli_choice(str_from(job->format_name = argument), FORMAT_NAMES);
+        take_format(job, argument);
     else if (key == 'j')
         job->samples.threads = (unsigned)cli_integer(argument, 1, MOST_THREADS);
     else if (key == 'o')
@@ -157,21 +163,17 @@ static bool read_samples(void *context, struct input *input, struct error *error
 
 static bool read_dump(void *context, struct input *input, struct error *error)
 {
-    static dump_line_fn *const formats[] = {[FROM_BPFTRACE] = dump_bpftrace_line,
-                                            [FROM_DTRACE] = dump_dtrace_line,
-                                            [FROM_GDB] = dump_gdb_line,
-                                            [FROM_JSTACK] = dump_jstack_line};
     struct job *job = context;
-    return dump_read(&job->samples, input, formats[job->format], job->options.event,
-                     fold_sink(job->fold, &job->samples.info), error);
+    return import_read(job->importer, job->options.event, &job->samples, input,
+                       fold_sink(job->fold, &job->samples.info), error);
 }
 
 static bool fold_samples(struct job *job, struct cli_words inputs, struct error *error)
 {
-    if (!filter_read(inputs, job->format == FROM_SAMPLES ? read_samples : read_dump, job, error))
+    if (!filter_read(inputs, job->importer ? read_dump : read_samples, job, error))
         return false;
-    if (job->format != FROM_SAMPLES && !job->samples.samples)
-        return fail(error, "no stacks: the input is empty, or is not from %s", job->format_name);
+    if (job->importer && !job->samples.samples)
+        return fail(error, "no stacks: the input is empty, or is not from %s", job->importer->name);
     return filter_check_samples(&job->samples, inputs, error) &&
            fold_finish_samples(job->fold, &job->heading, error);
 }
@@ -198,15 +200,14 @@ static bool fold_folded(struct job *job, struct cli_words inputs, struct error *
 static void settle_options(struct job *job)
 {
     const struct naming *naming = &job->options.naming;
-    if (job->format == FROM_FOLDED &&
-        (naming->pid || naming->tid || naming->mark_kernel || naming->mark_jit ||
-         naming->mark_inlined || naming->addresses || naming->srcline || job->options.count ||
-         job->options.event))
+    if (job->from_folded && (naming->pid || naming->tid || naming->mark_kernel ||
+                             naming->mark_jit || naming->mark_inlined || naming->addresses ||
+                             naming->srcline || job->options.count || job->options.event))
         cli_usage_error(
             "folded stacks have no ids, objects, events or samples, so they take only --no-comm, "
             "--merge-threads, --short, --skip-after, --recursion and --ordered");
-    if (job->format == FROM_JSTACK && !job->options.event)
-        job->options.event = "RUNNABLE";
+    if (job->importer && !job->options.event)
+        job->options.event = job->importer->default_event;
     job->options.skip_after = job->skip_after.items;
     job->options.skip_after_count = job->skip_after.count;
     if (job->wants_inlines)
@@ -228,7 +229,7 @@ int main(int argc, char **argv)
     struct error error;
     output_open(&out, job.output);
     job.fold = fold_create(&job.options);
-    bool ok = (job.format == FROM_FOLDED ? fold_folded : fold_samples)(&job, inputs, &error);
+    bool ok = (job.from_folded ? fold_folded : fold_samples)(&job, inputs, &error);
     if (ok && !job.bare)
         heading_print(&out.buffer, &job.heading);
     if (ok)

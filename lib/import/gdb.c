@@ -6,22 +6,22 @@
  *     #0  knead (loaves=3) at dough.c:58
  *     #1  0x00007f3c2a4891f5 in ?? () from /lib/libc.so.6
  */
-#include "folded/dump.h"
+#include "import/parser.h"
 
 #include "folded/symbol_text.h"
 
-static void take_thread(struct dump_parser *parser, struct str line)
+static void take_thread(struct import_parser *parser, struct str line)
 {
-    dump_end(parser, parser->frames.count > 0);
-    dump_begin(parser);
-    dump_find_tid(parser, line, STR("LWP "));
+    import_end_stack(parser, parser->frames.count > 0);
+    import_begin_stack(parser);
+    import_find_tid(parser, line, STR("LWP "));
     str_take_until(&line, '"');
     const char *close = str_find_last(line, '"');
     if (close)
-        parser->sample.comm = dump_keep(parser, str_between(line.ptr, close));
+        parser->sample.comm = import_keep_text(parser, str_between(line.ptr, close));
 }
 
-static void take_frame(struct dump_parser *parser, struct str line)
+static void take_frame(struct import_parser *parser, struct str line)
 {
     struct frame frame = {0};
     if (str_take(&line, STR("0x")) && str_take_hex(&line, &frame.address))
@@ -36,10 +36,10 @@ static void take_frame(struct dump_parser *parser, struct str line)
         frame.object = place;
     else if (str_equal(preposition, STR("at")))
         frame.srcline = str_basename(place);
-    dump_add_frame(parser, frame);
+    import_add_frame(parser, frame);
 }
 
-bool dump_gdb_line(struct dump_parser *parser, struct str line)
+static bool take_line(struct import_parser *parser, struct str line)
 {
     uint64_t level;
     line = str_trim(line);
@@ -49,16 +49,18 @@ bool dump_gdb_line(struct dump_parser *parser, struct str line)
         take_thread(parser, line);
     } else if (str_take(&line, STR("#")) && str_take_decimal(&line, &level)) {
         if (level == 0 && (!parser->open || parser->frames.count)) {
-            dump_end(parser, 1);
-            dump_begin(parser);
+            import_end_stack(parser, 1);
+            import_begin_stack(parser);
         }
         /* `frame` and `up` repeat a single line of a backtrace. */
         if (parser->open && level == parser->frames.count)
             take_frame(parser, str_trim_left(line));
         else
-            dump_end(parser, parser->frames.count > 0);
+            import_end_stack(parser, parser->frames.count > 0);
     } else if (!line.len && parser->frames.count) {
-        dump_end(parser, 1);
+        import_end_stack(parser, 1);
     }
     return true;
 }
+
+const struct importer gdb_importer = {.name = "gdb", .take_line = take_line};

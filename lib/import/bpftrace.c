@@ -9,7 +9,7 @@
  *         0x55d0c0de1234
  *     , cat]: 12
  */
-#include "folded/dump.h"
+#include "import/parser.h"
 
 #include "samples/frame_kind.h"
 #include "samples/frame_line.h"
@@ -34,7 +34,7 @@ static void reverse(struct frame **frames, size_t count)
 }
 
 /* The key may be [kstack, ustack] or [ustack, kstack], but the kernel's frames go on top. */
-static void end_part(struct dump_parser *parser)
+static void end_part(struct import_parser *parser)
 {
     struct frame **frames = parser->frames.items;
     size_t start = parser->part_start;
@@ -52,7 +52,7 @@ static void end_part(struct dump_parser *parser)
     reverse(frames, count);
 }
 
-static void take_frame(struct dump_parser *parser, struct str line)
+static void take_frame(struct import_parser *parser, struct str line)
 {
     struct frame frame;
 
@@ -67,11 +67,11 @@ static void take_frame(struct dump_parser *parser, struct str line)
     const char *plus = str_find_last(frame.symbol, '+');
     if (plus && str_to_decimal(str_between(plus + 1, str_end(frame.symbol)), &frame.offset))
         frame.symbol = str_between(frame.symbol.ptr, plus);
-    dump_add_frame(parser, frame);
+    import_add_frame(parser, frame);
 }
 
 /* The part of a line that is between stacks: ", cat]: 12". */
-static bool take_keys(struct dump_parser *parser, struct str keys)
+static bool take_keys(struct import_parser *parser, struct str keys)
 {
     uint64_t count = 0;
     struct str rest = keys;
@@ -79,7 +79,7 @@ static bool take_keys(struct dump_parser *parser, struct str keys)
                 (rest = str_trim_right(rest), str_drop(&rest, STR("]:")));
     /* A histogram or a set of statistics is no weight. */
     if (!ends && (str_ends(keys, STR("]:")) || str_find(keys, STR("]: ")))) {
-        dump_end(parser, 0);
+        import_end_stack(parser, 0);
         return false;
     }
     end_part(parser);
@@ -91,20 +91,20 @@ static bool take_keys(struct dump_parser *parser, struct str keys)
         buffer_add_text(&root, root.len && key.len ? "-" : "");
         buffer_add_str(&root, key);
     }
-    parser->sample.comm = dump_keep(parser, buffer_str(&root));
+    parser->sample.comm = import_keep_text(parser, buffer_str(&root));
     if (ends && !parser->frames.count && !root.len)
-        dump_add_frame(parser, (struct frame){0});
+        import_add_frame(parser, (struct frame){0});
     if (ends)
-        dump_end(parser, count);
+        import_end_stack(parser, count);
     return true;
 }
 
-bool dump_bpftrace_line(struct dump_parser *parser, struct str line)
+static bool take_line(struct import_parser *parser, struct str line)
 {
     line = str_trim(line);
     if (str_starts(line, STR("@")) && str_find_char(line, '[')) {
-        dump_begin(parser);
-        parser->sample.event = dump_keep(parser, str_take_until(&line, '['));
+        import_begin_stack(parser);
+        parser->sample.event = import_keep_text(parser, str_take_until(&line, '['));
         return take_keys(parser, line);
     }
     if (!parser->open || !line.len)
@@ -114,3 +114,5 @@ bool dump_bpftrace_line(struct dump_parser *parser, struct str line)
     take_frame(parser, line);
     return true;
 }
+
+const struct importer bpftrace_importer = {.name = "bpftrace", .take_line = take_line};

@@ -7,7 +7,7 @@
  *               mysqld`main+0x2b
  *                12
  */
-#include "folded/dump.h"
+#include "import/parser.h"
 
 static bool is_preamble(struct str line)
 {
@@ -19,7 +19,7 @@ static bool is_preamble(struct str line)
            str_equal(line, STR("^C"));
 }
 
-bool dump_dtrace_line(struct dump_parser *parser, struct str line)
+static bool take_line(struct import_parser *parser, struct str line)
 {
     uint64_t count;
     line = str_trim(line);
@@ -28,10 +28,10 @@ bool dump_dtrace_line(struct dump_parser *parser, struct str line)
         return true;
     if (str_to_decimal(line, &count)) {
         if (!parser->open) {
-            dump_begin(parser);
-            dump_add_frame(parser, (struct frame){0});
+            import_begin_stack(parser);
+            import_add_frame(parser, (struct frame){0});
         }
-        dump_end(parser, count);
+        import_end_stack(parser, count);
         return true;
     }
 
@@ -39,15 +39,17 @@ bool dump_dtrace_line(struct dump_parser *parser, struct str line)
     bool is_frame = str_find_char(line, '`') || str_starts(line, STR("0x"));
     if (!parser->open || (!is_frame && !parser->frames.count)) {
         bool replaces_key = parser->open;
-        dump_begin(parser);
+        import_begin_stack(parser);
         if (!is_frame) {
-            parser->sample.comm = dump_keep(parser, line);
+            parser->sample.comm = import_keep_text(parser, line);
             return !replaces_key;
         }
     }
     const char *offset = str_find(line, STR("+0x"));
     if (offset)
         frame.symbol = str_between(line.ptr, offset);
-    dump_add_frame(parser, frame);
+    import_add_frame(parser, frame);
     return true;
 }
+
+const struct importer dtrace_importer = {.name = "dtrace", .take_line = take_line};

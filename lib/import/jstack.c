@@ -6,7 +6,7 @@
  *        java.lang.Thread.State: RUNNABLE
  *             at org.example.Oven.bake(Oven.java:12)
  */
-#include "folded/dump.h"
+#include "import/parser.h"
 
 /* The JVM calls a thread runnable while it is in native code, even if that is blocked. */
 static bool waits_in_native_code(struct str method)
@@ -22,17 +22,17 @@ static bool waits_in_native_code(struct str method)
     return false;
 }
 
-static void end_thread(struct dump_parser *parser)
+static void end_thread(struct import_parser *parser)
 {
     if (parser->open && parser->frames.count &&
         waits_in_native_code(parser->frames.items[0]->symbol))
         parser->sample.event = STR("WAITING");
     if (parser->wanted_event && strcmp(parser->wanted_event, "all") == 0)
         parser->sample.event = STR("all");
-    dump_end(parser, parser->frames.count > 0);
+    import_end_stack(parser, parser->frames.count > 0);
 }
 
-bool dump_jstack_line(struct dump_parser *parser, struct str line)
+static bool take_line(struct import_parser *parser, struct str line)
 {
     line = str_trim(line);
     const char *close = str_find_last(line, '"');
@@ -40,21 +40,24 @@ bool dump_jstack_line(struct dump_parser *parser, struct str line)
         end_thread(parser);
     } else if (line.ptr[0] == '"' && close > line.ptr) {
         end_thread(parser);
-        dump_begin(parser);
-        parser->sample.comm = dump_keep(parser, str_between(line.ptr + 1, close));
+        import_begin_stack(parser);
+        parser->sample.comm = import_keep_text(parser, str_between(line.ptr + 1, close));
         parser->sample.event = STR("UNKNOWN");
-        dump_find_tid(parser, str_between(close, str_end(line)), STR(" nid="));
+        import_find_tid(parser, str_between(close, str_end(line)), STR(" nid="));
         /* The report of a deadlock repeats stacks under a bare name. */
         parser->open = !str_ends(line, STR("\":"));
     } else if (parser->open && str_take(&line, STR("java.lang.Thread.State:"))) {
-        parser->sample.event = dump_keep(parser, str_take_word(&line));
+        parser->sample.event = import_keep_text(parser, str_take_word(&line));
     } else if (parser->open && str_starts(line, STR("Carrying virtual thread"))) {
         parser->sample.event = STR("RUNNABLE");
     } else if (parser->open && str_take(&line, STR("at "))) {
         struct frame frame = {.symbol = str_take_until(&line, '(')};
         str_drop(&line, STR(")"));
         frame.srcline = str_find_char(line, ':') ? str_basename(line) : STR("");
-        dump_add_frame(parser, frame);
+        import_add_frame(parser, frame);
     }
     return true;
 }
+
+const struct importer jstack_importer = {
+    .name = "jstack", .take_line = take_line, .default_event = "RUNNABLE"};
