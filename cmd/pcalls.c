@@ -3,6 +3,7 @@
 #include "calls/trace_stat.h"
 #include "cli/filter.h"
 #include "cli/output.h"
+#include "folded/heading.h"
 #include "samples/event_name.h"
 
 #include <inttypes.h>
@@ -163,7 +164,7 @@ static bool read_calls(struct job *job, struct cli_words inputs, struct error *e
 
 static bool print(struct job *job, struct writer *out, struct error *error)
 {
-    const struct heading heading = {(char *)job->samples.info.command, (char *)"calls",
+    const struct measure measure = {(char *)job->samples.info.command, (char *)"calls",
                                     (char *)UNIT_NANOSECONDS};
     switch (job->mode) {
     case OPT_SUMMARY:
@@ -177,7 +178,7 @@ static bool print(struct job *job, struct writer *out, struct error *error)
         call_paths_print_graph(&job->paths, job->limits, job->separator, out);
         return true;
     case OPT_FOLDED:
-        heading_print(&out->buffer, &heading);
+        heading_print(&out->buffer, &measure);
         call_paths_print_folded(&job->paths, out);
         return true;
     default:

@@ -1,8 +1,9 @@
 #include "cli/filter.h"
 #include "cli/output.h"
-#include "folded/fold.h"
-#include "folded/reader.h"
+#include "folded/heading.h"
+#include "folded/printer.h"
 #include "import/importer.h"
+#include "profile/fold.h"
 
 enum {
     MOST_DEFAULT_THREADS = 8,
@@ -87,7 +88,7 @@ struct job {
 
     struct fold *fold;
     struct sample_reader samples;
-    struct heading heading;
+    struct measure measure;
 };
 
 static void take_naming_option(struct naming *naming, int key)
@@ -175,25 +176,17 @@ static bool fold_samples(struct job *job, struct cli_words inputs, struct error 
     if (job->importer && !job->samples.samples)
         return fail(error, "no stacks: the input is empty, or is not from %s", job->importer->name);
     return filter_check_samples(&job->samples, inputs, error) &&
-           fold_finish_samples(job->fold, &job->heading, error);
-}
-
-static void take_folded_line(void *fold, const struct folded_line *line)
-{
-    fold_add_folded(fold, line->stack, line->weight);
+           fold_finish_samples(job->fold, &job->measure, error);
 }
 
 static bool fold_folded(struct job *job, struct cli_words inputs, struct error *error)
 {
-    struct folded_summary summary;
-    struct folded_options reading = {.strict = job->samples.strict,
-                                     .notices = &cli_notices,
-                                     .names = fold_names(job->fold),
-                                     .take = take_folded_line,
-                                     .context = job->fold};
+    struct profile_summary summary;
+    struct folded_options reading = {
+        .strict = job->samples.strict, .notices = &cli_notices, .sink = fold_stack_sink(job->fold)};
     if (!filter_read_folded(inputs, &reading, &summary, error))
         return false;
-    job->heading = summary.heading;
+    job->measure = summary.measure;
     return true;
 }
 
@@ -231,14 +224,14 @@ int main(int argc, char **argv)
     job.fold = fold_create(&job.options);
     bool ok = (job.from_folded ? fold_folded : fold_samples)(&job, inputs, &error);
     if (ok && !job.bare)
-        heading_print(&out.buffer, &job.heading);
+        heading_print(&out.buffer, &job.measure);
     if (ok)
-        fold_print(job.fold, &out);
+        folded_print_stacks(fold_stacks(job.fold), &out);
     int status = output_finish(&out, ok, &error);
 
     fold_destroy(job.fold);
     sample_reader_deinit(&job.samples);
-    heading_deinit(&job.heading);
+    measure_deinit(&job.measure);
     array_deinit(&job.skip_after);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "cli/filter.h"
 #include "cli/output.h"
-#include "tree/compare.h"
+#include "folded/heading.h"
+#include "folded/printer.h"
 
 enum {
     EXIT_REGRESSION = 3
@@ -63,24 +64,25 @@ static void take_option(void *context, int key, const char *argument)
 static bool compare(struct job *job, struct cli_words inputs, struct writer *out,
                     struct error *error)
 {
-    struct folded_summary *summaries = job->comparison.summaries;
+    struct profile_summary *summaries = job->comparison.summaries;
     for (enum side side = 0; side < SIDES; side++) {
-        struct folded_options reading = {.strict = job->strict, .notices = &cli_notices};
-        comparison_reading(&job->comparison, side, &reading);
+        struct folded_options reading = {.strict = job->strict,
+                                         .notices = &cli_notices,
+                                         .sink = comparison_sink(&job->comparison, side)};
         if (!filter_read_folded((struct cli_words){inputs.items + side, 1}, &reading,
                                 &summaries[side], error))
             return false;
     }
-    if (!heading_check_alike(&summaries[SIDE_OLD].heading, &summaries[SIDE_NEW].heading,
+    if (!measure_check_alike(&summaries[SIDE_OLD].measure, &summaries[SIDE_NEW].measure,
                              inputs.items[SIDE_NEW], error))
         return false;
 
-    struct heading both = {0};
+    struct measure both = {0};
     for (enum side side = 0; side < SIDES && !job->bare; side++)
-        heading_merge(&both, &summaries[side].heading);
+        measure_merge(&both, &summaries[side].measure);
     heading_print(&out->buffer, &both);
-    heading_deinit(&both);
-    comparison_print(&job->comparison, job->normalise, out);
+    measure_deinit(&both);
+    folded_print_comparison(&job->comparison, job->normalise, out);
     return true;
 }
 

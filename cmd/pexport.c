@@ -57,7 +57,7 @@ static bool write_pprof(struct job *job, struct cli_words inputs, struct writer 
     struct either_reader *reader = &job->reader;
     struct pprof *pprof = pprof_create();
     reader->sink = pprof_sink(pprof);
-    pprof_reading(pprof, &reader->folded_options);
+    reader->folded_options.sink = pprof_stack_sink(pprof);
     bool ok = either_read(reader, inputs, error) &&
               pprof_write(pprof, &reader->samples.info, reader->folded ? &reader->summary : NULL,
                           out, error);

@@ -1,7 +1,7 @@
 #include "cli/filter.h"
 #include "cli/output.h"
 #include "flame/svg.h"
-#include "tree/builder.h"
+#include "profile/tree_builder.h"
 
 enum {
     OPT_TITLE = CLI_LONG_ONLY,
@@ -174,19 +174,17 @@ static bool draw(struct settings *settings, struct cli_words inputs, struct writ
     settings->builder.bases = settings->bases.items;
     settings->builder.base_count = settings->bases.count;
     settings->builder.mark_wakers = settings->flame.palette == PALETTE_CHAIN;
-    settings->reading.names = &tree.names;
-    settings->reading.take = tree_builder_take;
-    settings->reading.context = &settings->builder;
+    settings->reading.sink = tree_builder_sink(&settings->builder);
 
-    struct folded_summary summary = {0};
+    struct profile_summary summary = {0};
     bool ok = filter_read_folded(inputs, &settings->reading, &summary, error);
-    if (ok && summary.two_counts && settings->reading.columns == FOLDED_DETECT)
+    if (ok && summary.is_differential && settings->reading.columns == FOLDED_DETECT)
         notice(&cli_notices,
                "every line has two counts, so the graph is differential; --no-diff says otherwise");
     if (ok)
         tree_finish(&tree);
     ok = ok && flame_write_svg(&tree, &summary, &settings->flame, out, error);
-    heading_deinit(&summary.heading);
+    measure_deinit(&summary.measure);
     tree_builder_deinit(&settings->builder);
     tree_deinit(&tree);
     return ok;

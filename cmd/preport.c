@@ -1,5 +1,6 @@
 #include "cli/either.h"
 #include "cli/output.h"
+#include "folded/heading.h"
 #include "preport/live_table.h"
 
 #include <inttypes.h>
@@ -153,12 +154,12 @@ static void settle_options(struct job *job)
 }
 
 /* Folded stacks name no objects, and their root need not be a thread. */
-static void take_folded(void *context, const struct folded_line *line)
+static void take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct job *job = context;
     if (!job->order.count)
         job->profile.order = (struct sort_order){{SORT_SYM}, 1};
-    profile_take_folded(&job->profile, line);
+    profile_take_folded(&job->profile, weighted);
 }
 
 static void report_missing_keys(const struct job *job)
@@ -179,12 +180,12 @@ static bool report(struct job *job, struct cli_words inputs, struct writer *out,
                    struct error *error)
 {
     job->reader.sink = &job->profile.sink;
-    job->reader.folded_options = (struct folded_options){
-        .names = &job->profile.folded_names, .take = take_folded, .context = job};
+    job->reader.folded_options.sink =
+        (struct stack_sink){&job->profile.folded_names, take_folded, job};
     if (!either_read(&job->reader, inputs, error))
         return false;
     report_missing_keys(job);
-    heading_print(&out->buffer, &job->reader.summary.heading);
+    heading_print(&out->buffer, &job->reader.summary.measure);
     job->style.show_samples &= !job->reader.folded;
     if (job->reader.folded && job->style.graph.value == GRAPH_COUNT)
         job->style.graph.value = GRAPH_PERIOD;

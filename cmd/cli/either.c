@@ -6,7 +6,7 @@ static bool read_input(void *context, struct input *input, struct error *error)
     bool is_folded;
     if (!filter_input_is_folded(input, &is_folded, error))
         return false;
-    if (is_folded && !reader->folded_options.take)
+    if (is_folded && !reader->folded_options.sink.take)
         return fail(error,
                     "%s: these are folded stacks, and this needs samples, from prec or pscript",
                     input->name);
@@ -33,5 +33,5 @@ void either_reader_deinit(struct either_reader *reader)
 {
     sample_reader_deinit(&reader->samples);
     folded_reader_destroy(reader->folded);
-    heading_deinit(&reader->summary.heading);
+    measure_deinit(&reader->summary.measure);
 }

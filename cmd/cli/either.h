@@ -10,7 +10,7 @@ struct either_reader {
     struct folded_options folded_options;
 
     struct folded_reader *folded; /* NULL if the input was samples */
-    struct folded_summary summary;
+    struct profile_summary summary;
 };
 
 /* Fails if the inputs have nothing in them, or are of both kinds. */

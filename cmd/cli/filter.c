@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
+#include "folded/lines.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -126,7 +127,7 @@ static bool read_folded(void *reader, struct input *input, struct error *error)
 }
 
 bool filter_read_folded(struct cli_words inputs, const struct folded_options *options,
-                        struct folded_summary *summary, struct error *error)
+                        struct profile_summary *summary, struct error *error)
 {
     struct folded_reader *reader = folded_reader_create(options);
     bool ok = filter_read(inputs, read_folded, reader, error) &&

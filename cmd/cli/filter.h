@@ -25,9 +25,9 @@ void filter_report_lost(uint64_t lost, uint64_t kept);
 MUST_CHECK bool filter_check_samples(const struct sample_reader *reader, struct cli_words inputs,
                                      struct error *error);
 
-/* Reads all the inputs as folded text. On success the caller releases the summary's heading. */
+/* Reads all the inputs as folded text. On success the caller releases the summary's measure. */
 MUST_CHECK bool filter_read_folded(struct cli_words inputs, const struct folded_options *options,
-                                   struct folded_summary *summary, struct error *error);
+                                   struct profile_summary *summary, struct error *error);
 
 /* Looks at the start of a text input. */
 MUST_CHECK bool filter_input_is_folded(struct input *input, bool *is_folded, struct error *error);

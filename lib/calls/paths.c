@@ -1,8 +1,8 @@
 #include "calls/paths.h"
 
 #include "base/text.h"
-#include "folded/naming.h"
-#include "folded/stacks.h"
+#include "folded/printer.h"
+#include "profile/naming.h"
 
 #include <inttypes.h>
 
@@ -116,11 +116,11 @@ void call_paths_print_folded(const struct call_paths *paths, struct writer *out)
         if (paths->all.items[id].self_ns)
             stacks_add(&spelling.stacks, spell(&spelling, paths, id),
                        weight_of(paths->all.items[id].self_ns));
-    stacks_print(&spelling.stacks, out);
+    folded_print_stacks(&spelling.stacks, out);
     array_each (own, &paths->by_thread) {
         array_each (stretch, own) {
-            stack_print_line(&out->buffer, &spelling.stacks.names,
-                             spell(&spelling, paths, stretch->path), weight_of(stretch->time_ns));
+            folded_print_line(&out->buffer, &spelling.stacks.names,
+                              spell(&spelling, paths, stretch->path), weight_of(stretch->time_ns));
             writer_drain(out);
         }
     }
@@ -158,7 +158,7 @@ static void print_graph_row(const struct call_paths *paths, struct spelling *spe
         return;
     }
     SCOPED_BUFFER(text);
-    stack_print(&text, &spelling->stacks.names, spell(spelling, paths, id));
+    folded_print_stack(&text, &spelling->stacks.names, spell(spelling, paths, id));
     text_add_cell(out, buffer_str(&text), separator);
     buffer_add_text(out, separator);
     text_add_cell(out, path->object, separator);

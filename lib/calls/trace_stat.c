@@ -1,6 +1,6 @@
 #include "calls/trace_stat.h"
 
-#include "folded/weight.h"
+#include "profile/weight.h"
 
 static bool is_heading(struct str line)
 {

@@ -1,7 +1,7 @@
 #include "export/pprof.h"
 
 #include "base/text.h"
-#include "folded/naming.h"
+#include "profile/naming.h"
 #include "samples/event_name.h"
 
 #include <math.h>
@@ -195,7 +195,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     return true;
 }
 
-static void take_folded(void *context, const struct folded_line *line)
+static void take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct pprof *pprof = context;
     for (uint32_t id = (uint32_t)pprof->location_of_name.count;
@@ -205,9 +205,9 @@ static void take_folded(void *context, const struct folded_line *line)
         array_push(&pprof->location_of_name, location_of(pprof, &(struct frame *){&frame}, 1));
     }
     begin_stack(pprof, STR(""), STR(""));
-    for (size_t i = line->stack.depth; i-- > 0;)
-        array_push(&pprof->stack, pprof->location_of_name.items[line->stack.names[i]]);
-    end_stack(pprof, line->weight);
+    for (size_t i = weighted->stack.depth; i-- > 0;)
+        array_push(&pprof->stack, pprof->location_of_name.items[weighted->stack.names[i]]);
+    end_stack(pprof, weighted->weight);
 }
 
 struct pprof *pprof_create(void)
@@ -240,11 +240,9 @@ struct sample_sink *pprof_sink(struct pprof *pprof)
     return &pprof->sink;
 }
 
-void pprof_reading(struct pprof *pprof, struct folded_options *options)
+struct stack_sink pprof_stack_sink(struct pprof *pprof)
 {
-    options->names = &pprof->folded_names;
-    options->take = take_folded;
-    options->context = pprof;
+    return (struct stack_sink){&pprof->folded_names, take_folded, pprof};
 }
 
 /* The servers know CPU time by the name "cpu". Returns the string of the name. */
@@ -264,18 +262,17 @@ static uint32_t add_type(struct pprof *pprof, struct buffer *out, unsigned field
 }
 
 /* Folded stacks have one value. Samples have their number, then a value for each event. */
-static void add_types(struct pprof *pprof, const struct folded_summary *summary, struct buffer *out)
+static void add_types(struct pprof *pprof, const struct profile_summary *summary,
+                      struct buffer *out)
 {
     struct str event = interner_text(&pprof->events, 0);
     const char *unit = event_name_unit(event);
     double period = 0;
     if (summary) {
-        const struct heading *heading = &summary->heading;
-        unit = heading->unit                         ? heading->unit
-               : folded_weights_are_periods(summary) ? UNIT_EVENTS
-                                                     : UNIT_SAMPLES;
-        event = str_from(heading->event && strcmp(unit, UNIT_SAMPLES) != 0 ? heading->event : unit);
-        period = heading->period;
+        const struct measure *measure = &summary->measure;
+        unit = profile_unit(summary);
+        event = str_from(measure->event && strcmp(unit, UNIT_SAMPLES) != 0 ? measure->event : unit);
+        period = measure->period;
     } else {
         double weight = 0;
         double samples = 0;
@@ -353,7 +350,7 @@ static bool add_gzipped(struct buffer *out, struct str bytes, struct error *erro
 }
 
 bool pprof_write(struct pprof *pprof, const struct stream_info *info,
-                 const struct folded_summary *summary, struct writer *out, struct error *error)
+                 const struct profile_summary *summary, struct writer *out, struct error *error)
 {
     if (summary && summary->has_fractions)
         return fail(error, "pprof holds only whole numbers, and these counts have fractions; "
@@ -363,7 +360,7 @@ bool pprof_write(struct pprof *pprof, const struct stream_info *info,
             return fail(error, "a stack weighs more than the 63 bits that pprof holds");
 
     SCOPED_BUFFER(profile);
-    const char *command = summary ? summary->heading.command : info->command;
+    const char *command = summary ? summary->measure.command : info->command;
     add_types(pprof, summary, &profile);
     add_number(&profile, DURATION, pprof->last_ns - pprof->first_ns);
     if (command)

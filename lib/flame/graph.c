@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "flame/palette_map.h"
-#include "folded/naming.h"
-#include "folded/symbol_text.h"
+#include "profile/naming.h"
+#include "profile/symbol_text.h"
+#include "profile/tree_prune.h"
 #include "samples/event_name.h"
-#include "tree/prune.h"
 
 #include <math.h>
 
@@ -95,16 +95,14 @@ static void prepare_differences(struct graph *graph)
     }
 }
 
-static void choose_unit(struct graph *graph, const struct folded_summary *summary)
+static void choose_unit(struct graph *graph, const struct profile_summary *summary)
 {
-    const struct heading *heading = &summary->heading;
-    struct str unit = folded_weights_are_periods(summary) ? STR(UNIT_EVENTS) : STR(UNIT_SAMPLES);
-    if (heading_is_present(heading))
-        unit = str_from(heading->unit);
+    const struct measure *measure = &summary->measure;
+    struct str unit = str_from(profile_unit(summary));
     /* "1,200 page-faults" reads better than "1,200 events". */
-    if (heading->event && str_equal(unit, STR(UNIT_EVENTS)) && !strpbrk(heading->event, ",()/"))
-        unit = event_name_base(str_from(heading->event));
-    graph->is_time = heading_is_time(heading) && !graph->options->count_name;
+    if (measure->event && str_equal(unit, STR(UNIT_EVENTS)) && !strpbrk(measure->event, ",()/"))
+        unit = event_name_base(str_from(measure->event));
+    graph->is_time = measure_is_time(measure) && !graph->options->count_name;
     graph->unit =
         graph_text(graph, graph->options->count_name ? str_from(graph->options->count_name) : unit);
 }
@@ -121,10 +119,10 @@ static const char *kind_of_time(struct str event)
     return str_ends(event, STR(":u")) ? " of CPU time in user space" : " of CPU time";
 }
 
-static void add_measured(struct graph *graph, const struct heading *heading, struct buffer *out)
+static void add_measured(struct graph *graph, const struct measure *measure, struct buffer *out)
 {
     weight_t total = graph->tree->totals.items[TREE_ROOT];
-    struct str event = str_from(heading->event ? heading->event : "");
+    struct str event = str_from(measure->event ? measure->event : "");
     if (graph->differential) {
         graph_add_amount(out, graph, tree_old_total(graph->tree, TREE_ROOT));
         buffer_add_text(out, graph->options->negate ? " in the first, " : " before, ");
@@ -137,25 +135,25 @@ static void add_measured(struct graph *graph, const struct heading *heading, str
         buffer_add_text(out, DOT);
         buffer_add_str(out, graph_text(graph, event));
     }
-    if (heading->period > 1 && !graph->differential) {
+    if (measure->period > 1 && !graph->differential) {
         buffer_add_text(out, DOT "about ");
-        text_add_grouped(out, (weight_t)round(weight_value(total) / heading->period));
+        text_add_grouped(out, (weight_t)round(weight_value(total) / measure->period));
         buffer_add_text(out, " samples");
     }
 }
 
-static void choose_words(struct graph *graph, const struct heading *heading, size_t merged)
+static void choose_words(struct graph *graph, const struct measure *measure, size_t merged)
 {
     const struct flame_options *options = graph->options;
     const char *title = options->inverted ? "Icicle Graph" : "Flame Graph";
     title = graph->tree->ordered ? "Flame Chart" : title;
-    title = heading->command ? heading->command : title;
+    title = measure->command ? measure->command : title;
     graph->title =
         graph_text(graph, str_from(options->title && *options->title ? options->title : title));
 
     SCOPED_BUFFER(words);
-    if (heading_is_present(heading) || graph->differential)
-        add_measured(graph, heading, &words);
+    if (measure_is_known(measure) || graph->differential)
+        add_measured(graph, measure, &words);
     if (options->subtitle) {
         graph->subtitle = graph_text(graph, str_from(options->subtitle));
     } else {
@@ -199,10 +197,11 @@ static void choose_whole(struct graph *graph)
     graph->whole = *sum ? *sum : tree_old_total(tree, TREE_ROOT);
 }
 
-bool graph_init(struct graph *graph, struct tree *tree, const struct folded_summary *summary,
+bool graph_init(struct graph *graph, struct tree *tree, const struct profile_summary *summary,
                 const struct flame_options *options, struct error *error)
 {
-    *graph = (struct graph){.options = options, .tree = tree, .differential = summary->two_counts};
+    *graph =
+        (struct graph){.options = options, .tree = tree, .differential = summary->is_differential};
     if (!xml_init(&graph->xml, options->encoding, error) ||
         (options->attribute_file && !attributes_load(&graph->attributes, options->attribute_file,
                                                      &graph->xml, options->notices, error)))
@@ -213,7 +212,7 @@ bool graph_init(struct graph *graph, struct tree *tree, const struct folded_summ
                "merged the narrowest %zu frames, to keep to %zu; see --max-frames", merged,
                options->frame_limit);
     choose_unit(graph, summary);
-    choose_words(graph, &summary->heading, merged);
+    choose_words(graph, &summary->measure, merged);
     choose_whole(graph);
     if (graph->differential)
         prepare_differences(graph);

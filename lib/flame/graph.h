@@ -1,10 +1,11 @@
 /* A tree with all that drawing it needs worked out: names, colours, widths and words. */
 #pragma once
 
+#include "base/writer.h"
 #include "flame/attributes.h"
 #include "flame/options.h"
-#include "folded/reader.h"
-#include "tree/tree.h"
+#include "profile/summary.h"
+#include "profile/tree.h"
 
 /* Its text is printable UTF-8, without the mark. */
 struct graph_name {
@@ -35,7 +36,7 @@ struct graph {
 
 /* Takes a finished tree, which it may prune or widen. Call graph_deinit() even on failure. */
 MUST_CHECK bool graph_init(struct graph *graph, struct tree *tree,
-                           const struct folded_summary *summary,
+                           const struct profile_summary *summary,
                            const struct flame_options *options, struct error *error);
 void graph_deinit(struct graph *graph);
 

@@ -1,7 +1,7 @@
 #include "flame/label.h"
 
 #include "base/text.h"
-#include "folded/symbol_text.h"
+#include "profile/symbol_text.h"
 
 #define ELLIPSIS "\xe2\x80\xa6"
 enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flame/palette.h"
-#include "folded/weight.h"
+#include "profile/weight.h"
 
 #define FLAME_FRAME_LIMIT 2000000
 

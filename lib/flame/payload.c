@@ -2,7 +2,7 @@
 
 #include "base/scan.h"
 #include "base/text.h"
-#include "folded/symbol_text.h"
+#include "profile/symbol_text.h"
 
 #define ELEMENT_SIZE MIB
 enum {
@@ -123,7 +123,7 @@ static struct survey survey_tree(const struct tree *tree, uint32_t *name_is_used
     do {
         uint32_t name = tree->nodes.items[walk.node].name;
         weight_t total = tree->totals.items[walk.node];
-        if (name != TREE_GAP)
+        if (name != TREE_OWN_TIME)
             name_is_used[name] = true;
         if (total != last)
             survey.step = common_divisor(survey.step, last = total);
@@ -146,7 +146,7 @@ static void write_nodes(const struct graph *graph, const uint32_t *lines, weight
         uint32_t name = tree->nodes.items[walk.node].name;
         weight_t self = tree_self(tree, walk.node);
         weight_t old_self = tree->old_totals.count ? tree_old_self(tree, walk.node) : 0;
-        add_number(&text, name == TREE_GAP ? 0 : lines[name]);
+        add_number(&text, name == TREE_OWN_TIME ? 0 : lines[name]);
         add_number(&text, (child_depth - walk.depth) << 2 | (self ? HAS_WEIGHT : 0U) |
                               (old_self ? HAS_OLD_WEIGHT : 0U));
         if (self)

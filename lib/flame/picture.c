@@ -33,8 +33,8 @@ static void place_frames(struct picture *picture, const struct graph *graph, dou
         double width = walk.depth ? graph_width(graph, walk.node) * scale : span;
         double x = next_x.items[walk.depth];
         next_x.items[walk.depth] += width;
-        shown =
-            !walk.depth || (width >= least && graph->tree->nodes.items[walk.node].name != TREE_GAP);
+        shown = !walk.depth ||
+                (width >= least && graph->tree->nodes.items[walk.node].name != TREE_OWN_TIME);
         if (shown) {
             array_push(&picture->frames, (struct placed_frame){walk.node, walk.depth, x, width});
             array_extend_zeroed(&next_x, (size_t)walk.depth + 2);

@@ -60,7 +60,7 @@ static void write_document(struct graph *graph, struct writer *out)
                   viewer_script);
 }
 
-bool flame_write_svg(struct tree *tree, const struct folded_summary *summary,
+bool flame_write_svg(struct tree *tree, const struct profile_summary *summary,
                      const struct flame_options *options, struct writer *out, struct error *error)
 {
     if (tree->overfull)

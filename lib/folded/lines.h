@@ -8,7 +8,7 @@
 
 #include "base/intern.h"
 #include "base/junk.h"
-#include "folded/weight.h"
+#include "profile/weight.h"
 
 struct stack_line {
     weight_t weight, old_weight;

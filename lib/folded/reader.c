@@ -1,9 +1,10 @@
 #include "folded/reader.h"
 
 #include "base/cursor.h"
-
 #include "base/sniff.h"
 #include "base/spool.h"
+#include "folded/heading.h"
+#include "folded/lines.h"
 #include "samples/reader.h"
 
 #include <inttypes.h>
@@ -21,7 +22,8 @@ struct source {
 
 struct folded_reader {
     struct folded_options options;
-    struct folded_summary summary;
+    struct profile_summary summary;
+    bool has_stacks;
     ARRAY(struct source) sources;
     struct spool *held; /* blocks, each after its source's index, while the columns are in doubt */
 
@@ -52,7 +54,7 @@ void folded_reader_destroy(struct folded_reader *reader)
 {
     if (!reader)
         return;
-    heading_deinit(&reader->summary.heading);
+    measure_deinit(&reader->summary.measure);
     array_deinit(&reader->sources);
     spool_destroy(reader->held);
     array_deinit(&reader->ids);
@@ -63,24 +65,24 @@ void folded_reader_destroy(struct folded_reader *reader)
 static bool take_comment(struct folded_reader *reader, const struct source *source, struct str text,
                          struct error *error)
 {
-    struct heading heading;
-    if (!heading_parse(text, &heading))
+    struct measure measure;
+    if (!heading_parse(text, &measure))
         return true;
-    bool alike = heading_check_alike(&reader->summary.heading, &heading, source->name, error);
+    bool alike = measure_check_alike(&reader->summary.measure, &measure, source->name, error);
     if (alike)
-        heading_merge(&reader->summary.heading, &heading);
-    heading_deinit(&heading);
+        measure_merge(&reader->summary.measure, &measure);
+    measure_deinit(&measure);
     return alike;
 }
 
 static bool take_stack(struct folded_reader *reader, const struct source *source,
                        const struct stack_line *line, struct error *error)
 {
-    struct folded_summary *summary = &reader->summary;
+    struct profile_summary *summary = &reader->summary;
     uint64_t number = source->lines + line->number;
     if (line->depth > SAMPLE_DEPTH_LIMIT)
         return fail(error, SAMPLE_TOO_DEEP, source->name, (uintmax_t)number, SAMPLE_DEPTH_LIMIT);
-    summary->lines++;
+    reader->has_stacks = true;
     summary->total += line->weight;
     summary->old_total += line->old_weight;
     if (summary->total > WEIGHT_LIMIT || summary->old_total > WEIGHT_LIMIT)
@@ -89,9 +91,9 @@ static bool take_stack(struct folded_reader *reader, const struct source *source
     if (line->weight && (!summary->lightest || line->weight < summary->lightest))
         summary->lightest = line->weight;
     summary->has_fractions = summary->has_fractions || line->weight % WEIGHT_ONE;
-    reader->options.take(
-        reader->options.context,
-        &(struct folded_line){
+    reader->options.sink.take(
+        reader->options.sink.context,
+        &(struct weighted_stack){
             {reader->stack.items, line->depth}, line->shared, line->weight, line->old_weight});
     return true;
 }
@@ -103,7 +105,7 @@ static bool take_lines(struct folded_reader *reader, struct source *source,
         if (!take_comment(reader, source, *comment, error))
             return false;
     uint32_t *id = array_reserve(&reader->ids, lines->names.count);
-    intern_all(reader->options.names, lines->names.items, lines->names.count, id);
+    intern_all(reader->options.sink.names, lines->names.items, lines->names.count, id);
     array_each (line, &lines->stacks) {
         uint32_t *stack = array_reserve(&reader->stack, line->depth);
         for (size_t i = line->shared; i < line->depth; i++)
@@ -230,14 +232,14 @@ static bool fail_no_stacks(const struct folded_reader *reader, struct error *err
     return fail(error, "%s: no stacks: the input is empty", array_last(&reader->sources).name);
 }
 
-bool folded_reader_finish(struct folded_reader *reader, struct folded_summary *summary,
+bool folded_reader_finish(struct folded_reader *reader, struct profile_summary *summary,
                           struct error *error)
 {
     const struct folded_options *options = &reader->options;
     bool detected = options->columns == FOLDED_DETECT;
     if (detected && !settle_columns(reader, FOLDED_TWO_COUNTS, error))
         return false;
-    if (!reader->summary.lines) {
+    if (!reader->has_stacks) {
         reader->options.columns = detected ? FOLDED_ONE_COUNT : options->columns;
         return fail_no_stacks(reader, error);
     }
@@ -246,7 +248,7 @@ bool folded_reader_finish(struct folded_reader *reader, struct folded_summary *s
             return false;
 
     *summary = reader->summary;
-    summary->two_counts = options->columns == FOLDED_TWO_COUNTS;
-    reader->summary.heading = (struct heading){0};
+    summary->is_differential = options->columns == FOLDED_TWO_COUNTS;
+    reader->summary.measure = (struct measure){0};
     return true;
 }

@@ -8,7 +8,7 @@
  */
 #include "import/parser.h"
 
-#include "folded/symbol_text.h"
+#include "profile/symbol_text.h"
 
 static void take_thread(struct import_parser *parser, struct str line)
 {

@@ -1,6 +1,6 @@
 #include "report/call_graph.h"
 
-#include "tree/tree.h"
+#include "profile/tree.h"
 
 #define LEFT_MARGIN "            "
 #define COLUMN_GAP "          "

@@ -1,6 +1,7 @@
 /* The call graphs that perf report draws under its rows. */
 #pragma once
 
+#include "base/writer.h"
 #include "report/profile.h"
 
 #define GRAPH_TYPE_NAMES "none graph fractal flat folded"

@@ -1,6 +1,6 @@
 #include "report/profile.h"
 
-#include "folded/naming.h"
+#include "profile/naming.h"
 
 bool sort_order_has(const struct sort_order *order, enum sort_key key)
 {
@@ -120,7 +120,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     return true;
 }
 
-void profile_take_folded(void *context, const struct folded_line *line)
+void profile_take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct profile *profile = context;
     for (uint32_t id = (uint32_t)profile->place_of_name.count;
@@ -129,14 +129,14 @@ void profile_take_folded(void *context, const struct folded_line *line)
         struct place place = {.in_kernel = naming_drop_mark(&name) == 'k'};
         array_push(&profile->place_of_name, place_of_function(profile, place, name));
     }
-    struct sample root = {.comm = interner_text(&profile->folded_names, line->stack.names[0])};
+    struct sample root = {.comm = interner_text(&profile->folded_names, weighted->stack.names[0])};
     profile->is_folded = true;
     profile->fields |= FIELD_COMM;
     profile->scratch.count = 0;
     array_push(&profile->scratch, place_of_task(profile, &root));
-    for (size_t i = sort_order_has(&profile->order, SORT_COMM); i < line->stack.depth; i++)
-        array_push(&profile->scratch, profile->place_of_name.items[line->stack.names[i]]);
-    add_stack(profile, STR(""), true, line->weight);
+    for (size_t i = sort_order_has(&profile->order, SORT_COMM); i < weighted->stack.depth; i++)
+        array_push(&profile->scratch, profile->place_of_name.items[weighted->stack.names[i]]);
+    add_stack(profile, STR(""), true, weighted->weight);
 }
 
 void profile_init(struct profile *profile, struct sort_order order)

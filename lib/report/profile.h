@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "folded/reader.h"
+#include "profile/stack_sink.h"
 #include "samples/sample.h"
 
 #define SORT_KEY_NAMES "comm pid cpu dso sym srcline"
@@ -77,8 +77,8 @@ static inline bool profile_hides(const struct profile *profile, const struct pla
     return frame->in_kernel ? profile->hide_kernel : profile->hide_user;
 }
 
-/* For folded_options.take, with `folded_names` as its names. The root counts as the command. */
-void profile_take_folded(void *context, const struct folded_line *line);
+/* For a stack_sink, with `folded_names` as its names. The root counts as the command. */
+void profile_take_folded(void *context, const struct weighted_stack *weighted);
 
 /* Adds the section's stacks to its rows. */
 void section_tally(struct section *section, const struct profile *profile);

@@ -3,7 +3,8 @@
 
 #include "fuzz.h"
 
-#include "folded/fold.h"
+#include "folded/printer.h"
+#include "profile/fold.h"
 
 static inline struct fold_options choose_fold_options(uint64_t *choices)
 {
@@ -25,7 +26,7 @@ static inline struct fold_options choose_fold_options(uint64_t *choices)
 static inline void check_fold(const struct fold *fold)
 {
     SCOPED_OUTPUT(out);
-    fold_print(fold, &out);
+    folded_print_stacks(fold_stacks(fold), &out);
     for (struct str rest = buffer_str(&out.buffer); rest.len;) {
         struct str line = str_take_until(&rest, '\n');
         weight_t weight;
@@ -36,10 +37,10 @@ static inline void check_fold(const struct fold *fold)
 
 static inline void finish_fold(struct fold *fold)
 {
-    struct heading heading = {0};
+    struct measure measure = {0};
     struct error error;
     fold_gather(fold);
-    if (fold_finish_samples(fold, &heading, &error))
+    if (fold_finish_samples(fold, &measure, &error))
         check_fold(fold);
-    heading_deinit(&heading);
+    measure_deinit(&measure);
 }

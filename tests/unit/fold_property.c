@@ -1,7 +1,8 @@
 /* Random samples, printed and then folded in any blocks on any threads, give their stacks back. */
 #include "unit.h"
 
-#include "folded/fold.h"
+#include "folded/printer.h"
+#include "profile/fold.h"
 #include "samples/printer.h"
 #include "samples/reader.h"
 #include "text_input.h"
@@ -62,7 +63,7 @@ static unsigned pick_fields(struct round *round)
 
 static uint32_t expected_id(struct round *round, const struct name *name)
 {
-    return intern(fold_names(round->expected), str_from(name->folded));
+    return intern(fold_stack_sink(round->expected).names, str_from(name->folded));
 }
 
 static struct frame pick_frame(struct round *round, const struct name *function)
@@ -101,8 +102,9 @@ static void add_sample(struct round *round)
         ids[sample.depth - i] = expected_id(round, function);
     }
     sample_print(&round->text, &sample, &(struct sample_style){0});
-    fold_add_folded(round->expected, (struct stack){ids, sample.depth + 1},
-                    weight_of(round->fields & FIELD_PERIOD ? sample.period : 1));
+    weight_t weight = weight_of(round->fields & FIELD_PERIOD ? sample.period : 1);
+    struct stack_sink sink = fold_stack_sink(round->expected);
+    sink.take(sink.context, &(struct weighted_stack){{ids, sample.depth + 1}, .weight = weight});
 }
 
 static void fold_text(struct round *round, struct fold *fold)
@@ -126,7 +128,7 @@ static void fold_text(struct round *round, struct fold *fold)
 static struct buffer print(const struct fold *fold)
 {
     struct writer out = {.fd = -1};
-    fold_print(fold, &out);
+    folded_print_stacks(fold_stacks(fold), &out);
     assert_true(out.errnum == 0 && out.buffer.len > 0);
     return out.buffer;
 }

@@ -4,64 +4,64 @@
 
 static bool are_alike(struct str first, struct str second)
 {
-    struct heading a;
-    struct heading b;
+    struct measure a;
+    struct measure b;
     struct error error;
     heading_parse(first, &a);
     heading_parse(second, &b);
-    bool alike = heading_check_alike(&a, &b, "second", &error);
-    heading_deinit(&a);
-    heading_deinit(&b);
+    bool alike = measure_check_alike(&a, &b, "second", &error);
+    measure_deinit(&a);
+    measure_deinit(&b);
     return alike;
 }
 
 static void assert_merge(struct str first, struct str second, const char *expected)
 {
-    struct heading a;
-    struct heading b;
+    struct measure a;
+    struct measure b;
     SCOPED_BUFFER(line);
     assert_true(heading_parse(first, &a) && heading_parse(second, &b));
-    heading_merge(&a, &b);
+    measure_merge(&a, &b);
     heading_print(&line, &a);
     assert_str(buffer_str(&line), expected);
-    heading_deinit(&a);
-    heading_deinit(&b);
+    measure_deinit(&a);
+    measure_deinit(&b);
 }
 
 TEST(a_command_with_quotes_survives_printing_and_parsing)
 {
     const char *command = "sh -c \"echo \\\" unit=\"x\" 20";
-    struct heading heading;
+    struct measure measure;
     SCOPED_BUFFER(line);
-    heading_init(&heading, command, "cpu-clock", "ns", 1003009);
-    heading_print(&line, &heading);
-    heading_deinit(&heading);
+    measure_init(&measure, command, "cpu-clock", "ns", 1003009);
+    heading_print(&line, &measure);
+    measure_deinit(&measure);
 
-    assert_true(heading_parse(str_head(buffer_str(&line), line.len - 1), &heading));
-    assert_string_equal(heading.command, command);
-    assert_string_equal(heading.event, "cpu-clock");
-    assert_true(heading_is_time(&heading) && heading.period == 1003009);
-    heading_deinit(&heading);
+    assert_true(heading_parse(str_head(buffer_str(&line), line.len - 1), &measure));
+    assert_string_equal(measure.command, command);
+    assert_string_equal(measure.event, "cpu-clock");
+    assert_true(measure_is_time(&measure) && measure.period == 1003009);
+    measure_deinit(&measure);
 }
 
 TEST(it_is_one_line_that_does_not_end_in_a_number)
 {
-    struct heading heading;
+    struct measure measure;
     SCOPED_BUFFER(line);
-    heading_init(&heading, "a\nb 1", NULL, "ns", 5);
-    heading_print(&line, &heading);
+    measure_init(&measure, "a\nb 1", NULL, "ns", 5);
+    heading_print(&line, &measure);
     assert_ptr_equal(str_find_char(buffer_str(&line), '\n'), line.bytes + line.len - 1);
     assert_false(char_is_digit(line.bytes[line.len - 2]));
-    heading_deinit(&heading);
+    measure_deinit(&measure);
 }
 
 TEST(other_comments_are_not_headings)
 {
-    struct heading heading;
-    assert_false(heading_parse(STR("# unit=\"ns\""), &heading));
-    assert_false(heading_parse(STR("# pflame event=\"cycles\""), &heading));
-    assert_false(heading_parse(STR("# pflame unit=\"ns"), &heading));
-    assert_false(heading_is_present(&heading));
+    struct measure measure;
+    assert_false(heading_parse(STR("# unit=\"ns\""), &measure));
+    assert_false(heading_parse(STR("# pflame event=\"cycles\""), &measure));
+    assert_false(heading_parse(STR("# pflame unit=\"ns"), &measure));
+    assert_false(measure_is_known(&measure));
 }
 
 TEST(events_and_units_must_agree_but_modifiers_need_not)

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "folded/symbol_text.h"
+#include "profile/symbol_text.h"
 
 struct example {
     const char *symbol, *expected;

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "folded/weight.h"
+#include "profile/weight.h"
 
 static weight_t parsed(const char *text)
 {

@@ -2,11 +2,13 @@
 #include "../folding.h"
 
 #include "flame/svg.h"
-#include "tree/builder.h"
-#include "tree/compare.h"
+#include "folded/lines.h"
+#include "folded/reader.h"
+#include "profile/comparison.h"
+#include "profile/tree_builder.h"
 
 static bool read_folded(struct str bytes, const struct folded_options *options,
-                        struct folded_summary *summary)
+                        struct profile_summary *summary)
 {
     struct error error;
     struct input input = input_holding(bytes);
@@ -39,17 +41,14 @@ static void as_pflame(struct str bytes, uint64_t *choices)
 
     SCOPED_OUTPUT(out);
     struct error error;
-    struct folded_summary summary = {0};
-    struct folded_options options = {.columns = FOLDED_DETECT,
-                                     .names = &tree.names,
-                                     .take = tree_builder_take,
-                                     .context = &builder};
+    struct profile_summary summary = {0};
+    struct folded_options options = {.columns = FOLDED_DETECT, .sink = tree_builder_sink(&builder)};
     if (read_folded(bytes, &options, &summary)) {
         tree_finish(&tree);
         if (flame_write_svg(&tree, &summary, &flame, &out, &error))
             check_is_text(buffer_str(&out.buffer));
     }
-    heading_deinit(&summary.heading);
+    measure_deinit(&summary.measure);
     tree_builder_deinit(&builder);
     tree_deinit(&tree);
 }
@@ -61,34 +60,28 @@ static void as_pdiff(struct str bytes, uint64_t *choices)
     struct comparison comparison = {.strip_hex = choose(choices)};
     bool ok = true;
     for (enum side side = 0; ok && side < SIDES; side++) {
-        struct folded_options options = {0};
-        comparison_reading(&comparison, side, &options);
+        struct folded_options options = {.sink = comparison_sink(&comparison, side)};
         ok = read_folded(halves[side], &options, &comparison.summaries[side]);
     }
     if (ok) {
         SCOPED_OUTPUT(out);
         growths found = {0};
-        comparison_print(&comparison, choose(choices), &out);
+        folded_print_comparison(&comparison, choose(choices), &out);
         comparison_find_growth(&comparison, 1, &found);
         array_deinit(&found);
     }
     comparison_deinit(&comparison);
 }
 
-static void take_line(void *fold, const struct folded_line *line)
-{
-    fold_add_folded(fold, line->stack, line->weight);
-}
-
 static void as_pcollapse(struct str bytes, uint64_t *choices)
 {
     struct fold_options folding = choose_fold_options(choices);
     struct fold *fold = fold_create(&folding);
-    struct folded_summary summary = {0};
-    struct folded_options options = {.names = fold_names(fold), .take = take_line, .context = fold};
+    struct profile_summary summary = {0};
+    struct folded_options options = {.sink = fold_stack_sink(fold)};
     if (read_folded(bytes, &options, &summary))
         check_fold(fold);
-    heading_deinit(&summary.heading);
+    measure_deinit(&summary.measure);
     fold_destroy(fold);
 }
 

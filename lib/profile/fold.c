@@ -1,22 +1,16 @@
-#include "folded/fold.h"
+#include "profile/fold.h"
 
-#include "folded/event_choice.h"
-#include "folded/symbol_text.h"
+#include "profile/event_choice.h"
+#include "profile/symbol_text.h"
 
 /* A frame's memo is a name's id plus one; with this bit, the id of a sequence in `inlinings`. */
 #define MEMO_SEVERAL (UINT32_C(1) << 31)
-
-struct run {
-    weight_t weight;
-    uint32_t stack;
-};
 
 struct fold {
     struct sample_sink sink;
     const struct fold_options *options;
     const struct stream_info *info;
     struct stacks stacks;
-    ARRAY(struct run) runs; /* if ordered */
     ARRAY(struct fold *) parts;
 
     struct event_choice events;
@@ -30,11 +24,6 @@ struct fold {
     ARRAY(uint32_t) names;   /* of the sample in hand */
     ARRAY(uint32_t) reduced; /* after --skip-after and --recursion */
 };
-
-struct interner *fold_names(struct fold *fold)
-{
-    return &fold->stacks.names;
-}
 
 static bool is_skip_after(const struct fold *fold, uint32_t name)
 {
@@ -68,35 +57,31 @@ static void add_stack(struct fold *fold, struct stack stack, bool has_root, weig
     /* A line that holds only a weight would be skipped by the next reader. */
     uint32_t unknown;
     if (!stack.depth ||
-        (stack.depth == 1 && !str_trim(interner_text(fold_names(fold), stack.names[0])).len)) {
-        unknown = intern(fold_names(fold), STR(NAME_UNKNOWN));
+        (stack.depth == 1 && !str_trim(interner_text(&fold->stacks.names, stack.names[0])).len)) {
+        unknown = intern(&fold->stacks.names, STR(NAME_UNKNOWN));
         stack = (struct stack){&unknown, 1};
     }
 
-    uint32_t id = stacks_add(&fold->stacks, stack, weight);
-    if (!fold->options->ordered)
-        return;
-    if (fold->runs.count && array_last(&fold->runs).stack == id)
-        array_last(&fold->runs).weight += weight;
-    else
-        array_push(&fold->runs, (struct run){weight, id});
+    stacks_add(&fold->stacks, stack, weight);
 }
 
 static uint32_t rename_folded(struct fold *fold, uint32_t name, bool is_root)
 {
     const struct naming *naming = &fold->options->naming;
-    struct str text = interner_text(fold_names(fold), name);
+    struct str text = interner_text(&fold->stacks.names, name);
     if (is_root && naming->merge_threads)
-        return intern(fold_names(fold), naming_without_thread_number(text));
+        return intern(&fold->stacks.names, naming_without_thread_number(text));
     if (!naming->no_templates || !str_find_char(text, '<'))
         return name;
     fold->name.len = 0;
     symbol_add_without_templates(&fold->name, text);
-    return intern(fold_names(fold), buffer_str(&fold->name));
+    return intern(&fold->stacks.names, buffer_str(&fold->name));
 }
 
-void fold_add_folded(struct fold *fold, struct stack stack, weight_t weight)
+static void take_folded(void *context, const struct weighted_stack *weighted)
 {
+    struct fold *fold = context;
+    struct stack stack = weighted->stack;
     const struct fold_options *options = fold->options;
     if (options->no_comm || options->naming.merge_threads || options->naming.no_templates) {
         fold->names.count = 0;
@@ -104,7 +89,7 @@ void fold_add_folded(struct fold *fold, struct stack stack, weight_t weight)
             array_push(&fold->names, rename_folded(fold, stack.names[i], i == 0));
         stack = (struct stack){fold->names.items, fold->names.count};
     }
-    add_stack(fold, stack, false, weight);
+    add_stack(fold, stack, false, weighted->weight);
 }
 
 static uint32_t name_frame(struct fold *fold, const struct frame *frame, bool in_java)
@@ -117,10 +102,10 @@ static uint32_t name_frame(struct fold *fold, const struct frame *frame, bool in
 
     struct str text = buffer_str(&fold->name);
     if (!str_find_char(text, ';'))
-        return intern(fold_names(fold), text) + 1;
+        return intern(&fold->stacks.names, text) + 1;
     SCOPED_BUFFER(ids);
     while (text.len)
-        buffer_add_u32(&ids, intern(fold_names(fold), str_take_until(&text, ';')));
+        buffer_add_u32(&ids, intern(&fold->stacks.names, str_take_until(&text, ';')));
     return intern(&fold->inlinings, buffer_str(&ids)) | MEMO_SEVERAL;
 }
 
@@ -148,8 +133,7 @@ static void push_frames(struct fold *fold, const struct sample *sample)
 
 static void forget_samples(struct fold *fold)
 {
-    interner_deinit(&fold->stacks.sequences);
-    fold->stacks.weights.count = fold->runs.count = 0;
+    stacks_clear(&fold->stacks);
     fold->samples = 0;
     fold->total = 0;
 }
@@ -169,7 +153,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
         naming_add_thread(&fold->name, &fold->options->naming, sample);
     bool has_root = fold->name.len > 0;
     if (has_root)
-        array_push(&fold->names, intern(fold_names(fold), buffer_str(&fold->name)));
+        array_push(&fold->names, intern(&fold->stacks.names, buffer_str(&fold->name)));
     push_frames(fold, sample);
 
     weight_t weight = weight_of(fold->options->count ? 1 : sample_weight(sample));
@@ -200,6 +184,7 @@ struct fold *fold_create(const struct fold_options *options)
         .ignores_addresses = !options->naming.addresses,
     };
     fold->options = options;
+    fold->stacks.ordered = options->ordered;
     fold->events.wanted = options->event;
     return fold;
 }
@@ -207,7 +192,6 @@ struct fold *fold_create(const struct fold_options *options)
 static void destroy_one(struct fold *fold)
 {
     stacks_deinit(&fold->stacks);
-    array_deinit(&fold->runs);
     array_deinit(&fold->parts);
     event_choice_deinit(&fold->events);
     interner_deinit(&fold->inlinings);
@@ -232,6 +216,11 @@ struct sample_sink *fold_sink(struct fold *fold, const struct stream_info *info)
     return &fold->sink;
 }
 
+struct stack_sink fold_stack_sink(struct fold *fold)
+{
+    return (struct stack_sink){&fold->stacks.names, take_folded, fold};
+}
+
 void fold_gather(struct fold *fold)
 {
     array_each (item, &fold->parts) {
@@ -247,7 +236,7 @@ void fold_gather(struct fold *fold)
     fold->parts.count = 0;
 }
 
-bool fold_finish_samples(struct fold *fold, struct heading *heading, struct error *error)
+bool fold_finish_samples(struct fold *fold, struct measure *measure, struct error *error)
 {
     const struct fold_options *options = fold->options;
     fold_gather(fold);
@@ -260,24 +249,18 @@ bool fold_finish_samples(struct fold *fold, struct heading *heading, struct erro
         notice(options->notices,
                "the samples have no source lines; print them with pscript -F +srcline");
 
-    *heading = (struct heading){0};
+    *measure = (struct measure){0};
     if (fold->info->producer) {
         const char *event = buffer_cstr(&fold->events.name);
         bool counted = options->count || !(fold->fields & FIELD_PERIOD);
-        heading_init(heading, fold->info->command, event,
+        measure_init(measure, fold->info->command, event,
                      counted ? UNIT_SAMPLES : event_name_unit(str_from(event)),
                      weight_value(fold->total) / (double)fold->samples);
     }
     return true;
 }
 
-void fold_print(const struct fold *fold, struct writer *out)
+const struct stacks *fold_stacks(const struct fold *fold)
 {
-    if (!fold->options->ordered)
-        stacks_print(&fold->stacks, out);
-    array_each (run, &fold->runs) {
-        stack_print_line(&out->buffer, &fold->stacks.names, stacks_get(&fold->stacks, run->stack),
-                         run->weight);
-        writer_drain(out);
-    }
+    return &fold->stacks;
 }

@@ -1,8 +1,8 @@
-/* Feeds folded lines to a tree, reshaping each stack on the way. */
+/* Feeds folded stacks to a tree, reshaping each stack on the way. */
 #pragma once
 
-#include "folded/reader.h"
-#include "tree/tree.h"
+#include "profile/stack_sink.h"
+#include "profile/tree.h"
 
 /* Set the first group and zero the rest. */
 struct tree_builder {
@@ -16,6 +16,5 @@ struct tree_builder {
     ARRAY(uint32_t) names;
 };
 
-/* For folded_options.take, with the builder as its context and the tree's names. */
-void tree_builder_take(void *context, const struct folded_line *line);
+struct stack_sink tree_builder_sink(struct tree_builder *builder);
 void tree_builder_deinit(struct tree_builder *builder);

@@ -1,7 +1,8 @@
 /* Two profiles side by side, and the functions whose share grew from one to the other. */
 #pragma once
 
-#include "folded/reader.h"
+#include "profile/stack_sink.h"
+#include "profile/summary.h"
 
 enum side {
     SIDE_OLD,
@@ -13,10 +14,10 @@ struct pair {
     weight_t of[SIDES];
 };
 
-/* Zeroed is empty. Read each side into it through comparison_reading(). */
+/* Zeroed is empty. Read each side into it through comparison_sink(). */
 struct comparison {
     bool strip_hex; /* 0x7f12 becomes 0x... in names */
-    struct folded_summary summaries[SIDES];
+    struct profile_summary summaries[SIDES];
 
     enum side reading;
     struct interner given_names;
@@ -25,11 +26,10 @@ struct comparison {
     ARRAY(struct pair) weights; /* by stack id */
 };
 
-/* Sets the members of `options` that send its lines to one side. */
-void comparison_reading(struct comparison *comparison, enum side side,
-                        struct folded_options *options);
-/* "stack old new" lines, sorted. `normalise` scales the old weights to the new total. */
-void comparison_print(const struct comparison *comparison, bool normalise, struct writer *out);
+/* The sink for one side. It is good until the next call. */
+struct stack_sink comparison_sink(struct comparison *comparison, enum side side);
+/* An old weight as a part of the new total. Whole counts stay whole, as in difffolded.pl. */
+weight_t comparison_scale_to_new(const struct comparison *comparison, weight_t old);
 void comparison_deinit(struct comparison *comparison);
 
 struct growth {

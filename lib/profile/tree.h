@@ -4,20 +4,20 @@
  */
 #pragma once
 
-#include "folded/stacks.h"
+#include "profile/stacks.h"
 
 #define TREE_ROOT 0
 /* The name of a node that stands for its parent's own time, in an ordered tree. */
-#define TREE_GAP UINT32_MAX
+#define TREE_OWN_TIME UINT32_MAX
 #define TREE_NODE_LIMIT 25000000
 
-struct node {
+struct tree_node {
     uint32_t name, parent, first_child, next_sibling;
 };
 
 struct tree {
     struct interner names;
-    ARRAY(struct node) nodes;
+    ARRAY(struct tree_node) nodes;
     /* By node: its own weight while the tree is built, and after tree_finish() its total. */
     ARRAY(weight_t) totals, old_totals;
     bool ordered;  /* only neighbouring stacks merge, and children keep their order */
@@ -55,7 +55,7 @@ struct tree_walk {
 /* Moves on, into the node's children if `descend`. False at the end. */
 static inline bool tree_walk_next(const struct tree *tree, struct tree_walk *walk, bool descend)
 {
-    const struct node *nodes = tree->nodes.items;
+    const struct tree_node *nodes = tree->nodes.items;
     if (descend && nodes[walk->node].first_child) {
         walk->node = nodes[walk->node].first_child;
         walk->depth++;

@@ -1,14 +1,14 @@
 /*
  * Folding: stacks in, each distinct stack and its weight out.
  *
- * Stacks come from samples, through fold_sink(), or from folded text, through fold_add_folded().
+ * Stacks come from samples, through fold_sink(), or from folded text, through fold_stack_sink().
  * The result is the same however the samples were shared among threads.
  */
 #pragma once
 
-#include "folded/heading.h"
-#include "folded/naming.h"
-#include "folded/stacks.h"
+#include "profile/measure.h"
+#include "profile/naming.h"
+#include "profile/stack_sink.h"
 #include "samples/comments.h"
 
 struct fold_options {
@@ -32,11 +32,9 @@ struct sample_sink *fold_sink(struct fold *fold, const struct stream_info *info)
 /* Takes in the threads' parts. Call it after each input, so that they do not pile up. */
 void fold_gather(struct fold *fold);
 /* Reports what was left out, and says what the weights measure. */
-MUST_CHECK bool fold_finish_samples(struct fold *fold, struct heading *heading,
+MUST_CHECK bool fold_finish_samples(struct fold *fold, struct measure *measure,
                                     struct error *error);
 
-/* The ids that fold_add_folded() takes come from here. */
-struct interner *fold_names(struct fold *fold);
-void fold_add_folded(struct fold *fold, struct stack stack, weight_t weight);
+struct stack_sink fold_stack_sink(struct fold *fold);
 
-void fold_print(const struct fold *fold, struct writer *out);
+const struct stacks *fold_stacks(const struct fold *fold);

@@ -1,7 +1,7 @@
 /* Keeps a tree to a size that a browser can hold. */
 #pragma once
 
-#include "tree/tree.h"
+#include "profile/tree.h"
 
 #define NAME_MERGED "[narrow frames merged]"
 

@@ -1,4 +1,4 @@
-#include "tree/prune.h"
+#include "profile/tree_prune.h"
 
 #include <sys/param.h>
 
@@ -17,7 +17,7 @@ static size_t find_cut(const struct tree *tree, size_t limit, weight_t *cut)
 {
     ARRAY(weight_t) all = {0};
     for (uint32_t node = 1; node < tree->nodes.count; node++)
-        if (tree->nodes.items[node].name != TREE_GAP)
+        if (tree->nodes.items[node].name != TREE_OWN_TIME)
             array_push(&all, breadth(tree, node));
     size_t gone = all.count > limit ? all.count - limit : 0;
     if (gone) {
@@ -37,9 +37,9 @@ static void merge_children(struct tree *tree, uint32_t parent, weight_t cut, uin
     uint32_t merged = 0;
     tree->nodes.items[parent].first_child = 0;
     for (uint32_t child; (child = next);) {
-        struct node *nodes = tree->nodes.items;
+        struct tree_node *nodes = tree->nodes.items;
         next = nodes[child].next_sibling;
-        bool is_narrow = nodes[child].name != TREE_GAP && breadth(tree, child) <= cut;
+        bool is_narrow = nodes[child].name != TREE_OWN_TIME && breadth(tree, child) <= cut;
         if (is_narrow && merged && (!tree->ordered || merged == last)) {
             tree->totals.items[merged] += tree->totals.items[child];
             if (tree->old_totals.count)

@@ -1,8 +1,8 @@
-#include "tree/tree.h"
+#include "profile/tree.h"
 
 static uint32_t append_node(struct tree *tree, uint32_t parent, uint32_t name)
 {
-    array_push(&tree->nodes, (struct node){name, parent});
+    array_push(&tree->nodes, (struct tree_node){name, parent});
     array_push(&tree->totals, 0);
     return (uint32_t)tree->nodes.count - 1;
 }
@@ -10,7 +10,7 @@ static uint32_t append_node(struct tree *tree, uint32_t parent, uint32_t name)
 void tree_init(struct tree *tree, bool ordered)
 {
     *tree = (struct tree){.ordered = ordered};
-    append_node(tree, TREE_ROOT, TREE_GAP);
+    append_node(tree, TREE_ROOT, TREE_OWN_TIME);
 }
 
 void tree_deinit(struct tree *tree)
@@ -71,7 +71,7 @@ void tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t wei
         path[i] = node =
             (tree->ordered ? add_latest_child : find_child)(tree, node, stack.names[i]);
     if (tree->ordered)
-        node = add_latest_child(tree, node, TREE_GAP);
+        node = add_latest_child(tree, node, TREE_OWN_TIME);
 
     tree->totals.items[node] += weight;
     if (old_weight) {
@@ -101,7 +101,7 @@ static void sort_keys(child_keys *keys)
 static void order_children(struct tree *tree, uint32_t parent, const uint32_t *rank_of_name,
                            child_keys *keys)
 {
-    struct node *nodes = tree->nodes.items;
+    struct tree_node *nodes = tree->nodes.items;
     keys->count = 0;
     tree_each_child (child, tree, parent)
         array_push(keys,
@@ -109,7 +109,7 @@ static void order_children(struct tree *tree, uint32_t parent, const uint32_t *r
     sort_keys(keys);
 
     /* Time after the last child needs no node. */
-    if (keys->count && nodes[(uint32_t)array_last(keys)].name == TREE_GAP)
+    if (keys->count && nodes[(uint32_t)array_last(keys)].name == TREE_OWN_TIME)
         keys->count--;
     uint32_t *link = &nodes[parent].first_child;
     array_each (key, keys) {
@@ -121,7 +121,7 @@ static void order_children(struct tree *tree, uint32_t parent, const uint32_t *r
 
 void tree_sum(struct tree *tree)
 {
-    const struct node *nodes = tree->nodes.items;
+    const struct tree_node *nodes = tree->nodes.items;
     if (tree->old_totals.count)
         array_extend_zeroed(&tree->old_totals, tree->nodes.count);
     for (size_t node = tree->nodes.count - 1; node != TREE_ROOT; node--) {
@@ -141,7 +141,7 @@ void tree_finish(struct tree *tree)
         rank_of_name[sorted[rank]] = rank;
 
     child_keys keys = {0};
-    const struct node *nodes = tree->nodes.items;
+    const struct tree_node *nodes = tree->nodes.items;
     for (uint32_t node = (uint32_t)tree->nodes.count; node-- > 0;) {
         uint32_t child = nodes[node].first_child;
         if (child && (tree->ordered || nodes[child].next_sibling))

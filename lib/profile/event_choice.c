@@ -1,4 +1,4 @@
-#include "folded/event_choice.h"
+#include "profile/event_choice.h"
 
 #include "base/text.h"
 

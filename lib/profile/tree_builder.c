@@ -1,6 +1,6 @@
-#include "tree/builder.h"
+#include "profile/tree_builder.h"
 
-#include "folded/naming.h"
+#include "profile/naming.h"
 
 static bool is_base(const struct tree_builder *builder, uint32_t name)
 {
@@ -21,13 +21,13 @@ static uint32_t as_waker(struct interner *names, uint32_t name)
     return intern(names, buffer_str(&marked));
 }
 
-void tree_builder_take(void *context, const struct folded_line *line)
+static void take_stack(void *context, const struct weighted_stack *weighted)
 {
     struct tree_builder *builder = context;
     struct tree *tree = builder->tree;
-    struct stack stack = line->stack;
+    struct stack stack = weighted->stack;
     if (!builder->reverse && !builder->mark_wakers && !builder->base_count) {
-        tree_add(tree, stack, line->shared, line->weight, line->old_weight);
+        tree_add(tree, stack, weighted->shared, weighted->weight, weighted->old_weight);
         return;
     }
 
@@ -48,7 +48,12 @@ void tree_builder_take(void *context, const struct folded_line *line)
             in_waker && !is_divider ? as_waker(&tree->names, name) : name;
         in_waker |= is_divider;
     }
-    tree_add(tree, (struct stack){names, depth}, 0, line->weight, line->old_weight);
+    tree_add(tree, (struct stack){names, depth}, 0, weighted->weight, weighted->old_weight);
+}
+
+struct stack_sink tree_builder_sink(struct tree_builder *builder)
+{
+    return (struct stack_sink){&builder->tree->names, take_stack, builder};
 }
 
 void tree_builder_deinit(struct tree_builder *builder)

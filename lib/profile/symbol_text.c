@@ -1,4 +1,4 @@
-#include "folded/symbol_text.h"
+#include "profile/symbol_text.h"
 
 /* The length of "operator<<" and the like, whose punctuation brackets nothing; or 0. */
 static size_t operator_length(struct str text, size_t at)

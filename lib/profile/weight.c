@@ -1,4 +1,4 @@
-#include "folded/weight.h"
+#include "profile/weight.h"
 
 #include "base/text.h"
 

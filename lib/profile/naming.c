@@ -1,6 +1,6 @@
-#include "folded/naming.h"
+#include "profile/naming.h"
 
-#include "folded/symbol_text.h"
+#include "profile/symbol_text.h"
 
 /* Rewrites what was appended since `start`: a semicolon would split the frame in two. */
 static void tidy(struct buffer *out, size_t start)

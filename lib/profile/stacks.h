@@ -2,12 +2,23 @@
 #pragma once
 
 #include "base/intern.h"
-#include "base/writer.h"
-#include "folded/weight.h"
+#include "profile/weight.h"
 
 struct stack {
     const uint32_t *names;
     size_t depth;
+};
+
+/* Equal stacks have equal bytes. */
+static inline struct str stack_bytes(struct stack stack)
+{
+    return (struct str){(const char *)stack.names, stack.depth * sizeof *stack.names};
+}
+
+/* The same stack, added one or more times in a row. */
+struct stack_run {
+    weight_t weight;
+    uint32_t stack;
 };
 
 /* Zeroed is empty. */
@@ -15,11 +26,16 @@ struct stacks {
     struct interner names;
     struct interner sequences; /* a stack's id is that of its sequence */
     ARRAY(weight_t) weights;   /* by stack id */
+
+    bool ordered; /* keep `runs` too */
+    ARRAY(struct stack_run) runs;
 };
 
 /* Returns the stack's id. */
 uint32_t stacks_add(struct stacks *stacks, struct stack stack, weight_t weight);
 void stacks_add_all(struct stacks *stacks, const struct stacks *other);
+/* Drops the stacks, but not the names, whose ids stay good. */
+void stacks_clear(struct stacks *stacks);
 void stacks_deinit(struct stacks *stacks);
 
 static inline uint32_t stacks_count(const struct stacks *stacks)
@@ -32,13 +48,3 @@ static inline struct stack stacks_get(const struct stacks *stacks, uint32_t id)
     struct str bytes = interner_text(&stacks->sequences, id);
     return (struct stack){(const void *)bytes.ptr, bytes.len / sizeof(uint32_t)};
 }
-
-/* All stack ids, in the bytewise order of their text. The caller frees the result. */
-uint32_t *stacks_sorted_ids(const struct stacks *stacks);
-
-/* Appends "root;caller;leaf". */
-void stack_print(struct buffer *out, const struct interner *names, struct stack stack);
-/* Appends a line of folded text. */
-void stack_print_line(struct buffer *out, const struct interner *names, struct stack stack,
-                      weight_t weight);
-void stacks_print(const struct stacks *stacks, struct writer *out);

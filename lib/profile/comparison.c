@@ -1,4 +1,4 @@
-#include "tree/compare.h"
+#include "profile/comparison.h"
 
 #include <math.h>
 
@@ -34,29 +34,27 @@ static struct stack strip_hex(struct comparison *comparison, struct stack stack)
     return (struct stack){names, stack.depth};
 }
 
-static void take_line(void *context, const struct folded_line *line)
+static void take_stack(void *context, const struct weighted_stack *weighted)
 {
     struct comparison *comparison = context;
-    struct stack stack = comparison->strip_hex ? strip_hex(comparison, line->stack) : line->stack;
+    struct stack stack =
+        comparison->strip_hex ? strip_hex(comparison, weighted->stack) : weighted->stack;
     uint32_t id = stacks_add(&comparison->stacks, stack, 0);
     array_extend_zeroed(&comparison->weights, (size_t)id + 1);
-    comparison->weights.items[id].of[comparison->reading] += line->weight;
+    comparison->weights.items[id].of[comparison->reading] += weighted->weight;
 }
 
-void comparison_reading(struct comparison *comparison, enum side side,
-                        struct folded_options *options)
+struct stack_sink comparison_sink(struct comparison *comparison, enum side side)
 {
     comparison->reading = side;
-    options->columns = FOLDED_ONE_COUNT;
-    options->names = comparison->strip_hex ? &comparison->given_names : &comparison->stacks.names;
-    options->take = take_line;
-    options->context = comparison;
+    struct interner *names =
+        comparison->strip_hex ? &comparison->given_names : &comparison->stacks.names;
+    return (struct stack_sink){names, take_stack, comparison};
 }
 
-/* Whole counts stay whole, rounded down as difffolded.pl has it. */
-static weight_t normalised(const struct comparison *comparison, weight_t old)
+weight_t comparison_scale_to_new(const struct comparison *comparison, weight_t old)
 {
-    const struct folded_summary *sides = comparison->summaries;
+    const struct profile_summary *sides = comparison->summaries;
     weight_t product;
     if (!sides[SIDE_OLD].total)
         return old;
@@ -68,29 +66,10 @@ static weight_t normalised(const struct comparison *comparison, weight_t old)
                         (long double)sides[SIDE_NEW].total / (long double)sides[SIDE_OLD].total);
 }
 
-void comparison_print(const struct comparison *comparison, bool normalise, struct writer *out)
-{
-    const struct stacks *stacks = &comparison->stacks;
-    uint32_t *ids = stacks_sorted_ids(stacks);
-    for (uint32_t i = 0; i < stacks_count(stacks); i++) {
-        const weight_t *weights = comparison->weights.items[ids[i]].of;
-        stack_print(&out->buffer, &stacks->names, stacks_get(stacks, ids[i]));
-        buffer_add_char(&out->buffer, ' ');
-        weight_print(&out->buffer,
-                     normalise ? normalised(comparison, weights[SIDE_OLD]) : weights[SIDE_OLD],
-                     false);
-        buffer_add_char(&out->buffer, ' ');
-        weight_print(&out->buffer, weights[SIDE_NEW], false);
-        buffer_add_char(&out->buffer, '\n');
-        writer_drain(out);
-    }
-    free(ids);
-}
-
 void comparison_deinit(struct comparison *comparison)
 {
     for (size_t side = 0; side < SIDES; side++)
-        heading_deinit(&comparison->summaries[side].heading);
+        measure_deinit(&comparison->summaries[side].measure);
     interner_deinit(&comparison->given_names);
     array_deinit(&comparison->name_of_given);
     array_deinit(&comparison->names);
@@ -100,11 +79,11 @@ void comparison_deinit(struct comparison *comparison)
 
 double comparison_samples(const struct comparison *comparison, enum side side)
 {
-    const struct folded_summary *summary = &comparison->summaries[side];
-    if (heading_is_present(&summary->heading))
-        return summary->heading.period > 0 ? weight_value(summary->total) / summary->heading.period
+    const struct profile_summary *summary = &comparison->summaries[side];
+    if (measure_is_known(&summary->measure))
+        return summary->measure.period > 0 ? weight_value(summary->total) / summary->measure.period
                                            : 0;
-    return summary->has_fractions || folded_weights_are_periods(summary)
+    return summary->has_fractions || profile_weights_are_periods(summary)
                ? 0
                : weight_value(summary->total);
 }

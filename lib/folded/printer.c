@@ -1,0 +1,98 @@
+#include "folded/printer.h"
+
+#include "base/scan.h"
+
+/* The byte at `at` of the text that starts at frame `frame`, or -1 at the stack's end. */
+static int byte_of_text(struct stack stack, size_t frame, struct str name, size_t at)
+{
+    if (at < name.len)
+        return (unsigned char)name.ptr[at];
+    return frame + 1 < stack.depth ? ';' : -1;
+}
+
+static int compare_stacks(const void *left, const void *right, void *context)
+{
+    const struct stacks *stacks = context;
+    struct stack a = stacks_get(stacks, *(const uint32_t *)left);
+    struct stack b = stacks_get(stacks, *(const uint32_t *)right);
+    size_t frame = scan_common_prefix(stack_bytes(a), stack_bytes(b)) / sizeof *a.names;
+    if (frame == a.depth || frame == b.depth)
+        return THREE_WAY(a.depth, b.depth);
+
+    /* The names differ and hold no semicolon, so they settle it. */
+    struct str name_a = interner_text(&stacks->names, a.names[frame]);
+    struct str name_b = interner_text(&stacks->names, b.names[frame]);
+    size_t at = scan_common_prefix(name_a, name_b);
+    return byte_of_text(a, frame, name_a, at) - byte_of_text(b, frame, name_b, at);
+}
+
+/* All stack ids, in the bytewise order of their text. The caller frees the result. */
+static uint32_t *sorted_ids(const struct stacks *stacks)
+{
+    uint32_t count = stacks_count(stacks);
+    uint32_t *ids = memory_resize(NULL, count, sizeof *ids);
+    for (uint32_t id = 0; id < count; id++)
+        ids[id] = id;
+    qsort_r(ids, count, sizeof *ids, compare_stacks, (void *)stacks);
+    return ids;
+}
+
+void folded_print_stack(struct buffer *out, const struct interner *names, struct stack stack)
+{
+    for (size_t i = 0; i < stack.depth; i++) {
+        if (i)
+            buffer_add_char(out, ';');
+        buffer_add_str(out, interner_text(names, stack.names[i]));
+    }
+}
+
+void folded_print_line(struct buffer *out, const struct interner *names, struct stack stack,
+                       weight_t weight)
+{
+    folded_print_stack(out, names, stack);
+    buffer_add_char(out, ' ');
+    weight_print(out, weight, false);
+    buffer_add_char(out, '\n');
+}
+
+static void print_sorted(const struct stacks *stacks, struct writer *out)
+{
+    uint32_t *ids = sorted_ids(stacks);
+    for (uint32_t i = 0; i < stacks_count(stacks); i++) {
+        folded_print_line(&out->buffer, &stacks->names, stacks_get(stacks, ids[i]),
+                          stacks->weights.items[ids[i]]);
+        writer_drain(out);
+    }
+    free(ids);
+}
+
+void folded_print_stacks(const struct stacks *stacks, struct writer *out)
+{
+    if (!stacks->ordered)
+        print_sorted(stacks, out);
+    array_each (run, &stacks->runs) {
+        folded_print_line(&out->buffer, &stacks->names, stacks_get(stacks, run->stack),
+                          run->weight);
+        writer_drain(out);
+    }
+}
+
+void folded_print_comparison(const struct comparison *comparison, bool normalise,
+                             struct writer *out)
+{
+    const struct stacks *stacks = &comparison->stacks;
+    uint32_t *ids = sorted_ids(stacks);
+    for (uint32_t i = 0; i < stacks_count(stacks); i++) {
+        const weight_t *weights = comparison->weights.items[ids[i]].of;
+        weight_t old =
+            normalise ? comparison_scale_to_new(comparison, weights[SIDE_OLD]) : weights[SIDE_OLD];
+        folded_print_stack(&out->buffer, &stacks->names, stacks_get(stacks, ids[i]));
+        buffer_add_char(&out->buffer, ' ');
+        weight_print(&out->buffer, old, false);
+        buffer_add_char(&out->buffer, ' ');
+        weight_print(&out->buffer, weights[SIDE_NEW], false);
+        buffer_add_char(&out->buffer, '\n');
+        writer_drain(out);
+    }
+    free(ids);
+}

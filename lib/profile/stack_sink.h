@@ -1,0 +1,18 @@
+/* How stacks that are already folded reach their consumer, as samples do through a sample_sink. */
+#pragma once
+
+#include "profile/stacks.h"
+
+struct weighted_stack {
+    struct stack stack;
+    size_t shared; /* how many frames it begins with in common with the stack before */
+    weight_t weight;
+    weight_t old_weight; /* in a differential profile */
+};
+
+struct stack_sink {
+    struct interner *names; /* the producer adds to these, and its stacks are ids in them */
+    /* Called for each stack in order, but not always on the same thread. */
+    void (*take)(void *context, const struct weighted_stack *weighted);
+    void *context;
+};
