@@ -1,9 +1,9 @@
-#include "base/sniff.h"
 #include "calls/paths.h"
 #include "calls/trace_stat.h"
 #include "cli/filter.h"
 #include "cli/output.h"
 #include "folded/heading.h"
+#include "load/format.h"
 #include "samples/event_name.h"
 
 #include <inttypes.h>
@@ -130,9 +130,10 @@ static bool read_kernel_file(struct job *job, struct input *input, struct error 
 static bool read_input(void *context, struct input *input, struct error *error)
 {
     struct job *job = context;
-    if (!sniff_expect_text(input, error) || !input_peek(input, KIB, error))
+    bool is_trace_stat;
+    if (!format_detect(input, FORMAT_TRACE_STAT, &is_trace_stat, error))
         return false;
-    if (trace_stat_is_likely(buffer_str(&input->pending)))
+    if (is_trace_stat)
         return read_kernel_file(job, input, error);
     bool ok = sample_reader_read(&job->samples, input, &job->pairing.sink, error);
     pairing_finish(&job->pairing);
@@ -150,7 +151,7 @@ static bool read_calls(struct job *job, struct cli_words inputs, struct error *e
                            "set?");
     if (job->samples.info.producer && !job->samples.samples && !job->samples.lost)
         return fail(error, "no call was made while the trace ran, or none was selected");
-    if (!filter_check_samples(&job->samples, inputs, error))
+    if (!sample_reader_finish(&job->samples, error))
         return false;
     if (!pairing->edges)
         return fail(error, "none of the samples is an entry or an exit; record them with prec "

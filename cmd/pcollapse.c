@@ -2,7 +2,6 @@
 #include "cli/output.h"
 #include "folded/heading.h"
 #include "folded/printer.h"
-#include "import/importer.h"
 #include "profile/fold.h"
 
 enum {
@@ -82,13 +81,11 @@ struct job {
     struct fold_options options;
     ARRAY(const char *) skip_after;
     bool from_folded;
-    const struct importer *importer; /* NULL for samples and folded stacks */
     bool bare, wants_inlines;
     const char *output;
 
     struct fold *fold;
-    struct sample_reader samples;
-    struct measure measure;
+    struct loader loader;
 };
 
 static void take_naming_option(struct naming *naming, int key)
@@ -118,7 +115,7 @@ static void take_format(struct job *job, const char *argument)
         buffer_printf(&names, " %s", importers[i]->name);
     size_t choice = cli_choice(str_from(argument), buffer_cstr(&names));
     job->from_folded = choice == FOLDED;
-    job->importer = choice >= FIRST_IMPORTER ? importers[choice - FIRST_IMPORTER] : NULL;
+    job->loader.importer = choice >= FIRST_IMPORTER ? importers[choice - FIRST_IMPORTER] : NULL;
 }
 
 static void take_option(void *context, int key, const char *argument)
@@ -129,7 +126,7 @@ static void take_option(void *context, int key, const char *argument)
     job->options.count |= key == OPT_COUNT;
     job->options.no_recursion |= key == OPT_RECURSION;
     job->options.ordered |= key == OPT_ORDERED;
-    job->samples.strict |= key == OPT_STRICT;
+    job->loader.strict |= key == OPT_STRICT;
     job->bare |= key == OPT_BARE;
     if (key == OPT_INLINE || key == OPT_CONTEXT)
         job->wants_inlines = true;
@@ -140,53 +137,34 @@ static void take_option(void *context, int key, const char *argument)
     else if (key == OPT_FROM)
         take_format(job, argument);
     else if (key == 'j')
-        job->samples.threads = (unsigned)cli_integer(argument, 1, MOST_THREADS);
+        job->loader.threads = (unsigned)cli_integer(argument, 1, MOST_THREADS);
     else if (key == 'o')
         job->output = argument;
 }
 
-static bool read_samples(void *context, struct input *input, struct error *error)
+static bool read_input(void *context, struct input *input, struct error *error)
 {
     struct job *job = context;
-    bool is_folded;
-    if (!filter_input_is_folded(input, &is_folded, error))
-        return false;
-    if (is_folded)
-        return fail(error,
-                    "%s: no samples: these stacks are already folded; give them to pflame, "
-                    "or merge them with --from folded",
-                    input->name);
-    bool ok =
-        sample_reader_read(&job->samples, input, fold_sink(job->fold, &job->samples.info), error);
+    bool ok = loader_read(&job->loader, input, error);
     fold_gather(job->fold);
     return ok;
 }
 
-static bool read_dump(void *context, struct input *input, struct error *error)
+static bool collapse(struct job *job, struct cli_words inputs, struct writer *out,
+                     struct error *error)
 {
-    struct job *job = context;
-    return import_read(job->importer, job->options.event, &job->samples, input,
-                       fold_sink(job->fold, &job->samples.info), error);
-}
-
-static bool fold_samples(struct job *job, struct cli_words inputs, struct error *error)
-{
-    if (!filter_read(inputs, job->importer ? read_dump : read_samples, job, error))
+    struct loader *loader = &job->loader;
+    struct measure *measure = &loader->summary.measure;
+    if (job->from_folded)
+        loader->stack_sink = fold_stack_sink(job->fold);
+    else
+        loader->sample_sink = fold_sink(job->fold, &loader->samples.info);
+    if (!filter_read(inputs, read_input, job, error) || !loader_finish(loader, error) ||
+        (!job->from_folded && !fold_finish_samples(job->fold, measure, error)))
         return false;
-    if (job->importer && !job->samples.samples)
-        return fail(error, "no stacks: the input is empty, or is not from %s", job->importer->name);
-    return filter_check_samples(&job->samples, inputs, error) &&
-           fold_finish_samples(job->fold, &job->measure, error);
-}
-
-static bool fold_folded(struct job *job, struct cli_words inputs, struct error *error)
-{
-    struct profile_summary summary;
-    struct folded_options reading = {
-        .strict = job->samples.strict, .notices = &cli_notices, .sink = fold_stack_sink(job->fold)};
-    if (!filter_read_folded(inputs, &reading, &summary, error))
-        return false;
-    job->measure = summary.measure;
+    if (!job->bare)
+        heading_print(&out->buffer, measure);
+    folded_print_stacks(fold_stacks(job->fold), out);
     return true;
 }
 
@@ -199,8 +177,9 @@ static void settle_options(struct job *job)
         cli_usage_error(
             "folded stacks have no ids, objects, events or samples, so they take only --no-comm, "
             "--merge-threads, --short, --skip-after, --recursion and --ordered");
-    if (job->importer && !job->options.event)
-        job->options.event = job->importer->default_event;
+    if (job->loader.importer && !job->options.event)
+        job->options.event = job->loader.importer->default_event;
+    job->loader.wanted_event = job->options.event;
     job->options.skip_after = job->skip_after.items;
     job->options.skip_after_count = job->skip_after.count;
     if (job->wants_inlines)
@@ -213,7 +192,10 @@ int main(int argc, char **argv)
 {
     struct job job = {
         .options.notices = &cli_notices,
-        .samples = {.threads = cli_default_threads(MOST_DEFAULT_THREADS), .notices = &cli_notices},
+        .loader = {.threads = cli_default_threads(MOST_DEFAULT_THREADS),
+                   .notices = &cli_notices,
+                   .folded_refusal = "no samples: these stacks are already folded; give them to "
+                                     "pflame, or merge them with --from folded"},
     };
     struct cli_words inputs = filter_begin(cli_parse(&command, argc, argv, take_option, &job));
     settle_options(&job);
@@ -222,16 +204,11 @@ int main(int argc, char **argv)
     struct error error;
     output_open(&out, job.output);
     job.fold = fold_create(&job.options);
-    bool ok = (job.from_folded ? fold_folded : fold_samples)(&job, inputs, &error);
-    if (ok && !job.bare)
-        heading_print(&out.buffer, &job.measure);
-    if (ok)
-        folded_print_stacks(fold_stacks(job.fold), &out);
+    bool ok = collapse(&job, inputs, &out, &error);
     int status = output_finish(&out, ok, &error);
 
     fold_destroy(job.fold);
-    sample_reader_deinit(&job.samples);
-    measure_deinit(&job.measure);
+    loader_deinit(&job.loader);
     array_deinit(&job.skip_after);
     return status;
 }

@@ -61,18 +61,26 @@ static void take_option(void *context, int key, const char *argument)
     }
 }
 
+static bool load_side(struct job *job, enum side side, struct cli_words inputs, struct error *error)
+{
+    struct loader loader = {.strict = job->strict,
+                            .notices = &cli_notices,
+                            .stack_sink = comparison_sink(&job->comparison, side)};
+    bool ok = filter_load((struct cli_words){inputs.items + side, 1}, &loader, error);
+    /* The comparison takes over the summary's strings. */
+    job->comparison.summaries[side] = loader.summary;
+    loader.summary = (struct profile_summary){0};
+    loader_deinit(&loader);
+    return ok;
+}
+
 static bool compare(struct job *job, struct cli_words inputs, struct writer *out,
                     struct error *error)
 {
     struct profile_summary *summaries = job->comparison.summaries;
-    for (enum side side = 0; side < SIDES; side++) {
-        struct folded_options reading = {.strict = job->strict,
-                                         .notices = &cli_notices,
-                                         .sink = comparison_sink(&job->comparison, side)};
-        if (!filter_read_folded((struct cli_words){inputs.items + side, 1}, &reading,
-                                &summaries[side], error))
+    for (enum side side = 0; side < SIDES; side++)
+        if (!load_side(job, side, inputs, error))
             return false;
-    }
     if (!measure_check_alike(&summaries[SIDE_OLD].measure, &summaries[SIDE_NEW].measure,
                              inputs.items[SIDE_NEW], error))
         return false;

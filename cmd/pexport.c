@@ -1,4 +1,4 @@
-#include "cli/either.h"
+#include "cli/filter.h"
 #include "cli/output.h"
 #include "export/pprof.h"
 #include "export/sqlite.h"
@@ -29,24 +29,24 @@ static const struct cli_command command = {
     .option_count = COUNT_OF(options),
 };
 
-enum format {
-    FORMAT_SQLITE,
-    FORMAT_PPROF,
-    FORMAT_NONE
+enum export_format {
+    EXPORT_SQLITE,
+    EXPORT_PPROF,
+    EXPORT_NONE
 };
 
 struct job {
-    enum format format;
+    enum export_format format;
     const char *output;
-    struct either_reader reader;
+    struct loader loader;
 };
 
 static void take_option(void *context, int key, const char *argument)
 {
     struct job *job = context;
-    job->reader.samples.strict |= key == OPT_STRICT;
+    job->loader.strict |= key == OPT_STRICT;
     if (key == OPT_FORMAT)
-        job->format = (enum format)cli_choice(str_from(argument), "sqlite pprof");
+        job->format = (enum export_format)cli_choice(str_from(argument), "sqlite pprof");
     else if (key == 'o')
         job->output = argument;
 }
@@ -54,18 +54,18 @@ static void take_option(void *context, int key, const char *argument)
 static bool write_pprof(struct job *job, struct cli_words inputs, struct writer *out,
                         struct error *error)
 {
-    struct either_reader *reader = &job->reader;
+    struct loader *loader = &job->loader;
     struct pprof *pprof = pprof_create();
-    reader->sink = pprof_sink(pprof);
-    reader->folded_options.sink = pprof_stack_sink(pprof);
-    bool ok = either_read(reader, inputs, error) &&
-              pprof_write(pprof, &reader->samples.info, reader->folded ? &reader->summary : NULL,
+    loader->sample_sink = pprof_sink(pprof);
+    loader->stack_sink = pprof_stack_sink(pprof);
+    bool ok = filter_load(inputs, loader, error) &&
+              pprof_write(pprof, &loader->samples.info, loader->folded ? &loader->summary : NULL,
                           out, error);
     pprof_destroy(pprof);
     return ok;
 }
 
-/* Before the output is opened, which would wait for a FIFO's reader. */
+/* Before the output is opened, which would wait for a FIFO's loader. */
 static bool check_database_path(const char *path, struct error *error)
 {
     struct destination *destination =
@@ -84,9 +84,11 @@ static bool write_sqlite(struct job *job, struct cli_words inputs, struct writer
     struct database *database = database_create(out->fd, out->name, error);
     if (!database)
         return false;
-    struct sqlite_export *rows = sqlite_export_create(database, &job->reader.samples.info);
-    job->reader.sink = sqlite_export_sink(rows);
-    bool ok = either_read(&job->reader, inputs, error);
+    struct sqlite_export *rows = sqlite_export_create(database, &job->loader.samples.info);
+    job->loader.sample_sink = sqlite_export_sink(rows);
+    job->loader.folded_refusal =
+        "these are folded stacks, and this needs samples, from prec or pscript";
+    bool ok = filter_load(inputs, &job->loader, error);
     if (ok)
         sqlite_export_finish(rows, &cli_notices);
     ok = ok && database_finish(database, error);
@@ -97,20 +99,20 @@ static bool write_sqlite(struct job *job, struct cli_words inputs, struct writer
 
 int main(int argc, char **argv)
 {
-    struct job job = {.format = FORMAT_NONE, .reader.samples.notices = &cli_notices};
+    struct job job = {.format = EXPORT_NONE, .loader.notices = &cli_notices};
     struct cli_words inputs = filter_begin(cli_parse(&command, argc, argv, take_option, &job));
-    if (job.format == FORMAT_NONE)
+    if (job.format == EXPORT_NONE)
         cli_usage_error("say which format to write: --format sqlite or --format pprof");
-    if (!job.output && (job.format == FORMAT_SQLITE || isatty(STDOUT_FILENO)))
+    if (!job.output && (job.format == EXPORT_SQLITE || isatty(STDOUT_FILENO)))
         cli_usage_error("name the file to write with -o");
 
     struct writer out;
     struct error error;
-    if (job.format == FORMAT_SQLITE && !check_database_path(job.output, &error))
+    if (job.format == EXPORT_SQLITE && !check_database_path(job.output, &error))
         return cli_failure(&error);
     output_open(&out, job.output);
     bool ok =
-        (job.format == FORMAT_SQLITE ? write_sqlite : write_pprof)(&job, inputs, &out, &error);
-    either_reader_deinit(&job.reader);
+        (job.format == EXPORT_SQLITE ? write_sqlite : write_pprof)(&job, inputs, &out, &error);
+    loader_deinit(&job.loader);
     return output_finish(&out, ok, &error);
 }

@@ -91,7 +91,7 @@ static const struct cli_command command = {
 
 struct settings {
     struct flame_options flame;
-    struct folded_options reading;
+    struct loader loader;
     struct tree_builder builder;
     ARRAY(const char *) bases;
     bool flame_chart;
@@ -149,13 +149,13 @@ static void take_option(void *context, int key, const char *argument)
     flame->negate |= key == OPT_NEGATE;
     flame->reversed |= key == OPT_REVERSE;
     settings->flame_chart |= key == OPT_FLAMECHART;
-    settings->reading.strict |= key == OPT_STRICT;
+    settings->loader.strict |= key == OPT_STRICT;
     if (key == OPT_HASH || key == OPT_RANDOM)
         flame->shading = key == OPT_HASH ? SHADING_PREFIX : SHADING_RANDOM;
     else if (key == OPT_CP)
         flame->palette_file = "palette.map";
     else if (key == OPT_DIFF || key == OPT_NO_DIFF)
-        settings->reading.columns = key == OPT_DIFF ? FOLDED_TWO_COUNTS : FOLDED_ONE_COUNT;
+        settings->loader.columns = key == OPT_DIFF ? FOLDED_TWO_COUNTS : FOLDED_ONE_COUNT;
     else if (key == OPT_BASE)
         array_push(&settings->bases, argument);
     else if (key == 'o')
@@ -174,17 +174,17 @@ static bool draw(struct settings *settings, struct cli_words inputs, struct writ
     settings->builder.bases = settings->bases.items;
     settings->builder.base_count = settings->bases.count;
     settings->builder.mark_wakers = settings->flame.palette == PALETTE_CHAIN;
-    settings->reading.sink = tree_builder_sink(&settings->builder);
+    settings->loader.stack_sink = tree_builder_sink(&settings->builder);
 
-    struct profile_summary summary = {0};
-    bool ok = filter_read_folded(inputs, &settings->reading, &summary, error);
-    if (ok && summary.is_differential && settings->reading.columns == FOLDED_DETECT)
+    const struct profile_summary *summary = &settings->loader.summary;
+    bool ok = filter_load(inputs, &settings->loader, error);
+    if (ok && summary->is_differential && settings->loader.columns == FOLDED_DETECT)
         notice(&cli_notices,
                "every line has two counts, so the graph is differential; --no-diff says otherwise");
     if (ok)
         tree_finish(&tree);
-    ok = ok && flame_write_svg(&tree, &summary, &settings->flame, out, error);
-    measure_deinit(&summary.measure);
+    ok = ok && flame_write_svg(&tree, summary, &settings->flame, out, error);
+    loader_deinit(&settings->loader);
     tree_builder_deinit(&settings->builder);
     tree_deinit(&tree);
     return ok;
@@ -193,7 +193,7 @@ static bool draw(struct settings *settings, struct cli_words inputs, struct writ
 int main(int argc, char **argv)
 {
     struct settings settings = {.flame = FLAME_DEFAULTS,
-                                .reading = {.columns = FOLDED_DETECT, .notices = &cli_notices}};
+                                .loader = {.columns = FOLDED_DETECT, .notices = &cli_notices}};
     settings.flame.notices = &cli_notices;
     struct cli_words inputs = filter_begin(cli_parse(&command, argc, argv, take_option, &settings));
 

@@ -1,4 +1,4 @@
-#include "cli/either.h"
+#include "cli/filter.h"
 #include "cli/output.h"
 #include "folded/heading.h"
 #include "preport/live_table.h"
@@ -59,7 +59,7 @@ struct job {
     const char *output;
 
     struct profile profile;
-    struct either_reader reader;
+    struct loader loader;
 };
 
 static void take_sort(struct sort_order *order, struct str list)
@@ -117,7 +117,7 @@ static void take_option(void *context, int key, const char *argument)
     job->hide_kernel |= key == 'K';
     job->hide_user |= key == 'U';
     job->live |= key == OPT_LIVE;
-    job->reader.samples.strict |= key == OPT_STRICT;
+    job->loader.strict |= key == OPT_STRICT;
     job->has_children |= key == OPT_CHILDREN || key == OPT_NO_CHILDREN;
     if (key == OPT_CHILDREN || key == OPT_NO_CHILDREN)
         job->style.graph.children = key == OPT_CHILDREN;
@@ -179,19 +179,18 @@ static void report_missing_keys(const struct job *job)
 static bool report(struct job *job, struct cli_words inputs, struct writer *out,
                    struct error *error)
 {
-    job->reader.sink = &job->profile.sink;
-    job->reader.folded_options.sink =
-        (struct stack_sink){&job->profile.folded_names, take_folded, job};
-    if (!either_read(&job->reader, inputs, error))
+    job->loader.sample_sink = &job->profile.sink;
+    job->loader.stack_sink = (struct stack_sink){&job->profile.folded_names, take_folded, job};
+    if (!filter_load(inputs, &job->loader, error))
         return false;
     report_missing_keys(job);
-    heading_print(&out->buffer, &job->reader.summary.measure);
-    job->style.show_samples &= !job->reader.folded;
-    if (job->reader.folded && job->style.graph.value == GRAPH_COUNT)
+    heading_print(&out->buffer, &job->loader.summary.measure);
+    job->style.show_samples &= !job->loader.folded;
+    if (job->loader.folded && job->style.graph.value == GRAPH_COUNT)
         job->style.graph.value = GRAPH_PERIOD;
-    if (!job->reader.folded)
+    if (!job->loader.folded)
         buffer_printf(&out->buffer, "# Total Lost Samples: %" PRIu64 "\n#\n",
-                      job->reader.samples.lost);
+                      job->loader.samples.lost);
     array_each (section, &job->profile.sections) {
         buffer_add_text(&out->buffer, section == job->profile.sections.items ? "" : "\n");
         section_tally(section, &job->profile);
@@ -200,11 +199,18 @@ static bool report(struct job *job, struct cli_words inputs, struct writer *out,
     return true;
 }
 
+static bool report_live(struct job *job, struct cli_words inputs, struct writer *out,
+                        struct error *error)
+{
+    struct live_options live = {job->style, job->interval_ns, job->loader.strict};
+    return live_table_run(inputs, &job->profile, &live, out, error);
+}
+
 int main(int argc, char **argv)
 {
     struct job job = {.style.graph = {.type = GRAPH_ABSOLUTE, .threshold = 0.5},
                       .interval_ns = NS_PER_S,
-                      .reader.samples.notices = &cli_notices};
+                      .loader.notices = &cli_notices};
     struct cli_words operands = cli_parse(&command, argc, argv, take_option, &job);
     for (size_t i = 0; i < operands.count; i++)
         array_push(&job.files, operands.items[i]);
@@ -214,11 +220,10 @@ int main(int argc, char **argv)
     struct writer out;
     struct error error;
     output_open(&out, job.output);
-    bool ok = job.live ? live_table_run(inputs, &job.reader.samples, &job.profile, job.style,
-                                        job.interval_ns, &out, &error)
-                       : report(&job, inputs, &out, &error);
+    bool ok =
+        job.live ? report_live(&job, inputs, &out, &error) : report(&job, inputs, &out, &error);
     int status = output_finish(&out, ok, &error);
-    either_reader_deinit(&job.reader);
+    loader_deinit(&job.loader);
     profile_deinit(&job.profile);
     array_deinit(&job.files);
     return status;

@@ -1,8 +1,8 @@
 #include "base/file.h"
-#include "base/sniff.h"
 #include "cli/filter.h"
 #include "cli/output.h"
 #include "cli/replay.h"
+#include "load/format.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -136,15 +136,16 @@ static void take_option(void *context, int key, const char *argument)
 static bool read_input(void *context, struct input *input, struct error *error)
 {
     struct job *job = context;
-    if (!input_peek(input, SNIFF_SIZE, error))
+    bool is_recording;
+    if (!format_detect(input, FORMAT_RECORDING, &is_recording, error))
         return false;
-    if (sniff_is_recording(buffer_str(&input->pending))) {
+    if (is_recording) {
         job->result = replay_run(&job->replay, input, &job->stream, error);
         return job->result != REPLAY_FAILED;
     }
     job->stream.header_only = job->replay.header_only;
     return sample_reader_read(&job->text, input, stream_sink(&job->stream), error) &&
-           filter_check_samples(&job->text, job->inputs, error);
+           sample_reader_finish(&job->text, error);
 }
 
 static void choose_input(struct job *job, struct cli_words operands)

@@ -1,12 +1,9 @@
 #include "cli/filter.h"
 
-#include "base/sniff.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
-#include "folded/lines.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -90,62 +87,12 @@ bool filter_read(struct cli_words inputs, filter_read_fn *read, void *context, s
     return ok;
 }
 
-void filter_report_lost(uint64_t lost, uint64_t kept)
+static bool load_input(void *loader, struct input *input, struct error *error)
 {
-    if (lost)
-        notice(&cli_notices,
-               "%" PRIu64 " sample%s lost while recording, beside %" PRIu64
-               " kept; record with a larger -m or a lower -F",
-               lost, lost == 1 ? " was" : "s were", kept);
+    return loader_read(loader, input, error);
 }
 
-bool filter_check_samples(const struct sample_reader *reader, struct cli_words inputs,
-                          struct error *error)
+bool filter_load(struct cli_words inputs, struct loader *loader, struct error *error)
 {
-    const char *name = inputs.items[inputs.count - 1];
-    if (strcmp(name, "-") == 0)
-        name = "stdin";
-    filter_report_lost(reader->lost, reader->samples);
-    if (reader->samples)
-        return true;
-    if (reader->junk.count)
-        return fail(error,
-                    "%s:%" PRIu64 ": no samples; expected the text of prec, pscript or "
-                    "perf script, not: %s",
-                    name, reader->junk.first_line, reader->junk.first_text);
-    if (reader->info.producer)
-        return fail(error,
-                    "%s: no samples: none were taken or selected; a target that is idle or "
-                    "very brief needs prec --wall or a higher -F",
-                    name);
-    return fail(error, "%s: no samples: the input is empty", name);
-}
-
-static bool read_folded(void *reader, struct input *input, struct error *error)
-{
-    return folded_reader_read(reader, input, error);
-}
-
-bool filter_read_folded(struct cli_words inputs, const struct folded_options *options,
-                        struct profile_summary *summary, struct error *error)
-{
-    struct folded_reader *reader = folded_reader_create(options);
-    bool ok = filter_read(inputs, read_folded, reader, error) &&
-              folded_reader_finish(reader, summary, error);
-    folded_reader_destroy(reader);
-    return ok;
-}
-
-bool filter_input_is_folded(struct input *input, bool *is_folded, struct error *error)
-{
-    const size_t probe_size = 16 * KIB;
-    if (!sniff_expect_text(input, error) || !input_peek(input, probe_size, error))
-        return false;
-    struct str start = buffer_str(&input->pending);
-    /* One folded line can be longer than the probe. */
-    *is_folded = !sample_text_is_likely(str_head(start, probe_size)) &&
-                 (folded_text_is_likely(str_head(start, probe_size)) ||
-                  (start.len >= probe_size && str_find_char(str_head(start, probe_size), ';') &&
-                   !str_find(start, STR("\n\n"))));
-    return true;
+    return filter_read(inputs, load_input, loader, error) && loader_finish(loader, error);
 }

@@ -70,7 +70,7 @@ static bool resolve(const struct replay_request *request, struct input *input,
     resolver_destroy(resolver);
     if (ok) {
         stream_end(stream, &totals);
-        filter_report_lost(totals.lost, totals.samples);
+        samples_report_lost(&cli_notices, totals.lost, totals.samples);
     }
     return ok;
 }

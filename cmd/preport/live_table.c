@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/filter.h"
+#include "load/format.h"
 #include "preport/screen.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ enum {
 struct live_table {
     struct sample_sink sink;
     struct cli_words inputs;
-    struct sample_reader *reader;
+    struct sample_reader reader;
     int ended_fd;
     bool read_all;
     struct error error;
@@ -52,7 +53,8 @@ static void take_loss(struct sample_sink *sink, const struct loss *loss)
 static bool read_input(void *context, struct input *input, struct error *error)
 {
     struct live_table *live = context;
-    return sample_reader_read(live->reader, input, &live->sink, error);
+    return format_expect_text(input, error) &&
+           sample_reader_read(&live->reader, input, &live->sink, error);
 }
 
 static void *read_all(void *context)
@@ -111,33 +113,39 @@ static enum screen_event show_until_end(struct live_table *live, struct table_st
     return event;
 }
 
-bool live_table_run(struct cli_words inputs, struct sample_reader *reader, struct profile *profile,
-                    struct table_style style, uint64_t interval_ns, struct writer *out,
-                    struct error *error)
+/* What is said while the other screen is up would go with it, so the reader has been quiet. */
+static bool finish_reading(struct live_table *live, struct error *error)
+{
+    *error = live->error;
+    live->reader.notices = &cli_notices;
+    return live->read_all && sample_reader_finish(&live->reader, error) &&
+           junk_report(&live->reader.junk, "input", false, &cli_notices, error);
+}
+
+bool live_table_run(struct cli_words inputs, struct profile *profile,
+                    const struct live_options *options, struct writer *out, struct error *error)
 {
     SCOPED_FD ended_fd = eventfd(0, EFD_CLOEXEC);
     struct live_table live = {.sink = {.sample = take_sample, .loss = take_loss},
                               .inputs = inputs,
-                              .reader = reader,
+                              .reader.strict = options->strict,
                               .ended_fd = ended_fd,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .profile = profile};
+    struct table_style style = options->style;
     style.graph.type = GRAPH_NONE;
     style.percent_limit = fmax(style.percent_limit, FAINTEST_PERCENT);
-    /* What is said while the other screen is up would go with it. */
-    const struct notices *notices = reader->notices;
-    reader->notices = NULL;
     pthread_t thread;
     int errnum = pthread_create(&thread, NULL, read_all, &live);
     if (errnum)
         return fail_errno(error, errnum, "cannot start a thread");
-    if (show_until_end(&live, style, interval_ns, out) == SCREEN_QUIT)
+    if (show_until_end(&live, style, options->interval_ns, out) == SCREEN_QUIT)
         _exit(EXIT_SUCCESS);
 
     pthread_join(thread, NULL);
-    *error = live.error;
-    if (!live.read_all || !filter_check_samples(reader, inputs, error))
-        return false;
-    refresh(&live, style, PLAIN_ROWS, 0, &out->buffer);
-    return junk_report(&reader->junk, "input", false, notices, error);
+    bool ok = finish_reading(&live, error);
+    if (ok)
+        refresh(&live, style, PLAIN_ROWS, 0, &out->buffer);
+    sample_reader_deinit(&live.reader);
+    return ok;
 }

@@ -3,9 +3,14 @@
 
 #include "cli/cli.h"
 #include "report/table.h"
-#include "samples/reader.h"
+
+struct live_options {
+    struct table_style style;
+    uint64_t interval_ns; /* between redraws */
+    bool strict;          /* lines that make no sense are a failure */
+};
 
 /* Returns when the input has ended, with the last table in `out`. Exits if the user presses q. */
-MUST_CHECK bool live_table_run(struct cli_words inputs, struct sample_reader *reader,
-                               struct profile *profile, struct table_style style,
-                               uint64_t interval_ns, struct writer *out, struct error *error);
+MUST_CHECK bool live_table_run(struct cli_words inputs, struct profile *profile,
+                               const struct live_options *options, struct writer *out,
+                               struct error *error);

@@ -3,6 +3,8 @@
 
 #include "base/buffer.h"
 
+#define BYTE_ORDER_MARK STR("\xef\xbb\xbf")
+
 /* Appends `text`, with control characters and invalid UTF-8 spelt as \xNN. */
 void text_add_printable(struct buffer *out, struct str text);
 /* The same in double quotes, with " and \ escaped, as JSON has a string. */

@@ -1,21 +1,7 @@
 #include "calls/trace_stat.h"
 
+#include "load/format.h"
 #include "profile/weight.h"
-
-static bool is_heading(struct str line)
-{
-    return str_equal(str_take_word(&line), STR("Function")) &&
-           str_equal(str_take_word(&line), STR("Hit"));
-}
-
-bool trace_stat_is_likely(struct str start)
-{
-    const int most_lines_above = 4;
-    for (int i = 0; i < most_lines_above; i++)
-        if (is_heading(str_take_until(&start, '\n')))
-            return true;
-    return false;
-}
 
 static bool take_microseconds(struct str *line, double *value)
 {
@@ -69,7 +55,7 @@ void trace_stat_add(struct statistics *statistics, struct pairing *pairing, cons
 
     for (uint64_t number = 1; text.len; number++) {
         struct str line = str_trim(str_take_until(&text, '\n'));
-        if (line.len && !is_heading(line) && !str_starts(line, STR("---")) &&
+        if (line.len && !format_is_trace_stat_heading(line) && !str_starts(line, STR("---")) &&
             !add_row(statistics, pairing, statistics->grouping == GROUP_CPU ? (uint32_t)cpu : 0,
                      line))
             junk_add(junk, number, line);

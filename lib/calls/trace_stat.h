@@ -6,8 +6,6 @@
 #include "base/junk.h"
 #include "calls/statistics.h"
 
-bool trace_stat_is_likely(struct str start);
-
 /* Pools a whole file with what is there. The number that `name` ends in is its CPU. */
 void trace_stat_add(struct statistics *statistics, struct pairing *pairing, const char *name,
                     struct str text, struct junk *junk);

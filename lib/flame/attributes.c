@@ -1,7 +1,7 @@
 #include "flame/attributes.h"
 
 #include "base/file.h"
-#include "base/sniff.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "flame/palette_map.h"
 
 #include "base/file.h"
-#include "base/sniff.h"
+#include "base/text.h"
 #include "base/writer.h"
 
 #include <errno.h>

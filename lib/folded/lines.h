@@ -34,6 +34,13 @@ struct folded_lines {
 void folded_lines_cut(struct folded_lines *lines, struct str text, bool two_counts);
 void folded_lines_deinit(struct folded_lines *lines);
 
+enum folded_line_kind {
+    FOLDED_LINE_STACK,
+    FOLDED_LINE_COMMENT, /* or blank */
+    FOLDED_LINE_JUNK,
+};
+
+/* Takes the first line of `text`. Of a stack's line, `stack` is all but the last count. */
+enum folded_line_kind folded_take_line(struct str *text, struct str *stack);
+/* Whether any stack in it has one count and not two. */
 bool folded_text_has_single_count(struct str text);
-/* Whether the start of an input is folded text. */
-bool folded_text_is_likely(struct str start);

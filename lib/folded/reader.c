@@ -1,16 +1,14 @@
 #include "folded/reader.h"
 
 #include "base/cursor.h"
-#include "base/sniff.h"
 #include "base/spool.h"
 #include "folded/heading.h"
 #include "folded/lines.h"
-#include "samples/reader.h"
+#include "samples/sample.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 
-#define PROBE_SIZE (64 * KIB)
 #define HELD_IN_MEMORY (32 * MIB)
 #define WORTH_A_THREAD MIB
 
@@ -209,13 +207,6 @@ static bool read_blocks(struct folded_reader *reader, struct input *input, struc
 
 bool folded_reader_read(struct folded_reader *reader, struct input *input, struct error *error)
 {
-    if (!sniff_expect_text(input, error) || !input_peek(input, PROBE_SIZE, error))
-        return false;
-    struct str start = str_head(buffer_str(&input->pending), PROBE_SIZE);
-    if (!folded_text_is_likely(start) && sample_text_is_likely(start))
-        return fail(error, "%s: these are samples, not folded stacks; pipe them through pcollapse",
-                    input->name);
-
     array_push(&reader->sources, (struct source){.name = input->name});
     return read_blocks(reader, input, error);
 }

@@ -1,6 +1,5 @@
 #include "import/importer.h"
 
-#include "base/sniff.h"
 #include "import/parser.h"
 
 extern const struct importer bpftrace_importer, dtrace_importer, gdb_importer, jstack_importer;
@@ -35,10 +34,9 @@ bool import_read(const struct importer *importer, const char *wanted_event,
     struct block block = {0};
     SCOPED_BUFFER(plain);
     reader->junk = (struct junk){0};
-    parser.failed = !sniff_expect_text(input, error);
+    reader->input_name = input->name;
     do {
-        parser.failed =
-            parser.failed || !input_next_block(input, &block, input_cut_at_line, NULL, error);
+        parser.failed = !input_next_block(input, &block, input_cut_at_line, NULL, error);
         for (struct str text = block.text; text.len && !parser.failed;) {
             struct str line = str_trim_right(without_colours(str_take_until(&text, '\n'), &plain));
             parser.line++;

@@ -1,8 +1,8 @@
 #include "samples/parser.h"
 
 #include "base/scan.h"
-#include "base/sniff.h"
 #include "base/table.h"
+#include "base/text.h"
 #include "samples/frame_kind.h"
 #include "samples/frame_line.h"
 

@@ -1,10 +1,8 @@
 #include "samples/reader.h"
 
-#include "base/scan.h"
-#include "base/sniff.h"
-#include "samples/frame_line.h"
 #include "samples/parser.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 
 /* How much is searched for a header with a time, before settling for a weaker anchor. */
@@ -141,7 +139,7 @@ bool sample_reader_read(struct sample_reader *reader, struct input *input, struc
     struct job job = {.input = input,
                       .read_lock = PTHREAD_MUTEX_INITIALIZER,
                       .result_lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!sniff_expect_text(input, error) || !find_anchor(input, &job.anchor, error))
+    if (!find_anchor(input, &job.anchor, error))
         return false;
 
     unsigned threads = reader->threads ? reader->threads : 1;
@@ -158,6 +156,7 @@ bool sample_reader_read(struct sample_reader *reader, struct input *input, struc
 
     reader->samples += job.samples;
     reader->lost += job.lost;
+    reader->input_name = input->name;
     reader->junk = collect_junk(&job);
     if (job.too_deep_at)
         error_set(&job.error, 0, SAMPLE_TOO_DEEP, input->name,
@@ -172,20 +171,26 @@ bool sample_reader_read(struct sample_reader *reader, struct input *input, struc
            junk_report(&reader->junk, input->name, reader->strict, reader->notices, error);
 }
 
+bool sample_reader_finish(const struct sample_reader *reader, struct error *error)
+{
+    const char *name = reader->input_name;
+    samples_report_lost(reader->notices, reader->lost, reader->samples);
+    if (reader->samples)
+        return true;
+    if (reader->junk.count)
+        return fail(error,
+                    "%s:%" PRIu64 ": no samples; expected the text of prec, pscript or "
+                    "perf script, not: %s",
+                    name, reader->junk.first_line, reader->junk.first_text);
+    if (reader->info.producer)
+        return fail(error,
+                    "%s: no samples: none were taken or selected; a target that is idle or "
+                    "very brief needs prec --wall or a higher -F",
+                    name);
+    return fail(error, "%s: no samples: the input is empty", name);
+}
+
 void sample_reader_deinit(struct sample_reader *reader)
 {
     stream_info_deinit(&reader->info);
-}
-
-bool sample_text_is_likely(struct str start)
-{
-    if (str_starts(start, STR(COMMENT_RULE)) || header_line_find_anchor(start) != ANCHOR_NONE)
-        return true;
-    while (start.len) {
-        struct str line = scan_take_until(&start, '\n');
-        struct frame frame;
-        if (str_starts(line, STR("\t")) && frame_line_parse(line, &frame))
-            return true;
-    }
-    return false;
 }

@@ -13,13 +13,13 @@ struct sample_reader {
 
     struct stream_info info; /* complete by the time of the first sample */
     uint64_t samples, lost;
-    struct junk junk; /* of the last input */
+    const char *input_name; /* these two are of the last input */
+    struct junk junk;
 };
 
-/* An input with no samples is not a failure here. Its junk is left for the caller to explain. */
+/* An input with no samples is not a failure yet. The input's name must outlive the reader. */
 MUST_CHECK bool sample_reader_read(struct sample_reader *reader, struct input *input,
                                    struct sample_sink *sink, struct error *error);
+/* After the last input: says what is missing, and fails, saying why, if there were no samples. */
+MUST_CHECK bool sample_reader_finish(const struct sample_reader *reader, struct error *error);
 void sample_reader_deinit(struct sample_reader *reader);
-
-/* Whether the start of an input is samples text. */
-bool sample_text_is_likely(struct str start);

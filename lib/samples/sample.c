@@ -1,9 +1,20 @@
 #include "samples/sample.h"
 
+#include <inttypes.h>
+
 const struct frame *sample_host_frame(const struct sample *sample)
 {
     size_t host = 0;
     while (host + 1 < sample->depth && sample->frames[host]->kind == FRAME_INLINED)
         host++;
     return sample->depth ? sample->frames[host] : NULL;
+}
+
+void samples_report_lost(const struct notices *notices, uint64_t lost, uint64_t kept)
+{
+    if (lost)
+        notice(notices,
+               "%" PRIu64 " sample%s lost while recording, beside %" PRIu64
+               " kept; record with a larger -m or a lower -F",
+               lost, lost == 1 ? " was" : "s were", kept);
 }

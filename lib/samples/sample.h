@@ -125,3 +125,6 @@ static inline enum frame_kind frame_code_kind(const struct frame *frame)
 
 /* The function that was running, which any calls inlined in it come before. NULL with no frames. */
 const struct frame *sample_host_frame(const struct sample *sample);
+
+/* Says nothing if none was lost. */
+void samples_report_lost(const struct notices *notices, uint64_t lost, uint64_t kept);

@@ -1,8 +1,8 @@
 /* Folded text, into pflame, pdiff and pcollapse --from folded. */
 #include "../folding.h"
+#include "../formats.h"
 
 #include "flame/svg.h"
-#include "folded/lines.h"
 #include "folded/reader.h"
 #include "profile/comparison.h"
 #include "profile/tree_builder.h"
@@ -88,6 +88,6 @@ static void as_pcollapse(struct str bytes, uint64_t *choices)
 static void fuzz(struct str bytes, uint64_t *choices)
 {
     static void (*const filters[])(struct str, uint64_t *) = {as_pflame, as_pdiff, as_pcollapse};
-    folded_text_is_likely(bytes);
+    check_formats(bytes);
     filters[choose_below(choices, COUNT_OF(filters))](bytes, choices);
 }

@@ -1,5 +1,6 @@
 /* Samples text, into each of the filters that read it. */
 #include "../folding.h"
+#include "../formats.h"
 
 #include "calls/paths.h"
 #include "calls/statistics.h"
@@ -100,7 +101,7 @@ static void fuzz(struct str bytes, uint64_t *choices)
                                                     as_pcalls_summary, as_pcalls_graph, as_pexport};
     SCOPED_OUTPUT(out);
     struct job job = {.input = input_holding(bytes), .out = &out, .choices = choices};
-    sample_text_is_likely(bytes);
+    check_formats(bytes);
     filters[choose_below(choices, COUNT_OF(filters))](&job);
     sample_reader_deinit(&job.reader);
     input_close(&job.input);

@@ -1,5 +1,5 @@
 /* The files of the kernel's function profiler. */
-#include "../fuzz.h"
+#include "../formats.h"
 
 #include "calls/trace_stat.h"
 
@@ -12,7 +12,7 @@ static void fuzz(struct str bytes, uint64_t *choices)
     struct junk junk = {0};
     statistics_init(&statistics, choose(choices) ? GROUP_CPU : GROUP_ALL);
     pairing_init(&pairing, &info, &statistics.observer);
-    trace_stat_is_likely(bytes);
+    check_formats(bytes);
     trace_stat_add(&statistics, &pairing, "function0", bytes, &junk);
     trace_stat_add(&statistics, &pairing, "function1", bytes, &junk);
     statistics_print_profile(&statistics, &pairing, choose(choices) ? "," : NULL, &out);
