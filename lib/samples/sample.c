@@ -13,8 +13,6 @@ const struct frame *sample_host_frame(const struct sample *sample)
 void samples_report_lost(const struct notices *notices, uint64_t lost, uint64_t kept)
 {
     if (lost)
-        notice(notices,
-               "%" PRIu64 " sample%s lost while recording, beside %" PRIu64
-               " kept; record with a larger -m or a lower -F",
-               lost, lost == 1 ? " was" : "s were", kept);
+        notice(notices, "%" PRIu64 " sample%s lost while recording, beside %" PRIu64 " kept", lost,
+               lost == 1 ? " was" : "s were", kept);
 }

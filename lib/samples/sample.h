@@ -126,5 +126,5 @@ static inline enum frame_kind frame_code_kind(const struct frame *frame)
 /* The function that was running, which any calls inlined in it come before. NULL with no frames. */
 const struct frame *sample_host_frame(const struct sample *sample);
 
-/* Says nothing if none was lost. */
+/* Says how many were lost, if any. Only the recorder knew why, so this gives no advice. */
 void samples_report_lost(const struct notices *notices, uint64_t lost, uint64_t kept);
