@@ -149,7 +149,9 @@ static bool read_calls(struct job *job, struct cli_words inputs, struct error *e
         return job->statistics.all.count ||
                fail(error, "the kernel's profiler lists no function; was function_profile_enabled "
                            "set?");
-    if (job->samples.info.producer && !job->samples.samples && !job->samples.lost)
+    bool is_complete =
+        job->samples.info.producer && !job->samples.lost && !job->samples.cut_inputs.count;
+    if (is_complete && !job->samples.samples)
         return fail(error, "no call was made while the trace ran, or none was selected");
     if (!sample_reader_finish(&job->samples, error))
         return false;

@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+#define FORMAT_NAME "pflame-samples"
+#define TOTALS_START "# totals : "
+
 void stream_info_deinit(struct stream_info *info)
 {
     array_deinit(&info->events);
@@ -37,7 +40,7 @@ void comments_print_opening(struct buffer *out, const struct stream_info *info)
 {
     buffer_add_text(out, COMMENT_RULE "\n");
     print_item(out, "producer", info->producer);
-    print_item(out, "format", "pflame-samples 1");
+    print_item(out, "format", FORMAT_NAME " 1");
     print_item(out, "command", info->command);
     print_item(out, "hostname", info->hostname);
     print_item(out, "os release", info->os_release);
@@ -61,8 +64,8 @@ void comments_print_closing(struct buffer *out, const struct stream_totals *tota
 {
     buffer_printf(out, "# duration : %.3f s\n", clock_seconds(totals->duration_ns));
     buffer_printf(out,
-                  "# totals : samples = %" PRIu64 ", lost = %" PRIu64 ", stacks = %" PRIu64
-                  ", whole = %" PRIu64 ", frames = %" PRIu64 ", named = %" PRIu64 "\n",
+                  TOTALS_START "samples = %" PRIu64 ", lost = %" PRIu64 ", stacks = %" PRIu64
+                               ", whole = %" PRIu64 ", frames = %" PRIu64 ", named = %" PRIu64 "\n",
                   totals->samples, totals->lost, totals->stacks, totals->whole_stacks,
                   totals->frames, totals->named_frames);
 }
@@ -94,4 +97,11 @@ bool comments_parse_loss(struct str line, struct loss *loss)
         return false;
     loss->cpu = str_take(&line, STR(", cpu = ")) && str_take_decimal(&line, &cpu) ? (int)cpu : -1;
     return true;
+}
+
+enum comment_role comments_role_of(struct str line)
+{
+    if (str_starts(line, STR("# format : " FORMAT_NAME " ")))
+        return COMMENT_OPENING;
+    return str_starts(line, STR(TOTALS_START)) ? COMMENT_CLOSING : COMMENT_OTHER;
 }

@@ -43,3 +43,11 @@ void comments_print_closing(struct buffer *out, const struct stream_totals *tota
 /* Takes what `line` says into `info`, unless an earlier line said it. Events are not read. */
 void comments_parse_opening(struct str line, struct stream_info *info);
 bool comments_parse_loss(struct str line, struct loss *loss);
+
+enum comment_role {
+    COMMENT_OTHER,
+    COMMENT_OPENING, /* the line that every opening block of ours has, and perf's has not */
+    COMMENT_CLOSING, /* the last line of a stream */
+};
+
+enum comment_role comments_role_of(struct str line);

@@ -293,6 +293,7 @@ static void take_comment(struct sample_parser *parser, struct str line)
         report_loss(parser, &loss);
         return;
     }
+    stream_cuts_add_comment(&parser->counts->cuts, comments_role_of(line), parser->counts->lines);
     if (parser->info)
         comments_parse_opening(line, parser->info);
     if (parser->sink->comment)

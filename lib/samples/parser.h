@@ -11,11 +11,13 @@
 #include "base/junk.h"
 #include "samples/comments.h"
 #include "samples/header_line.h"
+#include "samples/stream_cuts.h"
 
 struct block_counts {
     uint64_t lines, samples, lost;
     /* Lines are numbered from the block's start. */
     struct junk junk;
+    struct stream_cuts cuts;
     uint64_t too_deep_at; /* the header of a sample past SAMPLE_DEPTH_LIMIT, or 0 */
 };
 

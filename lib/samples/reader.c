@@ -8,6 +8,11 @@
 /* How much is searched for a header with a time, before settling for a weaker anchor. */
 #define PROBE_SIZE (256 * KIB)
 
+struct block_cuts {
+    uint64_t block; /* its index, to sort by */
+    struct stream_cuts cuts;
+};
+
 struct job {
     struct input *input;
     enum anchor anchor;
@@ -16,6 +21,7 @@ struct job {
 
     pthread_mutex_t result_lock;
     ARRAY(uint64_t) lines_in_block;
+    ARRAY(struct block_cuts) cuts; /* of the few blocks that open or close a stream */
     uint64_t samples, lost, junk_count;
     struct junk first_junk; /* numbered from the start of `first_junk_block` */
     size_t first_junk_block;
@@ -55,6 +61,8 @@ static void record_block(struct job *job, size_t index, const struct block_count
     job->lines_in_block.items[index] = counts->lines;
     job->samples += counts->samples;
     job->lost += counts->lost;
+    if (counts->cuts.first_role != COMMENT_OTHER)
+        array_push(&job->cuts, (struct block_cuts){index, counts->cuts});
     if (counts->junk.count && (!job->junk_count || index < job->first_junk_block)) {
         job->first_junk = counts->junk;
         job->first_junk_block = index;
@@ -133,6 +141,37 @@ static struct junk collect_junk(const struct job *job)
     return junk;
 }
 
+static struct stream_cuts collect_cuts(struct job *job)
+{
+    struct stream_cuts cuts = {0};
+    uint64_t lines = 0;
+    size_t blocks_counted = 0;
+    array_sort(&job->cuts, array_compare_keys);
+    array_each (next, &job->cuts) {
+        while (blocks_counted < next->block)
+            lines += job->lines_in_block.items[blocks_counted++];
+        stream_cuts_join(&cuts, next->cuts, lines);
+    }
+    stream_cuts_finish(&cuts);
+    return cuts;
+}
+
+/* Adds what the workers found to the reader, and gives a failure its line number. */
+static void collect_results(struct sample_reader *reader, struct job *job)
+{
+    const char *name = reader->input_name = job->input->name;
+    reader->samples += job->samples;
+    reader->lost += job->lost;
+    reader->junk = collect_junk(job);
+    struct stream_cuts cuts = collect_cuts(job);
+    if (cuts.count)
+        array_push(&reader->cut_inputs, (struct cut_input){name, cuts});
+    if (job->too_deep_at)
+        error_set(&job->error, 0, SAMPLE_TOO_DEEP, name,
+                  (uintmax_t)(lines_before(job, job->failed_block) + job->too_deep_at),
+                  SAMPLE_DEPTH_LIMIT);
+}
+
 bool sample_reader_read(struct sample_reader *reader, struct input *input, struct sample_sink *sink,
                         struct error *error)
 {
@@ -154,14 +193,8 @@ bool sample_reader_read(struct sample_reader *reader, struct input *input, struc
     }
     free(workers);
 
-    reader->samples += job.samples;
-    reader->lost += job.lost;
-    reader->input_name = input->name;
-    reader->junk = collect_junk(&job);
-    if (job.too_deep_at)
-        error_set(&job.error, 0, SAMPLE_TOO_DEEP, input->name,
-                  (uintmax_t)(lines_before(&job, job.failed_block) + job.too_deep_at),
-                  SAMPLE_DEPTH_LIMIT);
+    collect_results(reader, &job);
+    array_deinit(&job.cuts);
     array_deinit(&job.lines_in_block);
     if (job.failed) {
         *error = job.error;
@@ -175,13 +208,19 @@ bool sample_reader_finish(const struct sample_reader *reader, struct error *erro
 {
     const char *name = reader->input_name;
     samples_report_lost(reader->notices, reader->lost, reader->samples);
-    if (reader->samples)
+    if (reader->samples) {
+        array_each (input, &reader->cut_inputs)
+            stream_cuts_report(&input->cuts, input->name, reader->notices);
         return true;
+    }
     if (reader->junk.count)
         return fail(error,
                     "%s:%" PRIu64 ": no samples; expected the text of prec, pscript or "
                     "perf script, not: %s",
                     name, reader->junk.first_line, reader->junk.first_text);
+    if (reader->cut_inputs.count)
+        return fail(error, "%s: no samples: the stream ends after its opening comments",
+                    array_last(&reader->cut_inputs).name);
     if (reader->info.producer)
         return fail(error,
                     "%s: no samples: none were taken or selected; a target that is idle or "
@@ -193,4 +232,5 @@ bool sample_reader_finish(const struct sample_reader *reader, struct error *erro
 void sample_reader_deinit(struct sample_reader *reader)
 {
     stream_info_deinit(&reader->info);
+    array_deinit(&reader->cut_inputs);
 }

@@ -4,6 +4,12 @@
 #include "base/input.h"
 #include "base/junk.h"
 #include "samples/comments.h"
+#include "samples/stream_cuts.h"
+
+struct cut_input {
+    const char *name;
+    struct stream_cuts cuts;
+};
 
 /* Set the options and zero the rest. One reader can take several inputs in turn. */
 struct sample_reader {
@@ -13,6 +19,7 @@ struct sample_reader {
 
     struct stream_info info; /* complete by the time of the first sample */
     uint64_t samples, lost;
+    ARRAY(struct cut_input) cut_inputs;
     const char *input_name; /* these two are of the last input */
     struct junk junk;
 };
