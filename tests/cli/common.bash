@@ -11,22 +11,51 @@ FIXTURES=$ROOT/tests/fixtures
 PATH=$BUILD/bin:$PATH
 BATS_TEST_TIMEOUT=120
 MOST_RETRIES=2
+STATUS_SIGPIPE=141
 
 export LC_ALL=C
 unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL MFLAGS
 
-# A file with a setup or teardown of its own calls these two from it.
+# A file with a setup or teardown of its own calls common_setup first in it, and common_teardown
+# last.
 common_setup() {
     set -o pipefail
     cd "$BATS_TEST_TMPDIR" || return
     STARTED=()
+    TEST_SUBSHELL=$BASH_SUBSHELL
+    SUBSHELL_FAILURES=$BATS_TEST_TMPDIR.failures
+    rm -f "$SUBSHELL_FAILURES"
+    local traps
+    eval "traps=($(trap -p ERR))"
+    # shellcheck disable=SC2064 # the trap of bats goes on, and leaves the status for ours
+    trap "${traps[2]}; note_subshell_failure" ERR
 }
 
-common_teardown() {
+# `set -e` does not see a failure inside "$(...)", <(...) or a background job, and what a failed
+# command printed may still pass a check. So each is noted here, and fails the test at its end.
+# A writer whose reader had seen enough is no failure, nor is what is being waited for.
+note_subshell_failure() {
+    ((BASH_SUBSHELL > TEST_SUBSHELL)) || return 0
+    local status=${BATS_ERROR_STATUS:-1} file=${BASH_SOURCE[1]/#*.src/$BATS_TEST_FILENAME}
+    BATS_ERROR_STATUS=
+    if ((status != STATUS_SIGPIPE)) && [[ ${FUNCNAME[*]} != *wait_until* ]]; then
+        echo "${file##*/}:${BASH_LINENO[0]}: status $status" >>"$SUBSHELL_FAILURES"
+    fi
+}
+
+# Kills what start() started.
+end_started() {
     local group
     for group in "${STARTED[@]}"; do
         { kill -KILL -- "-$group" && wait "$group"; } 2>/dev/null || true
     done
+    STARTED=()
+}
+
+common_teardown() {
+    end_started
+    [[ ! -e ${SUBSHELL_FAILURES-} ]] ||
+        fail "a command failed in a subshell, at:" "$(<"$SUBSHELL_FAILURES")"
 }
 
 setup() {
@@ -56,6 +85,18 @@ wait_until() {
 fail() {
     printf '%s\n' "$@" >&2
     return 1
+}
+
+# assert_exits STATUS PID: waits for a background job of this shell.
+assert_exits() {
+    local actual=0
+    wait "$2" || actual=$?
+    ((actual == $1)) || fail "expected process $2 to exit with $1, not $actual"
+}
+
+# count_lines GREP_ARGUMENT...: as grep -c, but a count of 0 is no failure.
+count_lines() {
+    grep -c "$@" || (($? == 1))
 }
 
 # assert_equal ACTUAL EXPECTED

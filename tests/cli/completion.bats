@@ -2,6 +2,7 @@
 # The installed completions, in real shells on a terminal.
 
 load common
+load tracing
 
 setup() {
     common_setup
@@ -13,6 +14,7 @@ setup() {
 
 teardown() {
     terminal kill-server 2>/dev/null || true
+    common_teardown
 }
 
 terminal() {
@@ -47,7 +49,7 @@ completes_everything() {
     if "$PROGRAMS/may-sample" user; then
         completes 'prec -e cpu-clock,task-c' 'prec -e cpu-clock,task-clock'
     fi
-    if prec -q --list sched:sched_switch | grep -w yes; then
+    if ((EUID == 0)) && "$PROGRAMS/may-sample" kernel && in_tracefs test -e events/sched; then
         completes 'pstat -e sched:sched_swit' 'pstat -e sched:sched_switch'
     fi
 }

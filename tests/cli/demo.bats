@@ -19,6 +19,6 @@ load common
 @test "a missing library is reported by its package name" {
     mkdir include
     echo '#error absent' >include/zstd.h
-    run ! make -s -C "$ROOT" BUILD="$PWD/build" CPPFLAGS="-I$PWD/include"
+    run -2 make -s -C "$ROOT" BUILD="$PWD/build" CPPFLAGS="-I$PWD/include"
     assert_contains "$output" $'needs these packages: libzstd-dev\n'
 }

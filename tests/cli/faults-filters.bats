@@ -57,13 +57,14 @@ setup() {
 }
 
 @test "a closed pipe ends every filter quietly, whether or not SIGPIPE is ignored" {
-    local filter disposition
+    local filter
+    # shellcheck disable=SC2016 # for the inner shell
+    local closed=' | head -c 1 >/dev/null; exit $PIPESTATUS'
     for filter in "${FILTERS[@]}"; do
-        for disposition in default ignore; do
-            run bash -c "env --$disposition-signal=PIPE $filter | head -c 1 >/dev/null; exit \$PIPESTATUS"
-            assert_equal "$output" ''
-            assert_matches "$status" '^(1|141)$'
-        done
+        run -141 bash -c "env --default-signal=PIPE $filter $closed"
+        assert_equal "$output" ''
+        run -1 bash -c "env --ignore-signal=PIPE $filter $closed"
+        assert_equal "$output" ''
     done
 }
 

@@ -4,6 +4,7 @@
 load common
 load recording
 load faults
+load tracing
 
 # A command that leaves its id in the file pid, and would run for minutes.
 # shellcheck disable=SC2016 # for the inner shell
@@ -48,8 +49,7 @@ assert_command_is_gone() {
 }
 
 @test "a failure leaves no probe behind" {
-    needs_root
-    prec -q --functions knead -- "$SAMPLES/split" 1 >/dev/null 2>&1 || skip "the kernel has no uprobes"
+    needs_probes
     cp "$SAMPLES/split" probed
     run -1 sh -c 'prec --functions knead -- ./probed 600 >/dev/full'
     assert_contains "$output" 'No space left'

@@ -52,6 +52,28 @@ assert_fails_at_once() {
     assert_fails_at_once 'assert_percent_or_retry 95 90 100'
 }
 
+@test "a failure inside a substitution or a background job fails the test" {
+    assert_fails_at_once 'refute_contains "$(sh -c "exit 3")" anything'
+    assert_matches "$output" 'failed in a subshell, at:.# inner.bats:4: status 3'
+    assert_fails_at_once 'assert_equal "$(false | cat; echo right)" right'
+    assert_fails_at_once 'diff <(false) <(true)'
+    assert_fails_at_once '{ false; true; } & wait $! || true'
+    run_test 0 'assert_equal "$(yes | head -n 1)" y; run -1 false; assert_equal "$(count_lines n <<<y)" 0'
+    run_test 0 ': >f; (sleep 0.1; echo x >f) &
+                has_line() { (($(grep -c . f) > 0)); }; wait_until has_line'
+}
+
+@test "a failure keeps its place and status" {
+    assert_fails_at_once 'sh -c "exit 3"'
+    assert_matches "$output" 'inner.# .in test file inner.bats, line 4.*failed with status 3'
+}
+
+@test "assert_exits takes one status only" {
+    start sh -c 'exit 3'
+    assert_exits 3 $!
+    assert_fails_at_once 'start true; assert_exits 3 $!'
+}
+
 @test "one sample in thousands is neither none nor all" {
     printf 'a 1\nb 5000\n' >folded
     run -1 assert_share folded a 0 0

@@ -105,7 +105,7 @@ deep_line() {
 
 @test "more distinct frames than a tree holds are refused" {
     local rest root
-    rest=$(yes ';a' | head -n $((DEEPEST - 1)) | tr -d '\n') || true
+    rest=$(seq 2 "$DEEPEST" | sed 's/.*/;a/' | tr -d '\n')
     for root in {0..250}; do
         echo "$root$rest 1"
     done >folded

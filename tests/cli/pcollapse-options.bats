@@ -169,9 +169,8 @@ KERNEL='[kernel.kallsyms]'
     assert_folds --from folded first second $'a;b 1\na;c 2.5\nz y;x 7 3'
 }
 
-@test "--from folded applies a naming option or refuses it" {
-    run pcollapse --from folded --short <<<'ovend;Tray<int>::fill 1'
-    assert_matches "$status $output" '^0 ovend;Tray::fill 1$|^2 .*--short'
+@test "--from folded applies a naming option" {
+    assert_folds --from folded --short 'ovend;Tray::fill 1' <<<'ovend;Tray<int>::fill 1'
 }
 
 @test "--from folded keeps a heading, and refuses unlike units" {

@@ -135,10 +135,12 @@ with_everything() {
     assert_contains "$output" "pcollapse: folder: "
 }
 
-@test "input cut off at any byte is folded or refused, never a crash" {
+@test "input cut off at any byte is refused up to the first sample's time, and folded from there" {
     local input=$FIXTURES/samples/srcline-inlined.txt size
+    local enough='ovend  5501   813.500100:'
     for ((size = 0; size < 400; size += 3)); do
-        head -c "$size" "$input" | pcollapse --srcline >folded 2>&1 || assert_equal $? 1
+        head -c "$size" "$input" >part
+        run "-$((size < ${#enough}))" pcollapse --srcline part
     done
 }
 

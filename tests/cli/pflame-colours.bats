@@ -46,7 +46,9 @@ hues() {
     draw <<<'other;knead 1'
     assert_equal "$(fill knead)" "$knead"
     seq -f 'f%g 1' 50 >in
-    run -1 cmp <(pflame --random in) <(pflame --random in)
+    pflame --random in >first
+    pflame --random in >second
+    run -1 cmp first second
 }
 
 @test "--hash gives names that start alike few shades" {

@@ -73,8 +73,7 @@ assert_whole_graph() {
     start_recording -- sh -c "trap 'exit 9' TERM; touch ready; while :; do sleep 0.05; done"
     wait_until test -e ready
     kill -TERM "$RECORDER"
-    wait "$RECORDER" || status=$?
-    assert_equal "$status" 9
+    assert_exits 9 "$RECORDER"
 }
 
 @test "a second Ctrl-C ends everything, even a command that ignores it" {

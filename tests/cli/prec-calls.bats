@@ -26,7 +26,8 @@ has_probes() {
 }
 
 has_no_probes() {
-    ! has_probes "$1"
+    in_tracefs cat uprobe_events >probes
+    refute_contains "$(<probes)" ":pflame_$1/"
 }
 
 # Starts `calls serve`, which plays a round for each line written to descriptor 8.
@@ -185,17 +186,17 @@ attach() {
 }
 
 @test "probes are removed at the end, on a failure and on each signal" {
-    local signal status=0
+    local signal
     start prec -q --functions k_leaf --functions missing -- "$CALLS" nested
-    wait $! || status=$?
-    assert_equal "$status" 1
+    assert_exits 1 $!
     has_no_probes $!
     start_server
-    for signal in INT TERM HUP QUIT; do
+    ulimit -c 0
+    for signal in INT:0 TERM:0 HUP:0 QUIT:131; do
         attach
         has_probes "$RECORDER"
-        (ulimit -c 0 && kill "-$signal" "$RECORDER")
-        wait "$RECORDER" || [[ $signal == QUIT ]]
+        kill "-${signal%:*}" "$RECORDER"
+        assert_exits "${signal#*:}" "$RECORDER"
         has_no_probes "$RECORDER"
     done
 }
@@ -205,7 +206,7 @@ attach() {
     mkfifo stream
     start head -n 1 stream >first
     start prec -q --functions 'k_*' -p "$SERVER" >stream
-    wait $! || true
+    assert_exits 1 $!
     [[ -s first ]]
     has_no_probes $!
 }
@@ -216,7 +217,7 @@ attach() {
     play nested 1
     has_probes "$RECORDER"
     kill -KILL "$RECORDER"
-    wait "$RECORDER" || true
+    assert_exits 137 "$RECORDER"
     play nested 1
     has_no_probes "$RECORDER"
 }

@@ -44,6 +44,7 @@ load recording
 @test "prec does not wait for what the command leaves in the background" {
     start prec -- sh -c 'sleep 1000 &' >samples
     wait_until has_ended $!
+    assert_exits 0 $!
     assert_equal "$(total lost)" 0
 }
 
@@ -81,7 +82,8 @@ load recording
 }
 
 @test "a closed pipe ends prec and its command quietly" {
-    { prec -- sh -c "echo \$\$ >pid; exec '$SAMPLES/split' 10000" 2>messages || true; } | head -n 30
+    { prec -- sh -c "echo \$\$ >pid; exec '$SAMPLES/split' 10000" 2>messages || echo $? >status; } | head -n 30
+    assert_equal "$(<status)" 1
     wait_until has_ended "$(<pid)"
     assert_equal "$(<messages)" ""
 }

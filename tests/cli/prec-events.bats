@@ -57,10 +57,20 @@ events_and_periods() {
     done
 }
 
-@test "hardware events and raw codes are sampled, or refused as beyond this machine" {
+@test "with no PMU, hardware events and raw codes are refused as beyond this machine" {
+    ! "$PROGRAMS/may-sample" cycles || skip "this machine has a PMU"
     for event in instructions branch-misses cache-misses:u L1-dcache-load-misses r003c; do
-        run prec -e "$event" -- true
-        assert_matches "$status $output" "^0 .*name = $event|^1 prec: $event.*cannot sample"
+        run -1 prec -e "$event" -- true
+        assert_matches "$output" "^prec: $event.*cannot sample"
+    done
+}
+
+@test "with a PMU, hardware events are sampled" {
+    "$PROGRAMS/may-sample" cycles || skip "this machine has no PMU"
+    for event in instructions branch-misses; do
+        record -e "$event" -- "$SAMPLES/split" 1
+        assert_contains "$(<samples)" "name = $event"
+        assert_share folded '^split;' 90 100
     done
 }
 
@@ -96,9 +106,9 @@ events_and_periods() {
 }
 
 @test "an unknown event or modifier is named, and the command is not run" {
-    run ! prec -e cpu-clock,nonsense -- touch ran
+    run -1 prec -e cpu-clock,nonsense -- touch ran
     assert_contains "$output" "unknown event 'nonsense'"
-    run ! prec -e cpu-clock:x -- touch ran
+    run -1 prec -e cpu-clock:x -- touch ran
     assert_contains "$output" "unknown modifier 'x'"
     [[ ! -e ran ]]
 }

@@ -14,8 +14,8 @@ setup() {
 }
 
 teardown() {
-    common_teardown
     rm -r "$PUBLIC"
+    common_teardown
 }
 
 unprivileged() {
@@ -52,7 +52,7 @@ needs_user_space_only() {
 @test "a ring that was asked for and cannot be locked names the limit" {
     needs_user_space_only
     ulimit -l 64
-    run unprivileged "$PUBLIC/prec" -m 512M -- true
+    run -1 unprivileged "$PUBLIC/prec" -m 512M -- true
     assert_contains "$output" "ulimit -l"
 }
 

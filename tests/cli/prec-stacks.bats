@@ -55,7 +55,7 @@ load recording
 @test "--call-graph none gives the sampled function alone" {
     record --call-graph none -- "$SAMPLES/split" 2
     assert_share_or_retry folded '^split;knead$' 50 70
-    assert_equal "$(grep -c $'^\t' samples)" 0
+    assert_equal "$(count_lines $'^\t' samples)" 0
 }
 
 @test "--call-graph refuses unknown methods and sizes that the kernel would" {

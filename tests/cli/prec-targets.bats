@@ -32,7 +32,7 @@ first_cpu() {
     start_recording -p "$SHIFTS"
     wait_until has_sampled short_shift 100
     stop_recording
-    assert_share_or_retry folded ';long_shift' 20 80
+    assert_share folded ';long_shift' 20 80
     assert_share folded truncated 0 2
     assert_between "$(pcollapse --tid samples | grep short_shift | cut -d';' -f1 | sort -u | wc -l)" 4 1000
     kill -0 "$SHIFTS"

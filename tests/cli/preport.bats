@@ -93,7 +93,7 @@ same_as_perf() {
 @test "a fractal's threshold leaves out the parent's own time" {
     printf '%s\n' 'main 50' 'main;big 40' 'main;small 10' >folded
     assert_contains "$(preport -g fractal,20,caller folded)" '--10.00%--small'
-    assert_equal "$(preport -g fractal,21,caller folded | grep -c -e '%--small')" 0
+    assert_equal "$(preport -g fractal,21,caller folded | count_lines -e '%--small')" 0
 }
 
 @test "folded stacks give the same shares, by symbol" {
@@ -108,7 +108,7 @@ same_as_perf() {
     : >empty
     { cat samples && echo 'what is this'; } >junk
     for input in samples.gz empty junk; do
-        run pcollapse --strict "$input"
+        run -1 pcollapse --strict "$input"
         local expected=$status:${output/pcollapse/preport}
         run -1 preport --strict "$input"
         assert_equal "$status:$output" "$expected"

@@ -35,7 +35,7 @@ load common
 
 @test "pcollapse and pflame need only the C library" {
     needs_command readelf
-    run readelf -d "$BUILD/bin/pcollapse" "$BUILD/bin/pflame"
+    run -0 readelf -d "$BUILD/bin/pcollapse" "$BUILD/bin/pflame"
     assert_contains "$output" libc.so
-    assert_equal "$(grep NEEDED <<<"$output" | grep -vE '\[(lib(c|m|[a-z]*san|gcc_s)\.so|ld-)')" ''
+    assert_equal "$(grep NEEDED <<<"$output" | count_lines -vE '\[(lib(c|m|[a-z]*san|gcc_s)\.so|ld-)')" 0
 }

@@ -35,7 +35,7 @@ times_of() {
         (($(count_samples data 2>/dev/null) >= 100))
     }
     wait_until has_samples
-    common_teardown
+    end_started
     fold_recording data
     assert_contains "$(<messages)" "its writer was killed"
     assert_share folded '^split;(knead|proof|cool)' 70 100

@@ -48,7 +48,9 @@ WHAT='type|config|pinned|exclude_(user|kernel|hv|idle|host)|precise_ip'
     local form events=task-clock,page-faults,cycles
     for form in -j '-r2 -x,' '-x,'; do
         # shellcheck disable=SC2086 # a form is several words
-        pstat -q $form -o counts -e "$events" "$SAMPLES/split" 1 && perf stat $form -o theirs -e "$events" "$SAMPLES/split" 1
+        pstat -q $form -o counts -e "$events" "$SAMPLES/split" 1
+        # shellcheck disable=SC2086
+        perf stat $form -o theirs -e "$events" "$SAMPLES/split" 1
         assert_equal "$(shape counts | head -n 2)" "$(shape theirs | head -n 2)"
     done
     assert_between "$(field task-clock 1)" 100 150
@@ -126,7 +128,7 @@ WHAT='type|config|pinned|exclude_(user|kernel|hv|idle|host)|precise_ip'
     start pstat -x, -o counts sh -c 'touch running; exec sleep 100'
     wait_until test -e running
     kill -INT -- -$!
-    wait $! || assert_equal $? 130
+    assert_exits 130 $!
     assert_between "$(field page-faults 1)" 10 10000
 }
 

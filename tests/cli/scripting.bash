@@ -51,7 +51,7 @@ assert_same_as_perf() {
 
 # count_samples FILE [OPTION]...
 count_samples() {
-    pscript -q -F event "$@" | { grep -vc '^#' || true; }
+    pscript -q -F event "$@" | count_lines -v '^#'
 }
 
 # fold_recording FILE [OPTION]...: leaves the files folded and messages.

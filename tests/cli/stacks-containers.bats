@@ -6,8 +6,9 @@ load recording
 load stacks
 
 teardown() {
-    common_teardown
+    end_started
     [[ -z ${CGROUP:-} ]] || wait_until rmdir "$CGROUP/inner" "$CGROUP"
+    common_teardown
 }
 
 # Makes the folder `image`, with the program stripped and its debug file, as a container has them.

@@ -91,10 +91,12 @@ start_debuginfod() {
     done
     objcopy --compress-debug-sections=zstd paths packed || skip "objcopy has no zstd"
     record_user -- ./packed
-    if grep -q "cannot decompress" messages; then
-        assert_path oven "$NAMED;oven"
-    else
+    ldd "$BUILD/bin/prec" | awk '/libelf/ { print $3 }' | xargs readelf -d >libelf
+    if grep -q libzstd libelf; then
         assert_path oven "$INLINED"
+    else
+        assert_path oven "$NAMED;oven"
+        assert_contains "$(<messages)" "cannot decompress"
     fi
 }
 

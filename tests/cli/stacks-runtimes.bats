@@ -10,8 +10,8 @@ THROUGH_JIT="$START;main;enter"
 
 # Runtimes leave their maps in /tmp.
 teardown() {
-    common_teardown
     [[ ! -e samples ]] || sed -n 's|.*(\(/tmp/perf-[0-9]*\.map\))$|\1|p' samples | sort -u | xargs -r rm -f
+    common_teardown
 }
 
 build_jit() {
@@ -95,7 +95,9 @@ assert_whole() {
     start_recording -- java "${JAVA_FLAGS[@]}" Bakery 100000
     wait_until has_sampled 'Compile::Compile' 20
     sleep 1
-    stop_recording 2>/dev/null || fold_samples
+    kill -INT "$RECORDER"
+    assert_exits 130 "$RECORDER"
+    fold_samples
     assert_whole 95
     assert_share folded ';JavaMain;.*;[^;]*Bakery\.(simmer|stock)' 10 100
 }
@@ -112,8 +114,8 @@ assert_whole() {
     build_go
     record_user -- ./bakery
     assert_whole 98
-    assert_share_or_retry folded '^bakery;runtime\.goexit[^;]*;main\.main[^;]*;main\.bake;main\.knead' 10 90
-    assert_share_or_retry folded '^bakery;runtime\.goexit[^;]*;main\.main[^;]*;main\.bake;main\.watchClock;time\.Now;' 5 90
+    assert_share folded '^bakery;runtime\.goexit[^;]*;main\.main[^;]*;main\.bake;main\.knead' 10 90
+    assert_share folded '^bakery;runtime\.goexit[^;]*;main\.main[^;]*;main\.bake;main\.watchClock;time\.Now;' 5 90
 }
 
 @test "a stripped Go program is named from its runtime's table" {
@@ -121,7 +123,7 @@ assert_whole() {
         build_go -buildmode=$mode -ldflags='-s -w'
         record_user -- ./bakery
         assert_whole 98
-        assert_share_or_retry folded '^bakery;runtime\.goexit;main\.main[^;]*;main\.bake;main\.knead' 10 90
+        assert_share folded '^bakery;runtime\.goexit;main\.main[^;]*;main\.bake;main\.knead' 10 90
     done
 }
 

@@ -158,15 +158,25 @@ FRAMES=$ROOT/tests/programs/frames.c
     assert_share_or_retry folded ';oat' 27 39
 }
 
-@test "--call-graph lbr gives stacks, or is refused with the reason before the command runs" {
-    run prec --call-graph lbr -e cycles -o recording -- touch ran
-    if ((status == 0)); then
-        record --call-graph lbr -e cycles -- "$SAMPLES/split" 1
-        assert_share_or_retry folded 'bake;knead' 40 80
-    else
-        assert_contains "$output" "no hardware call stacks"
-        run -1 prec --call-graph lbr -- touch ran
-        assert_contains "$output" "no hardware call stacks"
-        [[ ! -e ran ]]
+has_call_stacks() {
+    perf record -q -N --no-bpf-event --call-graph lbr -e cycles:u -o probe.data true 2>/dev/null
+}
+
+@test "--call-graph lbr gives stacks" {
+    needs_perf
+    has_call_stacks || skip "this CPU has no hardware call stacks"
+    record --call-graph lbr -e cycles -- "$SAMPLES/split" 1
+    assert_share_or_retry folded 'bake;knead' 40 80
+}
+
+@test "where it cannot, --call-graph lbr is refused with the reason before the command runs" {
+    if "$PROGRAMS/may-sample" cycles; then
+        needs_perf
+        ! has_call_stacks || skip "this CPU has hardware call stacks"
     fi
+    run -1 prec --call-graph lbr -e cycles -o recording -- touch ran
+    assert_contains "$output" "no hardware call stacks"
+    run -1 prec --call-graph lbr -- touch ran
+    assert_contains "$output" "no hardware call stacks"
+    [[ ! -e ran ]]
 }

@@ -24,8 +24,9 @@ assert_path() {
     local wrong
     assert_between "$(weight folded ";$1(;|\$)")" 10 1e18 ||
         fail "as the weight of $1 in:" "$(head -n 20 folded | cut -c 1-400)" "$(<messages)" || return
-    wrong=$(grep -E ";$1[; ]" folded | grep -vE "^[^;]*;$2[; ]") || return 0
-    fail "expected $1 only under $2, but found:" "$(head <<<"$wrong" | cut -c 1-600)"
+    wrong=$(grep -E ";$1[; ]" folded | { grep -vE "^[^;]*;$2[; ]" || (($? == 1)); }) || return
+    [[ -z $wrong ]] ||
+        fail "expected $1 only under $2, but found:" "$(head <<<"$wrong" | cut -c 1-600)"
 }
 
 needs_x86_64() {

@@ -7,8 +7,8 @@ static bool are_alike(struct str first, struct str second)
     struct measure a;
     struct measure b;
     struct error error;
-    heading_parse(first, &a);
-    heading_parse(second, &b);
+    assert_true(heading_parse(first, &a));
+    assert_int_equal(heading_parse(second, &b), second.len > 0);
     bool alike = measure_check_alike(&a, &b, "second", &error);
     measure_deinit(&a);
     measure_deinit(&b);

@@ -76,11 +76,26 @@ static void compare_address(struct elf_names *names, struct place_names *place, 
     }
 }
 
+/* Asks the file system, so that a fault in our own search fails the test and does not skip it. */
+static bool is_debug_file_installed(const char *path)
+{
+    SCOPED_BUFFER(command);
+    buffer_printf(&command,
+                  "test -e /usr/lib/debug/.build-id/"
+                  "$(readelf -n '%s' | sed -n 's|.*Build ID: \\(..\\)|\\1/|p').debug",
+                  path);
+    return system(buffer_cstr(&command)) == 0; /* NOLINT(cert-env33-c): the path is libc's. */
+}
+
 static void libc_has_the_calls_that_addr2line_finds(void **state)
 {
     (void)state;
     Dl_info libc;
     assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc));
+    if (!is_debug_file_installed(libc.dli_fname)) {
+        print_message("libc's debug package is not installed\n");
+        skip();
+    }
     struct object *object = object_create(0, OBJECT_FILE, str_from(libc.dli_fname));
     object->fd = file_open_regular(libc.dli_fname);
     struct elf_names *names = elf_names_create(
@@ -89,9 +104,8 @@ static void libc_has_the_calls_that_addr2line_finds(void **state)
     struct comparison result = {0};
     struct buffer text = {0};
     int addresses = list_addresses(names, &place);
-    bool has_debug_file = elf_names_are_full(names);
-    if (has_debug_file)
-        run_addr2line(libc.dli_fname, addresses, &text);
+    assert_true(elf_names_are_full(names));
+    run_addr2line(libc.dli_fname, addresses, &text);
     for (struct str rest = buffer_str(&text); rest.len;)
         compare_address(names, &place, &rest, &result);
 
@@ -100,10 +114,6 @@ static void libc_has_the_calls_that_addr2line_finds(void **state)
     array_deinit(&place.calls);
     elf_names_destroy(names);
     object_destroy(object);
-    if (!has_debug_file) {
-        print_message("libc's debug package is not installed\n");
-        skip();
-    }
     print_message("%zu addresses, %zu in inlined calls\n", result.addresses, result.with_inlines);
     assert_true(result.addresses > 5000 && result.with_inlines > 1000);
     assert_int_equal(result.differing, 0);

@@ -17,12 +17,13 @@ setup() {
 }
 
 teardown() {
-    common_teardown
+    end_started
     echo 0 >$TRACING/function_profile_enabled
     echo nop >$TRACING/current_tracer
     for setting in set_ftrace_{filter,notrace,pid}; do
         echo >"$TRACING/$setting"
     done
+    common_teardown
 }
 
 # cell FUNCTION COLUMN: from the file table.
@@ -63,7 +64,7 @@ start_profiling() {
     for signal in INT TERM HUP; do
         start_profiling :
         kill -"$signal" -- -"$PSTAT"
-        wait "$PSTAT" || assert_equal $? $((128 + $(kill -l "$signal")))
+        assert_exits $((128 + $(kill -l "$signal"))) "$PSTAT"
         assert_between "$(cell __arm64_sys_execve 2)" 2 1000
         settings | diff before -
     done
@@ -79,7 +80,7 @@ start_profiling() {
 
 @test "a glob that matches nothing, a filter command or a missing program changes nothing" {
     for globs in 'vfs_open,no_such_function*' vfs_open:traceoff '!vfs_open' 1 ''; do
-        run ! pstat --kernel-functions "$globs" -- touch ran
+        run -1 pstat --kernel-functions "$globs" -- touch ran
         assert_contains "$output" 'no kernel function matches'
         [[ ! -e ran ]]
         settings | diff before -
