@@ -31,11 +31,13 @@ load scripting
 }
 
 @test "it holds nothing of the stack" {
-    # The environment is at the top of the stack, where perf's copy reaches it.
-    local program=(env -i "SECRET=sourdough-starter" "$SAMPLES/split" 1)
+    # The environment is at the top of the stack, where perf's copy reaches it. Address randomisation
+    # may put an untouched page in between, at which the kernel stops copying.
+    setarch -R true || skip "cannot turn address randomisation off"
+    local program=(setarch -R env -i "SECRET=sourdough-starter" "$SAMPLES/split" 1)
     perf_record copied -e cpu-clock -F 99 --call-graph dwarf,32768 "${program[@]}"
     (($(grep -ao sourdough-starter copied | wc -l) > 3))
-    SECRET=sourdough-starter prec -q -o data -- "$SAMPLES/split" 1
+    SECRET=sourdough-starter setarch -R prec -q -o data -- "$SAMPLES/split" 1
     run -1 grep -ac sourdough-starter data
     assert_between "$(($(wc -c <data) / $(count_samples data)))" 40 400
 }
