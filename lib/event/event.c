@@ -50,11 +50,11 @@ void event_list_drop_repeats(struct event_list *list)
     struct event **events = list->events.items;
     uint32_t kept = 0;
     for (size_t i = 0; i < list->events.count; i++) {
-        uint32_t twin = 0;
-        while (twin < kept && (events[twin]->attr.config != events[i]->attr.config ||
-                               strcmp(events[twin]->name, events[i]->name) != 0))
-            twin++;
-        if (twin < kept) {
+        uint32_t earlier = 0;
+        while (earlier < kept && (events[earlier]->attr.config != events[i]->attr.config ||
+                                  strcmp(events[earlier]->name, events[i]->name) != 0))
+            earlier++;
+        if (earlier < kept) {
             destroy_event(events[i]);
         } else {
             events[kept] = events[i];

@@ -14,12 +14,12 @@ struct event {
     char *unit;   /* of a count times `scale`, or NULL for a plain count */
     double scale;
     char *cpus; /* the only CPUs to open it on, for a PMU that counts a whole socket; or NULL */
-    char *tracepoint; /* "system:name" in tracefs, for a live one */
-    bool starts_wait; /* its samples are taken as a thread leaves the CPU */
-    bool in_group;    /* counts together with the event before it */
-    bool own_period;  /* the user gave it a period or frequency of its own */
-    bool unsupported; /* this machine lacks it, so it is not opened */
-    bool is_named;    /* by its recording, and not after its attribute */
+    char *tracepoint;       /* "system:name" in tracefs, for a live one */
+    bool starts_wait;       /* its samples are taken as a thread leaves the CPU */
+    bool in_group;          /* counts together with the event before it */
+    bool own_period;        /* the user gave it a period or frequency of its own */
+    bool unsupported;       /* this machine lacks it, so it is not opened */
+    bool has_recorded_name; /* otherwise the name was derived from `attr` */
 };
 
 /* Zeroed is empty. Events never move. */
@@ -34,13 +34,13 @@ struct event *event_list_add(struct event_list *list, const struct perf_event_at
 void event_list_add_id(struct event_list *list, struct event *event, uint64_t id);
 /* NULL if no event owns the id. */
 struct event *event_list_find(const struct event_list *list, uint64_t id);
-/* An event given twice would count twice. For a list that has no ids yet. */
+/* Keeps the first of equal events, which would count twice. Call it before adding ids. */
 void event_list_drop_repeats(struct event_list *list);
 void event_list_deinit(struct event_list *list);
 
 void event_rename(struct event *event, struct str name);
 
-/* It carries only side-band records. */
+/* A dummy event takes no samples. It is opened for the mmap, comm and task records. */
 static inline bool event_is_dummy(const struct event *event)
 {
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
@@ -53,7 +53,7 @@ static inline bool event_is_clock(const struct event *event)
             event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
-/* It happens only in the kernel. */
+/* These occur only in the kernel, so they count nothing when limited to user space. */
 static inline bool event_is_scheduling(const struct event *event)
 {
     return event->attr.type == PERF_TYPE_SOFTWARE &&

@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <strings.h>
 
-struct spelling {
+struct event_names {
     const char *name, *alias;
 };
 
 /* Each table is in the order of the kernel's numbers. */
-static const struct spelling hardware[] = {
+static const struct event_names hardware[] = {
     {"cycles", "cpu-cycles"},
     {"instructions"},
     {"cache-references"},
@@ -21,7 +21,7 @@ static const struct spelling hardware[] = {
     {"ref-cycles"},
 };
 
-static const struct spelling software[] = {
+static const struct event_names software[] = {
     {"cpu-clock"},
     {"task-clock"},
     {"page-faults", "faults"},
@@ -53,11 +53,12 @@ static const struct {
               {"iTLB", LOADS},    {"branch", LOADS},
               {"node", ALL}};
 
-static const char *const cache_counts[OPERATIONS][RESULTS] = {
+static const char *const cache_suffixes[OPERATIONS][RESULTS] = {
     {"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
 
-static bool spelled_at(const struct spelling *table, size_t count, uint32_t type, size_t *index,
-                       struct generic_event *event)
+/* If `*index` is past the table, these two subtract the table's size from it and return false. */
+static bool table_event_at(const struct event_names *table, size_t count, uint32_t type,
+                           size_t *index, struct generic_event *event)
 {
     if (*index >= count) {
         *index -= count;
@@ -81,7 +82,7 @@ static bool cache_event_at(size_t *index, struct generic_event *event)
             *event = (struct generic_event){.type = PERF_TYPE_HW_CACHE,
                                             .config = cache | operation << 8 | *index << 16};
             snprintf(event->name, sizeof event->name, "%s-%s", caches[cache].name,
-                     cache_counts[operation][*index]);
+                     cache_suffixes[operation][*index]);
             return true;
         }
     }
@@ -90,12 +91,12 @@ static bool cache_event_at(size_t *index, struct generic_event *event)
 
 bool generic_event_at(size_t index, struct generic_event *event)
 {
-    return spelled_at(hardware, COUNT_OF(hardware), PERF_TYPE_HARDWARE, &index, event) ||
+    return table_event_at(hardware, COUNT_OF(hardware), PERF_TYPE_HARDWARE, &index, event) ||
            cache_event_at(&index, event) ||
-           spelled_at(software, COUNT_OF(software), PERF_TYPE_SOFTWARE, &index, event);
+           table_event_at(software, COUNT_OF(software), PERF_TYPE_SOFTWARE, &index, event);
 }
 
-static bool is_spelling(struct str given, const char *name)
+static bool matches_name(struct str given, const char *name)
 {
     return name && strlen(name) == given.len && strncasecmp(given.ptr, name, given.len) == 0;
 }
@@ -104,7 +105,7 @@ bool generic_event_find(struct str name, struct perf_event_attr *attr)
 {
     struct generic_event event;
     for (size_t i = 0; generic_event_at(i, &event); i++) {
-        if (is_spelling(name, event.name) || is_spelling(name, event.alias)) {
+        if (matches_name(name, event.name) || matches_name(name, event.alias)) {
             attr->type = event.type;
             attr->config = event.config;
             return true;

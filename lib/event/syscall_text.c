@@ -6,8 +6,9 @@ enum {
     ARGUMENTS = 6
 };
 
-/* The common fields and the call's number come first; padding makes the size 4 over a word. */
-static bool has_words(struct str raw, size_t count)
+/* A record is 8 bytes of common fields, the call's number, `count` values and 4 bytes of padding.
+ */
+static bool has_value_count(struct str raw, size_t count)
 {
     return raw.len == (2 + count) * sizeof(uint64_t) + sizeof(uint32_t);
 }
@@ -22,8 +23,8 @@ static void add_signed(struct buffer *text, uint64_t value)
 
 bool syscall_text_render(struct buffer *text, const char *event, struct str raw)
 {
-    bool is_entry = has_words(raw, ARGUMENTS) && strcmp(event, "raw_syscalls:sys_enter") == 0;
-    if (!is_entry && !(has_words(raw, 1) && strcmp(event, "raw_syscalls:sys_exit") == 0))
+    bool is_entry = has_value_count(raw, ARGUMENTS) && strcmp(event, "raw_syscalls:sys_enter") == 0;
+    if (!is_entry && !(has_value_count(raw, 1) && strcmp(event, "raw_syscalls:sys_exit") == 0))
         return false;
     text->len = 0;
     buffer_add_str(text, STR("NR "));

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#define WORD sizeof(uint64_t)
+#define WORD_SIZE sizeof(uint64_t)
 #define KEPT_FIELDS                                                                                \
     (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |  \
      PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
@@ -16,7 +16,7 @@ struct perf_event_attr encoded_attr(const struct event *event, bool with_id)
     attr.read_format = with_id ? PERF_FORMAT_ID : 0;
     attr.sample_regs_user = attr.branch_sample_type = 0;
     attr.sample_stack_user = 0;
-    /* A wait weighs its length, whatever the period of the event that noticed it. */
+    /* An off-CPU sample carries its duration as its period, so the event has no fixed one. */
     if (event->starts_wait)
         attr.sample_period = 0;
     attr.sample_max_stack = UINT16_MAX;
@@ -30,7 +30,7 @@ static void add_pair(struct buffer *out, int32_t first, int32_t second)
     buffer_add_u32(out, (uint32_t)second);
 }
 
-static void add_identity(struct buffer *out, const struct record *record)
+static void add_thread_time_and_cpu(struct buffer *out, const struct record *record)
 {
     add_pair(out, record->pid, record->tid);
     buffer_add_u64(out, record->time_ns);
@@ -40,15 +40,15 @@ static void add_identity(struct buffer *out, const struct record *record)
 static void add_padded_text(struct buffer *out, struct str text)
 {
     buffer_add_str(out, text);
-    buffer_fill(out, 0, WORD - text.len % WORD);
+    buffer_fill(out, 0, WORD_SIZE - text.len % WORD_SIZE);
 }
 
 static void add_chain(struct buffer *out, struct str chain, size_t room)
 {
     bool fits = chain.len <= room;
     if (!fits)
-        chain.len = room - room % WORD - WORD;
-    buffer_add_u64(out, chain.len / WORD + !fits);
+        chain.len = room - room % WORD_SIZE - WORD_SIZE;
+    buffer_add_u64(out, chain.len / WORD_SIZE + !fits);
     buffer_add_str(out, chain);
     if (!fits)
         buffer_add_u64(out, ADDRESS_TRUNCATED);
@@ -57,12 +57,12 @@ static void add_chain(struct buffer *out, struct str chain, size_t room)
 static void add_sample(struct buffer *out, const struct record *record, uint64_t fields,
                        uint64_t id)
 {
-    const size_t largest_fixed_part = 16 * WORD;
+    const size_t largest_fixed_part = 16 * WORD_SIZE;
     const struct record_sample *sample = &record->sample;
     if (fields & PERF_SAMPLE_IDENTIFIER)
         buffer_add_u64(out, id);
     buffer_add_u64(out, sample->ip);
-    add_identity(out, record);
+    add_thread_time_and_cpu(out, record);
     if (fields & PERF_SAMPLE_PERIOD)
         buffer_add_u64(out, sample->period);
     if (fields & PERF_SAMPLE_CALLCHAIN)
@@ -150,7 +150,7 @@ void record_encode(struct buffer *out, const struct record *record,
     if (record->type == PERF_RECORD_SAMPLE) {
         add_sample(out, record, attr->sample_type, id);
     } else if (add_side_band(out, record, &header, id)) {
-        add_identity(out, record);
+        add_thread_time_and_cpu(out, record);
         if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
             buffer_add_u64(out, id);
     } else {

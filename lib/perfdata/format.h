@@ -53,5 +53,6 @@ enum {
     RECORD_FIRST_OF_SIMPLEPERF = 32768,
 };
 
-/* How FEATURE_VERSION starts when prec wrote the file. It adds FEATURE_SAMPLE_TIME last of all. */
+/* How FEATURE_VERSION starts when prec wrote the file. Only a finished file of prec's has
+ * FEATURE_SAMPLE_TIME. */
 #define PREC_VERSION_PREFIX "pflame "

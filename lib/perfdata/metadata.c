@@ -8,12 +8,13 @@
 #define MISC_BUILD_ID_HAS_SIZE (1 << 15)
 enum {
     BUILD_ID_FIELD_SIZE = 24,
-    UPDATE_NAME = 2
+    EVENT_UPDATE_NAME = 2
 };
 
 bool metadata_add_event(struct metadata *metadata, struct str bytes, struct str ids)
 {
-    /* An older attr is the start of ours, and ours the start of a newer one. */
+    /* perf_event_attr only grows at its end, so a shorter or longer one is read as far as it goes.
+     */
     struct perf_event_attr attr = {0};
     if (bytes.len < PERF_ATTR_SIZE_VER0)
         return false;
@@ -49,14 +50,14 @@ static void take_build_id(struct metadata *metadata, struct cursor *cursor)
         return;
     if (header.misc & MISC_BUILD_ID_HAS_SIZE)
         id = str_head(id, (uint8_t)id.ptr[BUILD_ID_SIZE]);
-    /* A kernel that perf found as a file is listed under that file's name. */
+    /* If perf found a vmlinux it lists the kernel under that path, but mappings use this name. */
     struct str path = cursor_text(&entry, entry.rest.len);
     if (mode == PERF_RECORD_MISC_KERNEL && str_starts(str_basename(path), STR("vmlinux")))
         path = STR("[kernel.kallsyms]");
     array_push(&metadata->build_ids, (struct listed_build_id){build_id_from(id), str_dup(path)});
 }
 
-/* What was profiled, if a -- shows where that starts; otherwise the recorder's whole command. */
+/* Keeps what follows "--", which is the profiled command; without one, the whole command line. */
 static void take_command(struct metadata *metadata, struct cursor *cursor)
 {
     SCOPED_BUFFER(command);
@@ -79,7 +80,7 @@ static void name_event(struct event *event, struct str name)
 {
     if (event && name.len) {
         event_rename(event, name);
-        event->is_named = true;
+        event->has_recorded_name = true;
     }
 }
 
@@ -149,7 +150,7 @@ bool metadata_add_record(struct metadata *metadata, struct str record, struct st
     }
     if (header.type == RECORD_BUILD_ID)
         return metadata_add_feature(metadata, FEATURE_BUILD_ID, record);
-    if (header.type == RECORD_EVENT_UPDATE && cursor_u64(&cursor) == UPDATE_NAME) {
+    if (header.type == RECORD_EVENT_UPDATE && cursor_u64(&cursor) == EVENT_UPDATE_NAME) {
         struct event *event = event_list_find(&metadata->events, cursor_u64(&cursor));
         name_event(event, cursor_text(&cursor, cursor.rest.len));
     }
@@ -162,7 +163,8 @@ void metadata_finish(struct metadata *metadata)
     array_each (item, &metadata->events.events) {
         struct event *event = *item;
         name.len = 0;
-        if (!event->is_named && event->attr.type == PERF_TYPE_TRACEPOINT && metadata->tracepoints &&
+        if (!event->has_recorded_name && event->attr.type == PERF_TYPE_TRACEPOINT &&
+            metadata->tracepoints &&
             tracepoints_add_name(metadata->tracepoints, event->attr.config, &name))
             name_event(event, buffer_str(&name));
     }

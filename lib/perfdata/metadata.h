@@ -20,10 +20,11 @@ struct metadata {
 /* Each returns false if its bytes are damaged. `ids` are u64s. */
 MUST_CHECK bool metadata_add_event(struct metadata *metadata, struct str attr, struct str ids);
 MUST_CHECK bool metadata_add_feature(struct metadata *metadata, uint64_t feature, struct str bytes);
-/* One of perf's own records, whole; `payload` is what follows it outside its size. */
+/* A record that perf synthesized, with its header. `payload` is the tracing data after it, if any.
+ */
 MUST_CHECK bool metadata_add_record(struct metadata *metadata, struct str record,
                                     struct str payload);
 
-/* Names the tracepoints that nothing else has. */
+/* Gives each tracepoint event that still has no name the one in its format. */
 void metadata_finish(struct metadata *metadata);
 void metadata_deinit(struct metadata *metadata);

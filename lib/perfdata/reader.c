@@ -1,9 +1,9 @@
 #include "perfdata/reader.h"
 
-#include "event/expand.h"
+#include "event/normalizer.h"
 #include "event/order.h"
-#include "perfdata/container.h"
 #include "perfdata/format.h"
+#include "perfdata/parts.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -12,7 +12,7 @@ struct perfdata_reader {
     struct input *input;
     const struct notices *notices;
     struct metadata metadata;
-    struct container container;
+    struct recording_parts parts;
     struct order order;
     size_t current; /* the source being read; past the last when they have ended */
     bool seen_sample;
@@ -28,14 +28,16 @@ enum step {
     STEP_END
 };
 
-static const char *take_record_of_perf(struct perfdata_reader *reader, const struct raw_record *raw)
+static const char *take_synthesized_record(struct perfdata_reader *reader,
+                                           const struct raw_record *raw)
 {
     uint32_t type = raw->header.type;
-    if (type == RECORD_AUXTRACE || (!reader->container.is_stream && type != RECORD_EVENT_UPDATE))
+    if (type == RECORD_AUXTRACE || (!reader->parts.is_pipe_form && type != RECORD_EVENT_UPDATE))
         return NULL;
     /*
-     * From the first sample on, the resolver's thread reads the metadata, but for its build ids.
-     * perf inject sends each of those just before the first sample that needs it.
+     * From the first sample on another thread reads the metadata, so it must not change. Build ids
+     * are the exception: only this thread uses them, and perf inject sends each one late, just
+     * before the first sample that needs it.
      */
     if (reader->seen_sample && type != RECORD_BUILD_ID)
         return type == RECORD_ATTR ? "an event is described after the first sample" : NULL;
@@ -47,38 +49,38 @@ static const char *take_record_of_perf(struct perfdata_reader *reader, const str
 static const char *take_record(struct perfdata_reader *reader, const struct raw_record *raw)
 {
     if (raw->header.type >= RECORD_FIRST_OF_PERF)
-        return take_record_of_perf(reader, raw);
+        return take_synthesized_record(reader, raw);
     struct record record;
     const char *fault = record_decode(&record, raw->bytes, &reader->metadata.events);
     if (!fault) {
-        order_add(&reader->order, &record, raw->bytes, raw->lasting);
+        order_add(&reader->order, &record, raw->bytes, raw->is_mapped);
         reader->seen_sample |= record.type == PERF_RECORD_SAMPLE;
     }
     return fault;
 }
 
-static enum step take_step(struct perfdata_reader *reader)
+static enum step read_next(struct perfdata_reader *reader)
 {
-    struct container *container = &reader->container;
-    if (reader->current == container->sources.count)
+    struct recording_parts *parts = &reader->parts;
+    if (reader->current == parts->sources.count)
         return STEP_END;
-    struct source *source = &container->sources.items[reader->current];
+    struct source *source = &parts->sources.items[reader->current];
     struct raw_record raw;
     struct error error;
     enum source_result result = source_next(source, &raw, &error);
     if (result == SOURCE_RECORD) {
         const char *fault = take_record(reader, &raw);
         if (!fault)
-            return raw.header.type == RECORD_FINISHED_ROUND && container->sources.count == 1
+            return raw.header.type == RECORD_FINISHED_ROUND && parts->sources.count == 1
                        ? STEP_ROUND
                        : STEP_RECORD;
         source_describe_damage(&error, source->name, raw.offset, fault);
     }
-    if (result == SOURCE_ENDS_IN_TEXT && container->is_stream) {
+    if (result == SOURCE_ENDS_IN_TEXT && parts->is_pipe_form) {
         reader->ends_in_text = true;
     } else if (result != SOURCE_END && !reader->is_damaged) {
         /* A writer that was killed may have stopped anywhere in its last record. */
-        reader->is_damaged = !container->is_unfinished || source->mapped.len > MIB;
+        reader->is_damaged = !parts->is_unfinished || source->mapped.len > MIB;
         reader->damage = error;
     }
     reader->current++;
@@ -92,11 +94,11 @@ struct perfdata_reader *perfdata_reader_create(struct input *input, const char *
     reader->input = input;
     reader->notices = notices;
     reader->order.events = &reader->metadata.events;
-    if (!container_open(&reader->container, input, folder, &reader->metadata, error)) {
+    if (!recording_parts_open(&reader->parts, input, folder, &reader->metadata, error)) {
         perfdata_reader_destroy(reader);
         return NULL;
     }
-    while (!reader->seen_sample && take_step(reader) != STEP_END)
+    while (!reader->seen_sample && read_next(reader) != STEP_END)
         continue;
     metadata_finish(&reader->metadata);
     return reader;
@@ -107,7 +109,7 @@ void perfdata_reader_destroy(struct perfdata_reader *reader)
     if (!reader)
         return;
     order_deinit(&reader->order);
-    container_deinit(&reader->container);
+    recording_parts_deinit(&reader->parts);
     metadata_deinit(&reader->metadata);
     free(reader);
 }
@@ -133,15 +135,15 @@ static bool send_new_build_ids(struct perfdata_reader *reader, struct record_sin
 
 static bool end_round(struct perfdata_reader *reader, struct record_sink *sink, struct error *error)
 {
-    struct source *source = &reader->container.sources.items[0];
+    struct source *source = &reader->parts.sources.items[0];
     if (!send_new_build_ids(reader, sink, error) || !order_end_round(&reader->order, sink, error))
         return false;
     if (source->pipe)
-        return !source_is_drained(source) || sink->idle(sink, error);
+        return !source_would_wait(source) || sink->idle(sink, error);
     reader->input->offset = source->offset;
-    if (!source->may_inflate_more)
-        container_release_below(&reader->container,
-                                order_lowest_in_use(&reader->order, source->mapped.ptr));
+    if (!source->may_decompress_more)
+        recording_parts_release_below(&reader->parts,
+                                      order_lowest_in_use(&reader->order, source->mapped.ptr));
     return true;
 }
 
@@ -149,13 +151,14 @@ bool perfdata_reader_replay(struct perfdata_reader *reader, struct record_sink *
                             struct error *error)
 {
     bool ok = true;
-    struct expander expander;
-    expander_init(&expander, &reader->metadata.events, sink);
-    for (enum step step; ok && (step = take_step(reader)) != STEP_END;)
-        ok = step != STEP_ROUND || end_round(reader, &expander.sink, error);
+    struct normalizer normalizer;
+    normalizer_init(&normalizer, &reader->metadata.events, sink);
+    for (enum step step; ok && (step = read_next(reader)) != STEP_END;)
+        ok = step != STEP_ROUND || end_round(reader, &normalizer.sink, error);
     ok = ok && send_new_build_ids(reader, sink, error) &&
-         order_finish(&reader->order, &expander.sink, error) && expander_finish(&expander, error);
-    expander_deinit(&expander);
+         order_finish(&reader->order, &normalizer.sink, error) &&
+         normalizer_finish(&normalizer, error);
+    normalizer_deinit(&normalizer);
     return ok;
 }
 
@@ -167,7 +170,7 @@ static bool lacks_formats(const struct metadata *metadata)
     return false;
 }
 
-static bool was_cut_meanwhile(const struct input *input, struct error *error)
+static bool was_cut_while_read(const struct input *input, struct error *error)
 {
     struct stat status;
     if (!input->mappable || fstat(input->fd, &status) < 0 ||
@@ -180,10 +183,10 @@ static bool was_cut_meanwhile(const struct input *input, struct error *error)
 
 bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *error)
 {
-    const struct container *container = &reader->container;
+    const struct recording_parts *parts = &reader->parts;
     const char *name = reader->input->name;
     uint64_t trace_size = 0;
-    array_each (source, &container->sources)
+    array_each (source, &parts->sources)
         trace_size += source->hardware_trace_size;
     if (trace_size)
         notice(reader->notices,
@@ -196,21 +199,21 @@ bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *
         notice(reader->notices,
                "%s: ignored the text after byte %" PRIu64
                ", which looks like perf's own messages; keep its stderr out of the recording",
-               name, container->sources.items[0].offset);
-    if (container->is_unfinished)
+               name, parts->sources.items[0].offset);
+    if (parts->is_unfinished)
         notice(
             reader->notices,
             "%s: its writer was killed or is still running; these are the samples it had written",
             name);
 
-    if (was_cut_meanwhile(reader->input, error))
+    if (was_cut_while_read(reader->input, error))
         return false;
-    if (reader->is_damaged || container->has_damage) {
-        *error = reader->is_damaged ? reader->damage : container->damage;
+    if (reader->is_damaged || parts->has_damage) {
+        *error = reader->is_damaged ? reader->damage : parts->damage;
         return false;
     }
     if (!reader->metadata.events.events.count) {
-        source_describe_damage(error, name, container->sources.items[0].offset,
+        source_describe_damage(error, name, parts->sources.items[0].offset,
                                "it ends before any event is described");
         return false;
     }

@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#define INFLATE_STEP (256 * KIB)
+#define DECOMPRESS_STEP (256 * KIB)
 #define SKIP_STEP MIB
-#define LONGEST_MESSAGES (64 * KIB)
+#define LONGEST_TRAILING_TEXT (64 * KIB)
 #define CUT_SHORT "it ends in the middle of a record"
 
 void source_describe_damage(struct error *error, const char *name, uint64_t offset,
@@ -46,7 +46,7 @@ static void advance(struct source *source, size_t size)
 }
 
 /* The size of the record with this header, or 0 if there can be no such record. */
-static size_t size_of(struct perf_event_header header)
+static size_t plausible_size(struct perf_event_header header)
 {
     if (header.type >= RECORD_FIRST_OF_SIMPLEPERF &&
         header.type < RECORD_FIRST_OF_SIMPLEPERF + RECORD_PLAUSIBLE_LIMIT)
@@ -58,22 +58,22 @@ static size_t size_of(struct perf_event_header header)
                : 0;
 }
 
-static bool is_text(struct str bytes)
+static bool looks_like_messages(struct str bytes)
 {
     for (size_t i = 0; i < bytes.len; i++)
         if ((unsigned char)bytes.ptr[i] < ' ' && !char_is_one_of(bytes.ptr[i], "\t\n\r\033"))
             return false;
-    return bytes.len <= LONGEST_MESSAGES && str_ends(bytes, STR("\n"));
+    return bytes.len <= LONGEST_TRAILING_TEXT && str_ends(bytes, STR("\n"));
 }
 
 static enum source_result explain_bad_header(struct source *source, struct error *error)
 {
     struct str rest;
-    if (!look_ahead(source, LONGEST_MESSAGES + 1, &rest, error))
+    if (!look_ahead(source, LONGEST_TRAILING_TEXT + 1, &rest, error))
         return SOURCE_DAMAGED;
     bool is_short = rest.len < sizeof(struct perf_event_header);
     damaged(source, source->offset, is_short ? CUT_SHORT : "no record starts there", error);
-    return !is_short && is_text(rest) ? SOURCE_ENDS_IN_TEXT : SOURCE_DAMAGED;
+    return !is_short && looks_like_messages(rest) ? SOURCE_ENDS_IN_TEXT : SOURCE_DAMAGED;
 }
 
 static enum source_result skip_hardware_trace(struct source *source,
@@ -93,27 +93,30 @@ static enum source_result skip_hardware_trace(struct source *source,
     return SOURCE_RECORD;
 }
 
-/* From 6.16, perf lets the size of a type 83 wrap at 16 bits; the payload's own length is right. */
+/*
+ * Tracing data follows its record, outside the header's size. From perf 6.16, the 16-bit size of a
+ * RECORD_COMPRESSED2 may have overflowed, and then the length in its body is the right one.
+ */
 static uint64_t size_with_payload(struct perf_event_header header, struct str bytes)
 {
     struct cursor body = cursor_over(str_skip(bytes, sizeof header));
     if (header.type == RECORD_TRACING_DATA)
-        return size_of(header) ? header.size + (uint64_t)cursor_u32(&body) : 0;
+        return plausible_size(header) ? header.size + (uint64_t)cursor_u32(&body) : 0;
     uint64_t unwrapped = 2 * sizeof(uint64_t) + roundup(cursor_u64(&body), sizeof(uint64_t));
     return header.type == RECORD_COMPRESSED2 && (uint16_t)unwrapped == header.size
                ? unwrapped
-               : size_of(header);
+               : plausible_size(header);
 }
 
-static enum source_result next_outer(struct source *source, struct raw_record *record,
-                                     struct error *error)
+static enum source_result next_stored_record(struct source *source, struct raw_record *record,
+                                             struct error *error)
 {
     struct str bytes;
     if (!look_ahead(source, sizeof record->header, &bytes, error))
         return SOURCE_DAMAGED;
     if (!bytes.len)
         return SOURCE_END;
-    *record = (struct raw_record){.offset = source->offset, .lasting = !source->pipe};
+    *record = (struct raw_record){.offset = source->offset, .is_mapped = !source->pipe};
     struct cursor cursor = cursor_over(bytes);
     cursor_copy(&cursor, &record->header, sizeof record->header);
     bool has_length =
@@ -140,49 +143,50 @@ static enum source_result next_outer(struct source *source, struct raw_record *r
     return result;
 }
 
-/* SOURCE_END when more must be read first. */
-static enum source_result next_inner(struct source *source, struct raw_record *record,
-                                     struct error *error)
+/* SOURCE_END means that the next compressed record must be read first. */
+static enum source_result next_decompressed_record(struct source *source, struct raw_record *record,
+                                                   struct error *error)
 {
     for (;;) {
         struct cursor cursor =
-            cursor_over(str_skip(buffer_str(&source->inflated), source->inflated_used));
+            cursor_over(str_skip(buffer_str(&source->decompressed), source->decompressed_used));
         struct str bytes = cursor.rest;
-        *record = (struct raw_record){.offset = source->deflated_offset};
+        *record = (struct raw_record){.offset = source->compressed_offset};
         cursor_copy(&cursor, &record->header, sizeof record->header);
         if (!cursor.overrun &&
-            (!size_of(record->header) || record->header.type >= RECORD_PLAUSIBLE_LIMIT))
+            (!plausible_size(record->header) || record->header.type >= RECORD_PLAUSIBLE_LIMIT))
             return damaged(source, record->offset, "its compressed data holds no record", error);
         if (!cursor.overrun && record->header.size <= bytes.len) {
             record->bytes = str_head(bytes, record->header.size);
-            source->inflated_used += record->header.size;
+            source->decompressed_used += record->header.size;
             return SOURCE_RECORD;
         }
-        if (!source->may_inflate_more)
+        if (!source->may_decompress_more)
             return SOURCE_END;
 
-        buffer_consume(&source->inflated, source->inflated_used);
-        source->inflated_used = 0;
-        ZSTD_outBuffer out = {buffer_reserve(&source->inflated, INFLATE_STEP), INFLATE_STEP, 0};
-        if (ZSTD_isError(ZSTD_decompressStream(source->zstd, &out, &source->deflated)))
+        buffer_consume(&source->decompressed, source->decompressed_used);
+        source->decompressed_used = 0;
+        ZSTD_outBuffer out = {buffer_reserve(&source->decompressed, DECOMPRESS_STEP),
+                              DECOMPRESS_STEP, 0};
+        if (ZSTD_isError(ZSTD_decompressStream(source->zstd, &out, &source->compressed)))
             return damaged(source, record->offset, "its compressed data cannot be inflated", error);
-        source->inflated.len += out.pos;
-        source->may_inflate_more =
-            source->deflated.pos < source->deflated.size || out.pos == out.size;
+        source->decompressed.len += out.pos;
+        source->may_decompress_more =
+            source->compressed.pos < source->compressed.size || out.pos == out.size;
     }
 }
 
-static bool begin_inflating(struct source *source, const struct raw_record *record)
+static bool begin_decompressing(struct source *source, const struct raw_record *record)
 {
     struct cursor cursor = cursor_over(str_skip(record->bytes, sizeof record->header));
-    struct str deflated = cursor.rest;
+    struct str compressed = cursor.rest;
     if (record->header.type == RECORD_COMPRESSED2)
-        deflated = cursor_bytes(&cursor, cursor_u64(&cursor));
+        compressed = cursor_bytes(&cursor, cursor_u64(&cursor));
     if (!source->zstd && !(source->zstd = ZSTD_createDStream()))
         out_of_memory();
-    source->deflated = (ZSTD_inBuffer){deflated.ptr, deflated.len, 0};
-    source->deflated_offset = record->offset;
-    source->may_inflate_more = true;
+    source->compressed = (ZSTD_inBuffer){compressed.ptr, compressed.len, 0};
+    source->compressed_offset = record->offset;
+    source->may_decompress_more = true;
     return !cursor.overrun;
 }
 
@@ -190,30 +194,31 @@ enum source_result source_next(struct source *source, struct raw_record *record,
                                struct error *error)
 {
     for (;;) {
-        enum source_result result = source->zstd ? next_inner(source, record, error) : SOURCE_END;
+        enum source_result result =
+            source->zstd ? next_decompressed_record(source, record, error) : SOURCE_END;
         if (result != SOURCE_END)
             return result;
-        result = next_outer(source, record, error);
-        if (result == SOURCE_END && source->inflated_used < source->inflated.len)
+        result = next_stored_record(source, record, error);
+        if (result == SOURCE_END && source->decompressed_used < source->decompressed.len)
             return damaged(source, source->offset, CUT_SHORT, error);
         if (result != SOURCE_RECORD)
             return result;
         if (record->header.type != RECORD_COMPRESSED && record->header.type != RECORD_COMPRESSED2)
             return SOURCE_RECORD;
-        if (!begin_inflating(source, record))
+        if (!begin_decompressing(source, record))
             return damaged(source, record->offset, "its compressed data is longer than its record",
                            error);
     }
 }
 
-bool source_is_drained(const struct source *source)
+bool source_would_wait(const struct source *source)
 {
     return source->pipe && source->pipe_used == source->pipe->pending.len &&
-           !source->may_inflate_more;
+           !source->may_decompress_more;
 }
 
 void source_deinit(struct source *source)
 {
     ZSTD_freeDStream(source->zstd);
-    buffer_deinit(&source->inflated);
+    buffer_deinit(&source->decompressed);
 }

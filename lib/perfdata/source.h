@@ -1,4 +1,4 @@
-/* Cuts the bytes of a mapped file or a pipe into records, and inflates the compressed ones. */
+/* Cuts the bytes of a mapped file or a pipe into records, and decompresses the compressed ones. */
 #pragma once
 
 #include "base/input.h"
@@ -14,24 +14,24 @@ struct source {
     struct input *pipe;
     size_t pipe_used; /* of the pipe's pending bytes */
 
-    /* All the compressed records of a source are one stream, and inner records straddle them. */
+    /* All the compressed records of a source are one stream, and a record may span two of them. */
     ZSTD_DStream *zstd;
-    ZSTD_inBuffer deflated;
-    bool may_inflate_more;
-    uint64_t deflated_offset;
-    struct buffer inflated;
-    size_t inflated_used;
+    ZSTD_inBuffer compressed;
+    bool may_decompress_more;
+    uint64_t compressed_offset;
+    struct buffer decompressed;
+    size_t decompressed_used;
 
     uint64_t hardware_trace_size;
 };
 
-/* Its bytes are valid until the next call, or, if `lasting`, for as long as the mapping. */
+/* Its bytes are valid until the next call, or, if `is_mapped`, for as long as the mapping. */
 struct raw_record {
     struct perf_event_header header;
     struct str bytes;
     struct str payload; /* tracing data, which follows its record */
     uint64_t offset;    /* its own, or that of the compressed record that holds it */
-    bool lasting;
+    bool is_mapped;
 };
 
 enum source_result {
@@ -44,7 +44,7 @@ enum source_result {
 enum source_result source_next(struct source *source, struct raw_record *record,
                                struct error *error);
 /* Whether source_next() would have to wait for a pipe. */
-bool source_is_drained(const struct source *source);
+bool source_would_wait(const struct source *source);
 void source_deinit(struct source *source);
 
 /* "NAME: damaged at byte offset N: `fault`" */

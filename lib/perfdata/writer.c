@@ -19,11 +19,14 @@
 enum {
     COMPRESSION_ZSTD = 1,
     COMPRESSION_LEVEL = 3,
-    PERF_INFLATE_BUFFER = 528384,
+    PERF_DECOMPRESSION_BUFFER = 528384,
     STRING_ALIGNMENT = 8
 };
 
-/* The features' contents go before the data, once. Only their table moves along at its end. */
+/*
+ * perf.data has a table of feature sections right after its records. The sections themselves are
+ * written once, before the records, so that each flush has only that small table to rewrite.
+ */
 struct perfdata_writer {
     struct record_sink sink;
     const char *path;
@@ -34,7 +37,7 @@ struct perfdata_writer {
     struct file_header header;
     struct file_section features[FEATURE_COMPRESSED + 1];
     uint64_t sample_times[2];
-    struct buffer records, packed;
+    struct buffer records, compressed;
     uint64_t flushed_at_ns;
 };
 
@@ -105,7 +108,7 @@ static void add_features(struct perfdata_writer *writer,
 
     if (options->compress) {
         const uint32_t compression[] = {0, COMPRESSION_ZSTD, COMPRESSION_LEVEL, 1,
-                                        PERF_INFLATE_BUFFER};
+                                        PERF_DECOMPRESSION_BUFFER};
         buffer_add(out, compression, sizeof compression);
         end_feature(writer, FEATURE_COMPRESSED, out);
     }
@@ -158,7 +161,7 @@ static void compress_records(struct perfdata_writer *writer, struct buffer *out)
 
 static bool flush(struct perfdata_writer *writer, struct error *error)
 {
-    struct buffer *out = writer->zstd ? &writer->packed : &writer->records;
+    struct buffer *out = writer->zstd ? &writer->compressed : &writer->records;
     if (writer->zstd)
         compress_records(writer, out);
     struct perf_event_header round = {RECORD_FINISHED_ROUND, 0, sizeof round};
@@ -178,7 +181,7 @@ static bool flush(struct perfdata_writer *writer, struct error *error)
               write_at(writer, &writer->header, sizeof writer->header, 0, error);
     /* Whoever shares the descriptor and writes after us must not overwrite the recording. */
     lseek(writer->fd, 0, SEEK_END);
-    writer->records.len = writer->packed.len = 0;
+    writer->records.len = writer->compressed.len = 0;
     writer->flushed_at_ns = clock_now_ns();
     return ok;
 }
@@ -234,7 +237,7 @@ void perfdata_writer_destroy(struct perfdata_writer *writer)
     array_deinit(&writer->attrs);
     ZSTD_freeCCtx(writer->zstd);
     buffer_deinit(&writer->records);
-    buffer_deinit(&writer->packed);
+    buffer_deinit(&writer->compressed);
     free(writer);
 }
 

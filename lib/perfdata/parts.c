@@ -1,4 +1,4 @@
-#include "perfdata/container.h"
+#include "perfdata/parts.h"
 
 #include "base/cursor.h"
 #include "base/file.h"
@@ -12,7 +12,7 @@
 
 #define RELEASE_STEP (32 * MIB)
 
-static bool map_file(struct container *container, int fd, const char *name, struct str *bytes,
+static bool map_file(struct recording_parts *parts, int fd, const char *name, struct str *bytes,
                      struct error *error)
 {
     struct stat status;
@@ -25,12 +25,12 @@ static bool map_file(struct container *container, int fd, const char *name, stru
     if (memory == MAP_FAILED)
         return fail_errno(error, errno, "%s: cannot read", name);
     *bytes = (struct str){memory, (size_t)status.st_size};
-    array_push(&container->mappings, *bytes);
+    array_push(&parts->mappings, *bytes);
     return true;
 }
 
-/* The file form has its features at the end, and they are needed first. */
-static bool map_copy_of_pipe(struct container *container, struct input *input, struct str *bytes,
+/* The file form ends with its feature sections, which are needed first. So a pipe is copied. */
+static bool map_copy_of_pipe(struct recording_parts *parts, struct input *input, struct str *bytes,
                              struct error *error)
 {
     SCOPED_FD fd = file_open_temporary(error);
@@ -45,10 +45,10 @@ static bool map_copy_of_pipe(struct container *container, struct input *input, s
         if (!input_peek(input, 1, error))
             return false;
     }
-    return map_file(container, fd, input->name, bytes, error);
+    return map_file(parts, fd, input->name, bytes, error);
 }
 
-static bool slice(struct str file, struct file_section section, struct str *bytes)
+static bool find_section(struct str file, struct file_section section, struct str *bytes)
 {
     *bytes = str_head(str_skip(file, section.offset), section.size);
     return section.offset <= file.len && bytes->len == section.size;
@@ -60,12 +60,12 @@ static bool fail_damaged(struct error *error, const char *name, uint64_t offset,
     return false;
 }
 
-static void note_damage(struct container *container, const char *name, uint64_t offset,
+static void note_damage(struct recording_parts *parts, const char *name, uint64_t offset,
                         const char *fault)
 {
-    if (!container->has_damage)
-        source_describe_damage(&container->damage, name, offset, fault);
-    container->has_damage = true;
+    if (!parts->has_damage)
+        source_describe_damage(&parts->damage, name, offset, fault);
+    parts->has_damage = true;
 }
 
 static bool read_attrs(struct str file, const struct file_header *header, const char *name,
@@ -76,9 +76,9 @@ static bool read_attrs(struct str file, const struct file_header *header, const 
         !header->attrs.size || header->attrs.size % header->attr_entry_size)
         return fail_damaged(error, name, offsetof(struct file_header, attr_entry_size),
                             "the header describes no events");
-    if (!slice(file, header->attrs, &entries))
+    if (!find_section(file, header->attrs, &entries))
         return fail_damaged(error, name, file.len, "it ends before its events are described");
-    /* Each id is in the file once, which bounds the work that a damaged table can ask for. */
+    /* The id lists of a sound file do not overlap, so together they are smaller than the file. */
     size_t id_bytes = 0;
     for (struct cursor cursor = cursor_over(entries); cursor.rest.len;) {
         uint64_t offset = (uint64_t)(cursor.rest.ptr - file.ptr);
@@ -87,7 +87,7 @@ static bool read_attrs(struct str file, const struct file_header *header, const 
         struct file_section section;
         struct str ids;
         cursor_copy(&cursor, &section, sizeof section);
-        if (!slice(file, section, &ids) || (id_bytes += ids.len) > file.len ||
+        if (!find_section(file, section, &ids) || (id_bytes += ids.len) > file.len ||
             !metadata_add_event(metadata, attr, ids))
             return fail_damaged(error, name, offset, "an event's ids lie outside the file");
     }
@@ -99,7 +99,7 @@ static bool has_feature(const struct file_header *header, unsigned feature)
     return header->features[feature / 64] >> feature % 64 & 1;
 }
 
-static void read_features(struct container *container, struct str file,
+static void read_features(struct recording_parts *parts, struct str file,
                           const struct file_header *header, const char *name,
                           struct metadata *metadata)
 {
@@ -111,35 +111,36 @@ static void read_features(struct container *container, struct str file,
         if (!has_feature(header, feature))
             continue;
         cursor_copy(&table, &section, sizeof section);
-        if (table.overrun || !slice(file, section, &bytes))
-            note_damage(container, name, file.len,
+        if (table.overrun || !find_section(file, section, &bytes))
+            note_damage(parts, name, file.len,
                         "it ends before all the features that follow its records");
         else if (!metadata_add_feature(metadata, feature, bytes))
-            note_damage(container, name, section.offset, "a feature section makes no sense");
+            note_damage(parts, name, section.offset, "a feature section makes no sense");
     }
-    container->is_unfinished = metadata->version &&
-                               str_starts(str_from(metadata->version), STR(PREC_VERSION_PREFIX)) &&
-                               !has_feature(header, FEATURE_SAMPLE_TIME);
+    parts->is_unfinished = metadata->version &&
+                           str_starts(str_from(metadata->version), STR(PREC_VERSION_PREFIX)) &&
+                           !has_feature(header, FEATURE_SAMPLE_TIME);
 }
 
-static bool open_siblings(struct container *container, const char *folder, struct error *error)
+static bool open_thread_files(struct recording_parts *parts, const char *folder,
+                              struct error *error)
 {
     SCOPED_NAMES(files);
     file_list(AT_FDCWD, "data.[0-9]*", &files, "%s", folder);
     array_each (file, &files) {
         struct buffer path = {0};
         buffer_printf(&path, "%s/%s", folder, *file);
-        array_push(&container->names, buffer_cstr(&path));
+        array_push(&parts->paths, buffer_cstr(&path));
         SCOPED_FD fd = file_open_regular(path.bytes);
         struct source source = {.name = path.bytes};
-        if (!map_file(container, fd, path.bytes, &source.mapped, error))
+        if (!map_file(parts, fd, path.bytes, &source.mapped, error))
             return false;
-        array_push(&container->sources, source);
+        array_push(&parts->sources, source);
     }
     return true;
 }
 
-static bool open_file_form(struct container *container, struct str file, const char *name,
+static bool open_file_form(struct recording_parts *parts, struct str file, const char *name,
                            const char *folder, struct metadata *metadata, struct error *error)
 {
     struct file_header header = {0};
@@ -160,19 +161,19 @@ static bool open_file_form(struct container *container, struct str file, const c
                     name);
 
     struct source source = {.name = name, .offset = header.data.offset};
-    container->is_unfinished = header.data.size == 0;
-    if (container->is_unfinished)
+    parts->is_unfinished = header.data.size == 0;
+    if (parts->is_unfinished)
         source.mapped = str_skip(file, header.data.offset);
-    else if (slice(file, header.data, &source.mapped))
-        read_features(container, file, &header, name, metadata);
+    else if (find_section(file, header.data, &source.mapped))
+        read_features(parts, file, &header, name, metadata);
     else
-        note_damage(container, name, file.len, "it ends before all its records");
-    array_push(&container->sources, source);
-    return !folder || open_siblings(container, folder, error);
+        note_damage(parts, name, file.len, "it ends before all its records");
+    array_push(&parts->sources, source);
+    return !folder || open_thread_files(parts, folder, error);
 }
 
-bool container_open(struct container *container, struct input *input, const char *folder,
-                    struct metadata *metadata, struct error *error)
+bool recording_parts_open(struct recording_parts *parts, struct input *input, const char *folder,
+                          struct metadata *metadata, struct error *error)
 {
     if (!input_peek(input, PIPE_HEADER_SIZE, error))
         return false;
@@ -182,39 +183,39 @@ bool container_open(struct container *container, struct input *input, const char
                     "%s: this recording is big-endian, which is not supported; print it with perf "
                     "script on a machine of that byte order",
                     input->name);
-    container->is_stream = bytes_u64_at(file, 1) == PIPE_HEADER_SIZE;
+    parts->is_pipe_form = bytes_u64_at(file, 1) == PIPE_HEADER_SIZE;
     struct source stream = {.name = input->name, .offset = PIPE_HEADER_SIZE};
-    if (container->is_stream && !input->mappable) {
+    if (parts->is_pipe_form && !input->mappable) {
         stream.pipe = input;
         stream.pipe_used = PIPE_HEADER_SIZE;
-        array_push(&container->sources, stream);
+        array_push(&parts->sources, stream);
         return true;
     }
-    if (!(input->mappable ? map_file(container, input->fd, input->name, &file, error)
-                          : map_copy_of_pipe(container, input, &file, error)))
+    if (!(input->mappable ? map_file(parts, input->fd, input->name, &file, error)
+                          : map_copy_of_pipe(parts, input, &file, error)))
         return false;
-    if (!container->is_stream)
-        return open_file_form(container, file, input->name, folder, metadata, error);
+    if (!parts->is_pipe_form)
+        return open_file_form(parts, file, input->name, folder, metadata, error);
     stream.mapped = str_skip(file, PIPE_HEADER_SIZE);
-    array_push(&container->sources, stream);
+    array_push(&parts->sources, stream);
     return true;
 }
 
-void container_release_below(struct container *container, const char *in_use)
+void recording_parts_release_below(struct recording_parts *parts, const char *in_use)
 {
-    struct str *mapping = container->mappings.items;
+    struct str *mapping = parts->mappings.items;
     size_t size = (size_t)(in_use - mapping->ptr) / RELEASE_STEP * RELEASE_STEP;
     if (size && munmap((char *)mapping->ptr, size) == 0)
         *mapping = str_skip(*mapping, size);
 }
 
-void container_deinit(struct container *container)
+void recording_parts_deinit(struct recording_parts *parts)
 {
-    array_each (source, &container->sources)
+    array_each (source, &parts->sources)
         source_deinit(source);
-    array_each (mapping, &container->mappings)
+    array_each (mapping, &parts->mappings)
         munmap((char *)mapping->ptr, mapping->len);
-    array_deinit(&container->sources);
-    array_deinit(&container->mappings);
-    file_names_deinit(&container->names);
+    array_deinit(&parts->sources);
+    array_deinit(&parts->mappings);
+    file_names_deinit(&parts->paths);
 }
