@@ -51,14 +51,14 @@ static const struct cli_command command = {
 };
 
 struct job {
-    struct table_style style;
+    struct section_style style;
     struct sort_order order;
     bool has_children, has_graph, has_graph_order, live, hide_kernel, hide_user;
     uint64_t interval_ns;
     ARRAY(char *) files;
     const char *output;
 
-    struct profile profile;
+    struct report report;
     struct loader loader;
 };
 
@@ -146,11 +146,11 @@ static void settle_options(struct job *job)
         graph->from_callee = !graph->children;
     if (!job->has_graph && job->style.separator)
         graph->type = GRAPH_NONE;
-    profile_init(&job->profile, job->order.count
-                                    ? job->order
-                                    : (struct sort_order){{SORT_COMM, SORT_DSO, SORT_SYM}, 3});
-    job->profile.hide_kernel = job->hide_kernel;
-    job->profile.hide_user = job->hide_user;
+    report_init(&job->report, job->order.count
+                                  ? job->order
+                                  : (struct sort_order){{SORT_COMM, SORT_DSO, SORT_SYM}, 3});
+    job->report.hide_kernel = job->hide_kernel;
+    job->report.hide_user = job->hide_user;
 }
 
 /* Folded stacks name no objects, and their root need not be a thread. */
@@ -158,29 +158,29 @@ static void take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct job *job = context;
     if (!job->order.count)
-        job->profile.order = (struct sort_order){{SORT_SYM}, 1};
-    profile_take_folded(&job->profile, weighted);
+        job->report.order = (struct sort_order){{SORT_SYM}, 1};
+    report_take_folded(&job->report, weighted);
 }
 
 static void report_missing_keys(const struct job *job)
 {
-    const struct profile *profile = &job->profile;
-    if (sort_order_has(&job->order, SORT_SRCLINE) && !(profile->fields & FIELD_SRCLINE))
+    const struct report *report = &job->report;
+    if (sort_order_has(&job->order, SORT_SRCLINE) && !(report->fields & FIELD_SRCLINE))
         notice(&cli_notices, "the input has no source lines; print them with pscript -F +srcline");
-    if (sort_order_has(&job->order, SORT_CPU) && !(profile->fields & FIELD_CPU))
+    if (sort_order_has(&job->order, SORT_CPU) && !(report->fields & FIELD_CPU))
         notice(&cli_notices, "the input has no CPU numbers; perf records them with --sample-cpu");
-    if (profile->is_folded &&
+    if (report->is_folded &&
         (sort_order_has(&job->order, SORT_DSO) || sort_order_has(&job->order, SORT_PID) ||
          job->style.show_samples || job->style.graph.value == GRAPH_COUNT))
         notice(&cli_notices, "folded stacks have no objects, thread ids or numbers of samples; "
                              "report on the samples");
 }
 
-static bool report(struct job *job, struct cli_words inputs, struct writer *out,
-                   struct error *error)
+static bool print_report(struct job *job, struct cli_words inputs, struct writer *out,
+                         struct error *error)
 {
-    job->loader.sample_sink = &job->profile.sink;
-    job->loader.stack_sink = (struct stack_sink){&job->profile.folded_names, take_folded, job};
+    job->loader.sample_sink = &job->report.sink;
+    job->loader.stack_sink = (struct stack_sink){&job->report.folded_names, take_folded, job};
     if (!filter_load(inputs, &job->loader, error))
         return false;
     report_missing_keys(job);
@@ -191,10 +191,10 @@ static bool report(struct job *job, struct cli_words inputs, struct writer *out,
     if (!job->loader.folded)
         buffer_printf(&out->buffer, "# Total Lost Samples: %" PRIu64 "\n#\n",
                       job->loader.samples.lost);
-    array_each (section, &job->profile.sections) {
-        buffer_add_text(&out->buffer, section == job->profile.sections.items ? "" : "\n");
-        section_tally(section, &job->profile);
-        report_print_table(&job->profile, section, &job->style, out);
+    array_each (section, &job->report.sections) {
+        buffer_add_text(&out->buffer, section == job->report.sections.items ? "" : "\n");
+        section_tally(section, &job->report);
+        section_print(&job->report, section, &job->style, out);
     }
     return true;
 }
@@ -203,7 +203,7 @@ static bool report_live(struct job *job, struct cli_words inputs, struct writer 
                         struct error *error)
 {
     struct live_options live = {job->style, job->interval_ns, job->loader.strict};
-    return live_table_run(inputs, &job->profile, &live, out, error);
+    return live_table_run(inputs, &job->report, &live, out, error);
 }
 
 int main(int argc, char **argv)
@@ -220,11 +220,11 @@ int main(int argc, char **argv)
     struct writer out;
     struct error error;
     output_open(&out, job.output);
-    bool ok =
-        job.live ? report_live(&job, inputs, &out, &error) : report(&job, inputs, &out, &error);
+    bool ok = job.live ? report_live(&job, inputs, &out, &error)
+                       : print_report(&job, inputs, &out, &error);
     int status = output_finish(&out, ok, &error);
     loader_deinit(&job.loader);
-    profile_deinit(&job.profile);
+    report_deinit(&job.report);
     array_deinit(&job.files);
     return status;
 }

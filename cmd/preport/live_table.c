@@ -29,7 +29,7 @@ struct live_table {
     struct error error;
 
     pthread_mutex_t lock; /* over these two */
-    struct profile *profile;
+    struct report *report;
     uint64_t lost;
 };
 
@@ -37,7 +37,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
 {
     struct live_table *live = (struct live_table *)sink;
     pthread_mutex_lock(&live->lock);
-    bool ok = live->profile->sink.sample(&live->profile->sink, sample, error);
+    bool ok = live->report->sink.sample(&live->report->sink, sample, error);
     pthread_mutex_unlock(&live->lock);
     return ok;
 }
@@ -66,26 +66,26 @@ static void *read_all(void *context)
 }
 
 /* Takes in the samples since the last time, which was `elapsed_ns` ago, and prints the tables. */
-static void refresh(struct live_table *live, struct table_style style, size_t rows,
+static void refresh(struct live_table *live, struct section_style style, size_t rows,
                     uint64_t elapsed_ns, struct buffer *text)
 {
     struct writer out = {.buffer = *text, .fd = -1};
     pthread_mutex_lock(&live->lock);
-    struct profile *profile = live->profile;
+    struct report *report = live->report;
     buffer_printf(&out.buffer, "# Total Lost Samples: %" PRIu64 "\n", live->lost);
-    buffer_add_text(&out.buffer, profile->sections.count ? "" : "# Waiting for samples\n");
-    array_each (section, &profile->sections) {
+    buffer_add_text(&out.buffer, report->sections.count ? "" : "# Waiting for samples\n");
+    array_each (section, &report->sections) {
         section_fade(section, exp2(-clock_seconds(elapsed_ns) / HALF_LIFE_SECONDS));
-        section_tally(section, profile);
+        section_tally(section, report);
         section_forget_stacks(section);
-        style.most_rows = MAX(rows / profile->sections.count, HEADING_ROWS + 1) - HEADING_ROWS;
-        report_print_table(profile, section, &style, &out);
+        style.most_rows = MAX(rows / report->sections.count, HEADING_ROWS + 1) - HEADING_ROWS;
+        section_print(report, section, &style, &out);
     }
     pthread_mutex_unlock(&live->lock);
     *text = out.buffer;
 }
 
-static enum screen_event show_until_end(struct live_table *live, struct table_style style,
+static enum screen_event show_until_end(struct live_table *live, struct section_style style,
                                         uint64_t interval_ns, struct writer *out)
 {
     bool on_screen = isatty(out->fd);
@@ -122,7 +122,7 @@ static bool finish_reading(struct live_table *live, struct error *error)
            junk_report(&live->reader.junk, "input", false, &cli_notices, error);
 }
 
-bool live_table_run(struct cli_words inputs, struct profile *profile,
+bool live_table_run(struct cli_words inputs, struct report *report,
                     const struct live_options *options, struct writer *out, struct error *error)
 {
     SCOPED_FD ended_fd = eventfd(0, EFD_CLOEXEC);
@@ -131,8 +131,8 @@ bool live_table_run(struct cli_words inputs, struct profile *profile,
                               .reader.strict = options->strict,
                               .ended_fd = ended_fd,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .profile = profile};
-    struct table_style style = options->style;
+                              .report = report};
+    struct section_style style = options->style;
     style.graph.type = GRAPH_NONE;
     style.percent_limit = fmax(style.percent_limit, FAINTEST_PERCENT);
     pthread_t thread;

@@ -26,12 +26,12 @@ struct branch {
 };
 
 struct call_graphs {
-    const struct profile *profile;
+    const struct report *report;
     const struct section *section;
     const struct graph_style *style;
     occurrences *by_row;
     struct interner functions;
-    uint32_t *function_of_place;
+    uint32_t *function_of_element;
 
     struct tree tree; /* of the row in hand; its old totals are numbers of samples */
     ARRAY(uint32_t) nodes;
@@ -43,7 +43,7 @@ static void note_occurrence(struct call_graphs *graphs, uint32_t id, struct stac
                             size_t index)
 {
     occurrences *own =
-        &graphs->by_row[section_row_of(graphs->section, graphs->profile, stack, index)];
+        &graphs->by_row[section_row_of(graphs->section, graphs->report, stack, index)];
     if (!own->count || array_last(own).stack != id)
         array_push(own, (struct occurrence){id, (uint32_t)index});
 }
@@ -55,8 +55,8 @@ static void find_occurrences(struct call_graphs *graphs)
     bool upward = graphs->style->from_callee;
     for (uint32_t id = 0; id < stacks_count(stacks); id++) {
         struct stack stack = stacks_get(stacks, id);
-        uint32_t leaf_row = section_row_of(graphs->section, graphs->profile, stack,
-                                           profile_leaf_of(graphs->profile, stack));
+        uint32_t leaf_row = section_row_of(graphs->section, graphs->report, stack,
+                                           report_leaf_of(graphs->report, stack));
         array_push(&graphs->by_row[leaf_row],
                    (struct occurrence){id, upward ? (uint32_t)stack.depth - 1 : 1});
         for (size_t i = 1; graphs->style->children && i < stack.depth; i++)
@@ -64,16 +64,16 @@ static void find_occurrences(struct call_graphs *graphs)
     }
 }
 
-struct call_graphs *call_graphs_create(const struct profile *profile, const struct section *section,
+struct call_graphs *call_graphs_create(const struct report *report, const struct section *section,
                                        const struct graph_style *style)
 {
     struct call_graphs *graphs = memory_new(struct call_graphs);
-    *graphs = (struct call_graphs){profile, section, style,
+    *graphs = (struct call_graphs){report, section, style,
                                    memory_zeroed(section->rows.count, sizeof(occurrences))};
-    graphs->function_of_place = memory_zeroed(profile->places.count, sizeof(uint32_t));
-    for (size_t i = 0; i < profile->places.count; i++)
-        graphs->function_of_place[i] =
-            intern(&graphs->functions, profile->places.items[i].function);
+    graphs->function_of_element = memory_zeroed(report->elements.count, sizeof(uint32_t));
+    for (size_t i = 0; i < report->elements.count; i++)
+        graphs->function_of_element[i] =
+            intern(&graphs->functions, report->elements.items[i].function);
     find_occurrences(graphs);
     return graphs;
 }
@@ -86,7 +86,7 @@ void call_graphs_destroy(struct call_graphs *graphs)
         array_deinit(&graphs->by_row[row]);
     free(graphs->by_row);
     interner_deinit(&graphs->functions);
-    free(graphs->function_of_place);
+    free(graphs->function_of_element);
     array_deinit(&graphs->nodes);
     array_deinit(&graphs->pending);
     buffer_deinit(&graphs->bars);
@@ -103,9 +103,9 @@ static void grow_tree(struct call_graphs *graphs, uint32_t row)
             graphs->style->from_callee ? occurrence->index : stack.depth - occurrence->index;
         uint32_t *names = array_reserve(&graphs->nodes, depth);
         for (size_t i = 0; i < depth; i++)
-            names[i] = graphs->function_of_place[stack.names[graphs->style->from_callee
-                                                                 ? occurrence->index - i
-                                                                 : occurrence->index + i]];
+            names[i] = graphs->function_of_element[stack.names[graphs->style->from_callee
+                                                                   ? occurrence->index - i
+                                                                   : occurrence->index + i]];
         tree_add(&graphs->tree, (struct stack){names, depth}, 0,
                  stacks->weights.items[occurrence->stack],
                  weight_of(graphs->section->samples_of_stack.items[occurrence->stack]));
@@ -186,7 +186,7 @@ static void print_chains(struct call_graphs *graphs, struct writer *writer)
 }
 
 /* The one child that all of a node's weight goes on to, or 0. */
-static uint32_t sole_heir(const struct call_graphs *graphs, uint32_t node)
+static uint32_t only_branch(const struct call_graphs *graphs, uint32_t node)
 {
     uint32_t child = graphs->tree.nodes.items[node].first_child;
     return child && graphs->tree.totals.items[child] == graphs->tree.totals.items[node] ? child : 0;
@@ -256,9 +256,9 @@ static void print_branch(struct call_graphs *graphs, struct branch branch, const
     print_name(graphs, branch.node, out);
     if (!branch.node)
         return;
-    for (uint32_t heir; (heir = sole_heir(graphs, branch.node)); branch.node = heir) {
+    for (uint32_t next; (next = only_branch(graphs, branch.node)); branch.node = next) {
         print_bars(graphs, margin, branch.depth + 1, out);
-        print_name(graphs, heir, out);
+        print_name(graphs, next, out);
     }
     push_branches(graphs, branch.node, branch.depth + 1);
 }
@@ -269,10 +269,10 @@ static void print_graph(struct call_graphs *graphs, struct writer *writer)
     const char *margin = LEFT_MARGIN;
     uint32_t trunk = TREE_ROOT;
     tree_sum(&graphs->tree);
-    for (uint32_t heir; (heir = sole_heir(graphs, trunk)); trunk = heir) {
+    for (uint32_t next; (next = only_branch(graphs, trunk)); trunk = next) {
         margin = LEFT_MARGIN "   ";
         buffer_add_text(out, trunk == TREE_ROOT ? LEFT_MARGIN "|\n" LEFT_MARGIN "---" : margin);
-        print_name(graphs, heir, out);
+        print_name(graphs, next, out);
     }
     push_branches(graphs, trunk, 0);
     bool drew = trunk != TREE_ROOT || graphs->pending.count;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/writer.h"
-#include "report/profile.h"
+#include "report/report.h"
 
 #define GRAPH_TYPE_NAMES "none graph fractal flat folded"
 enum graph_type {
@@ -29,7 +29,7 @@ struct graph_style {
 };
 
 /* The section must be tallied, and it and the style must outlive the graphs. */
-struct call_graphs *call_graphs_create(const struct profile *profile, const struct section *section,
+struct call_graphs *call_graphs_create(const struct report *report, const struct section *section,
                                        const struct graph_style *style);
 void call_graphs_destroy(struct call_graphs *graphs);
 

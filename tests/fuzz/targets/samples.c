@@ -5,7 +5,7 @@
 #include "calls/paths.h"
 #include "calls/statistics.h"
 #include "export/pprof.h"
-#include "report/table.h"
+#include "report/section_printer.h"
 #include "samples/reader.h"
 #include "samples/stream.h"
 
@@ -43,18 +43,18 @@ static void as_pscript(struct job *job)
 
 static void as_preport(struct job *job)
 {
-    struct profile profile;
-    struct table_style style = {.graph.type = choose_below(job->choices, GRAPH_FOLDED + 1)};
+    struct report report;
+    struct section_style style = {.graph.type = choose_below(job->choices, GRAPH_FOLDED + 1)};
     style.graph.from_callee = choose(job->choices);
     style.graph.children = choose(job->choices);
-    profile_init(&profile, (struct sort_order){{SORT_COMM, SORT_DSO, SORT_SYM}, 3});
-    if (read_into(job, &profile.sink)) {
-        array_each (section, &profile.sections) {
-            section_tally(section, &profile);
-            report_print_table(&profile, section, &style, job->out);
+    report_init(&report, (struct sort_order){{SORT_COMM, SORT_DSO, SORT_SYM}, 3});
+    if (read_into(job, &report.sink)) {
+        array_each (section, &report.sections) {
+            section_tally(section, &report);
+            section_print(&report, section, &style, job->out);
         }
     }
-    profile_deinit(&profile);
+    report_deinit(&report);
 }
 
 static void as_pcalls_summary(struct job *job)

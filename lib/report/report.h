@@ -25,26 +25,27 @@ struct sort_order {
 
 bool sort_order_has(const struct sort_order *order, enum sort_key key);
 
-/* A thread or a frame, as far as the sort keys and call graphs tell them apart. */
-struct place {
+/* An element of a stack: its thread or a frame, as far as sort keys and graphs tell them apart. */
+struct element {
     struct str cells[SORT_KEYS]; /* printable; empty for keys that are not its to give */
     struct str function;         /* its name in a call graph */
-    uint32_t row_part;           /* the same for places whose cells are the same */
+    uint32_t cell_set;           /* the same for elements whose cells are the same */
     bool in_kernel, inlined;
 };
 
 struct row {
-    uint32_t task, frame; /* places that have its cells */
+    uint32_t thread, frame; /* elements that have its cells */
     double total, self;
     uint64_t samples;
     uint32_t depth;      /* the least that it was seen at */
     uint32_t last_stack; /* plus one, so that recursion counts once */
 };
 
+/* All of one event. */
 struct section {
     struct str event;
     bool has_chains;
-    struct stacks stacks; /* of places: the task's, then the frames' from the root */
+    struct stacks stacks; /* of elements: the thread's, then the frames' from the root */
     ARRAY(uint64_t) samples_of_stack;
 
     struct table row_ids;
@@ -53,41 +54,41 @@ struct section {
     uint64_t samples;
 };
 
-/* Call profile_init(); `sink` and profile_take_folded() then add to it. */
-struct profile {
+/* Call report_init(); `sink` and report_take_folded() then add to it. */
+struct report {
     struct sample_sink sink;
     struct sort_order order;
     bool hide_kernel, hide_user; /* set before anything is added */
     bool is_folded;
     unsigned fields; /* that any sample had */
-    struct interner events, place_keys, row_parts, texts;
+    struct interner events, element_keys, cell_sets, texts;
     ARRAY(struct section) sections; /* by id in `events` */
-    ARRAY(struct place) places;     /* by id in `place_keys` */
+    ARRAY(struct element) elements; /* by id in `element_keys` */
 
     struct interner folded_names;
-    ARRAY(uint32_t) place_of_name, scratch;
+    ARRAY(uint32_t) element_of_name, scratch;
     struct buffer key;
 };
 
-void profile_init(struct profile *profile, struct sort_order order);
-void profile_deinit(struct profile *profile);
+void report_init(struct report *report, struct sort_order order);
+void report_deinit(struct report *report);
 
-static inline bool profile_hides(const struct profile *profile, const struct place *frame)
+static inline bool report_hides(const struct report *report, const struct element *frame)
 {
-    return frame->in_kernel ? profile->hide_kernel : profile->hide_user;
+    return frame->in_kernel ? report->hide_kernel : report->hide_user;
 }
 
 /* For a stack_sink, with `folded_names` as its names. The root counts as the command. */
-void profile_take_folded(void *context, const struct weighted_stack *weighted);
+void report_take_folded(void *context, const struct weighted_stack *weighted);
 
 /* Adds the section's stacks to its rows. */
-void section_tally(struct section *section, const struct profile *profile);
+void section_tally(struct section *section, const struct report *report);
 /* Multiplies the rows' weights by `kept`. */
 void section_fade(struct section *section, double kept);
 void section_forget_stacks(struct section *section);
 
 /* The index in a stack of the frame that its own time goes to: as in perf, not an inlined call. */
-size_t profile_leaf_of(const struct profile *profile, struct stack stack);
+size_t report_leaf_of(const struct report *report, struct stack stack);
 /* The id of the row that a frame of a tallied stack counts in. */
-uint32_t section_row_of(const struct section *section, const struct profile *profile,
+uint32_t section_row_of(const struct section *section, const struct report *report,
                         struct stack stack, size_t index);

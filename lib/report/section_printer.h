@@ -1,9 +1,9 @@
-/* A section as the table of `perf report --stdio`. */
+/* Prints a section as the table of `perf report --stdio`. */
 #pragma once
 
 #include "report/call_graph.h"
 
-struct table_style {
+struct section_style {
     struct graph_style graph;
     bool show_samples;
     double percent_limit;
@@ -12,5 +12,5 @@ struct table_style {
 };
 
 /* The section must be tallied. */
-void report_print_table(const struct profile *profile, const struct section *section,
-                        const struct table_style *style, struct writer *out);
+void section_print(const struct report *report, const struct section *section,
+                   const struct section_style *style, struct writer *out);

@@ -1,0 +1,231 @@
+#include "report/report.h"
+
+#include "profile/naming.h"
+
+bool sort_order_has(const struct sort_order *order, enum sort_key key)
+{
+    for (size_t i = 0; i < order->count; i++)
+        if (order->keys[i] == key)
+            return true;
+    return false;
+}
+
+/* The text of `given` is the caller's, and may be anything. */
+static uint32_t find_element(struct report *report, struct element given)
+{
+    struct buffer *key = &report->key;
+    key->len = 0;
+    for (enum sort_key cell = 0; cell < SORT_KEYS; cell++) {
+        if (!sort_order_has(&report->order, cell))
+            given.cells[cell].len = 0;
+        buffer_add_str(key, given.cells[cell]);
+        buffer_add_char(key, '\n');
+    }
+    /* What is hidden gets rows of its own, even where the sort keys do not tell it apart. */
+    buffer_add_char(key, (char)report_hides(report, &given));
+    size_t cells_len = key->len;
+    buffer_add_str(key, given.function);
+    buffer_add_char(key, (char)(given.in_kernel | given.inlined << 1));
+    uint32_t id = intern(&report->element_keys, buffer_str(key));
+    if (id < report->elements.count)
+        return id;
+
+    given.cell_set = intern(&report->cell_sets, str_head(buffer_str(key), cells_len));
+    for (enum sort_key cell = 0; cell < SORT_KEYS; cell++)
+        given.cells[cell] = intern_printable(&report->texts, given.cells[cell]);
+    given.function = intern_printable(&report->texts, given.function);
+    array_push(&report->elements, given);
+    return id;
+}
+
+static uint32_t element_of_function(struct report *report, struct element element, struct str name)
+{
+    SCOPED_BUFFER(symbol);
+    buffer_add_text(&symbol, element.in_kernel ? "[k] " : "[.] ");
+    size_t mark_len = symbol.len;
+    buffer_add_str(&symbol, name);
+    buffer_add_text(&symbol, element.inlined ? " (inlined)" : "");
+    element.cells[SORT_SYM] = buffer_str(&symbol);
+    element.function = str_skip(buffer_str(&symbol), mark_len);
+    return find_element(report, element);
+}
+
+static uint32_t element_of_frame(struct report *report, const struct frame *frame,
+                                 const struct frame *host)
+{
+    SCOPED_BUFFER(address);
+    buffer_printf(&address, "0x%016jx", (uintmax_t)frame->address);
+    struct element element = {.in_kernel = frame_code_kind(host) == FRAME_KERNEL,
+                              .inlined = frame->kind == FRAME_INLINED};
+    element.cells[SORT_DSO] = host->object.len ? str_basename(host->object) : STR(NAME_UNKNOWN);
+    element.cells[SORT_SRCLINE] = frame->srcline.len ? frame->srcline : STR("??:0");
+    report->fields |= frame->srcline.len ? FIELD_SRCLINE : 0;
+    return element_of_function(report, element,
+                               frame_is_named(frame) ? frame->symbol : buffer_str(&address));
+}
+
+static uint32_t element_of_thread(struct report *report, const struct sample *sample)
+{
+    SCOPED_BUFFER(pid);
+    SCOPED_BUFFER(cpu);
+    /* perf's "pid" is the thread. */
+    if (sort_order_has(&report->order, SORT_PID))
+        buffer_printf(&pid, "%7d:%.*s", sample->fields & FIELD_TID ? sample->tid : -1,
+                      STR_ARG(sample->comm));
+    if (sort_order_has(&report->order, SORT_CPU))
+        buffer_printf(&cpu, "%03d", sample->fields & FIELD_CPU ? (int)sample->cpu : -1);
+    return find_element(report, (struct element){.cells = {[SORT_COMM] = sample->comm,
+                                                           [SORT_PID] = buffer_str(&pid),
+                                                           [SORT_CPU] = buffer_str(&cpu)}});
+}
+
+/* The stack is in `scratch`. */
+static void add_stack(struct report *report, struct str event, bool has_chain, weight_t weight)
+{
+    if (report->scratch.count == 1)
+        array_push(&report->scratch,
+                   element_of_function(report, (struct element){0}, STR(NAME_UNKNOWN)));
+    uint32_t index = intern(&report->events, event);
+    if (index == report->sections.count)
+        array_push(&report->sections,
+                   (struct section){.event = intern_printable(&report->texts, event)});
+    struct section *section = &report->sections.items[index];
+    uint32_t id = stacks_add(&section->stacks,
+                             (struct stack){report->scratch.items, report->scratch.count}, weight);
+    array_extend_zeroed(&section->samples_of_stack, (size_t)id + 1);
+    section->samples_of_stack.items[id]++;
+    section->has_chains |= has_chain;
+}
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+{
+    struct report *report = (struct report *)sink;
+    (void)error;
+    report->fields |= sample->fields & ~(unsigned)FIELDS_OF_FRAME;
+    report->scratch.count = 0;
+    array_push(&report->scratch, element_of_thread(report, sample));
+    const struct frame *host = NULL;
+    for (size_t i = sample->depth; i-- > 0;) {
+        struct frame *frame = sample->frames[i];
+        host = frame->kind == FRAME_INLINED && host ? host : frame;
+        /* Two objects can have the same inlined call at the same offset. */
+        uint32_t host_element = host == frame ? 0 : host->memo.ids[0];
+        if (!frame->memo.ids[0] || frame->memo.ids[1] != host_element) {
+            frame->memo.ids[0] = element_of_frame(report, frame, host) + 1;
+            frame->memo.ids[1] = host_element;
+        }
+        array_push(&report->scratch, frame->memo.ids[0] - 1);
+    }
+    add_stack(report, sample->event, sample->has_chain, weight_of(sample_weight(sample)));
+    return true;
+}
+
+void report_take_folded(void *context, const struct weighted_stack *weighted)
+{
+    struct report *report = context;
+    for (uint32_t id = (uint32_t)report->element_of_name.count;
+         id < interner_count(&report->folded_names); id++) {
+        struct str name = interner_text(&report->folded_names, id);
+        struct element element = {.in_kernel = naming_drop_mark(&name) == 'k'};
+        array_push(&report->element_of_name, element_of_function(report, element, name));
+    }
+    struct sample root = {.comm = interner_text(&report->folded_names, weighted->stack.names[0])};
+    report->is_folded = true;
+    report->fields |= FIELD_COMM;
+    report->scratch.count = 0;
+    array_push(&report->scratch, element_of_thread(report, &root));
+    for (size_t i = sort_order_has(&report->order, SORT_COMM); i < weighted->stack.depth; i++)
+        array_push(&report->scratch, report->element_of_name.items[weighted->stack.names[i]]);
+    add_stack(report, STR(""), true, weighted->weight);
+}
+
+void report_init(struct report *report, struct sort_order order)
+{
+    *report = (struct report){.sink.sample = take_sample, .order = order};
+}
+
+void report_deinit(struct report *report)
+{
+    array_each (section, &report->sections) {
+        section_forget_stacks(section);
+        table_deinit(&section->row_ids);
+        array_deinit(&section->rows);
+    }
+    struct interner *interners[] = {&report->events, &report->element_keys, &report->cell_sets,
+                                    &report->texts, &report->folded_names};
+    for (size_t i = 0; i < COUNT_OF(interners); i++)
+        interner_deinit(interners[i]);
+    array_deinit(&report->sections);
+    array_deinit(&report->elements);
+    array_deinit(&report->element_of_name);
+    array_deinit(&report->scratch);
+    buffer_deinit(&report->key);
+}
+
+size_t report_leaf_of(const struct report *report, struct stack stack)
+{
+    size_t leaf = stack.depth - 1;
+    while (leaf > 1 && report->elements.items[stack.names[leaf]].inlined &&
+           !sort_order_has(&report->order, SORT_SRCLINE))
+        leaf--;
+    return leaf;
+}
+
+static uint64_t row_key(const struct report *report, struct stack stack, size_t index)
+{
+    return table_key_of_pair(stack.names[0], report->elements.items[stack.names[index]].cell_set);
+}
+
+uint32_t section_row_of(const struct section *section, const struct report *report,
+                        struct stack stack, size_t index)
+{
+    return (uint32_t)table_get(&section->row_ids, row_key(report, stack, index)).number - 1;
+}
+
+static struct row *find_row(struct section *section, const struct report *report,
+                            struct stack stack, size_t index)
+{
+    uint32_t id = section_row_of(section, report, stack, index);
+    if (id < section->rows.count)
+        return &section->rows.items[id];
+    array_push(&section->rows, (struct row){.thread = stack.names[0], .frame = stack.names[index]});
+    table_add(&section->row_ids, row_key(report, stack, index), TABLE_NUMBER(section->rows.count));
+    return &array_last(&section->rows);
+}
+
+void section_tally(struct section *section, const struct report *report)
+{
+    array_each (row, &section->rows)
+        row->last_stack = 0;
+    for (uint32_t id = 0; id < stacks_count(&section->stacks); id++) {
+        struct stack stack = stacks_get(&section->stacks, id);
+        double weight = weight_value(section->stacks.weights.items[id]);
+        for (size_t i = 1; i < stack.depth; i++) {
+            struct row *row = find_row(section, report, stack, i);
+            row->total += row->last_stack == id + 1 ? 0 : weight;
+            row->last_stack = id + 1;
+            if (!row->depth || i < row->depth)
+                row->depth = (uint32_t)i;
+        }
+        struct row *leaf = find_row(section, report, stack, report_leaf_of(report, stack));
+        leaf->self += weight;
+        leaf->samples += section->samples_of_stack.items[id];
+        section->total += weight;
+        section->samples += section->samples_of_stack.items[id];
+    }
+}
+
+void section_fade(struct section *section, double kept)
+{
+    section->total *= kept;
+    array_each (row, &section->rows) {
+        row->total *= kept;
+        row->self *= kept;
+    }
+}
+
+void section_forget_stacks(struct section *section)
+{
+    stacks_deinit(&section->stacks);
+    array_deinit(&section->samples_of_stack);
+}
