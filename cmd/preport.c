@@ -180,7 +180,7 @@ static bool print_report(struct job *job, struct cli_words inputs, struct writer
                          struct error *error)
 {
     job->loader.sample_sink = &job->report.sink;
-    job->loader.stack_sink = (struct stack_sink){&job->report.folded_names, take_folded, job};
+    job->loader.stack_sink = (struct stack_sink){&job->report.folded.names, take_folded, job};
     if (!filter_load(inputs, &job->loader, error))
         return false;
     report_missing_keys(job);

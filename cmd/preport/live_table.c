@@ -77,7 +77,7 @@ static void refresh(struct live_table *live, struct section_style style, size_t 
     array_each (section, &report->sections) {
         section_fade(section, exp2(-clock_seconds(elapsed_ns) / HALF_LIFE_SECONDS));
         section_tally(section, report);
-        section_forget_stacks(section);
+        stacks_clear(&section->stacks);
         style.most_rows = MAX(rows / report->sections.count, HEADING_ROWS + 1) - HEADING_ROWS;
         section_print(report, section, &style, &out);
     }

@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-#define KERNEL_OBJECT "[kernel.kallsyms]"
-
 static bool take_signed(struct str *text, int64_t *value)
 {
     bool negative = str_take(text, STR("-"));
@@ -72,7 +70,7 @@ static bool from_probe(struct edge *edge, struct str event, const struct sample 
     edge->match = MATCH_NAME;
     edge->object = str_take_until(&event, ':');
     if (!str_take(&edge->object, STR("probe_")))
-        edge->object = STR(KERNEL_OBJECT);
+        edge->object = STR(NAME_KERNEL);
     bool is_return = str_drop(&event, STR("__return"));
     if (!is_return && str_find(sample->trace, STR(" <- "))) {
         /* Older perf names a return probe after the function, with a number. */
@@ -122,7 +120,7 @@ bool edge_from_sample(struct edge *edge, const struct sample *sample, const char
 {
     struct str event = sample->event;
     struct str trace = str_trim_left(sample->trace);
-    *edge = (struct edge){.match = MATCH_SYSCALL, .object = STR(KERNEL_OBJECT)};
+    *edge = (struct edge){.match = MATCH_SYSCALL, .object = STR(NAME_KERNEL)};
     if (str_take(&event, STR("raw_syscalls:sys_"))) {
         edge->kind = str_starts(event, STR("enter")) ? EDGE_ENTRY : EDGE_EXIT;
         return from_raw_syscall(edge, trace, arch, scratch);

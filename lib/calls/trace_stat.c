@@ -21,7 +21,7 @@ static bool add_row(struct statistics *statistics, struct pairing *pairing, uint
                     struct str line)
 {
     const double ns_per_us = (double)NS_PER_US;
-    struct function function = {str_take_word(&line), STR("[kernel.kallsyms]")};
+    struct function function = {str_take_word(&line), STR(NAME_KERNEL)};
     uint64_t hits;
     double time = 0;
     double mean = 0;

@@ -1,6 +1,7 @@
 #include "export/pprof.h"
 
 #include "base/text.h"
+#include "profile/frame_ids.h"
 #include "profile/naming.h"
 #include "samples/event_name.h"
 
@@ -68,12 +69,11 @@ struct pprof {
     struct interner strings, mappings, functions, locations, lines;
     struct interner events;
     struct stacks stacks; /* the event, the thread's name, then locations from the leaf */
-    ARRAY(uint64_t) samples_of_stack;
     uint64_t first_ns, last_ns;
     uint32_t program; /* the mapping that is most likely the program's, or 0 */
 
-    struct interner folded_names;
-    ARRAY(uint32_t) location_of_name, stack;
+    struct name_ids folded;
+    ARRAY(uint32_t) stack; /* the one in hand */
     struct buffer message;
 };
 
@@ -105,8 +105,14 @@ static uint32_t string_of(struct pprof *pprof, struct str text)
     return intern(&pprof->strings, buffer_str(&printable));
 }
 
-static uint32_t mapping_of(struct pprof *pprof, struct str object)
+/* 0 for a frame with no object. */
+static uint32_t mapping_of(void *context, const struct frame *frame, const struct frame *host)
 {
+    struct pprof *pprof = context;
+    struct str object = frame->object;
+    (void)host;
+    if (!object.len)
+        return 0;
     SCOPED_BUFFER(mapping);
     add_number(&mapping, MAPPING_LIMIT, UINT64_MAX);
     add_number(&mapping, MAPPING_FILE, string_of(pprof, object));
@@ -120,8 +126,10 @@ static uint32_t mapping_of(struct pprof *pprof, struct str object)
 }
 
 /* An entry of `lines`, ready to be part of a location. */
-static uint32_t line_of(struct pprof *pprof, const struct frame *frame)
+static uint32_t line_of(void *context, const struct frame *frame, const struct frame *host)
 {
+    struct pprof *pprof = context;
+    (void)host;
     SCOPED_BUFFER(name);
     SCOPED_BUFFER(message);
     uint64_t number = 0;
@@ -146,19 +154,24 @@ static uint32_t line_of(struct pprof *pprof, const struct frame *frame)
 /* One address: the calls that are inlined there, and last their host. */
 static uint32_t location_of(struct pprof *pprof, struct frame *const *frames, size_t count)
 {
+    const struct frame_ids lines = {line_of, pprof, .slot = 0};
+    const struct frame_ids mappings = {mapping_of, pprof, .slot = 1};
     struct frame *host = frames[count - 1];
     struct buffer *location = &pprof->message;
-    if (!host->memo.ids[1] && host->object.len)
-        host->memo.ids[1] = mapping_of(pprof, host->object);
     location->len = 0;
-    add_number(location, LOCATION_MAPPING, host->memo.ids[1]);
+    add_number(location, LOCATION_MAPPING, frame_id(&mappings, host));
     add_number(location, LOCATION_ADDRESS, host->address);
-    for (size_t i = 0; i < count; i++) {
-        if (!frames[i]->memo.ids[0])
-            frames[i]->memo.ids[0] = line_of(pprof, frames[i]) + 1;
-        buffer_add_str(location, interner_text(&pprof->lines, frames[i]->memo.ids[0] - 1));
-    }
+    for (size_t i = 0; i < count; i++)
+        buffer_add_str(location, interner_text(&pprof->lines, frame_id(&lines, frames[i])));
     return intern(&pprof->locations, buffer_str(location)) + 1;
+}
+
+static uint32_t location_of_name(void *pprof, struct str name)
+{
+    struct frame frame = naming_parse_frame(name);
+    if (frame.kind == FRAME_KERNEL)
+        frame.object = STR(NAME_KERNEL);
+    return location_of(pprof, &(struct frame *){&frame}, 1);
 }
 
 static void begin_stack(struct pprof *pprof, struct str event, struct str comm)
@@ -170,10 +183,8 @@ static void begin_stack(struct pprof *pprof, struct str event, struct str comm)
 
 static void end_stack(struct pprof *pprof, weight_t weight)
 {
-    uint32_t id =
-        stacks_add(&pprof->stacks, (struct stack){pprof->stack.items, pprof->stack.count}, weight);
-    array_extend_zeroed(&pprof->samples_of_stack, (size_t)id + 1);
-    pprof->samples_of_stack.items[id]++;
+    stacks_add_sample(&pprof->stacks, (struct stack){pprof->stack.items, pprof->stack.count},
+                      weight);
 }
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
@@ -198,15 +209,10 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
 static void take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct pprof *pprof = context;
-    for (uint32_t id = (uint32_t)pprof->location_of_name.count;
-         id < interner_count(&pprof->folded_names); id++) {
-        struct frame frame = {.symbol = interner_text(&pprof->folded_names, id)};
-        frame.object = naming_drop_mark(&frame.symbol) == 'k' ? STR("[kernel.kallsyms]") : STR("");
-        array_push(&pprof->location_of_name, location_of(pprof, &(struct frame *){&frame}, 1));
-    }
+    const uint32_t *locations = name_ids_update(&pprof->folded, location_of_name, pprof);
     begin_stack(pprof, STR(""), STR(""));
     for (size_t i = weighted->stack.depth; i-- > 0;)
-        array_push(&pprof->stack, pprof->location_of_name.items[weighted->stack.names[i]]);
+        array_push(&pprof->stack, locations[weighted->stack.names[i]]);
     end_stack(pprof, weighted->weight);
 }
 
@@ -222,14 +228,12 @@ void pprof_destroy(struct pprof *pprof)
 {
     if (!pprof)
         return;
-    struct interner *interners[] = {&pprof->strings,     &pprof->mappings, &pprof->functions,
-                                    &pprof->locations,   &pprof->lines,    &pprof->events,
-                                    &pprof->folded_names};
+    struct interner *interners[] = {&pprof->strings,   &pprof->mappings, &pprof->functions,
+                                    &pprof->locations, &pprof->lines,    &pprof->events};
     for (size_t i = 0; i < COUNT_OF(interners); i++)
         interner_deinit(interners[i]);
     stacks_deinit(&pprof->stacks);
-    array_deinit(&pprof->samples_of_stack);
-    array_deinit(&pprof->location_of_name);
+    name_ids_deinit(&pprof->folded);
     array_deinit(&pprof->stack);
     buffer_deinit(&pprof->message);
     free(pprof);
@@ -242,7 +246,7 @@ struct sample_sink *pprof_sink(struct pprof *pprof)
 
 struct stack_sink pprof_stack_sink(struct pprof *pprof)
 {
-    return (struct stack_sink){&pprof->folded_names, take_folded, pprof};
+    return (struct stack_sink){&pprof->folded.names, take_folded, pprof};
 }
 
 /* The servers know CPU time by the name "cpu". Returns the string of the name. */
@@ -279,7 +283,7 @@ static void add_types(struct pprof *pprof, const struct profile_summary *summary
         for (uint32_t id = 0; id < stacks_count(&pprof->stacks); id++) {
             bool is_first_event = stacks_get(&pprof->stacks, id).names[0] == 0;
             weight += is_first_event ? weight_value(pprof->stacks.weights.items[id]) : 0;
-            samples += is_first_event ? (double)pprof->samples_of_stack.items[id] : 0;
+            samples += is_first_event ? (double)pprof->stacks.samples.items[id] : 0;
         }
         period = weight / samples;
         add_type(pprof, out, SAMPLE_TYPE, STR(UNIT_SAMPLES), UNIT_SAMPLES);
@@ -303,7 +307,7 @@ static void add_sample(struct pprof *pprof, uint32_t id, bool with_count, struct
 
     part.len = 0;
     if (with_count)
-        add_varint(&part, pprof->samples_of_stack.items[id]);
+        add_varint(&part, pprof->stacks.samples.items[id]);
     for (uint32_t event = 0; event < interner_count(&pprof->events); event++)
         add_varint(&part, event == stack.names[0]
                               ? (uint64_t)(pprof->stacks.weights.items[id] / WEIGHT_ONE)

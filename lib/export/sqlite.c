@@ -1,6 +1,7 @@
 #include "export/sqlite.h"
 
 #include "calls/pairing.h"
+#include "profile/frame_ids.h"
 
 enum {
     ROOT_PATH = 1
@@ -18,6 +19,7 @@ struct sqlite_export {
     struct pairing pairing;
     struct interner keys[TABLE_COUNT]; /* a row's id is its key's plus one */
     struct table paths;                /* from a parent and a symbol to the id */
+    ARRAY(uint32_t) dso_of_symbol;     /* by id */
     struct buffer key;
     int64_t sample_count, call_count, path_count;
 };
@@ -73,9 +75,19 @@ static uint32_t dso_of(struct sqlite_export *job, struct str object)
 static uint32_t symbol_of(struct sqlite_export *job, uint32_t dso, struct str name, uint64_t start)
 {
     uint32_t id;
-    if (is_new(job, SYMBOLS, dso, name, &id))
+    if (is_new(job, SYMBOLS, dso, name, &id)) {
         INSERT(job, SYMBOLS, &name, 1, id, dso, (int64_t)start);
+        array_push(&job->dso_of_symbol, dso);
+    }
     return id;
+}
+
+static uint32_t symbol_of_frame(void *job, const struct frame *frame, const struct frame *host)
+{
+    uint32_t dso = host->kind == FRAME_INLINED ? 0 : dso_of(job, host->object);
+    return frame_is_named(frame)
+               ? symbol_of(job, dso, frame->symbol, frame->address - frame->offset)
+               : symbol_of(job, dso, STR("unknown"), 0);
 }
 
 /* As in perf, only a frame with no name is told apart by its address. */
@@ -98,24 +110,22 @@ static int64_t path_of(struct sqlite_export *job, int64_t parent, uint32_t symbo
     return id;
 }
 
-/* A frame's memo is its symbol and its object, which an inlined call takes from its host. */
-static int64_t path_of_stack(struct sqlite_export *job, const struct sample *sample)
+/* Also sets `host_symbol` to the symbol of sample_host_frame(). Both are 0 with no frames. */
+static int64_t path_of_stack(struct sqlite_export *job, const struct sample *sample,
+                             uint32_t *host_symbol)
 {
-    int64_t path = ROOT_PATH;
-    uint32_t dso = 0;
+    const struct frame_ids symbols = {symbol_of_frame, job};
+    const struct frame *host = NULL;
+    int64_t path = sample->depth ? ROOT_PATH : 0;
+    *host_symbol = 0;
     for (size_t i = sample->depth; i-- > 0;) {
         struct frame *frame = sample->frames[i];
-        if (frame->kind != FRAME_INLINED)
-            dso = frame->memo.ids[0] ? frame->memo.ids[1] : dso_of(job, frame->object);
-        if (!frame->memo.ids[0] || frame->memo.ids[1] != dso) {
-            frame->memo.ids[0] = frame_is_named(frame) ? symbol_of(job, dso, frame->symbol,
-                                                                   frame->address - frame->offset)
-                                                       : symbol_of(job, dso, STR("unknown"), 0);
-            frame->memo.ids[1] = dso;
-        }
-        path = path_of(job, path, frame->memo.ids[0], frame_is_named(frame) ? 0 : frame->address);
+        uint32_t symbol = frame_id_in_host(&symbols, frame, &host);
+        if (frame == host)
+            *host_symbol = symbol;
+        path = path_of(job, path, symbol, frame_is_named(frame) ? 0 : frame->address);
     }
-    return sample->depth ? path : 0;
+    return path;
 }
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
@@ -131,13 +141,15 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     if (is_new(job, EVENTS, 0, sample->event, &event))
         INSERT(job, EVENTS, &sample->event, 1, event);
 
-    int64_t path = path_of_stack(job, sample);
+    uint32_t symbol;
+    int64_t path = path_of_stack(job, sample, &symbol);
     const struct frame *leaf = sample_host_frame(sample);
     leaf = leaf ? leaf : &nowhere;
     job->sample_count++;
-    INSERT(job, SAMPLES, NULL, 0, job->sample_count, event, thread, comm, leaf->memo.ids[1],
-           leaf->memo.ids[0], (int64_t)leaf->offset, (int64_t)leaf->address, (int64_t)time_ns,
-           fields & FIELD_CPU ? (int64_t)sample->cpu : -1, (int64_t)sample_weight(sample), path);
+    INSERT(job, SAMPLES, NULL, 0, job->sample_count, event, thread, comm,
+           job->dso_of_symbol.items[symbol], symbol, (int64_t)leaf->offset, (int64_t)leaf->address,
+           (int64_t)time_ns, fields & FIELD_CPU ? (int64_t)sample->cpu : -1,
+           (int64_t)sample_weight(sample), path);
     return job->pairing.sink.sample(&job->pairing.sink, sample, error) &&
            database_check(job->database, error);
 }
@@ -192,6 +204,7 @@ struct sqlite_export *sqlite_export_create(struct database *database,
                                   .observer = {open_call, close_call},
                                   .database = database,
                                   .path_count = ROOT_PATH};
+    array_push(&job->dso_of_symbol, 0); /* for no symbol */
     pairing_init(&job->pairing, info, &job->observer);
     return job;
 }
@@ -204,6 +217,7 @@ void sqlite_export_destroy(struct sqlite_export *job)
     for (size_t table = 0; table < TABLE_COUNT; table++)
         interner_deinit(&job->keys[table]);
     table_deinit(&job->paths);
+    array_deinit(&job->dso_of_symbol);
     buffer_deinit(&job->key);
     free(job);
 }

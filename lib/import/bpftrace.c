@@ -44,7 +44,7 @@ static void end_part(struct import_parser *parser)
         return;
     for (size_t i = start; i < count; i++) {
         if (!frames[i]->object.len)
-            frames[i]->object = STR("[kernel.kallsyms]");
+            frames[i]->object = STR(NAME_KERNEL);
         frame_infer_kind(frames[i]);
     }
     reverse(frames, start);

@@ -5,7 +5,7 @@
 /* Thousands of functions are tested at once, so two deviations would raise false alarms daily. */
 #define NOISE_DEVIATIONS 3.0
 
-static uint32_t intern_without_hex(struct interner *names, struct str name)
+static uint32_t intern_without_hex(void *names, struct str name)
 {
     SCOPED_BUFFER(stripped);
     for (const char *found; (found = str_find(name, STR("0x")));) {
@@ -23,14 +23,11 @@ static uint32_t intern_without_hex(struct interner *names, struct str name)
 
 static struct stack strip_hex(struct comparison *comparison, struct stack stack)
 {
-    for (uint32_t id = (uint32_t)comparison->name_of_given.count;
-         id < interner_count(&comparison->given_names); id++)
-        array_push(&comparison->name_of_given,
-                   intern_without_hex(&comparison->stacks.names,
-                                      interner_text(&comparison->given_names, id)));
-    uint32_t *names = array_reserve(&comparison->names, stack.depth);
+    const uint32_t *ids =
+        name_ids_update(&comparison->unstripped, intern_without_hex, &comparison->stacks.names);
+    uint32_t *names = array_reserve(&comparison->stripped, stack.depth);
     for (size_t i = 0; i < stack.depth; i++)
-        names[i] = comparison->name_of_given.items[stack.names[i]];
+        names[i] = ids[stack.names[i]];
     return (struct stack){names, stack.depth};
 }
 
@@ -48,7 +45,7 @@ struct stack_sink comparison_sink(struct comparison *comparison, enum side side)
 {
     comparison->reading = side;
     struct interner *names =
-        comparison->strip_hex ? &comparison->given_names : &comparison->stacks.names;
+        comparison->strip_hex ? &comparison->unstripped.names : &comparison->stacks.names;
     return (struct stack_sink){names, take_stack, comparison};
 }
 
@@ -70,9 +67,8 @@ void comparison_deinit(struct comparison *comparison)
 {
     for (size_t side = 0; side < SIDES; side++)
         measure_deinit(&comparison->summaries[side].measure);
-    interner_deinit(&comparison->given_names);
-    array_deinit(&comparison->name_of_given);
-    array_deinit(&comparison->names);
+    name_ids_deinit(&comparison->unstripped);
+    array_deinit(&comparison->stripped);
     stacks_deinit(&comparison->stacks);
     array_deinit(&comparison->weights);
 }

@@ -1,6 +1,7 @@
 /* Two profiles side by side, and the functions whose share grew from one to the other. */
 #pragma once
 
+#include "profile/frame_ids.h"
 #include "profile/stack_sink.h"
 #include "profile/summary.h"
 
@@ -20,8 +21,8 @@ struct comparison {
     struct profile_summary summaries[SIDES];
 
     enum side reading;
-    struct interner given_names;
-    ARRAY(uint32_t) name_of_given, names;
+    struct name_ids unstripped; /* the names as they were read, if `strip_hex` */
+    ARRAY(uint32_t) stripped;   /* the stack in hand */
     struct stacks stacks;
     ARRAY(struct pair) weights; /* by stack id */
 };

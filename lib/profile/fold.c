@@ -1,10 +1,11 @@
 #include "profile/fold.h"
 
 #include "profile/event_choice.h"
+#include "profile/frame_ids.h"
 #include "profile/symbol_text.h"
 
-/* A frame's memo is a name's id plus one; with this bit, the id of a sequence in `inlinings`. */
-#define MEMO_SEVERAL (UINT32_C(1) << 31)
+/* A frame's id is that of its name; or, with this bit, of its several names in `inlinings`. */
+#define SEVERAL_NAMES (UINT32_C(1) << 31)
 
 struct fold {
     struct sample_sink sink;
@@ -102,28 +103,41 @@ static uint32_t name_frame(struct fold *fold, const struct frame *frame, bool in
 
     struct str text = buffer_str(&fold->name);
     if (!str_find_char(text, ';'))
-        return intern(&fold->stacks.names, text) + 1;
+        return intern(&fold->stacks.names, text);
     SCOPED_BUFFER(ids);
     while (text.len)
         buffer_add_u32(&ids, intern(&fold->stacks.names, str_take_until(&text, ';')));
-    return intern(&fold->inlinings, buffer_str(&ids)) | MEMO_SEVERAL;
+    return intern(&fold->inlinings, buffer_str(&ids)) | SEVERAL_NAMES;
+}
+
+static uint32_t identify_frame(void *fold, const struct frame *frame, const struct frame *host)
+{
+    (void)host;
+    return name_frame(fold, frame, false);
+}
+
+static uint32_t identify_java_frame(void *fold, const struct frame *frame, const struct frame *host)
+{
+    (void)host;
+    return name_frame(fold, frame, true);
 }
 
 static void push_frames(struct fold *fold, const struct sample *sample)
 {
+    /* A frame may have another name in Java's threads, so it has an id for those and one for
+     * others. */
     bool in_java = str_starts(sample->comm, STR("java"));
+    const struct frame_ids frame_ids = {in_java ? identify_java_frame : identify_frame, fold,
+                                        .slot = in_java};
     uint32_t *next = array_reserve(&fold->names, fold->names.count + sample->depth);
     next += fold->names.count;
     for (size_t i = sample->depth; i-- > 0;) {
-        struct frame *frame = sample->frames[i];
-        uint32_t memo = frame->memo.ids[in_java];
-        if (!memo)
-            memo = frame->memo.ids[in_java] = name_frame(fold, frame, in_java);
-        if (!(memo & MEMO_SEVERAL)) {
-            *next++ = memo - 1;
+        uint32_t id = frame_id(&frame_ids, sample->frames[i]);
+        if (!(id & SEVERAL_NAMES)) {
+            *next++ = id;
             continue;
         }
-        struct str ids = interner_text(&fold->inlinings, memo & ~MEMO_SEVERAL);
+        struct str ids = interner_text(&fold->inlinings, id & ~SEVERAL_NAMES);
         size_t used = (size_t)(next - fold->names.items);
         next = array_reserve(&fold->names, used + ids.len / sizeof *next + i);
         next = mempcpy(next + used, ids.ptr, ids.len);

@@ -146,6 +146,16 @@ char naming_drop_mark(struct str *name)
     return mark.ptr[0];
 }
 
+struct frame naming_parse_frame(struct str name)
+{
+    char mark = naming_drop_mark(&name);
+    enum frame_kind kind = mark == 'k'   ? FRAME_KERNEL
+                           : mark == 'j' ? FRAME_JIT
+                           : mark == 'i' ? FRAME_INLINED
+                                         : FRAME_NATIVE;
+    return (struct frame){.symbol = name, .kind = kind};
+}
+
 bool naming_is_function(struct str name, struct str function)
 {
     return str_equal(name, function) || (naming_drop_mark(&name) && str_equal(name, function));

@@ -28,6 +28,8 @@ void naming_add_thread(struct buffer *out, const struct naming *naming,
 
 /* Drops a final _[k], _[j], _[i] or _[w], and returns its letter; or 0. */
 char naming_drop_mark(struct str *name);
+/* The frame that a folded name stands for: the name without its mark, and the kind that gives. */
+struct frame naming_parse_frame(struct str name);
 /* Whether a folded name is that function, with or without a mark. */
 bool naming_is_function(struct str name, struct str function);
 /* "worker" for "worker-12", and "pool" for "pool #3". Numbers inside a name stay. */

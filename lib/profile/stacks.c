@@ -18,6 +18,13 @@ uint32_t stacks_add(struct stacks *stacks, struct stack stack, weight_t weight)
     return id;
 }
 
+void stacks_add_sample(struct stacks *stacks, struct stack stack, weight_t weight)
+{
+    uint32_t id = stacks_add(stacks, stack, weight);
+    array_extend_zeroed(&stacks->samples, (size_t)id + 1);
+    stacks->samples.items[id]++;
+}
+
 void stacks_add_all(struct stacks *stacks, const struct stacks *other)
 {
     uint32_t *renamed = memory_resize(NULL, interner_count(&other->names), sizeof *renamed);
@@ -40,6 +47,7 @@ void stacks_clear(struct stacks *stacks)
 {
     interner_deinit(&stacks->sequences);
     array_deinit(&stacks->weights);
+    array_deinit(&stacks->samples);
     array_deinit(&stacks->runs);
 }
 

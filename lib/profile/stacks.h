@@ -26,6 +26,7 @@ struct stacks {
     struct interner names;
     struct interner sequences; /* a stack's id is that of its sequence */
     ARRAY(weight_t) weights;   /* by stack id */
+    ARRAY(uint64_t) samples;   /* likewise, if they came through stacks_add_sample() */
 
     bool ordered; /* keep `runs` too */
     ARRAY(struct stack_run) runs;
@@ -33,6 +34,8 @@ struct stacks {
 
 /* Returns the stack's id. */
 uint32_t stacks_add(struct stacks *stacks, struct stack stack, weight_t weight);
+/* The same, and counts one more sample of that stack. */
+void stacks_add_sample(struct stacks *stacks, struct stack stack, weight_t weight);
 void stacks_add_all(struct stacks *stacks, const struct stacks *other);
 /* Drops the stacks, but not the names, whose ids stay good. */
 void stacks_clear(struct stacks *stacks);

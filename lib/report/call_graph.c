@@ -108,7 +108,7 @@ static void grow_tree(struct call_graphs *graphs, uint32_t row)
                                                                    : occurrence->index + i]];
         tree_add(&graphs->tree, (struct stack){names, depth}, 0,
                  stacks->weights.items[occurrence->stack],
-                 weight_of(graphs->section->samples_of_stack.items[occurrence->stack]));
+                 weight_of(stacks->samples.items[occurrence->stack]));
     }
 }
 

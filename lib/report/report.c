@@ -50,9 +50,9 @@ static uint32_t element_of_function(struct report *report, struct element elemen
     return find_element(report, element);
 }
 
-static uint32_t element_of_frame(struct report *report, const struct frame *frame,
-                                 const struct frame *host)
+static uint32_t element_of_frame(void *context, const struct frame *frame, const struct frame *host)
 {
+    struct report *report = context;
     SCOPED_BUFFER(address);
     buffer_printf(&address, "0x%016jx", (uintmax_t)frame->address);
     struct element element = {.in_kernel = frame_code_kind(host) == FRAME_KERNEL,
@@ -62,6 +62,13 @@ static uint32_t element_of_frame(struct report *report, const struct frame *fram
     report->fields |= frame->srcline.len ? FIELD_SRCLINE : 0;
     return element_of_function(report, element,
                                frame_is_named(frame) ? frame->symbol : buffer_str(&address));
+}
+
+static uint32_t element_of_name(void *report, struct str name)
+{
+    struct frame frame = naming_parse_frame(name);
+    return element_of_function(report, (struct element){.in_kernel = frame.kind == FRAME_KERNEL},
+                               frame.symbol);
 }
 
 static uint32_t element_of_thread(struct report *report, const struct sample *sample)
@@ -79,21 +86,19 @@ static uint32_t element_of_thread(struct report *report, const struct sample *sa
                                                            [SORT_CPU] = buffer_str(&cpu)}});
 }
 
-/* The stack is in `scratch`. */
+/* Adds the stack in hand. */
 static void add_stack(struct report *report, struct str event, bool has_chain, weight_t weight)
 {
-    if (report->scratch.count == 1)
-        array_push(&report->scratch,
+    if (report->stack.count == 1)
+        array_push(&report->stack,
                    element_of_function(report, (struct element){0}, STR(NAME_UNKNOWN)));
     uint32_t index = intern(&report->events, event);
     if (index == report->sections.count)
         array_push(&report->sections,
                    (struct section){.event = intern_printable(&report->texts, event)});
     struct section *section = &report->sections.items[index];
-    uint32_t id = stacks_add(&section->stacks,
-                             (struct stack){report->scratch.items, report->scratch.count}, weight);
-    array_extend_zeroed(&section->samples_of_stack, (size_t)id + 1);
-    section->samples_of_stack.items[id]++;
+    stacks_add_sample(&section->stacks, (struct stack){report->stack.items, report->stack.count},
+                      weight);
     section->has_chains |= has_chain;
 }
 
@@ -102,20 +107,12 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     struct report *report = (struct report *)sink;
     (void)error;
     report->fields |= sample->fields & ~(unsigned)FIELDS_OF_FRAME;
-    report->scratch.count = 0;
-    array_push(&report->scratch, element_of_thread(report, sample));
+    report->stack.count = 0;
+    array_push(&report->stack, element_of_thread(report, sample));
+    const struct frame_ids ids = {element_of_frame, report};
     const struct frame *host = NULL;
-    for (size_t i = sample->depth; i-- > 0;) {
-        struct frame *frame = sample->frames[i];
-        host = frame->kind == FRAME_INLINED && host ? host : frame;
-        /* Two objects can have the same inlined call at the same offset. */
-        uint32_t host_element = host == frame ? 0 : host->memo.ids[0];
-        if (!frame->memo.ids[0] || frame->memo.ids[1] != host_element) {
-            frame->memo.ids[0] = element_of_frame(report, frame, host) + 1;
-            frame->memo.ids[1] = host_element;
-        }
-        array_push(&report->scratch, frame->memo.ids[0] - 1);
-    }
+    for (size_t i = sample->depth; i-- > 0;)
+        array_push(&report->stack, frame_id_in_host(&ids, sample->frames[i], &host));
     add_stack(report, sample->event, sample->has_chain, weight_of(sample_weight(sample)));
     return true;
 }
@@ -123,19 +120,14 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
 void report_take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct report *report = context;
-    for (uint32_t id = (uint32_t)report->element_of_name.count;
-         id < interner_count(&report->folded_names); id++) {
-        struct str name = interner_text(&report->folded_names, id);
-        struct element element = {.in_kernel = naming_drop_mark(&name) == 'k'};
-        array_push(&report->element_of_name, element_of_function(report, element, name));
-    }
-    struct sample root = {.comm = interner_text(&report->folded_names, weighted->stack.names[0])};
+    const uint32_t *elements = name_ids_update(&report->folded, element_of_name, report);
+    struct sample root = {.comm = interner_text(&report->folded.names, weighted->stack.names[0])};
     report->is_folded = true;
     report->fields |= FIELD_COMM;
-    report->scratch.count = 0;
-    array_push(&report->scratch, element_of_thread(report, &root));
+    report->stack.count = 0;
+    array_push(&report->stack, element_of_thread(report, &root));
     for (size_t i = sort_order_has(&report->order, SORT_COMM); i < weighted->stack.depth; i++)
-        array_push(&report->scratch, report->element_of_name.items[weighted->stack.names[i]]);
+        array_push(&report->stack, elements[weighted->stack.names[i]]);
     add_stack(report, STR(""), true, weighted->weight);
 }
 
@@ -147,18 +139,18 @@ void report_init(struct report *report, struct sort_order order)
 void report_deinit(struct report *report)
 {
     array_each (section, &report->sections) {
-        section_forget_stacks(section);
+        stacks_deinit(&section->stacks);
         table_deinit(&section->row_ids);
         array_deinit(&section->rows);
     }
     struct interner *interners[] = {&report->events, &report->element_keys, &report->cell_sets,
-                                    &report->texts, &report->folded_names};
+                                    &report->texts};
     for (size_t i = 0; i < COUNT_OF(interners); i++)
         interner_deinit(interners[i]);
     array_deinit(&report->sections);
     array_deinit(&report->elements);
-    array_deinit(&report->element_of_name);
-    array_deinit(&report->scratch);
+    name_ids_deinit(&report->folded);
+    array_deinit(&report->stack);
     buffer_deinit(&report->key);
 }
 
@@ -209,9 +201,9 @@ void section_tally(struct section *section, const struct report *report)
         }
         struct row *leaf = find_row(section, report, stack, report_leaf_of(report, stack));
         leaf->self += weight;
-        leaf->samples += section->samples_of_stack.items[id];
+        leaf->samples += section->stacks.samples.items[id];
         section->total += weight;
-        section->samples += section->samples_of_stack.items[id];
+        section->samples += section->stacks.samples.items[id];
     }
 }
 
@@ -222,10 +214,4 @@ void section_fade(struct section *section, double kept)
         row->total *= kept;
         row->self *= kept;
     }
-}
-
-void section_forget_stacks(struct section *section)
-{
-    stacks_deinit(&section->stacks);
-    array_deinit(&section->samples_of_stack);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/frame_ids.h"
 #include "profile/stack_sink.h"
 #include "samples/sample.h"
 
@@ -46,7 +47,6 @@ struct section {
     struct str event;
     bool has_chains;
     struct stacks stacks; /* of elements: the thread's, then the frames' from the root */
-    ARRAY(uint64_t) samples_of_stack;
 
     struct table row_ids;
     ARRAY(struct row) rows;
@@ -65,8 +65,8 @@ struct report {
     ARRAY(struct section) sections; /* by id in `events` */
     ARRAY(struct element) elements; /* by id in `element_keys` */
 
-    struct interner folded_names;
-    ARRAY(uint32_t) element_of_name, scratch;
+    struct name_ids folded;
+    ARRAY(uint32_t) stack; /* the one in hand */
     struct buffer key;
 };
 
@@ -78,14 +78,13 @@ static inline bool report_hides(const struct report *report, const struct elemen
     return frame->in_kernel ? report->hide_kernel : report->hide_user;
 }
 
-/* For a stack_sink, with `folded_names` as its names. The root counts as the command. */
+/* For a stack_sink, with `folded.names` as its names. The root counts as the command. */
 void report_take_folded(void *context, const struct weighted_stack *weighted);
 
 /* Adds the section's stacks to its rows. */
 void section_tally(struct section *section, const struct report *report);
 /* Multiplies the rows' weights by `kept`. */
 void section_fade(struct section *section, double kept);
-void section_forget_stacks(struct section *section);
 
 /* The index in a stack of the frame that its own time goes to: as in perf, not an inlined call. */
 size_t report_leaf_of(const struct report *report, struct stack stack);

@@ -32,6 +32,7 @@ enum field {
 /* A format for the input's name, a line number and the limit. */
 #define SAMPLE_TOO_DEEP "%s:%ju: the stack is deeper than the limit of %d frames"
 #define NAME_UNKNOWN "[unknown]"
+#define NAME_KERNEL "[kernel.kallsyms]" /* the object */
 #define NAME_TRUNCATED "[truncated]"
 
 /* Whoever makes a frame says what it is. Nothing further on works that out from a path or name. */
@@ -45,7 +46,7 @@ enum frame_kind {
 };
 
 struct frame {
-    /* The sink's own; zero until it has seen the frame. */
+    /* The sink's own; zero until it has seen the frame. `ids` are for profile/frame_ids.h. */
     union {
         const void *pointer;
         uint32_t ids[2];
