@@ -2,37 +2,33 @@
 #pragma once
 
 #include "calls/listing.h"
+#include "profile/tree.h"
 
-/* Path 0 is above the threads' names. A parent comes before its children. */
-struct call_path {
-    uint32_t parent, depth;
-    struct str name, object;
-    uint64_t calls, self_ns;
-};
-
-struct stretch {
+/* Time that a thread spent in one path without a break. */
+struct path_run {
     uint64_t time_ns;
-    uint32_t path;
+    uint32_t node;
 };
 
-typedef ARRAY(struct stretch) stretches;
+typedef ARRAY(struct path_run) path_runs;
 
 /* Call call_paths_init(), and give `observer` to the pairing. */
 struct call_paths {
     struct call_observer observer;
     const struct pairing *pairing;
     bool ordered;
-    ARRAY(struct call_path) all;
-    struct table children;
-    struct interner roots;
-    ARRAY(stretches) by_thread; /* if ordered */
+    /* The root's children are threads, by their ids in its names. Below are the pairing's
+     * functions. */
+    struct tree tree;
+    ARRAY(uint64_t) calls;      /* by node */
+    ARRAY(path_runs) by_thread; /* if ordered */
 };
 
 /* With `ordered`, the folded stacks are in time order, one thread after another. */
 void call_paths_init(struct call_paths *paths, const struct pairing *pairing, bool ordered);
 void call_paths_deinit(struct call_paths *paths);
 
-/* `separator` is NULL for aligned columns. */
-void call_paths_print_graph(const struct call_paths *paths, struct tree_limits limits,
+/* Print once, with one of these. `separator` is NULL for aligned columns. */
+void call_paths_print_graph(struct call_paths *paths, struct tree_limits limits,
                             const char *separator, struct writer *out);
 void call_paths_print_folded(const struct call_paths *paths, struct writer *out);

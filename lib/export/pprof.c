@@ -309,9 +309,8 @@ static void add_sample(struct pprof *pprof, uint32_t id, bool with_count, struct
     if (with_count)
         add_varint(&part, pprof->stacks.samples.items[id]);
     for (uint32_t event = 0; event < interner_count(&pprof->events); event++)
-        add_varint(&part, event == stack.names[0]
-                              ? (uint64_t)(pprof->stacks.weights.items[id] / WEIGHT_ONE)
-                              : 0);
+        add_varint(&part,
+                   event == stack.names[0] ? weight_count(pprof->stacks.weights.items[id]) : 0);
     add_bytes(&sample, SAMPLE_VALUES, buffer_str(&part));
 
     part.len = 0;

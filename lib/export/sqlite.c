@@ -2,10 +2,9 @@
 
 #include "calls/pairing.h"
 #include "profile/frame_ids.h"
+#include "profile/tree.h"
 
-enum {
-    ROOT_PATH = 1
-};
+/* What a call's memo holds: its own id, its node in `paths`, and the id of its entry's sample. */
 enum {
     MEMO_ID,
     MEMO_PATH,
@@ -18,10 +17,10 @@ struct sqlite_export {
     struct database *database;
     struct pairing pairing;
     struct interner keys[TABLE_COUNT]; /* a row's id is its key's plus one */
-    struct table paths;                /* from a parent and a symbol to the id */
+    struct tree paths;                 /* of symbols */
     ARRAY(uint32_t) dso_of_symbol;     /* by id */
     struct buffer key;
-    int64_t sample_count, call_count, path_count;
+    int64_t sample_count, call_count;
 };
 
 /* Ids are unsigned here and signed in SQLite, where a kernel address is negative, as in perf's. */
@@ -90,33 +89,37 @@ static uint32_t symbol_of_frame(void *job, const struct frame *frame, const stru
                : symbol_of(job, dso, STR("unknown"), 0);
 }
 
-/* As in perf, only a frame with no name is told apart by its address. */
-static int64_t path_of(struct sqlite_export *job, int64_t parent, uint32_t symbol,
-                       uint64_t unnamed_address)
+static int64_t id_of_path(uint64_t node)
 {
-    uint32_t step = symbol;
-    if (unnamed_address) {
-        is_new(job, CALL_PATHS, unnamed_address, (struct str){(const char *)&symbol, sizeof symbol},
-               &step);
-        step = ~step;
-    }
-    uint64_t key = table_key_of_pair((uint32_t)parent, step);
-    int64_t id = (int64_t)table_get(&job->paths, key).number;
-    if (!id) {
-        id = ++job->path_count;
-        table_add(&job->paths, key, TABLE_NUMBER((uint64_t)id));
-        INSERT(job, CALL_PATHS, NULL, 0, id, parent, symbol, (int64_t)unnamed_address);
-    }
-    return id;
+    return (int64_t)node + 1;
 }
 
-/* Also sets `host_symbol` to the symbol of sample_host_frame(). Both are 0 with no frames. */
+/* Returns a node of `paths`. As in perf, only a frame with no name is told apart by its address. */
+static uint32_t path_of(struct sqlite_export *job, uint32_t parent, uint32_t symbol,
+                        uint64_t unnamed_address)
+{
+    uint32_t name = symbol;
+    if (unnamed_address) {
+        /* These pairs get ids of their own, which count down so that they meet no symbol's. */
+        is_new(job, CALL_PATHS, unnamed_address, (struct str){(const char *)&symbol, sizeof symbol},
+               &name);
+        name = ~name;
+    }
+    size_t known = job->paths.nodes.count;
+    uint32_t node = tree_find_or_add(&job->paths, parent, name);
+    if (node == known)
+        INSERT(job, CALL_PATHS, NULL, 0, id_of_path(node), id_of_path(parent), symbol,
+               (int64_t)unnamed_address);
+    return node;
+}
+
+/* Returns the path's id, and gives the symbol of sample_host_frame(). Both are 0 with no frames. */
 static int64_t path_of_stack(struct sqlite_export *job, const struct sample *sample,
                              uint32_t *host_symbol)
 {
     const struct frame_ids symbols = {symbol_of_frame, job};
     const struct frame *host = NULL;
-    int64_t path = sample->depth ? ROOT_PATH : 0;
+    uint32_t path = TREE_ROOT;
     *host_symbol = 0;
     for (size_t i = sample->depth; i-- > 0;) {
         struct frame *frame = sample->frames[i];
@@ -125,7 +128,7 @@ static int64_t path_of_stack(struct sqlite_export *job, const struct sample *sam
             *host_symbol = symbol;
         path = path_of(job, path, symbol, frame_is_named(frame) ? 0 : frame->address);
     }
-    return path;
+    return sample->depth ? id_of_path(path) : 0;
 }
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
@@ -175,14 +178,14 @@ static void open_call(struct call_observer *observer, struct traced_thread *thre
     uint32_t symbol = symbol_of(job, dso_of(job, function->object), function->name, 0);
     call->memo[MEMO_ID] = (uint64_t)++job->call_count;
     call->memo[MEMO_PATH] =
-        (uint64_t)path_of(job, parent ? (int64_t)parent->memo[MEMO_PATH] : ROOT_PATH, symbol, 0);
+        path_of(job, parent ? (uint32_t)parent->memo[MEMO_PATH] : TREE_ROOT, symbol, 0);
     call->memo[MEMO_SAMPLE] = call->flaws & CALL_NO_ENTRY ? 0 : (uint64_t)job->sample_count;
 }
 
 static void close_call(struct call_observer *observer, struct traced_thread *thread,
                        struct call *call)
 {
-    static const struct call top = {.memo[MEMO_PATH] = ROOT_PATH};
+    static const struct call top = {.memo[MEMO_PATH] = TREE_ROOT};
     struct sqlite_export *job = export_of(observer);
     const struct call *parent = call_parent(thread, call) ? call_parent(thread, call) : &top;
     uint32_t thread_id = thread_of(job, thread->pid, thread->tid);
@@ -191,9 +194,9 @@ static void close_call(struct call_observer *observer, struct traced_thread *thr
                     (call->flaws & CALL_SPANS_LOSS ? CALL_NO_EXIT : 0);
     uint32_t comm = comm_of(job, thread_id, thread->comm, call->entry_ns);
     INSERT(job, CALLS, NULL, 0, (int64_t)call->memo[MEMO_ID], thread_id, comm,
-           (int64_t)call->memo[MEMO_PATH], (int64_t)call->entry_ns, (int64_t)call->exit_ns,
+           id_of_path(call->memo[MEMO_PATH]), (int64_t)call->entry_ns, (int64_t)call->exit_ns,
            (int64_t)call->memo[MEMO_SAMPLE], flags & CALL_NO_EXIT ? 0 : job->sample_count,
-           (int64_t)parent->memo[MEMO_PATH], flags, (int64_t)parent->memo[MEMO_ID]);
+           id_of_path(parent->memo[MEMO_PATH]), flags, (int64_t)parent->memo[MEMO_ID]);
 }
 
 struct sqlite_export *sqlite_export_create(struct database *database,
@@ -202,8 +205,8 @@ struct sqlite_export *sqlite_export_create(struct database *database,
     struct sqlite_export *job = memory_new(struct sqlite_export);
     *job = (struct sqlite_export){.sink = {take_sample, take_loss},
                                   .observer = {open_call, close_call},
-                                  .database = database,
-                                  .path_count = ROOT_PATH};
+                                  .database = database};
+    tree_init(&job->paths, false);
     array_push(&job->dso_of_symbol, 0); /* for no symbol */
     pairing_init(&job->pairing, info, &job->observer);
     return job;
@@ -216,7 +219,7 @@ void sqlite_export_destroy(struct sqlite_export *job)
     pairing_deinit(&job->pairing);
     for (size_t table = 0; table < TABLE_COUNT; table++)
         interner_deinit(&job->keys[table]);
-    table_deinit(&job->paths);
+    tree_deinit(&job->paths);
     array_deinit(&job->dso_of_symbol);
     buffer_deinit(&job->key);
     free(job);

@@ -36,7 +36,7 @@ static uint32_t add_latest_child(struct tree *tree, uint32_t parent, uint32_t na
 }
 
 /* Most nodes have one child or a few, and those never touch the hash table. */
-static uint32_t find_child(struct tree *tree, uint32_t parent, uint32_t name)
+static inline uint32_t find_child(struct tree *tree, uint32_t parent, uint32_t name)
 {
     const size_t most_searched = 4;
     uint32_t child = tree->nodes.items[parent].first_child;
@@ -57,6 +57,11 @@ static uint32_t find_child(struct tree *tree, uint32_t parent, uint32_t name)
                   table_key_of_pair(parent, tree->nodes.items[last_searched].name),
                   TABLE_NUMBER(last_searched));
     return add_latest_child(tree, parent, name);
+}
+
+uint32_t tree_find_or_add(struct tree *tree, uint32_t parent, uint32_t name)
+{
+    return find_child(tree, parent, name);
 }
 
 void tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
@@ -122,6 +127,7 @@ static void order_children(struct tree *tree, uint32_t parent, const uint32_t *r
 void tree_sum(struct tree *tree)
 {
     const struct tree_node *nodes = tree->nodes.items;
+    table_deinit(&tree->later_children);
     if (tree->old_totals.count)
         array_extend_zeroed(&tree->old_totals, tree->nodes.count);
     for (size_t node = tree->nodes.count - 1; node != TREE_ROOT; node--) {
@@ -133,7 +139,6 @@ void tree_sum(struct tree *tree)
 
 void tree_finish(struct tree *tree)
 {
-    table_deinit(&tree->later_children);
     tree_sum(tree);
     uint32_t *sorted = interner_sorted_ids(&tree->names);
     uint32_t *rank_of_name = memory_zeroed(interner_count(&tree->names), sizeof *rank_of_name);
@@ -150,6 +155,45 @@ void tree_finish(struct tree *tree)
     array_deinit(&keys);
     free(rank_of_name);
     free(sorted);
+}
+
+static int heaviest_first(const void *left, const void *right, void *context)
+{
+    const weight_t *totals = context;
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return totals[a] != totals[b] ? THREE_WAY(totals[b], totals[a]) : THREE_WAY(a, b);
+}
+
+void tree_finish_by_weight(struct tree *tree)
+{
+    tree_sum(tree);
+    tree_nodes children = {0};
+    struct tree_node *nodes = tree->nodes.items;
+    for (uint32_t parent = 0; parent < tree->nodes.count; parent++) {
+        children.count = 0;
+        tree_each_child (child, tree, parent)
+            array_push(&children, child);
+        if (children.count < 2)
+            continue;
+        qsort_r(children.items, children.count, sizeof(uint32_t), heaviest_first,
+                tree->totals.items);
+        nodes[parent].first_child = children.items[0];
+        for (size_t i = 0; i < children.count; i++)
+            nodes[children.items[i]].next_sibling =
+                i + 1 < children.count ? children.items[i + 1] : 0;
+    }
+    array_deinit(&children);
+}
+
+void tree_path_to(const struct tree *tree, uint32_t node, tree_nodes *path)
+{
+    size_t depth = 0;
+    for (uint32_t above = node; above != TREE_ROOT; above = tree->nodes.items[above].parent)
+        depth++;
+    array_reserve(path, depth);
+    for (path->count = depth; depth > 0; node = tree->nodes.items[node].parent)
+        path->items[--depth] = node;
 }
 
 weight_t tree_self(const struct tree *tree, uint32_t node)

@@ -1,6 +1,8 @@
 /*
  * The call tree. Nodes live in one array and refer to each other by index. The root is node 0, so 0
  * also means "none", and a parent always comes before its children. Nothing here recurses.
+ *
+ * A node's name is any id but TREE_OWN_TIME. Only tree_finish() needs it to be one in `names`.
  */
 #pragma once
 
@@ -18,7 +20,7 @@ struct tree_node {
 struct tree {
     struct interner names;
     ARRAY(struct tree_node) nodes;
-    /* By node: its own weight while the tree is built, and after tree_finish() its total. */
+    /* By node: its own weight while the tree is built, and afterwards its total. */
     ARRAY(weight_t) totals, old_totals;
     bool ordered;  /* only neighbouring stacks merge, and children keep their order */
     bool overfull; /* stacks were left out, for TREE_NODE_LIMIT */
@@ -33,9 +35,15 @@ void tree_deinit(struct tree *tree);
 /* The first `shared` frames are known to be those of the stack added before; 0 is always right. */
 void tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
               weight_t old_weight);
-/* Either ends the building. Both sum the weights upward; the second also puts children in order. */
+/* The node of that name under `parent`. If there is none, it is added, with no weight. */
+uint32_t tree_find_or_add(struct tree *tree, uint32_t parent, uint32_t name);
+
+/* One of these three ends the building. This one only sums the weights upward. */
 void tree_sum(struct tree *tree);
+/* This also puts children in the order of their names, or in an ordered tree as they came. */
 void tree_finish(struct tree *tree);
+/* And this puts the heaviest first; equals stay as they came. */
+void tree_finish_by_weight(struct tree *tree);
 
 static inline weight_t tree_old_total(const struct tree *tree, uint32_t node)
 {
@@ -45,6 +53,11 @@ static inline weight_t tree_old_total(const struct tree *tree, uint32_t node)
 /* What is left of a node's total without its children's. */
 weight_t tree_self(const struct tree *tree, uint32_t node);
 weight_t tree_old_self(const struct tree *tree, uint32_t node);
+
+typedef ARRAY(uint32_t) tree_nodes;
+
+/* Replaces `path` with the nodes from below the root down to `node`. */
+void tree_path_to(const struct tree *tree, uint32_t node, tree_nodes *path);
 
 /* A position in a walk that takes each node before its children. Zeroed is at the root. */
 struct tree_walk {

@@ -18,6 +18,12 @@ static inline weight_t weight_of(uint64_t count)
     return (weight_t)count * WEIGHT_ONE;
 }
 
+/* Without its fraction. */
+static inline uint64_t weight_count(weight_t weight)
+{
+    return (uint64_t)(weight / WEIGHT_ONE);
+}
+
 static inline double weight_value(weight_t weight)
 {
     return (double)weight / (double)WEIGHT_ONE;

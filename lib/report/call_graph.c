@@ -169,15 +169,15 @@ static void print_chains(struct call_graphs *graphs, struct writer *writer)
         note_if_heavy(graphs, node, graphs->section->total);
     sort_nodes(graphs);
 
-    ARRAY(uint32_t) path = {0};
+    tree_nodes path = {0};
     array_each (end, &graphs->nodes) {
         buffer_add_text(out, is_flat ? "           " : "");
         print_value(graphs, amount_at(graphs, *end), graphs->section->total, out);
-        for (uint32_t node = *end; node != TREE_ROOT; node = graphs->tree.nodes.items[node].parent)
-            array_push(&path, node);
-        for (const char *gap = " "; path.count; gap = ";") {
+        tree_path_to(&graphs->tree, *end, &path);
+        array_each (node, &path) {
+            const char *gap = node == path.items ? " " : ";";
             buffer_add_text(out, is_flat ? "\n                " : gap);
-            buffer_add_str(out, name_of(graphs, path.items[--path.count]));
+            buffer_add_str(out, name_of(graphs, *node));
         }
         buffer_add_text(out, is_flat ? "\n\n" : "\n");
         writer_drain(writer);

@@ -80,8 +80,11 @@ static void as_pcalls_graph(struct job *job)
     pairing_init(&pairing, &job->reader.info, &paths.observer);
     if (read_into(job, &pairing.sink)) {
         pairing_finish(&pairing);
-        call_paths_print_graph(&paths, (struct tree_limits){0}, NULL, job->out);
-        call_paths_print_folded(&paths, job->out);
+        if (choose(job->choices))
+            call_paths_print_graph(&paths, (struct tree_limits){0},
+                                   choose(job->choices) ? "," : NULL, job->out);
+        else
+            call_paths_print_folded(&paths, job->out);
     }
     call_paths_deinit(&paths);
     pairing_deinit(&pairing);
