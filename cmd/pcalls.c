@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 enum {
-    OPT_PROFILE = CLI_LONG_ONLY,
+    OPT_FUNCTION_TABLE = CLI_LONG_ONLY,
     OPT_SUMMARY,
     OPT_TREE,
     OPT_GRAPH,
@@ -71,7 +71,7 @@ static void take_option(void *context, int key, const char *argument)
     job->ordered |= key == OPT_ORDERED;
     job->samples.strict |= key == OPT_STRICT;
     if (key >= OPT_SUMMARY && key <= OPT_FOLDED) {
-        if (job->mode != OPT_PROFILE && job->mode != key)
+        if (job->mode != OPT_FUNCTION_TABLE && job->mode != key)
             cli_usage_error(
                 "--summary, --tree, --graph and --folded each choose what to print; give one");
         job->mode = key;
@@ -93,10 +93,11 @@ static void take_option(void *context, int key, const char *argument)
 
 static struct call_observer *choose_observer(struct job *job)
 {
-    if (job->ordered && job->mode == OPT_PROFILE)
+    if (job->ordered && job->mode == OPT_FUNCTION_TABLE)
         job->mode = OPT_FOLDED;
     bool is_tree = job->mode == OPT_TREE || job->mode == OPT_GRAPH;
-    if ((job->grouping && job->mode != OPT_PROFILE) || (job->ordered && job->mode != OPT_FOLDED) ||
+    if ((job->grouping && job->mode != OPT_FUNCTION_TABLE) ||
+        (job->ordered && job->mode != OPT_FOLDED) ||
         ((job->limits.max_depth || job->limits.min_time_ns) && !is_tree))
         cli_usage_error("--by goes with the default table, --ordered with --folded, and "
                         "--max-depth and --min-time with --tree or --graph");
@@ -111,7 +112,7 @@ static struct call_observer *choose_observer(struct job *job)
 static bool read_kernel_file(struct job *job, struct input *input, struct error *error)
 {
     struct junk junk = {0};
-    if (job->mode != OPT_PROFILE || job->grouping == GROUP_THREAD)
+    if (job->mode != OPT_FUNCTION_TABLE || job->grouping == GROUP_THREAD)
         return fail(error,
                     "%s: the kernel's profiler keeps only totals for each CPU, so only the default "
                     "table can be made",
@@ -185,14 +186,14 @@ static bool print(struct job *job, struct writer *out, struct error *error)
         call_paths_print_folded(&job->paths, out);
         return true;
     default:
-        statistics_print_profile(&job->statistics, &job->pairing, job->separator, out);
+        statistics_print_functions(&job->statistics, &job->pairing, job->separator, out);
         return true;
     }
 }
 
 int main(int argc, char **argv)
 {
-    struct job job = {.mode = OPT_PROFILE, .samples.notices = &cli_notices};
+    struct job job = {.mode = OPT_FUNCTION_TABLE, .samples.notices = &cli_notices};
     struct cli_words operands = cli_parse(&command, argc, argv, take_option, &job);
     pairing_init(&job.pairing, &job.samples.info, choose_observer(&job));
     struct cli_words inputs = filter_begin(operands);

@@ -28,7 +28,7 @@ static bool print_results(const char *separator, struct writer *out, struct erro
     }
     if (ok && !statistics.all.count)
         notice(&cli_notices, "none of those kernel functions was called");
-    statistics_print_profile(&statistics, &functions, separator, out);
+    statistics_print_functions(&statistics, &functions, separator, out);
     statistics_deinit(&statistics);
     pairing_deinit(&functions);
     return ok && junk_report(&junk, "trace_stat", false, &cli_notices, error);

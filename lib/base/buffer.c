@@ -1,6 +1,5 @@
 #include "base/buffer.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 enum {
@@ -47,13 +46,13 @@ void buffer_add_hex(struct buffer *buffer, uint64_t value, size_t width)
     add_number(buffer, value, 16, width, ' ');
 }
 
-void buffer_printf(struct buffer *buffer, const char *format, ...)
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 {
     for (size_t room = 128;;) {
-        va_list arguments;
-        va_start(arguments, format);
-        int len = vsnprintf(buffer_reserve(buffer, room), room, format, arguments);
-        va_end(arguments);
+        va_list copy;
+        va_copy(copy, arguments);
+        int len = vsnprintf(buffer_reserve(buffer, room), room, format, copy);
+        va_end(copy);
         if (len < 0)
             out_of_memory();
         if ((size_t)len < room) {
@@ -62,6 +61,14 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
         }
         room = (size_t)len + 1;
     }
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
 }
 
 void buffer_consume(struct buffer *buffer, size_t size)

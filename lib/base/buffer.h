@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/str.h"
 
+#include <stdarg.h>
+
 struct buffer {
     char *bytes;
     size_t len, capacity;
@@ -60,6 +62,7 @@ void buffer_add_decimal(struct buffer *buffer, uint64_t value, size_t width, cha
 void buffer_add_hex(struct buffer *buffer, uint64_t value, size_t width);
 void buffer_add_aligned(struct buffer *buffer, struct str text, size_t width);
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments);
 
 /* Removes the first `size` bytes. */
 void buffer_consume(struct buffer *buffer, size_t size);

@@ -101,22 +101,3 @@ void text_add_quoted(struct buffer *out, struct str text)
     }
     buffer_add_char(out, '"');
 }
-
-void text_add_cell(struct buffer *out, struct str text, const char *separator)
-{
-    for (const char *found; (found = str_find(text, str_from(separator)));) {
-        buffer_add_str(out, str_between(text.ptr, found));
-        buffer_add_char(out, '.');
-        text = str_between(found + strlen(separator), str_end(text));
-    }
-    buffer_add_str(out, text);
-}
-
-void text_add_column_names(struct buffer *out, const char *names, const char *separator)
-{
-    buffer_add_text(out, "# ");
-    for (struct str rest = str_from(names); rest.len;) {
-        buffer_add_str(out, str_take_word(&rest));
-        buffer_add_text(out, rest.len ? separator : "\n");
-    }
-}

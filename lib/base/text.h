@@ -16,11 +16,6 @@ size_t text_columns(struct str text);
 /* As much of its start as fills no more than `columns`. */
 struct str text_fit(struct str text, size_t columns);
 
-/* As in perf, a separator inside the text becomes a dot, so that a script can split on it. */
-void text_add_cell(struct buffer *out, struct str text, const char *separator);
-/* Appends a comment line of the space-separated `names`. */
-void text_add_column_names(struct buffer *out, const char *names, const char *separator);
-
 /* Appends "12,345". */
 void text_add_grouped(struct buffer *out, unsigned __int128 value);
 

@@ -1,9 +1,7 @@
 #include "calls/listing.h"
 
-#include "base/text.h"
+#include "base/columns.h"
 #include "samples/printer.h"
-
-#include <inttypes.h>
 
 static void open_call(struct call_observer *observer, struct traced_thread *thread,
                       struct call *call)
@@ -59,34 +57,49 @@ struct line {
     struct str path;
 };
 
-static void print_aligned(const struct line *line, struct buffer *out)
+static const struct column listing_columns[] = {
+    {"Call time", 0, 15, ALIGN_RIGHT},
+    {"Duration (us)", 1, 14, ALIGN_RIGHT},
+    {"Parent", 1, 8, ALIGN_RIGHT, "%"},
+    {"Object", 2, 20},
+    {"Call path", 2},
+    {0},
+};
+
+static void print_aligned(const struct line *line, struct columns *columns)
 {
     const struct listed_call *call = line->call;
-    sample_print_time(out, call->entry_ns, true);
-    buffer_printf(out, " %14.3f %7.2f%%  %-20.*s  ", (double)call->duration_ns / (double)NS_PER_US,
-                  line->share, STR_ARG(str_basename(line->function->object)));
-    buffer_fill(out, ' ', 2 * (size_t)call->depth);
-    buffer_add_str(out, line->function->name);
-    buffer_printf(out, call->flaws ? "  (%s)\n" : "%s\n", describe_flaws(call->flaws));
+    sample_print_time(columns_open_cell(columns), call->entry_ns, true);
+    columns_add_figure(columns, "%.3f", (double)call->duration_ns / (double)NS_PER_US);
+    columns_add_figure(columns, "%.2f", line->share);
+    columns_add_text(columns, str_basename(line->function->object));
+    struct buffer *name = columns_open_cell(columns);
+    buffer_fill(name, ' ', CALL_INDENT * (size_t)call->depth);
+    buffer_add_str(name, line->function->name);
+    if (call->flaws)
+        buffer_printf(name, "  (%s)", describe_flaws(call->flaws));
+    columns_end_row(columns);
 }
 
-static void print_separated(const struct line *line, const char *separator, struct buffer *out)
+static void print_separated(const struct line *line, struct columns *columns)
 {
     const struct listed_call *call = line->call;
-    text_add_cell(out, line->thread->comm, separator);
-    buffer_printf(out, "%s%d%s%d%s%" PRIu32 "%s", separator, line->thread->pid, separator,
-                  line->thread->tid, separator, call->depth, separator);
-    text_add_cell(out, line->path, separator);
-    buffer_add_text(out, separator);
-    text_add_cell(out, line->function->object, separator);
-    buffer_printf(out, "%s%" PRIu64 "%s%" PRIu64 "%s%.2f%s%s\n", separator, call->entry_ns,
-                  separator, call->duration_ns, separator, line->share, separator,
-                  describe_flaws(call->flaws));
+    columns_add_text(columns, line->thread->comm);
+    columns_add_figure(columns, "%d", line->thread->pid);
+    columns_add_figure(columns, "%d", line->thread->tid);
+    columns_add_count(columns, call->depth);
+    columns_add_text(columns, line->path);
+    columns_add_text(columns, line->function->object);
+    columns_add_count(columns, call->entry_ns);
+    columns_add_count(columns, call->duration_ns);
+    columns_add_figure(columns, "%.2f", line->share);
+    buffer_add_text(columns_open_cell(columns), describe_flaws(call->flaws));
+    columns_end_row(columns);
 }
 
 /* A thread's outermost calls are shares of their sum. */
 static void print_thread(const listed_calls *calls, const struct traced_thread *thread,
-                         const struct pairing *pairing, const char *separator, struct writer *out)
+                         const struct pairing *pairing, struct columns *columns, struct writer *out)
 {
     struct level {
         uint64_t duration_ns;
@@ -109,10 +122,7 @@ static void print_thread(const listed_calls *calls, const struct traced_thread *
         line.path = buffer_str(&path);
         line.share =
             parent.duration_ns ? 100 * (double)call->duration_ns / (double)parent.duration_ns : 0;
-        if (separator)
-            print_separated(&line, separator, &out->buffer);
-        else
-            print_aligned(&line, &out->buffer);
+        (columns->separator ? print_separated : print_aligned)(&line, columns);
         writer_drain(out);
     }
     array_deinit(&parents);
@@ -133,14 +143,15 @@ void call_listing_print(const struct call_listing *listing, const struct pairing
         if (listing->by_thread.items[i].count)
             array_push(&threads, pairing->threads.items[i]);
     array_sort(&threads, by_ids);
-    if (separator)
-        text_add_column_names(
-            &out->buffer,
-            "comm pid tid depth path object call_time_ns duration_ns percent_of_parent flaw",
-            separator);
-    else
-        buffer_printf(&out->buffer, "#%14s %14s %8s  %-20s  %s\n", "Call time", "Duration (us)",
-                      "Parent", "Object", "Call path");
+    struct columns columns = {&out->buffer, separator, listing_columns, .widths_are_bytes = true};
+    if (separator) {
+        columns_add_names(
+            &columns,
+            "comm pid tid depth path object call_time_ns duration_ns percent_of_parent flaw");
+    } else {
+        columns_begin_comment(&columns);
+        columns_add_titles(&columns);
+    }
 
     array_each (item, &threads) {
         const struct traced_thread *thread = *item;
@@ -149,7 +160,7 @@ void call_listing_print(const struct call_listing *listing, const struct pairing
             buffer_printf(&out->buffer, "process %d\n", thread->pid);
         if (!separator)
             buffer_printf(&out->buffer, "  thread %d (%.*s)\n", thread->tid, STR_ARG(thread->comm));
-        print_thread(&listing->by_thread.items[thread->index], thread, pairing, separator, out);
+        print_thread(&listing->by_thread.items[thread->index], thread, pairing, &columns, out);
     }
     array_deinit(&threads);
 }

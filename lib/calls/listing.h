@@ -4,6 +4,8 @@
 #include "base/writer.h"
 #include "calls/pairing.h"
 
+#define CALL_INDENT 2 /* spaces for each level of a tree */
+
 struct tree_limits {
     size_t max_depth; /* 0 for no limit */
     uint64_t min_time_ns;

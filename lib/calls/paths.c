@@ -1,10 +1,8 @@
 #include "calls/paths.h"
 
-#include "base/text.h"
+#include "base/columns.h"
 #include "folded/printer.h"
 #include "profile/naming.h"
-
-#include <inttypes.h>
 
 /* A call's memo is its node. */
 static void open_call(struct call_observer *observer, struct traced_thread *thread,
@@ -152,38 +150,55 @@ static struct graph_row make_row(const struct call_paths *paths, struct tree_wal
                               .share = parent_ns ? 100 * (double)total_ns / (double)parent_ns : 0};
 }
 
-static void print_aligned(const struct graph_row *row, struct buffer *out)
+static const struct column graph_columns[] = {
+    {"Calls", 0, 10, ALIGN_RIGHT},
+    {"Total (us)", 1, 14, ALIGN_RIGHT},
+    {"Self (us)", 1, 14, ALIGN_RIGHT},
+    {"Parent", 1, 8, ALIGN_RIGHT, "%"},
+    {"Object", 2, 20},
+    {"Call path", 2},
+    {0},
+};
+
+static void print_aligned(const struct graph_row *row, struct columns *columns)
 {
-    buffer_printf(out, row->level ? "%10" PRIu64 : "%10.0" PRIu64, row->calls);
-    buffer_printf(out, " %14.3f %14.3f %7.2f%%  %-20.*s  ",
-                  (double)row->total_ns / (double)NS_PER_US,
-                  (double)row->self_ns / (double)NS_PER_US, row->share,
-                  STR_ARG(str_basename(row->function.object)));
-    buffer_fill(out, ' ', 2 * row->level);
-    buffer_printf(out, "%.*s\n", STR_ARG(row->function.name));
+    if (row->level)
+        columns_add_count(columns, row->calls);
+    else
+        columns_add_text(columns, STR(""));
+    columns_add_figure(columns, "%.3f", (double)row->total_ns / (double)NS_PER_US);
+    columns_add_figure(columns, "%.3f", (double)row->self_ns / (double)NS_PER_US);
+    columns_add_figure(columns, "%.2f", row->share);
+    columns_add_text(columns, str_basename(row->function.object));
+    buffer_fill(columns_open_cell(columns), ' ', CALL_INDENT * row->level);
+    buffer_add_str(columns->out, row->function.name);
+    columns_end_row(columns);
 }
 
 static void print_separated(const struct graph_row *row, struct path_namer *namer,
-                            const char *separator, struct buffer *out)
+                            struct columns *columns)
 {
     SCOPED_BUFFER(path);
     folded_print_stack(&path, &namer->stacks.names, namer_stack(namer, row->node));
-    text_add_cell(out, buffer_str(&path), separator);
-    buffer_add_text(out, separator);
-    text_add_cell(out, row->function.object, separator);
-    buffer_printf(out, "%s%" PRIu64 "%s%" PRIu64 "%s%" PRIu64 "%s%.2f\n", separator, row->calls,
-                  separator, row->total_ns, separator, row->self_ns, separator, row->share);
+    columns_add_text(columns, buffer_str(&path));
+    columns_add_text(columns, row->function.object);
+    columns_add_count(columns, row->calls);
+    columns_add_count(columns, row->total_ns);
+    columns_add_count(columns, row->self_ns);
+    columns_add_figure(columns, "%.2f", row->share);
+    columns_end_row(columns);
 }
 
 void call_paths_print_graph(struct call_paths *paths, struct tree_limits limits,
                             const char *separator, struct writer *out)
 {
-    if (separator)
-        text_add_column_names(&out->buffer, "path object calls total_ns self_ns percent_of_parent",
-                              separator);
-    else
-        buffer_printf(&out->buffer, "#%9s %14s %14s %8s  %-20s  %s\n", "Calls", "Total (us)",
-                      "Self (us)", "Parent", "Object", "Call path");
+    struct columns columns = {&out->buffer, separator, graph_columns, .widths_are_bytes = true};
+    if (separator) {
+        columns_add_names(&columns, "path object calls total_ns self_ns percent_of_parent");
+    } else {
+        columns_begin_comment(&columns);
+        columns_add_titles(&columns);
+    }
     struct path_namer namer;
     namer_init(&namer, paths);
     tree_finish_by_weight(&paths->tree);
@@ -193,9 +208,9 @@ void call_paths_print_graph(struct call_paths *paths, struct tree_limits limits,
         shown = row.total_ns >= limits.min_time_ns &&
                 (!limits.max_depth || row.level <= limits.max_depth);
         if (shown && separator)
-            print_separated(&row, &namer, separator, &out->buffer);
+            print_separated(&row, &namer, &columns);
         else if (shown)
-            print_aligned(&row, &out->buffer);
+            print_aligned(&row, &columns);
         writer_drain(out);
     }
     namer_deinit(&namer);

@@ -1,14 +1,13 @@
 #include "calls/statistics.h"
 
-#include "base/text.h"
+#include "base/columns.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
 enum {
     NAME_WIDTH = 30,
-    WIDEST_NAME_COLUMN = 60,
-    SYSCALL_WIDTH = 15
+    WIDEST_NAME_COLUMN = 60
 };
 
 struct statistic *statistics_find(struct statistics *statistics, uint32_t group, uint32_t function)
@@ -71,80 +70,94 @@ static void sort(struct statistics *statistics, const struct pairing *pairing)
                 by_group_and_time, pairing->functions.items);
 }
 
-static void add_thread_cells(struct buffer *out, const struct traced_thread *thread,
-                             const char *separator)
+/* Separated rows each name their group, where aligned ones stand under its heading. */
+static void add_group_cells(struct columns *columns, const struct statistics *statistics,
+                            const struct pairing *pairing, uint32_t group)
 {
-    text_add_cell(out, thread->comm, separator);
-    buffer_printf(out, "%s%d%s", separator, thread->tid, separator);
+    if (statistics->grouping == GROUP_CPU) {
+        columns_add_figure(columns, "%d", (int)group);
+    } else if (statistics->grouping == GROUP_THREAD) {
+        columns_add_text(columns, pairing->threads.items[group]->comm);
+        columns_add_figure(columns, "%d", pairing->threads.items[group]->tid);
+    }
 }
 
-static void print_profile_heading(const struct statistics *statistics,
-                                  const struct pairing *pairing, uint32_t group, int width,
-                                  struct buffer *out)
+static void print_group_heading(struct columns *columns, const struct statistics *statistics,
+                                const struct pairing *pairing, uint32_t group)
 {
+    struct buffer *out = columns->out;
     if (statistics->grouping == GROUP_CPU)
         buffer_printf(out, group == UINT32_MAX ? "CPU unknown\n" : "CPU %" PRIu32 "\n", group);
     if (statistics->grouping == GROUP_THREAD)
         buffer_printf(out, "%.*s (%d)\n", STR_ARG(pairing->threads.items[group]->comm),
                       pairing->threads.items[group]->tid);
-    buffer_printf(out, "  %-*s  %10s    %-15s %-15s %s\n", width, "Function", "Hit", "Time", "Avg",
-                  "s^2");
-    buffer_printf(out, "  %-*s  %10s    %-15s %-15s %s\n", width, "--------", "---", "----", "---",
-                  "---");
+    columns_add_titles(columns);
+    for (const struct column *column = columns->each; column->title; column++)
+        columns_add_text(columns, str_head(STR("--------"), strlen(column->title)));
+    columns_end_row(columns);
 }
 
-static void print_profile_row(const struct statistic *statistic, struct str name, int width,
-                              const char *separator, struct buffer *out)
+static void print_function_row(struct columns *columns, const struct statistic *statistic,
+                               struct str name)
 {
     const double ns_per_us = (double)NS_PER_US;
-    double figures[] = {(double)statistic->total_ns / ns_per_us,
-                        statistic->durations_ns.mean / ns_per_us,
-                        series_variance(&statistic->durations_ns) / ns_per_us / ns_per_us};
-    if (separator) {
-        text_add_cell(out, name, separator);
-        buffer_printf(out, "%s%" PRIu64, separator, statistic->hits);
-    } else {
-        buffer_printf(out, "  %-*.*s  %10" PRIu64 "   ", width, STR_ARG(name), statistic->hits);
-    }
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        const size_t column_end = out->len + sizeof " 1234567.123 us ";
-        buffer_printf(out, separator ? "%s%.3f" : "%s%.3f us", separator ? separator : " ",
-                      figures[i]);
-        if (!separator && i + 1 < COUNT_OF(figures) && out->len + 1 < column_end)
-            buffer_fill(out, ' ', column_end - out->len - 1);
-    }
-    buffer_add_char(out, '\n');
+    columns_add_text(columns, name);
+    columns_add_count(columns, statistic->hits);
+    columns_add_figure(columns, "%.3f", (double)statistic->total_ns / ns_per_us);
+    columns_add_figure(columns, "%.3f", statistic->durations_ns.mean / ns_per_us);
+    columns_add_figure(columns, "%.3f",
+                       series_variance(&statistic->durations_ns) / ns_per_us / ns_per_us);
+    columns_end_row(columns);
 }
 
-void statistics_print_profile(struct statistics *statistics, const struct pairing *pairing,
-                              const char *separator, struct writer *writer)
+void statistics_print_functions(struct statistics *statistics, const struct pairing *pairing,
+                                const char *separator, struct writer *out)
 {
-    static const char *const columns[] = {"function hit time_us avg_us s2_us2",
-                                          "cpu function hit time_us avg_us s2_us2",
-                                          "comm tid function hit time_us avg_us s2_us2"};
-    struct buffer *out = &writer->buffer;
+    static const char *const names[] = {[GROUP_ALL] = "function hit time_us avg_us s2_us2",
+                                        [GROUP_CPU] = "cpu function hit time_us avg_us s2_us2",
+                                        [GROUP_THREAD] =
+                                            "comm tid function hit time_us avg_us s2_us2"};
     size_t width = NAME_WIDTH;
     array_each (function, &pairing->functions)
         width = MAX(width, MIN(function->name.len, WIDEST_NAME_COLUMN));
+    const struct column layout[] = {
+        {"Function", 2, width},
+        {"Hit", 2, 10, ALIGN_RIGHT},
+        {"Time", 4, 15, ALIGN_LEFT, " us"},
+        {"Avg", 1, 15, ALIGN_LEFT, " us"},
+        {"s^2", 1, 15, ALIGN_LEFT, " us"},
+        {0},
+    };
+    struct columns columns = {&out->buffer, separator, layout, .widths_are_bytes = true};
     sort(statistics, pairing);
     if (separator)
-        text_add_column_names(out, columns[statistics->grouping], separator);
+        columns_add_names(&columns, names[statistics->grouping]);
     array_each (statistic, &statistics->all) {
         bool is_first = statistic == statistics->all.items;
-        if (!separator && (is_first || statistic->group != statistic[-1].group)) {
-            buffer_add_text(out, is_first ? "" : "\n");
-            print_profile_heading(statistics, pairing, statistic->group, (int)width, out);
+        if (separator) {
+            add_group_cells(&columns, statistics, pairing, statistic->group);
+        } else if (is_first || statistic->group != statistic[-1].group) {
+            buffer_add_text(&out->buffer, is_first ? "" : "\n");
+            print_group_heading(&columns, statistics, pairing, statistic->group);
         }
-        if (separator && statistics->grouping == GROUP_CPU)
-            buffer_printf(out, "%d%s", (int)statistic->group, separator);
-        if (separator && statistics->grouping == GROUP_THREAD)
-            add_thread_cells(out, pairing->threads.items[statistic->group], separator);
-        print_profile_row(statistic, pairing->functions.items[statistic->function].name, (int)width,
-                          separator, out);
-        writer_drain(writer);
+        print_function_row(&columns, statistic, pairing->functions.items[statistic->function].name);
+        writer_drain(out);
     }
 }
 
+static const struct column summary_columns[] = {
+    {"syscall", 3, 15},
+    {"calls", 1, 8, ALIGN_RIGHT},
+    {"errors", 1, 6, ALIGN_RIGHT},
+    {"total", 1, 9, ALIGN_RIGHT},
+    {"min", 1, 9, ALIGN_RIGHT},
+    {"avg", 1, 9, ALIGN_RIGHT},
+    {"max", 1, 9, ALIGN_RIGHT},
+    {"stddev", 1, 10, ALIGN_RIGHT, "%"},
+    {0},
+};
+
+/* The titles are perf's to the byte, and those do not line up with its columns. */
 static void print_summary_heading(const struct traced_thread *thread, uint64_t all_edges,
                                   struct buffer *out)
 {
@@ -158,28 +171,26 @@ static void print_summary_heading(const struct traced_thread *thread, uint64_t a
         "   --------------- --------  ------ -------- --------- --------- ---------     ------\n");
 }
 
-static void print_summary_row(const struct statistic *statistic, struct str name,
-                              const char *separator, struct buffer *out)
+static void print_summary_row(struct columns *columns, const struct statistic *statistic,
+                              struct str name)
 {
     double figures_ns[] = {(double)statistic->total_ns, (double)statistic->min_ns,
                            statistic->durations_ns.mean, (double)statistic->max_ns};
-    if (separator)
-        buffer_printf(out, "%.*s%s%" PRIu64 "%s%" PRIu64, STR_ARG(name), separator, statistic->hits,
-                      separator, statistic->errors);
-    else
-        buffer_printf(out, "   %-*.*s %8" PRIu64 " %6" PRIu64, SYSCALL_WIDTH, STR_ARG(name),
-                      statistic->hits, statistic->errors);
+    columns_add_figure(columns, "%.*s", STR_ARG(name));
+    columns_add_count(columns, statistic->hits);
+    columns_add_count(columns, statistic->errors);
     for (size_t i = 0; i < COUNT_OF(figures_ns); i++)
-        buffer_printf(out, separator ? "%s%.6f" : "%s%9.3f", separator ? separator : " ",
-                      figures_ns[i] / (double)NS_PER_MS);
-    buffer_printf(out, separator ? "%s%.2f\n" : "%s%9.2f%%\n", separator ? separator : " ",
-                  series_error_percent(&statistic->durations_ns));
+        columns_add_figure(columns, columns->separator ? "%.6f" : "%.3f",
+                           figures_ns[i] / (double)NS_PER_MS);
+    columns_add_figure(columns, "%.2f", series_error_percent(&statistic->durations_ns));
+    columns_end_row(columns);
 }
 
 bool statistics_print_summary(struct statistics *statistics, const struct pairing *pairing,
                               const char *separator, struct writer *writer)
 {
     struct buffer *out = &writer->buffer;
+    struct columns columns = {out, separator, summary_columns, .widths_are_bytes = true};
     uint64_t all_edges = 0;
     array_each (thread, &pairing->threads)
         all_edges += (*thread)->syscall_edges;
@@ -187,9 +198,8 @@ bool statistics_print_summary(struct statistics *statistics, const struct pairin
         return false;
     sort(statistics, pairing);
     if (separator)
-        text_add_column_names(
-            out, "comm tid syscall calls errors total_ms min_ms avg_ms max_ms stddev_percent",
-            separator);
+        columns_add_names(
+            &columns, "comm tid syscall calls errors total_ms min_ms avg_ms max_ms stddev_percent");
     else
         buffer_add_text(out, "\n Summary of events:\n");
 
@@ -200,11 +210,11 @@ bool statistics_print_summary(struct statistics *statistics, const struct pairin
         if (!function->is_syscall)
             continue;
         if (separator)
-            add_thread_cells(out, thread, separator);
+            add_group_cells(&columns, statistics, pairing, statistic->group);
         else if (thread != previous)
             print_summary_heading(thread, all_edges, out);
         previous = thread;
-        print_summary_row(statistic, function->name, separator, out);
+        print_summary_row(&columns, statistic, function->name);
         writer_drain(writer);
     }
     return true;

@@ -33,8 +33,10 @@ struct statistic *statistics_find(struct statistics *statistics, uint32_t group,
 void statistics_deinit(struct statistics *statistics);
 
 /* Both sort the statistics, which then take no more. `separator` is NULL for aligned columns. */
-void statistics_print_profile(struct statistics *statistics, const struct pairing *pairing,
-                              const char *separator, struct writer *writer);
+
+/* The table of the kernel's function profiler. */
+void statistics_print_functions(struct statistics *statistics, const struct pairing *pairing,
+                                const char *separator, struct writer *writer);
 /*
  * The summary of perf trace -s. They must be grouped by thread. False if there is no system call.
  */

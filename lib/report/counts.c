@@ -1,6 +1,7 @@
 #include "report/counts.h"
 
 #include "base/clock.h"
+#include "base/columns.h"
 #include "base/text.h"
 #include "samples/event_name.h"
 
@@ -94,12 +95,23 @@ static void add_value(struct buffer *out, const struct count *count, bool groupe
         text_add_grouped(out, (unsigned __int128)(count->value.mean + 0.5));
 }
 
+static const struct column count_columns[] = {
+    {"counts", 0, 18, ALIGN_RIGHT},
+    {"unit", 1, 4},
+    {"events", 1, 32},
+    {0}, /* the remarks, which have no title */
+};
+
 /*            501.23 msec task-clock                       #    0.998 CPUs utilized */
 static void print_aligned(struct buffer *out, const struct count *count, struct metric metric)
 {
+    struct columns columns = {out, NULL, count_columns, .widths_are_bytes = true};
     SCOPED_BUFFER(value);
     add_value(&value, count, true);
-    buffer_printf(out, "%18s %-4s %-32s", buffer_cstr(&value), count->unit, count->event);
+    columns_add_text(&columns, buffer_str(&value));
+    columns_add_text(&columns, str_from(count->unit));
+    columns_add_text(&columns, str_from(count->event));
+    columns_open_cell(&columns);
     if (metric.unit)
         buffer_printf(out, metric.is_percent ? " # %7.2f%% %-23s" : " # %8.3f %-23s", metric.value,
                       metric.unit);
@@ -110,20 +122,27 @@ static void print_aligned(struct buffer *out, const struct count *count, struct 
     if (count->running_ns.mean < count->enabled_ns.mean)
         buffer_printf(out, "  (%.2f%%)", running_percent(count));
     out->len = str_trim_right(buffer_str(out)).len;
+    columns_end_row(&columns);
 }
 
 static void print_separated(struct buffer *out, const struct count *count, struct metric metric,
                             const char *separator)
 {
-    add_value(out, count, false);
-    buffer_printf(out, "%s%s%s%s%s", separator, count->unit, separator, count->event, separator);
+    /* As in perf stat, names stay as they are even if they hold the separator. */
+    struct columns columns = {out, separator};
+    add_value(columns_open_cell(&columns), count, false);
+    buffer_add_text(columns_open_cell(&columns), count->unit);
+    buffer_add_text(columns_open_cell(&columns), count->event);
     if (count->value.count > 1)
-        buffer_printf(out, "%.2f%%%s", series_error_percent(&count->value), separator);
-    buffer_printf(out, "%.0f%s%.2f%s", count->running_ns.mean, separator, running_percent(count),
-                  separator);
+        columns_add_figure(&columns, "%.2f%%", series_error_percent(&count->value));
+    columns_add_figure(&columns, "%.0f", count->running_ns.mean);
+    columns_add_figure(&columns, "%.2f", running_percent(count));
     if (metric.unit)
-        buffer_printf(out, "%.3f", metric.value);
-    buffer_printf(out, "%s%s", separator, metric.unit ? metric.unit : "");
+        columns_add_figure(&columns, "%.3f", metric.value);
+    else
+        columns_add_text(&columns, STR(""));
+    buffer_add_text(columns_open_cell(&columns), metric.unit ? metric.unit : "");
+    columns_end_row(&columns);
 }
 
 static void print_json(struct buffer *out, const struct count *count, struct metric metric)
@@ -141,7 +160,7 @@ static void print_json(struct buffer *out, const struct count *count, struct met
         buffer_printf(out, ", \"variance\" : %.2f", series_error_percent(&count->value));
     buffer_printf(out,
                   ", \"event-runtime\" : %.0f, \"pcnt-running\" : %.2f, \"metric-value\" : %f, "
-                  "\"metric-unit\" : \"%s\"}",
+                  "\"metric-unit\" : \"%s\"}\n",
                   count->running_ns.mean, running_percent(count), metric.value,
                   metric.unit ? metric.unit : "");
 }
@@ -157,7 +176,6 @@ static void print_counts(struct buffer *out, const struct counts *counts,
             print_separated(out, count, derive(counts, count), style->separator);
         else
             print_aligned(out, count, derive(counts, count));
-        buffer_add_char(out, '\n');
     }
 }
 
@@ -201,7 +219,9 @@ void counts_print_interval(struct buffer *out, const struct counts *counts,
     else
         buffer_printf(&prefix, "%16.9f%s", clock_seconds(time_ns),
                       style->separator ? style->separator : " ");
-    if (is_first && !style->json && !style->separator)
-        buffer_printf(out, "#%15s %18s %-4s %s\n", "time", "counts", "unit", "events");
+    if (is_first && !style->json && !style->separator) {
+        buffer_printf(out, "#%15s ", "time");
+        columns_add_titles(&(struct columns){out, NULL, count_columns});
+    }
     print_counts(out, counts, style, buffer_cstr(&prefix));
 }

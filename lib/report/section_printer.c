@@ -1,11 +1,13 @@
 #include "report/section_printer.h"
 
+#include "base/columns.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
 enum {
+    GAP = 2,
     PERCENT_WIDTH = 8,
     SAMPLES_WIDTH = 12,
     WIDEST_RULE = 60,
@@ -15,19 +17,13 @@ enum {
 static const char *const key_titles[SORT_KEYS] = {
     "Command", "    Pid:Command", "CPU", "Shared Object", "Symbol", "Source:Line"};
 
-struct column {
-    const char *title;
-    size_t width;
-    bool is_number;
-};
-
 struct section_printer {
     const struct report *report;
     const struct section *section;
     struct section_style style;
     ARRAY(uint32_t) rows;
-    struct column columns[MOST_COLUMNS];
-    size_t column_count;
+    struct column layout[MOST_COLUMNS + 1];
+    struct columns columns;
 };
 
 static struct str cell_of(const struct section_printer *printer, const struct row *row,
@@ -73,63 +69,47 @@ static void choose_rows(struct section_printer *printer)
 
 static void choose_columns(struct section_printer *printer)
 {
-    struct column *next = printer->columns;
+    struct column *next = printer->layout;
     if (printer->style.graph.children)
-        *next++ = (struct column){"Children", PERCENT_WIDTH, true};
-    *next++ =
-        (struct column){printer->style.graph.children ? "Self" : "Overhead", PERCENT_WIDTH, true};
+        *next++ = (struct column){"Children", GAP, PERCENT_WIDTH, ALIGN_RIGHT};
+    *next++ = (struct column){printer->style.graph.children ? "Self" : "Overhead", GAP,
+                              PERCENT_WIDTH, ALIGN_RIGHT};
     if (printer->style.show_samples)
-        *next++ = (struct column){"Samples", SAMPLES_WIDTH, true};
+        *next++ = (struct column){"Samples", GAP, SAMPLES_WIDTH, ALIGN_RIGHT};
     for (size_t i = 0; i < printer->report->order.count; i++, next++) {
         enum sort_key key = printer->report->order.keys[i];
-        *next = (struct column){key_titles[key], strlen(key_titles[key])};
+        *next = (struct column){key_titles[key], GAP, strlen(key_titles[key])};
         array_each (id, &printer->rows)
             next->width =
                 MAX(next->width,
                     text_columns(cell_of(printer, &printer->section->rows.items[*id], key)));
     }
-    printer->column_count = (size_t)(next - printer->columns);
 }
 
-static void print_cell(const struct section_printer *printer, size_t index, struct str text,
-                       struct buffer *out)
-{
-    const struct column *column = &printer->columns[index];
-    const char *separator = printer->style.separator;
-    bool is_last = index + 1 == printer->column_count;
-    size_t padding = column->width - MIN(column->width, text_columns(text));
-    if (separator) {
-        text_add_cell(out, str_trim(text), separator);
-    } else {
-        buffer_fill(out, ' ', column->is_number ? padding : 0);
-        buffer_add_str(out, text);
-        buffer_fill(out, ' ', column->is_number || is_last ? 0 : padding);
-    }
-    buffer_add_text(out, is_last ? "\n" : separator ? separator : "  ");
-}
-
-static void print_heading(const struct section_printer *printer, struct buffer *out)
+static void print_heading(struct section_printer *printer)
 {
     const struct section *section = printer->section;
+    struct columns *columns = &printer->columns;
     if (!printer->report->is_folded)
-        buffer_printf(out, "# Samples: %" PRIu64 " of event '%.*s'\n", section->samples,
+        buffer_printf(columns->out, "# Samples: %" PRIu64 " of event '%.*s'\n", section->samples,
                       STR_ARG(section->event));
-    buffer_printf(out, "# Event count (approx.): %.0f\n#\n# ", section->total);
-    for (size_t i = 0; i < printer->column_count; i++)
-        print_cell(printer, i, str_from(printer->columns[i].title), out);
-    if (printer->style.separator)
+    buffer_printf(columns->out, "# Event count (approx.): %.0f\n#\n", section->total);
+    columns_begin_comment(columns);
+    columns_add_titles(columns);
+    if (columns->separator)
         return;
     SCOPED_BUFFER(dots);
     buffer_fill(&dots, '.', WIDEST_RULE);
-    buffer_add_text(out, "# ");
-    for (size_t i = 0; i < printer->column_count; i++)
-        print_cell(printer, i, str_head(buffer_str(&dots), printer->columns[i].width), out);
-    buffer_add_text(out, "#\n");
+    columns_begin_comment(columns);
+    for (const struct column *column = printer->layout; column->title; column++)
+        columns_add_text(columns, str_head(buffer_str(&dots), column->width));
+    columns_end_row(columns);
+    buffer_add_text(columns->out, "#\n");
 }
 
-static void print_row(const struct section_printer *printer, const struct row *row,
-                      struct buffer *out)
+static void print_row(struct section_printer *printer, const struct row *row)
 {
+    struct columns *columns = &printer->columns;
     SCOPED_BUFFER(numbers);
     if (printer->style.graph.children)
         buffer_printf(&numbers, "%.2f%% ", 100 * row->total / printer->section->total);
@@ -137,12 +117,14 @@ static void print_row(const struct section_printer *printer, const struct row *r
     if (printer->style.show_samples)
         buffer_printf(&numbers, "%" PRIu64 " ", row->samples);
 
-    size_t column = 0;
-    buffer_add_text(out, printer->style.separator ? "" : "  ");
+    /* Here even a number may not hold the separator. */
     for (struct str rest = buffer_str(&numbers); rest.len;)
-        print_cell(printer, column++, str_take_until(&rest, ' '), out);
-    for (size_t i = 0; i < printer->report->order.count; i++)
-        print_cell(printer, column++, cell_of(printer, row, printer->report->order.keys[i]), out);
+        columns_add_text(columns, str_take_until(&rest, ' '));
+    for (size_t i = 0; i < printer->report->order.count; i++) {
+        struct str cell = cell_of(printer, row, printer->report->order.keys[i]);
+        columns_add_text(columns, columns->separator ? str_trim(cell) : cell);
+    }
+    columns_end_row(columns);
 }
 
 void section_print(const struct report *report, const struct section *section,
@@ -152,13 +134,14 @@ void section_print(const struct report *report, const struct section *section,
     printer.style.graph.children &= section->has_chains;
     choose_rows(&printer);
     choose_columns(&printer);
-    print_heading(&printer, &out->buffer);
+    printer.columns = (struct columns){&out->buffer, style->separator, printer.layout};
+    print_heading(&printer);
 
     bool has_graphs = section->has_chains && style->graph.type != GRAPH_NONE;
     struct call_graphs *graphs =
         has_graphs ? call_graphs_create(report, section, &printer.style.graph) : NULL;
     array_each (id, &printer.rows) {
-        print_row(&printer, &section->rows.items[*id], &out->buffer);
+        print_row(&printer, &section->rows.items[*id]);
         if (graphs)
             call_graphs_print(graphs, *id, out);
         writer_drain(out);

@@ -66,7 +66,7 @@ static void as_pcalls_summary(struct job *job)
     if (read_into(job, &pairing.sink)) {
         pairing_finish(&pairing);
         if (!statistics_print_summary(&statistics, &pairing, NULL, job->out))
-            statistics_print_profile(&statistics, &pairing, NULL, job->out);
+            statistics_print_functions(&statistics, &pairing, NULL, job->out);
     }
     statistics_deinit(&statistics);
     pairing_deinit(&pairing);

@@ -15,7 +15,7 @@ static void fuzz(struct str bytes, uint64_t *choices)
     check_formats(bytes);
     trace_stat_add(&statistics, &pairing, "function0", bytes, &junk);
     trace_stat_add(&statistics, &pairing, "function1", bytes, &junk);
-    statistics_print_profile(&statistics, &pairing, choose(choices) ? "," : NULL, &out);
+    statistics_print_functions(&statistics, &pairing, choose(choices) ? "," : NULL, &out);
     statistics_deinit(&statistics);
     pairing_deinit(&pairing);
 }
