@@ -1,6 +1,7 @@
 #include "samples/frame_kind.h"
 
 #include "base/memory.h"
+#include "base/scan.h"
 
 /* Every other name in brackets is the kernel image or one of its modules. */
 static bool is_user_pseudo_object(struct str object)
@@ -14,11 +15,16 @@ static bool is_user_pseudo_object(struct str object)
     return false;
 }
 
+/* "vmlinux-6.1", "ext4.ko" or "ext4.ko.xz". */
 static bool is_kernel_file(struct str file)
 {
-    return str_starts(file, STR("vmlinux")) || str_starts(file, STR("vmlinuz")) ||
-           str_ends(file, STR("vmlinux")) || str_ends(file, STR(".ko")) ||
-           str_find(file, STR(".ko."));
+    if (str_starts(file, STR("vmlinux")) || str_starts(file, STR("vmlinuz")) ||
+        str_ends(file, STR("vmlinux")))
+        return true;
+    for (scan_take_until(&file, '.'); file.len;)
+        if (str_equal(scan_take_until(&file, '.'), STR("ko")))
+            return true;
+    return false;
 }
 
 static bool is_numbered(struct str file, struct str prefix, struct str suffix)
@@ -35,6 +41,11 @@ static bool is_jit_file(struct str file)
            is_numbered(file, STR("jitted-"), STR(".so"));
 }
 
+static bool is_truncation(const struct frame *frame)
+{
+    return str_equal(frame->symbol, STR(NAME_TRUNCATED));
+}
+
 static enum frame_kind kind_of_code(const struct frame *frame)
 {
     struct str file = str_basename(frame->object);
@@ -45,13 +56,24 @@ static enum frame_kind kind_of_code(const struct frame *frame)
         return FRAME_KERNEL;
     if (is_jit_file(file) || str_starts(frame->object, STR("[JIT]")))
         return FRAME_JIT;
-    return str_equal(frame->symbol, STR(NAME_TRUNCATED)) ? FRAME_TRUNCATION : FRAME_NATIVE;
+    return is_truncation(frame) ? FRAME_TRUNCATION : FRAME_NATIVE;
+}
+
+static void set_kind_of_code(struct frame *frame, enum frame_kind kind)
+{
+    *(frame->kind == FRAME_INLINED ? &frame->host_kind : &frame->kind) = kind;
 }
 
 void frame_infer_kind(struct frame *frame)
 {
-    if (frame->kind == FRAME_INLINED)
-        frame->host_kind = kind_of_code(frame);
-    else
-        frame->kind = kind_of_code(frame);
+    set_kind_of_code(frame, kind_of_code(frame));
+}
+
+void frame_infer_kind_beside(struct frame *frame, const struct frame *neighbour)
+{
+    bool is_alike =
+        str_equal(frame->object, neighbour->object) &&
+        address_is_in_kernel(frame->address) == address_is_in_kernel(neighbour->address) &&
+        !is_truncation(frame) && !is_truncation(neighbour);
+    set_kind_of_code(frame, is_alike ? frame_code_kind(neighbour) : kind_of_code(frame));
 }

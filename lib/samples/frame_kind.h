@@ -13,3 +13,5 @@ static inline bool address_is_in_kernel(uint64_t address)
 
 /* Sets `kind`; or `host_kind`, if the text has marked the frame as FRAME_INLINED. */
 void frame_infer_kind(struct frame *frame);
+/* The same, but quicker when a frame whose kind is known has the same object, as is usual. */
+void frame_infer_kind_beside(struct frame *frame, const struct frame *neighbour);

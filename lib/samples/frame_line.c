@@ -3,6 +3,11 @@
 /* The parenthesis that opens the one `text` ends with. */
 static const char *find_opening(struct str text)
 {
+    /* Few paths hold parentheses, so try the last one before counting them. */
+    const char *last = str_find_last(text, '(');
+    if (!last || !str_find_char(str_between(last, str_end(text) - 1), ')'))
+        return last;
+
     size_t depth = 0;
     for (const char *at = str_end(text); at > text.ptr;) {
         at--;

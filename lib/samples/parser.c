@@ -129,7 +129,10 @@ static struct cached_line *add_line(struct sample_parser *parser, struct str tex
     move_into(&line->frame.symbol, text, line->text);
     move_into(&line->frame.object, text, line->text);
     move_into(&line->frame.srcline, text, line->text);
-    frame_infer_kind(&line->frame);
+    if (parser->previous)
+        frame_infer_kind_beside(&line->frame, &parser->previous->frame);
+    else
+        frame_infer_kind(&line->frame);
     table_add(&parser->cache, hash, TABLE_POINTER(line));
     return line;
 }

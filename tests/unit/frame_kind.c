@@ -6,17 +6,17 @@
 
 struct kind_sink {
     struct sample_sink sink;
-    struct frame leaf;
+    struct frame root;
 };
 
-static bool keep_leaf(struct sample_sink *sink, const struct sample *sample, struct error *error)
+static bool keep_root(struct sample_sink *sink, const struct sample *sample, struct error *error)
 {
     (void)error;
-    assert_int_equal(sample->depth, 1);
-    ((struct kind_sink *)sink)->leaf = *sample->frames[0];
+    ((struct kind_sink *)sink)->root = *sample->frames[sample->depth - 1];
     return true;
 }
 
+/* Of the last frame in the text. */
 static void assert_kinds(const char *frame_text, enum frame_kind kind, enum frame_kind code_kind)
 {
     SCOPED_BUFFER(text);
@@ -24,14 +24,14 @@ static void assert_kinds(const char *frame_text, enum frame_kind kind, enum fram
     struct input input;
     text_input_open(&input, buffer_str(&text), TEXT_IN_FILE);
 
-    struct kind_sink kinds = {.sink.sample = keep_leaf};
+    struct kind_sink kinds = {.sink.sample = keep_root};
     struct sample_reader reader = {.strict = true};
     struct error error;
     assert_true(sample_reader_read(&reader, &input, &kinds.sink, &error));
     assert_int_equal(reader.samples, 1);
-    if (kinds.leaf.kind != kind || frame_code_kind(&kinds.leaf) != code_kind)
-        fail_test("'%s' has the kinds %d and %d\n", frame_text, kinds.leaf.kind,
-                  frame_code_kind(&kinds.leaf));
+    if (kinds.root.kind != kind || frame_code_kind(&kinds.root) != code_kind)
+        fail_test("'%s' has the kinds %d and %d\n", frame_text, kinds.root.kind,
+                  frame_code_kind(&kinds.root));
     sample_reader_deinit(&reader);
     input_close(&input);
 }
@@ -72,6 +72,15 @@ TEST(the_mark_of_a_cut_stack_is_no_function)
     assert_kind("1265 [unknown] ([unknown])", FRAME_NATIVE);
 }
 
+TEST(a_frame_does_not_take_the_kind_of_the_one_before)
+{
+    assert_kind("ffffffff81000010 schedule\n\t1265 main", FRAME_NATIVE);
+    assert_kind("47 bake (/tmp/perf-1.map)\n\t1265 main (/opt/app)", FRAME_NATIVE);
+    assert_kind("47 bake (/tmp/perf-1.map)\n\t48 mix (/tmp/perf-1.map)", FRAME_JIT);
+    assert_kind("1265 [unknown] ([unknown])\n\t0 [truncated] ([unknown])", FRAME_TRUNCATION);
+    assert_kind("0 [truncated] ([unknown])\n\t1265 [unknown] ([unknown])", FRAME_NATIVE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -79,6 +88,7 @@ int main(void)
         cmocka_unit_test(jit_code_is_known_by_its_map),
         cmocka_unit_test(an_inlined_call_keeps_the_kind_of_its_code),
         cmocka_unit_test(the_mark_of_a_cut_stack_is_no_function),
+        cmocka_unit_test(a_frame_does_not_take_the_kind_of_the_one_before),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
