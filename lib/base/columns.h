@@ -9,7 +9,7 @@
 /* How a column looks when aligned. A cell that is too wide pushes the rest along. */
 struct column {
     const char *title;
-    unsigned gap; /* the spaces before it */
+    size_t gap; /* the spaces before it */
     size_t width;
     enum {
         ALIGN_LEFT,
