@@ -54,7 +54,7 @@ static const struct cli_command command = {
 struct job {
     int mode; /* one of the first five keys */
     enum grouping grouping;
-    struct tree_limits limits;
+    struct call_limits limits;
     bool ordered, has_kernel_files;
     const char *separator, *output;
 
@@ -156,7 +156,7 @@ static bool read_calls(struct job *job, struct cli_words inputs, struct error *e
         return fail(error, "no call was made while the trace ran, or none was selected");
     if (!sample_reader_finish(&job->samples, error))
         return false;
-    if (!pairing->edges)
+    if (!pairing->boundaries)
         return fail(error, "none of the samples is an entry or an exit; record them with prec "
                            "--syscalls or --functions");
     if (pairing->other_samples)

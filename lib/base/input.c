@@ -79,7 +79,7 @@ static void unmap_window(struct block *block)
     block->text = STR("");
 }
 
-static bool map_block(struct input *input, struct block *block, input_cut_fn *cut,
+static bool map_block(struct input *input, struct block *block, input_split_fn *split,
                       const void *context, struct error *error)
 {
     unmap_window(block);
@@ -98,12 +98,12 @@ static bool map_block(struct input *input, struct block *block, input_cut_fn *cu
         block->window_size = slack + size;
         block->text = (struct str){window + slack, size};
         if (size < left)
-            block->text.len = cut(block->text, context);
+            block->text.len = split(block->text, context);
     }
     return true;
 }
 
-static bool read_block(struct input *input, struct block *block, input_cut_fn *cut,
+static bool read_block(struct input *input, struct block *block, input_split_fn *split,
                        const void *context, struct error *error)
 {
     struct buffer *storage = &block->storage;
@@ -113,7 +113,7 @@ static bool read_block(struct input *input, struct block *block, input_cut_fn *c
     input->pending.len = 0;
 
     /* Peeking may have read whole units already. */
-    size_t len = storage->len ? cut(buffer_str(storage), context) : 0;
+    size_t len = storage->len ? split(buffer_str(storage), context) : 0;
     for (size_t searched = 0; !len && !input->ended;) {
         if (searched >= INPUT_UNIT_LIMIT)
             return fail_too_long(input, error);
@@ -121,7 +121,7 @@ static bool read_block(struct input *input, struct block *block, input_cut_fn *c
             return false;
         /* Searching a huge unit again after every read would take quadratic time. */
         if (storage->len < MIB || storage->len >= MIN(2 * searched, INPUT_UNIT_LIMIT)) {
-            len = cut(buffer_str(storage), context);
+            len = split(buffer_str(storage), context);
             searched = storage->len;
         }
     }
@@ -132,16 +132,16 @@ static bool read_block(struct input *input, struct block *block, input_cut_fn *c
     return true;
 }
 
-bool input_next_block(struct input *input, struct block *block, input_cut_fn *cut,
+bool input_next_block(struct input *input, struct block *block, input_split_fn *split,
                       const void *context, struct error *error)
 {
-    if (!(input->mappable ? map_block : read_block)(input, block, cut, context, error))
+    if (!(input->mappable ? map_block : read_block)(input, block, split, context, error))
         return false;
     input->offset += block->text.len;
     return true;
 }
 
-size_t input_cut_at_line(struct str text, const void *context)
+size_t input_split_at_line(struct str text, const void *context)
 {
     (void)context;
     const char *newline = str_find_last(text, '\n');

@@ -9,7 +9,7 @@
 
 #include "base/buffer.h"
 
-/* The longest piece with no place to cut: a line of folded text, or a whole sample. */
+/* The longest text with no place to split: a line of folded text, or a whole sample. */
 #define INPUT_UNIT_LIMIT (64 * MIB)
 
 struct input {
@@ -32,7 +32,7 @@ struct block {
 };
 
 /* How many leading bytes of `text` make whole units; 0 if more is needed to tell. */
-typedef size_t input_cut_fn(struct str text, const void *context);
+typedef size_t input_split_fn(struct str text, const void *context);
 
 /* "-" is stdin. `path` must outlive the input. */
 MUST_CHECK bool input_open(struct input *input, const char *path, struct error *error);
@@ -44,8 +44,8 @@ MUST_CHECK bool input_peek(struct input *input, size_t size, struct error *error
 void input_skip(struct input *input, size_t size);
 
 /* On a pipe, this returns as soon as one whole unit has arrived. */
-MUST_CHECK bool input_next_block(struct input *input, struct block *block, input_cut_fn *cut,
+MUST_CHECK bool input_next_block(struct input *input, struct block *block, input_split_fn *split,
                                  const void *context, struct error *error);
-input_cut_fn input_cut_at_line;
+input_split_fn input_split_at_line;
 
 void block_deinit(struct block *block);

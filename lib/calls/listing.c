@@ -30,7 +30,7 @@ static void close_call(struct call_observer *observer, struct traced_thread *thr
         calls->count = call->memo[0] - 1;
 }
 
-void call_listing_init(struct call_listing *listing, struct tree_limits limits)
+void call_listing_init(struct call_listing *listing, struct call_limits limits)
 {
     *listing = (struct call_listing){.observer = {open_call, close_call}, .limits = limits};
 }
@@ -49,7 +49,7 @@ static const char *describe_flaws(unsigned flaws)
     return flaws & CALL_NO_EXIT ? "no exit" : flaws ? "events lost" : "";
 }
 
-struct line {
+struct listing_row {
     const struct traced_thread *thread;
     const struct listed_call *call;
     const struct function *function;
@@ -66,33 +66,33 @@ static const struct column listing_columns[] = {
     {0},
 };
 
-static void print_aligned(const struct line *line, struct columns *columns)
+static void print_aligned(const struct listing_row *row, struct columns *columns)
 {
-    const struct listed_call *call = line->call;
+    const struct listed_call *call = row->call;
     sample_print_time(columns_open_cell(columns), call->entry_ns, true);
     columns_add_figure(columns, "%.3f", (double)call->duration_ns / (double)NS_PER_US);
-    columns_add_figure(columns, "%.2f", line->share);
-    columns_add_text(columns, str_basename(line->function->object));
+    columns_add_figure(columns, "%.2f", row->share);
+    columns_add_text(columns, str_basename(row->function->object));
     struct buffer *name = columns_open_cell(columns);
     buffer_fill(name, ' ', CALL_INDENT * (size_t)call->depth);
-    buffer_add_str(name, line->function->name);
+    buffer_add_str(name, row->function->name);
     if (call->flaws)
         buffer_printf(name, "  (%s)", describe_flaws(call->flaws));
     columns_end_row(columns);
 }
 
-static void print_separated(const struct line *line, struct columns *columns)
+static void print_separated(const struct listing_row *row, struct columns *columns)
 {
-    const struct listed_call *call = line->call;
-    columns_add_text(columns, line->thread->comm);
-    columns_add_figure(columns, "%d", line->thread->pid);
-    columns_add_figure(columns, "%d", line->thread->tid);
+    const struct listed_call *call = row->call;
+    columns_add_text(columns, row->thread->comm);
+    columns_add_figure(columns, "%d", row->thread->pid);
+    columns_add_figure(columns, "%d", row->thread->tid);
     columns_add_count(columns, call->depth);
-    columns_add_text(columns, line->path);
-    columns_add_text(columns, line->function->object);
+    columns_add_text(columns, row->path);
+    columns_add_text(columns, row->function->object);
     columns_add_count(columns, call->entry_ns);
     columns_add_count(columns, call->duration_ns);
-    columns_add_figure(columns, "%.2f", line->share);
+    columns_add_figure(columns, "%.2f", row->share);
     buffer_add_text(columns_open_cell(columns), describe_flaws(call->flaws));
     columns_end_row(columns);
 }
@@ -112,17 +112,17 @@ static void print_thread(const listed_calls *calls, const struct traced_thread *
         parents.items[0].duration_ns += call->depth ? 0 : call->duration_ns;
     array_each (call, calls) {
         struct level parent = parents.items[call->depth];
-        struct line line = {thread, call, &pairing->functions.items[call->function]};
+        struct listing_row row = {thread, call, &pairing->functions.items[call->function]};
         path.len = parent.path_len;
         buffer_add_text(&path, call->depth ? ";" : "");
-        buffer_add_str(&path, line.function->name);
+        buffer_add_str(&path, row.function->name);
         parents.count = (size_t)call->depth + 1;
         array_push(&parents, (struct level){call->duration_ns, path.len});
 
-        line.path = buffer_str(&path);
-        line.share =
+        row.path = buffer_str(&path);
+        row.share =
             parent.duration_ns ? 100 * (double)call->duration_ns / (double)parent.duration_ns : 0;
-        (columns->separator ? print_separated : print_aligned)(&line, columns);
+        (columns->separator ? print_separated : print_aligned)(&row, columns);
         writer_drain(out);
     }
     array_deinit(&parents);

@@ -6,7 +6,7 @@
 
 #define CALL_INDENT 2 /* spaces for each level of a tree */
 
-struct tree_limits {
+struct call_limits {
     size_t max_depth; /* 0 for no limit */
     uint64_t min_time_ns;
 };
@@ -22,11 +22,11 @@ typedef ARRAY(struct listed_call) listed_calls;
 /* Call call_listing_init(), and give `observer` to the pairing. */
 struct call_listing {
     struct call_observer observer;
-    struct tree_limits limits;
+    struct call_limits limits;
     ARRAY(listed_calls) by_thread; /* each call before those it made */
 };
 
-void call_listing_init(struct call_listing *listing, struct tree_limits limits);
+void call_listing_init(struct call_listing *listing, struct call_limits limits);
 /* `separator` is NULL for aligned columns. */
 void call_listing_print(const struct call_listing *listing, const struct pairing *pairing,
                         const char *separator, struct writer *out);

@@ -25,10 +25,10 @@ uint32_t pairing_function(struct pairing *pairing, struct function function)
     return id;
 }
 
-static uint32_t function_of(struct pairing *pairing, const struct edge *edge)
+static uint32_t function_of(struct pairing *pairing, const struct boundary *boundary)
 {
-    return pairing_function(
-        pairing, (struct function){edge->name, edge->object, edge->match == MATCH_SYSCALL});
+    return pairing_function(pairing, (struct function){boundary->name, boundary->object,
+                                                       boundary->match == MATCH_SYSCALL});
 }
 
 static struct traced_thread *thread_of(struct pairing *pairing, const struct sample *sample)
@@ -61,16 +61,16 @@ static void pass_time(struct pairing *pairing, struct traced_thread *thread, uin
 }
 
 static void open_call(struct pairing *pairing, struct traced_thread *thread,
-                      const struct edge *edge, const struct sample *sample)
+                      const struct boundary *boundary, const struct sample *sample)
 {
     pass_time(pairing, thread, sample->time_ns);
     array_push(&thread->open,
-               (struct call){.function = function_of(pairing, edge),
-                             .match = edge->match,
-                             .sp = edge->sp,
+               (struct call){.function = function_of(pairing, boundary),
+                             .match = boundary->match,
+                             .sp = boundary->sp,
                              .entry_ns = thread->last_ns,
                              .cpu = sample->fields & FIELD_CPU ? sample->cpu : UINT32_MAX,
-                             .flaws = edge->kind == EDGE_ENTRY ? 0 : CALL_NO_ENTRY,
+                             .flaws = boundary->kind == BOUNDARY_ENTRY ? 0 : CALL_NO_ENTRY,
                              .losses_before = pairing->losses});
     if (pairing->observer->opened)
         pairing->observer->opened(pairing->observer, thread, &array_last(&thread->open));
@@ -97,20 +97,20 @@ static void abandon_down_to(struct pairing *pairing, struct traced_thread *threa
 }
 
 /* The depth that is left when the calls that cannot still be running are gone. */
-static size_t surviving_depth(const struct traced_thread *thread, const struct edge *edge)
+static size_t surviving_depth(const struct traced_thread *thread, const struct boundary *boundary)
 {
     size_t depth = thread->open.count;
     /* System calls do not nest, and no user code runs inside one. */
-    bool in_user_code = edge->match == MATCH_STACK_POINTER ||
-                        (edge->match == MATCH_SYSCALL && edge->kind == EDGE_ENTRY);
+    bool in_user_code = boundary->match == MATCH_STACK_POINTER ||
+                        (boundary->match == MATCH_SYSCALL && boundary->kind == BOUNDARY_ENTRY);
     if (depth && in_user_code && thread->open.items[depth - 1].match == MATCH_SYSCALL)
         depth--;
     /* The stack has been unwound past them, by an exception or a longjmp. */
-    while (depth && edge->match == MATCH_STACK_POINTER &&
+    while (depth && boundary->match == MATCH_STACK_POINTER &&
            thread->open.items[depth - 1].match == MATCH_STACK_POINTER) {
         const struct call *top = &thread->open.items[depth - 1];
-        if (top->sp > edge->sp ||
-            (top->sp == edge->sp && (edge->kind != EDGE_ENTRY || top->looping)))
+        if (top->sp > boundary->sp ||
+            (top->sp == boundary->sp && (boundary->kind != BOUNDARY_ENTRY || top->looping)))
             break;
         depth--;
     }
@@ -119,73 +119,76 @@ static size_t surviving_depth(const struct traced_thread *thread, const struct e
 
 /* The depth of the call that an exit ends, counted from 1; or 0. */
 static size_t find_entry(struct pairing *pairing, const struct traced_thread *thread,
-                         const struct edge *edge)
+                         const struct boundary *boundary)
 {
     const size_t furthest = 1000;
     size_t depth = thread->open.count;
     if (!depth)
         return 0;
     const struct call *top = &array_last(&thread->open);
-    if (edge->match == MATCH_STACK_POINTER)
-        return top->match == MATCH_STACK_POINTER && top->sp == edge->sp ? depth : 0;
-    if (!edge->name.len)
-        return top->match == edge->match ? depth : 0;
-    uint32_t function = function_of(pairing, edge);
+    if (boundary->match == MATCH_STACK_POINTER)
+        return top->match == MATCH_STACK_POINTER && top->sp == boundary->sp ? depth : 0;
+    if (!boundary->name.len)
+        return top->match == boundary->match ? depth : 0;
+    uint32_t function = function_of(pairing, boundary);
     for (; depth && thread->open.count - depth < furthest; depth--)
         if (thread->open.items[depth - 1].function == function)
             return depth;
     /* After a tail call, one function returns for another. */
-    return edge->match == MATCH_ORDER && top->match == MATCH_ORDER ? thread->open.count : 0;
+    return boundary->match == MATCH_ORDER && top->match == MATCH_ORDER ? thread->open.count : 0;
 }
 
-static bool is_no_call(const struct traced_thread *thread, const struct edge *edge)
+static bool is_no_call(const struct traced_thread *thread, const struct boundary *boundary)
 {
     /*
      * A call that began before the trace is above all that were seen. Any other exit is a jump that
      * stayed in its function, or that of a call that was given up when the thread changed stacks.
      */
-    if (edge->match == MATCH_STACK_POINTER)
-        return thread->open.count > 0 || edge->sp <= thread->highest_sp;
-    bool starts_child = str_starts(edge->name, STR("clone")) || str_ends(edge->name, STR("fork"));
-    return !edge->name.len || (edge->match == MATCH_SYSCALL && starts_child && edge->result == 0);
+    if (boundary->match == MATCH_STACK_POINTER)
+        return thread->open.count > 0 || boundary->sp <= thread->highest_sp;
+    bool starts_child =
+        str_starts(boundary->name, STR("clone")) || str_ends(boundary->name, STR("fork"));
+    return !boundary->name.len ||
+           (boundary->match == MATCH_SYSCALL && starts_child && boundary->result == 0);
 }
 
 static void take_exit(struct pairing *pairing, struct traced_thread *thread,
-                      const struct edge *edge, const struct sample *sample)
+                      const struct boundary *boundary, const struct sample *sample)
 {
-    size_t depth = find_entry(pairing, thread, edge);
+    size_t depth = find_entry(pairing, thread, boundary);
     if (depth) {
         abandon_down_to(pairing, thread, depth);
         pass_time(pairing, thread, sample->time_ns);
-    } else if (is_no_call(thread, edge)) {
+    } else if (is_no_call(thread, boundary)) {
         return;
     } else {
-        open_call(pairing, thread, edge, sample);
+        open_call(pairing, thread, boundary, sample);
     }
     array_last(&thread->open).failed =
-        edge->name.len && edge->result < 0 && edge->result >= -LARGEST_ERRNO;
+        boundary->name.len && boundary->result < 0 && boundary->result >= -LARGEST_ERRNO;
     close_call(pairing, thread, 0);
 }
 
-static bool take_edge(struct pairing *pairing, struct traced_thread *thread,
-                      const struct edge *edge, const struct sample *sample, struct error *error)
+static bool take_boundary(struct pairing *pairing, struct traced_thread *thread,
+                          const struct boundary *boundary, const struct sample *sample,
+                          struct error *error)
 {
-    abandon_down_to(pairing, thread, surviving_depth(thread, edge));
+    abandon_down_to(pairing, thread, surviving_depth(thread, boundary));
     struct call *top = thread->open.count ? &array_last(&thread->open) : NULL;
-    if (edge->kind == EDGE_EXIT) {
-        take_exit(pairing, thread, edge, sample);
-    } else if (top && top->sp == edge->sp && edge->match == MATCH_STACK_POINTER) {
-        top->looping = edge->kind == EDGE_LOOP;
-    } else if (edge->kind == EDGE_ENTRY) {
+    if (boundary->kind == BOUNDARY_EXIT) {
+        take_exit(pairing, thread, boundary, sample);
+    } else if (top && top->sp == boundary->sp && boundary->match == MATCH_STACK_POINTER) {
+        top->looping = boundary->kind == BOUNDARY_LOOP;
+    } else if (boundary->kind == BOUNDARY_ENTRY) {
         if (thread->open.count == SAMPLE_DEPTH_LIMIT)
             return fail(error,
                         "calls are nested deeper than the limit of %d; were their exits recorded?",
                         SAMPLE_DEPTH_LIMIT);
-        open_call(pairing, thread, edge, sample);
-        if (edge->exits_at_once)
+        open_call(pairing, thread, boundary, sample);
+        if (boundary->exits_at_once)
             close_call(pairing, thread, 0);
     }
-    thread->highest_sp = MAX(thread->highest_sp, edge->sp);
+    thread->highest_sp = MAX(thread->highest_sp, boundary->sp);
     return true;
 }
 
@@ -198,8 +201,8 @@ static void start_afresh(struct pairing *pairing, struct traced_thread *thread)
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
 {
     struct pairing *pairing = (struct pairing *)sink;
-    struct edge edge;
-    if (!edge_from_sample(&edge, sample, pairing->info->arch, &pairing->scratch)) {
+    struct boundary boundary;
+    if (!boundary_from_sample(&boundary, sample, pairing->info->arch, &pairing->scratch)) {
         pairing->other_samples++;
         return true;
     }
@@ -211,10 +214,10 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     /* Another recording, with the same thread id. */
     if (sample->time_ns < thread->last_ns)
         start_afresh(pairing, thread);
-    pairing->edges++;
+    pairing->boundaries++;
     pairing->has_precise_times |= sample->time_is_precise;
-    thread->syscall_edges += edge.match == MATCH_SYSCALL;
-    return take_edge(pairing, thread, &edge, sample, error);
+    thread->syscall_boundaries += boundary.match == MATCH_SYSCALL;
+    return take_boundary(pairing, thread, &boundary, sample, error);
 }
 
 static void take_loss(struct sample_sink *sink, const struct loss *loss)
@@ -253,7 +256,7 @@ void pairing_report(const struct pairing *pairing, const struct notices *notices
     if (list.len)
         notice(notices, "of %" PRIu64 " call%s, some count as hits but have no duration: %s",
                pairing->calls, text_plural(pairing->calls), buffer_cstr(&list));
-    if (pairing->edges && !pairing->has_precise_times)
+    if (pairing->boundaries && !pairing->has_precise_times)
         notice(notices, "the times are whole microseconds; for nanoseconds, print them with --ns");
 }
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "calls/edge.h"
+#include "calls/boundary.h"
 #include "samples/comments.h"
 
 struct function {
@@ -23,7 +23,7 @@ enum call_flaw {
 
 struct call {
     uint32_t function;
-    enum edge_match match;
+    enum boundary_match match;
     uint64_t sp;
     uint64_t entry_ns, exit_ns; /* with no exit, the last time that it was known to be running */
     uint32_t cpu;
@@ -38,9 +38,9 @@ struct traced_thread {
     uint32_t index;
     int32_t pid, tid; /* -1 if unknown */
     struct str comm;  /* the latest; printable */
-    uint64_t syscall_edges;
+    uint64_t syscall_boundaries;
     uint64_t last_ns;
-    uint64_t highest_sp;     /* of any edge so far */
+    uint64_t highest_sp;     /* of any boundary so far */
     ARRAY(struct call) open; /* outermost first */
 };
 
@@ -64,7 +64,7 @@ struct pairing {
     struct table threads_by_id;
     struct buffer scratch, key;
 
-    uint64_t edges, other_samples, losses;
+    uint64_t boundaries, other_samples, losses;
     uint64_t calls, without_entry, without_exit, spanning_loss;
     bool has_precise_times;
 };

@@ -189,7 +189,7 @@ static void print_separated(const struct graph_row *row, struct path_namer *name
     columns_end_row(columns);
 }
 
-void call_paths_print_graph(struct call_paths *paths, struct tree_limits limits,
+void call_paths_print_graph(struct call_paths *paths, struct call_limits limits,
                             const char *separator, struct writer *out)
 {
     struct columns columns = {&out->buffer, separator, graph_columns, .widths_are_bytes = true};

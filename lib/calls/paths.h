@@ -29,6 +29,6 @@ void call_paths_init(struct call_paths *paths, const struct pairing *pairing, bo
 void call_paths_deinit(struct call_paths *paths);
 
 /* Print once, with one of these. `separator` is NULL for aligned columns. */
-void call_paths_print_graph(struct call_paths *paths, struct tree_limits limits,
+void call_paths_print_graph(struct call_paths *paths, struct call_limits limits,
                             const char *separator, struct writer *out);
 void call_paths_print_folded(const struct call_paths *paths, struct writer *out);

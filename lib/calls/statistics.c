@@ -158,12 +158,12 @@ static const struct column summary_columns[] = {
 };
 
 /* The titles are perf's to the byte, and those do not line up with its columns. */
-static void print_summary_heading(const struct traced_thread *thread, uint64_t all_edges,
+static void print_summary_heading(const struct traced_thread *thread, uint64_t all_boundaries,
                                   struct buffer *out)
 {
     buffer_printf(out, "\n %.*s (%d), %" PRIu64 " events, %.1f%%\n\n", STR_ARG(thread->comm),
-                  thread->tid, thread->syscall_edges,
-                  100 * (double)thread->syscall_edges / (double)all_edges);
+                  thread->tid, thread->syscall_boundaries,
+                  100 * (double)thread->syscall_boundaries / (double)all_boundaries);
     buffer_add_text(
         out,
         "   syscall            calls  errors  total       min       avg       max       stddev\n"
@@ -191,10 +191,10 @@ bool statistics_print_summary(struct statistics *statistics, const struct pairin
 {
     struct buffer *out = &writer->buffer;
     struct columns columns = {out, separator, summary_columns, .widths_are_bytes = true};
-    uint64_t all_edges = 0;
+    uint64_t all_boundaries = 0;
     array_each (thread, &pairing->threads)
-        all_edges += (*thread)->syscall_edges;
-    if (!all_edges)
+        all_boundaries += (*thread)->syscall_boundaries;
+    if (!all_boundaries)
         return false;
     sort(statistics, pairing);
     if (separator)
@@ -212,7 +212,7 @@ bool statistics_print_summary(struct statistics *statistics, const struct pairin
         if (separator)
             add_group_cells(&columns, statistics, pairing, statistic->group);
         else if (thread != previous)
-            print_summary_heading(thread, all_edges, out);
+            print_summary_heading(thread, all_boundaries, out);
         previous = thread;
         print_summary_row(&columns, statistic, function->name);
         writer_drain(writer);

@@ -36,9 +36,7 @@ void statistics_deinit(struct statistics *statistics);
 
 /* The table of the kernel's function profiler. */
 void statistics_print_functions(struct statistics *statistics, const struct pairing *pairing,
-                                const char *separator, struct writer *writer);
-/*
- * The summary of perf trace -s. They must be grouped by thread. False if there is no system call.
- */
+                                const char *separator, struct writer *out);
+/* That of perf trace -s. They must be grouped by thread. False if there is no system call. */
 bool statistics_print_summary(struct statistics *statistics, const struct pairing *pairing,
                               const char *separator, struct writer *writer);

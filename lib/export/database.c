@@ -68,7 +68,7 @@ void database_destroy(struct database *database)
     free(database);
 }
 
-void database_insert(struct database *database, enum table_name table, const int64_t *numbers,
+void database_insert(struct database *database, enum database_table table, const int64_t *numbers,
                      size_t number_count, const struct str *texts, size_t text_count)
 {
     sqlite3_stmt *statement = database->statements[table];

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/str.h"
 
-enum table_name {
+enum database_table {
     EVENTS,
     THREADS,
     COMMS,
@@ -22,7 +22,7 @@ struct database *database_create(int fd, const char *name, struct error *error);
 void database_destroy(struct database *database);
 
 /* The numbers, then the texts, in the order of the table's statement in database.c. */
-void database_insert(struct database *database, enum table_name table, const int64_t *numbers,
+void database_insert(struct database *database, enum database_table table, const int64_t *numbers,
                      size_t number_count, const struct str *texts, size_t text_count);
 /* Fails if an insert has. */
 MUST_CHECK bool database_check(const struct database *database, struct error *error);

@@ -7,8 +7,8 @@
 /* Both must outlive the export. */
 struct sqlite_export *sqlite_export_create(struct database *database,
                                            const struct stream_info *info);
-void sqlite_export_destroy(struct sqlite_export *job);
+void sqlite_export_destroy(struct sqlite_export *exporter);
 
-struct sample_sink *sqlite_export_sink(struct sqlite_export *job);
+struct sample_sink *sqlite_export_sink(struct sqlite_export *exporter);
 /* Writes the calls that never ended, and says how many there were. */
-void sqlite_export_finish(struct sqlite_export *job, const struct notices *notices);
+void sqlite_export_finish(struct sqlite_export *exporter, const struct notices *notices);

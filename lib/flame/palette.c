@@ -40,7 +40,7 @@ static uint32_t mix(uint32_t from, uint32_t to, double fraction)
     return colour;
 }
 
-static bool has(struct str name, const char *part)
+static bool contains(struct str name, const char *part)
 {
     return str_find(name, str_from(part));
 }
@@ -53,7 +53,7 @@ static bool is_java_method(struct str name)
     for (size_t i = 0; i < COUNT_OF(packages); i++)
         if (str_starts(name, str_from(packages[i])))
             return true;
-    return has(name, ":::");
+    return contains(name, ":::");
 }
 
 /* The language is green, its helpers aqua, C++ yellow, the kernel orange, the rest red. */
@@ -64,16 +64,16 @@ static const struct ramp *ramp_by_language(enum palette palette, struct str name
     if (mark == 'i')
         return &AQUA;
     if (palette == PALETTE_JS && mark == 'j')
-        return has(name, "/") ? &GREEN : &AQUA;
+        return contains(name, "/") ? &GREEN : &AQUA;
     if (mark == 'j' || (palette == PALETTE_JAVA && is_java_method(name)))
         return &GREEN;
-    if (has(name, "::"))
+    if (contains(name, "::"))
         return &YELLOW;
-    if (palette == PALETTE_PERL && (has(name, "Perl") || has(name, ".pl")))
+    if (palette == PALETTE_PERL && (contains(name, "Perl") || contains(name, ".pl")))
         return &GREEN;
-    if (palette == PALETTE_JS && has(name, "/") && has(name, ".js"))
+    if (palette == PALETTE_JS && contains(name, "/") && contains(name, ".js"))
         return &GREEN;
-    return palette == PALETTE_JS && has(name, ":") ? &AQUA : &RED;
+    return palette == PALETTE_JS && contains(name, ":") ? &AQUA : &RED;
 }
 
 static const struct ramp *ramp_of_hot(char mark)
@@ -137,7 +137,7 @@ uint32_t palette_change_colour(double change)
     const uint32_t unchanged = 0xe4e1dc;
     const uint32_t grown = 0xf4604e;
     const uint32_t shrunk = 0x4f97ee;
-    /* The root keeps small changes from vanishing beside the largest. */
+    /* The square root keeps small changes from vanishing beside the largest. */
     return mix(unchanged, change > 0 ? grown : shrunk,
                ceil(sqrt(fmin(fabs(change), 1)) * SHADES) / SHADES);
 }

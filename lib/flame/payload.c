@@ -110,9 +110,10 @@ static weight_t common_divisor(weight_t divisor, weight_t weight)
     return weight;
 }
 
+/* What the viewer must know of the whole tree before it reads the nodes. */
 struct survey {
     size_t nodes;
-    weight_t step;
+    weight_t step; /* divides every weight */
 };
 
 static struct survey survey_tree(const struct tree *tree, uint32_t *name_is_used)

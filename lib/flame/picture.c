@@ -7,9 +7,9 @@
 
 #define MARGIN 10.0
 #define LABEL_INSET 3.0
-/* A row that frames cover less of than this is empty sky, but the first rows always stay. */
+/* A row is sparse if frames cover less of it than this. The first rows stay even so. */
 #define SPARSE_ROW 0.04
-/* The viewer starts only once the picture is parsed, so a crowded one gives up its slivers. */
+/* The viewer starts only once the picture is parsed, so a crowded one omits thin frames. */
 #define MIN_WIDTH_IF_CROWDED 0.3
 enum {
     ROWS_ALWAYS_KEPT = 40,
@@ -45,7 +45,7 @@ static void place_frames(struct picture *picture, const struct graph *graph, dou
     array_deinit(&next_x);
 }
 
-static void leave_out_sky(struct picture *picture, const struct graph *graph)
+static void leave_out_sparse_rows(struct picture *picture, const struct graph *graph)
 {
     double *covered = memory_zeroed(picture->rows, sizeof *covered);
     array_each (frame, &picture->frames)
@@ -68,7 +68,7 @@ void picture_lay_out(struct picture *picture, const struct graph *graph)
         place_frames(picture, graph, MIN_WIDTH_IF_CROWDED);
     }
     if (!options->min_width_is_given)
-        leave_out_sky(picture, graph);
+        leave_out_sparse_rows(picture, graph);
     picture->top = ceil(options->font_size * (graph->subtitle.len ? 4.75 : 3.25));
     picture->height =
         ceil(picture->top + (double)picture->rows * options->row_height + options->font_size * 2.5);
@@ -109,7 +109,7 @@ static void draw_captions(const struct picture *picture, const struct graph *gra
         buffer_printf(&footer, "%s%zu more row%s of thin frames when opened in a browser",
                       footer.len ? " \xc2\xb7 " : "", picture->rows_left_out,
                       text_plural(picture->rows_left_out));
-    /* A command line can be of any length. Bold, and larger, a letter takes this much more room. */
+    /* A command line can be of any length. A letter of the title takes this much more room. */
     const double title_scale = 1.5;
     SCOPED_BUFFER(title);
     double room = (graph->options->width - 2 * MARGIN) / title_scale;
@@ -148,7 +148,7 @@ static void add_tooltip(struct buffer *out, const struct graph *graph, uint32_t 
 static void draw_box(struct buffer *out, const struct graph *graph,
                      const struct placed_frame *frame, double y, uint32_t colour)
 {
-    /* A sliver between neighbours, where that leaves enough to see. */
+    /* A thin gap between neighbours, where that leaves enough to see. */
     const double gap = 0.5;
     const double least_with_gap = 2;
     double height = graph->options->row_height;

@@ -1,8 +1,8 @@
 /*
- * The syntax of folded text: cuts a block into lines, counts and names. It shares nothing with
+ * The syntax of folded text: splits a block into lines, counts and names. It shares nothing with
  * other blocks, so it can run beside the work on the one before.
  *
- * Sorted input repeats most of the line before, so only the names after the common prefix are cut.
+ * Sorted input repeats most of the line before, so only the names after the common prefix are read.
  */
 #pragma once
 
@@ -31,7 +31,7 @@ struct folded_lines {
 };
 
 /* Replaces the contents. `text` holds whole lines. */
-void folded_lines_cut(struct folded_lines *lines, struct str text, bool two_counts);
+void folded_lines_parse(struct folded_lines *lines, struct str text, bool two_counts);
 void folded_lines_deinit(struct folded_lines *lines);
 
 enum folded_line_kind {

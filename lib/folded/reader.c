@@ -29,7 +29,7 @@ struct folded_reader {
     ARRAY(uint32_t) stack; /* the latest */
 };
 
-/* A block on its way. While a thread takes the stacks of one, the next is read and cut. */
+/* A block on its way. While a thread takes the stacks of one, the next is read and parsed. */
 struct batch {
     struct folded_reader *reader;
     struct block block;
@@ -133,7 +133,7 @@ static bool settle_columns(struct folded_reader *reader, enum folded_columns col
     while (ok && (ok = spool_take(reader->held, &held, error)) && held.len) {
         struct cursor cursor = cursor_over(buffer_str(&held));
         struct source *source = &reader->sources.items[cursor_u64(&cursor)];
-        folded_lines_cut(&lines, cursor.rest, columns == FOLDED_TWO_COUNTS);
+        folded_lines_parse(&lines, cursor.rest, columns == FOLDED_TWO_COUNTS);
         ok = take_lines(reader, source, &lines, error);
     }
     folded_lines_deinit(&lines);
@@ -141,8 +141,8 @@ static bool settle_columns(struct folded_reader *reader, enum folded_columns col
 }
 
 /* Leaves `lines` empty if the block must be held. */
-static bool cut_block(struct folded_reader *reader, struct str text, struct folded_lines *lines,
-                      struct error *error)
+static bool parse_block(struct folded_reader *reader, struct str text, struct folded_lines *lines,
+                        struct error *error)
 {
     if (reader->options.columns == FOLDED_DETECT) {
         if (!folded_text_has_single_count(text)) {
@@ -154,7 +154,7 @@ static bool cut_block(struct folded_reader *reader, struct str text, struct fold
         if (!settle_columns(reader, FOLDED_ONE_COUNT, error))
             return false;
     }
-    folded_lines_cut(lines, text, reader->options.columns == FOLDED_TWO_COUNTS);
+    folded_lines_parse(lines, text, reader->options.columns == FOLDED_TWO_COUNTS);
     return true;
 }
 
@@ -191,8 +191,8 @@ static bool read_blocks(struct folded_reader *reader, struct input *input, struc
     bool ok = true;
     for (size_t turn = 0;; turn = !turn) {
         struct batch *batch = &batches[turn];
-        ok = input_next_block(input, &batch->block, input_cut_at_line, NULL, error) &&
-             cut_block(reader, batch->block.text, &batch->lines, error);
+        ok = input_next_block(input, &batch->block, input_split_at_line, NULL, error) &&
+             parse_block(reader, batch->block.text, &batch->lines, error);
         ok = finish_batch(&batches[!turn], error) && ok;
         if (!ok || !batch->block.text.len)
             break;

@@ -36,7 +36,7 @@ bool import_read(const struct importer *importer, const char *wanted_event,
     reader->junk = (struct junk){0};
     reader->input_name = input->name;
     do {
-        parser.failed = !input_next_block(input, &block, input_cut_at_line, NULL, error);
+        parser.failed = !input_next_block(input, &block, input_split_at_line, NULL, error);
         for (struct str text = block.text; text.len && !parser.failed;) {
             struct str line = str_trim_right(without_colours(str_take_until(&text, '\n'), &plain));
             parser.line++;

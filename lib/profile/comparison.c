@@ -85,7 +85,7 @@ double comparison_samples(const struct comparison *comparison, enum side side)
 }
 
 struct function_weights {
-    struct pair total, self;
+    struct weight_pair total, self;
     uint32_t last_stack; /* plus one, so that recursion counts once */
 };
 
@@ -110,8 +110,8 @@ static struct function_weights *weigh_functions(const struct comparison *compari
 }
 
 /* The pooled two-proportion test. */
-static bool has_grown(const struct comparison *comparison, struct pair weights, double points,
-                      struct growth *growth)
+static bool has_grown(const struct comparison *comparison, struct weight_pair weights,
+                      double points, struct growth *growth)
 {
     double samples[SIDES];
     for (enum side side = 0; side < SIDES; side++) {

@@ -11,7 +11,7 @@ enum side {
     SIDES
 };
 
-struct pair {
+struct weight_pair {
     weight_t of[SIDES];
 };
 
@@ -24,7 +24,7 @@ struct comparison {
     struct name_ids unstripped; /* the names as they were read, if `strip_hex` */
     ARRAY(uint32_t) stripped;   /* the stack in hand */
     struct stacks stacks;
-    ARRAY(struct pair) weights; /* by stack id */
+    ARRAY(struct weight_pair) weights; /* by stack id */
 };
 
 /* The sink for one side. It is good until the next call. */

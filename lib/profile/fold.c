@@ -22,8 +22,8 @@ struct fold {
 
     struct interner inlinings;
     struct buffer name;
-    ARRAY(uint32_t) names;   /* of the sample in hand */
-    ARRAY(uint32_t) reduced; /* after --skip-after and --recursion */
+    ARRAY(uint32_t) names;     /* of the sample in hand */
+    ARRAY(uint32_t) shortened; /* after --skip-after and --recursion */
 };
 
 static bool is_skip_after(const struct fold *fold, uint32_t name)
@@ -35,26 +35,26 @@ static bool is_skip_after(const struct fold *fold, uint32_t name)
     return false;
 }
 
-static struct stack reduce(struct fold *fold, struct stack stack, bool has_root)
+static struct stack shorten_stack(struct fold *fold, struct stack stack, bool has_root)
 {
     const struct fold_options *options = fold->options;
     size_t first = options->skip_after_count ? stack.depth - 1 : 0;
     while (first > 0 && !is_skip_after(fold, stack.names[first]))
         first--;
 
-    fold->reduced.count = 0;
+    fold->shortened.count = 0;
     for (size_t i = first; i < stack.depth; i++)
         if (i == first || (has_root && i == 1) || !options->no_recursion ||
             stack.names[i] != stack.names[i - 1])
-            array_push(&fold->reduced, stack.names[i]);
-    return (struct stack){fold->reduced.items, fold->reduced.count};
+            array_push(&fold->shortened, stack.names[i]);
+    return (struct stack){fold->shortened.items, fold->shortened.count};
 }
 
 /* With `has_root` the first name is that of a thread, not of a function. */
 static void add_stack(struct fold *fold, struct stack stack, bool has_root, weight_t weight)
 {
     if (stack.depth && (fold->options->skip_after_count || fold->options->no_recursion))
-        stack = reduce(fold, stack, has_root);
+        stack = shorten_stack(fold, stack, has_root);
     /* A line that holds only a weight would be skipped by the next reader. */
     uint32_t unknown;
     if (!stack.depth ||
@@ -211,7 +211,7 @@ static void destroy_one(struct fold *fold)
     interner_deinit(&fold->inlinings);
     buffer_deinit(&fold->name);
     array_deinit(&fold->names);
-    array_deinit(&fold->reduced);
+    array_deinit(&fold->shortened);
     free(fold);
 }
 

@@ -3,7 +3,7 @@
 #include "profile/symbol_text.h"
 
 /* Rewrites what was appended since `start`: a semicolon would split the frame in two. */
-static void tidy(struct buffer *out, size_t start)
+static void remove_quotes_and_semicolons(struct buffer *out, size_t start)
 {
     struct str text = str_skip(buffer_str(out), start);
     if (!str_find_char(text, ';') && !str_find_char(text, '"') && !str_find_char(text, '\''))
@@ -73,7 +73,7 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
         add_unnamed(out, naming, frame);
     if (naming->srcline && (frame_is_named(frame) || has_known_object(frame)))
         add_srcline(out, frame->srcline);
-    tidy(out, start);
+    remove_quotes_and_semicolons(out, start);
 
     if (naming->mark_inlined && frame->kind == FRAME_INLINED)
         add_mark(out, STR("_[i]"));
@@ -86,7 +86,7 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
         buffer_add_char(out, ';');
         start = out->len;
         add_function(out, naming, symbol_take_inlining_host(&rest), in_java);
-        tidy(out, start);
+        remove_quotes_and_semicolons(out, start);
         add_mark(out, STR("_[i]"));
     }
 }

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-static weight_t breadth(const struct tree *tree, uint32_t node)
+static weight_t width_of(const struct tree *tree, uint32_t node)
 {
     return MAX(tree->totals.items[node], tree_old_total(tree, node));
 }
@@ -13,24 +13,25 @@ static int compare_weights(const void *a, const void *b)
 }
 
 /* Frames this narrow must go. Those of equal width go together, so the input's order has no say. */
-static size_t find_cut(const struct tree *tree, size_t limit, weight_t *cut)
+static size_t find_threshold(const struct tree *tree, size_t limit, weight_t *threshold)
 {
     ARRAY(weight_t) all = {0};
     for (uint32_t node = 1; node < tree->nodes.count; node++)
         if (tree->nodes.items[node].name != TREE_OWN_TIME)
-            array_push(&all, breadth(tree, node));
+            array_push(&all, width_of(tree, node));
     size_t gone = all.count > limit ? all.count - limit : 0;
     if (gone) {
         array_sort(&all, compare_weights);
-        *cut = all.items[gone - 1];
-        while (gone < all.count && all.items[gone] == *cut)
+        *threshold = all.items[gone - 1];
+        while (gone < all.count && all.items[gone] == *threshold)
             gone++;
     }
     array_deinit(&all);
     return gone;
 }
 
-static void merge_children(struct tree *tree, uint32_t parent, weight_t cut, uint32_t merged_name)
+static void merge_children(struct tree *tree, uint32_t parent, weight_t threshold,
+                           uint32_t merged_name)
 {
     uint32_t next = tree->nodes.items[parent].first_child;
     uint32_t last = 0;
@@ -39,7 +40,7 @@ static void merge_children(struct tree *tree, uint32_t parent, weight_t cut, uin
     for (uint32_t child; (child = next);) {
         struct tree_node *nodes = tree->nodes.items;
         next = nodes[child].next_sibling;
-        bool is_narrow = nodes[child].name != TREE_OWN_TIME && breadth(tree, child) <= cut;
+        bool is_narrow = nodes[child].name != TREE_OWN_TIME && width_of(tree, child) <= threshold;
         if (is_narrow && merged && (!tree->ordered || merged == last)) {
             tree->totals.items[merged] += tree->totals.items[child];
             if (tree->old_totals.count)
@@ -57,14 +58,14 @@ static void merge_children(struct tree *tree, uint32_t parent, weight_t cut, uin
 
 size_t tree_merge_narrowest(struct tree *tree, size_t limit)
 {
-    weight_t cut = 0;
-    size_t gone = tree->nodes.count > limit ? find_cut(tree, limit, &cut) : 0;
+    weight_t threshold = 0;
+    size_t gone = tree->nodes.count > limit ? find_threshold(tree, limit, &threshold) : 0;
     if (!gone)
         return 0;
     uint32_t merged_name = intern(&tree->names, STR(NAME_MERGED));
     struct tree_walk walk = {0};
     do
-        merge_children(tree, walk.node, cut, merged_name);
+        merge_children(tree, walk.node, threshold, merged_name);
     while (tree_walk_next(tree, &walk, true));
     return gone;
 }

@@ -91,7 +91,7 @@ static bool number_ends_comm(struct str line, struct str word)
            !time_lacks_padding(line);
 }
 
-static void drop_thread(struct str line, struct str *text, struct sample *sample)
+static void drop_ids(struct str line, struct str *text, struct sample *sample)
 {
     struct str rest = *text;
     struct str word = str_drop_word(&rest);
@@ -140,11 +140,11 @@ static void drop_misc(struct str *text)
 }
 
 /* `text` is the part of `line` before the time or period. */
-static void parse_task(struct str line, struct str text, struct sample *sample)
+static void parse_thread(struct str line, struct str text, struct sample *sample)
 {
     drop_misc(&text);
     drop_cpu(&text, sample);
-    drop_thread(line, &text, sample);
+    drop_ids(line, &text, sample);
     sample->comm = str_trim(text);
     if (sample->comm.len)
         sample->fields |= FIELD_COMM;
@@ -217,7 +217,7 @@ static bool parse_from_time(struct str line, struct sample *sample, struct str *
         if (later.len && !str_find_char(str_between(str_end(time) + 1, later.ptr), ':'))
             time = later;
     }
-    parse_task(line, str_between(line.ptr, time.ptr), sample);
+    parse_thread(line, str_between(line.ptr, time.ptr), sample);
 
     struct str rest = str_between(str_end(time) + 1, str_end(line));
     sample->time_is_precise = count_digits_before(line, str_end(time)) == NANOSECOND_DIGITS;
@@ -256,7 +256,7 @@ static bool parse_from_event(struct str line, struct sample *sample, struct str 
         sample->fields = FIELD_EVENT;
         sample->event = str_head(word, word.len - 1);
         drop_period(line, &before, sample);
-        parse_task(line, before, sample);
+        parse_thread(line, before, sample);
         parse_tail(rest, sample, frame_text);
 
         /* Prose has colons too: "bash: perf: command not found". */
@@ -277,7 +277,7 @@ static bool parse_unanchored(struct str line, struct sample *sample, struct str 
     *frame_text = frame ? str_between(frame, str_end(before)) : STR("");
     before.len -= frame_text->len;
     drop_period(line, &before, sample);
-    parse_task(line, before, sample);
+    parse_thread(line, before, sample);
     return true;
 }
 

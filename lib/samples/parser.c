@@ -401,10 +401,10 @@ static struct str drop_line(struct str *text)
     return str_skip(rest, text->len);
 }
 
-size_t sample_parser_cut(struct str text, const void *context)
+size_t sample_parser_split(struct str text, const void *context)
 {
     enum anchor anchor = *(const enum anchor *)context;
-    text.len = input_cut_at_line(text, NULL);
+    text.len = input_split_at_line(text, NULL);
     for (size_t after_blank = 0; text.len;) {
         size_t line_end = text.len;
         struct str line = drop_line(&text);

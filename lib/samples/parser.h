@@ -30,5 +30,5 @@ void sample_parser_destroy(struct sample_parser *parser);
 MUST_CHECK bool sample_parser_feed(struct sample_parser *parser, struct str text,
                                    struct block_counts *counts, struct error *error);
 
-/* Cuts between samples. The context is the input's `enum anchor`. */
-input_cut_fn sample_parser_cut;
+/* Splits between samples. The context is the input's `enum anchor`. */
+input_split_fn sample_parser_split;

@@ -13,7 +13,7 @@ struct block_cuts {
     struct stream_cuts cuts;
 };
 
-struct job {
+struct reading {
     struct input *input;
     enum anchor anchor;
     pthread_mutex_t read_lock;
@@ -32,7 +32,7 @@ struct job {
 };
 
 struct worker {
-    struct job *job;
+    struct reading *reading;
     struct sample_sink *sink;
     struct sample_parser *parser;
     struct block block;
@@ -48,73 +48,74 @@ static bool find_anchor(struct input *input, enum anchor *anchor, struct error *
         struct str start = str_head(buffer_str(&input->pending), size);
         bool is_all = input->ended && start.len == input->pending.len;
         if (!is_all)
-            start.len = input_cut_at_line(start, NULL);
+            start.len = input_split_at_line(start, NULL);
         *anchor = header_line_find_anchor(start);
         if (*anchor == ANCHOR_TIME || is_all || size >= PROBE_SIZE)
             return true;
     }
 }
 
-static void record_block(struct job *job, size_t index, const struct block_counts *counts)
+static void record_block(struct reading *reading, size_t index, const struct block_counts *counts)
 {
-    array_extend_zeroed(&job->lines_in_block, index + 1);
-    job->lines_in_block.items[index] = counts->lines;
-    job->samples += counts->samples;
-    job->lost += counts->lost;
+    array_extend_zeroed(&reading->lines_in_block, index + 1);
+    reading->lines_in_block.items[index] = counts->lines;
+    reading->samples += counts->samples;
+    reading->lost += counts->lost;
     if (counts->cuts.first_role != COMMENT_OTHER)
-        array_push(&job->cuts, (struct block_cuts){index, counts->cuts});
-    if (counts->junk.count && (!job->junk_count || index < job->first_junk_block)) {
-        job->first_junk = counts->junk;
-        job->first_junk_block = index;
+        array_push(&reading->cuts, (struct block_cuts){index, counts->cuts});
+    if (counts->junk.count && (!reading->junk_count || index < reading->first_junk_block)) {
+        reading->first_junk = counts->junk;
+        reading->first_junk_block = index;
     }
-    job->junk_count += counts->junk.count;
+    reading->junk_count += counts->junk.count;
 }
 
 /* Reads and parses one block. False when there is no more to do. */
-static bool take_turn(struct worker *worker)
+static bool parse_next_block(struct worker *worker)
 {
-    struct job *job = worker->job;
+    struct reading *reading = worker->reading;
     struct block_counts counts = {0};
     struct error error;
 
-    pthread_mutex_lock(&job->read_lock);
-    size_t index = job->blocks_read++;
-    bool ok = input_next_block(job->input, &worker->block, sample_parser_cut, &job->anchor, &error);
-    pthread_mutex_unlock(&job->read_lock);
+    pthread_mutex_lock(&reading->read_lock);
+    size_t index = reading->blocks_read++;
+    bool ok = input_next_block(reading->input, &worker->block, sample_parser_split,
+                               &reading->anchor, &error);
+    pthread_mutex_unlock(&reading->read_lock);
 
     ok = ok && sample_parser_feed(worker->parser, worker->block.text, &counts, &error) &&
          (!worker->sink->idle || worker->sink->idle(worker->sink, &error));
 
-    pthread_mutex_lock(&job->result_lock);
-    record_block(job, index, &counts);
-    if (!ok && !job->failed) {
-        job->failed = true;
-        job->failed_block = index;
-        job->too_deep_at = counts.too_deep_at;
+    pthread_mutex_lock(&reading->result_lock);
+    record_block(reading, index, &counts);
+    if (!ok && !reading->failed) {
+        reading->failed = true;
+        reading->failed_block = index;
+        reading->too_deep_at = counts.too_deep_at;
         if (!counts.too_deep_at)
-            job->error = error;
+            reading->error = error;
     }
-    bool more = !job->failed && worker->block.text.len;
-    pthread_mutex_unlock(&job->result_lock);
+    bool more = !reading->failed && worker->block.text.len;
+    pthread_mutex_unlock(&reading->result_lock);
     return more;
 }
 
 static void *work(void *worker)
 {
-    while (take_turn(worker))
+    while (parse_next_block(worker))
         continue;
     return NULL;
 }
 
-static void run_workers(struct job *job, struct worker *workers, unsigned threads)
+static void run_workers(struct reading *reading, struct worker *workers, unsigned threads)
 {
     struct sample_sink *sink = workers[0].sink;
     unsigned started = 1;
-    while (take_turn(&workers[0])) {
+    while (parse_next_block(&workers[0])) {
         while (started < threads && sink->fork && (workers[started].sink = sink->fork(sink))) {
             struct worker *worker = &workers[started];
-            worker->job = job;
-            worker->parser = sample_parser_create(job->anchor, worker->sink, NULL);
+            worker->reading = reading;
+            worker->parser = sample_parser_create(reading->anchor, worker->sink, NULL);
             if (pthread_create(&worker->thread, NULL, work, worker) == 0)
                 started++;
             else
@@ -125,31 +126,31 @@ static void run_workers(struct job *job, struct worker *workers, unsigned thread
         pthread_join(workers[i].thread, NULL);
 }
 
-static uint64_t lines_before(const struct job *job, size_t block)
+static uint64_t lines_before(const struct reading *reading, size_t block)
 {
     uint64_t lines = 0;
     for (size_t i = 0; i < block; i++)
-        lines += job->lines_in_block.items[i];
+        lines += reading->lines_in_block.items[i];
     return lines;
 }
 
-static struct junk collect_junk(const struct job *job)
+static struct junk collect_junk(const struct reading *reading)
 {
-    struct junk junk = job->first_junk;
-    junk.count = job->junk_count;
-    junk.first_line += lines_before(job, job->first_junk_block);
+    struct junk junk = reading->first_junk;
+    junk.count = reading->junk_count;
+    junk.first_line += lines_before(reading, reading->first_junk_block);
     return junk;
 }
 
-static struct stream_cuts collect_cuts(struct job *job)
+static struct stream_cuts collect_cuts(struct reading *reading)
 {
     struct stream_cuts cuts = {0};
     uint64_t lines = 0;
     size_t blocks_counted = 0;
-    array_sort(&job->cuts, array_compare_keys);
-    array_each (next, &job->cuts) {
+    array_sort(&reading->cuts, array_compare_keys);
+    array_each (next, &reading->cuts) {
         while (blocks_counted < next->block)
-            lines += job->lines_in_block.items[blocks_counted++];
+            lines += reading->lines_in_block.items[blocks_counted++];
         stream_cuts_join(&cuts, next->cuts, lines);
     }
     stream_cuts_finish(&cuts);
@@ -157,47 +158,47 @@ static struct stream_cuts collect_cuts(struct job *job)
 }
 
 /* Adds what the workers found to the reader, and gives a failure its line number. */
-static void collect_results(struct sample_reader *reader, struct job *job)
+static void collect_results(struct sample_reader *reader, struct reading *reading)
 {
-    const char *name = reader->input_name = job->input->name;
-    reader->samples += job->samples;
-    reader->lost += job->lost;
-    reader->junk = collect_junk(job);
-    struct stream_cuts cuts = collect_cuts(job);
+    const char *name = reader->input_name = reading->input->name;
+    reader->samples += reading->samples;
+    reader->lost += reading->lost;
+    reader->junk = collect_junk(reading);
+    struct stream_cuts cuts = collect_cuts(reading);
     if (cuts.count)
         array_push(&reader->cut_inputs, (struct cut_input){name, cuts});
-    if (job->too_deep_at)
-        error_set(&job->error, 0, SAMPLE_TOO_DEEP, name,
-                  (uintmax_t)(lines_before(job, job->failed_block) + job->too_deep_at),
+    if (reading->too_deep_at)
+        error_set(&reading->error, 0, SAMPLE_TOO_DEEP, name,
+                  (uintmax_t)(lines_before(reading, reading->failed_block) + reading->too_deep_at),
                   SAMPLE_DEPTH_LIMIT);
 }
 
 bool sample_reader_read(struct sample_reader *reader, struct input *input, struct sample_sink *sink,
                         struct error *error)
 {
-    struct job job = {.input = input,
-                      .read_lock = PTHREAD_MUTEX_INITIALIZER,
-                      .result_lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!find_anchor(input, &job.anchor, error))
+    struct reading reading = {.input = input,
+                              .read_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .result_lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!find_anchor(input, &reading.anchor, error))
         return false;
 
     unsigned threads = reader->threads ? reader->threads : 1;
     struct worker *workers = memory_zeroed(threads, sizeof *workers);
-    workers[0].job = &job;
+    workers[0].reading = &reading;
     workers[0].sink = sink;
-    workers[0].parser = sample_parser_create(job.anchor, sink, &reader->info);
-    run_workers(&job, workers, threads);
+    workers[0].parser = sample_parser_create(reading.anchor, sink, &reader->info);
+    run_workers(&reading, workers, threads);
     for (unsigned i = 0; i < threads; i++) {
         sample_parser_destroy(workers[i].parser);
         block_deinit(&workers[i].block);
     }
     free(workers);
 
-    collect_results(reader, &job);
-    array_deinit(&job.cuts);
-    array_deinit(&job.lines_in_block);
-    if (job.failed) {
-        *error = job.error;
+    collect_results(reader, &reading);
+    array_deinit(&reading.cuts);
+    array_deinit(&reading.lines_in_block);
+    if (reading.failed) {
+        *error = reading.error;
         return false;
     }
     return !reader->samples ||

@@ -43,7 +43,7 @@ static const char *make_dump_path(struct stream *stream, struct str event)
     return intern_text(&stream->dump_paths, buffer_str(&path)).ptr;
 }
 
-static struct dump *find_dump(struct stream *stream, struct str event, struct error *error)
+static struct event_dump *find_dump(struct stream *stream, struct str event, struct error *error)
 {
     uint32_t id = interner_find(&stream->dump_events, event);
     if (id != INTERN_ABSENT)
@@ -53,7 +53,7 @@ static struct dump *find_dump(struct stream *stream, struct str event, struct er
                   MOST_DUMPS);
         return NULL;
     }
-    struct dump dump = {0};
+    struct event_dump dump = {0};
     if (!writer_open(&dump.writer, make_dump_path(stream, event), error))
         return NULL;
     if (stream->dump_opened)
@@ -75,7 +75,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     if (!selected || stream->header_only)
         return true;
     if (!out) {
-        struct dump *dump = find_dump(stream, sample->event, error);
+        struct event_dump *dump = find_dump(stream, sample->event, error);
         if (!dump)
             return false;
         dump->samples++;
@@ -157,7 +157,7 @@ bool stream_finish(struct stream *stream, const struct notices *notices, struct 
         notice(notices, "none of the %" PRIu64 " samples is selected", stream->offered);
     report_absent_fields(stream, notices);
     for (uint32_t id = 0; id < stream->dumps.count; id++) {
-        struct dump *dump = &stream->dumps.items[id];
+        struct event_dump *dump = &stream->dumps.items[id];
         if (!writer_close(&dump->writer, error))
             return false;
         notice(notices, "wrote %s: %" PRIu64 " sample%s",

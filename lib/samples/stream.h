@@ -7,7 +7,7 @@
 #include "samples/printer.h"
 #include "samples/selection.h"
 
-struct dump {
+struct event_dump {
     struct writer writer;
     uint64_t samples;
 };
@@ -26,7 +26,7 @@ struct stream {
     unsigned fields_seen;
     struct buffer opening; /* the comments so far, for a dump that starts later */
     struct interner dump_events, dump_paths;
-    ARRAY(struct dump) dumps; /* by id in `dump_events` */
+    ARRAY(struct event_dump) dumps; /* by id in `dump_events` */
 };
 
 struct sample_sink *stream_sink(struct stream *stream);

@@ -12,7 +12,7 @@ static void assert_delivers(struct str text, enum text_source source, size_t blo
     input.block_size = block_size;
     assert_true(input_peek(&input, 5, &error));
     do {
-        assert_true(input_next_block(&input, &block, input_cut_at_line, NULL, &error));
+        assert_true(input_next_block(&input, &block, input_split_at_line, NULL, &error));
         buffer_add_str(&joined, block.text);
         assert_true(joined.len == text.len || str_ends(block.text, STR("\n")));
         assert_int_equal(input.offset, joined.len);
@@ -52,7 +52,7 @@ TEST(skipped_bytes_are_not_delivered)
         text_input_open(&input, STR("markone\n"), source);
         assert_true(input_peek(&input, 6, &error));
         input_skip(&input, 4);
-        assert_true(input_next_block(&input, &block, input_cut_at_line, NULL, &error));
+        assert_true(input_next_block(&input, &block, input_split_at_line, NULL, &error));
         assert_str(block.text, "one\n");
         block_deinit(&block);
         input_close(&input);
@@ -65,7 +65,7 @@ TEST(a_line_with_no_end_is_refused)
     struct block block = {0};
     struct error error;
     assert_true(input_open(&input, "/dev/zero", &error));
-    assert_false(input_next_block(&input, &block, input_cut_at_line, NULL, &error));
+    assert_false(input_next_block(&input, &block, input_split_at_line, NULL, &error));
     assert_non_null(strstr(error.message, "longer than the limit"));
     block_deinit(&block);
     input_close(&input);

@@ -81,7 +81,7 @@ static void as_pcalls_graph(struct job *job)
     if (read_into(job, &pairing.sink)) {
         pairing_finish(&pairing);
         if (choose(job->choices))
-            call_paths_print_graph(&paths, (struct tree_limits){0},
+            call_paths_print_graph(&paths, (struct call_limits){0},
                                    choose(job->choices) ? "," : NULL, job->out);
         else
             call_paths_print_folded(&paths, job->out);
