@@ -1,7 +1,11 @@
+#include "base/version.h"
+#include "cli/measuring.h"
 #include "cli/output.h"
-#include "cli/recording.h"
-#include "live/catalog.h"
-#include "live/spec.h"
+#include "cli/truncated_files.h"
+#include "perfdata/output.h"
+#include "pmu/catalog.h"
+#include "pmu/event_syntax.h"
+#include "session/recording.h"
 #include "unwind/cpu.h"
 
 #include <sys/param.h>
@@ -21,7 +25,7 @@ enum {
 
 static const struct cli_option options[] = {
     {.help = "Target (with none: every CPU that is not idle, until Ctrl-C)"},
-    RUN_OPTIONS,
+    TARGET_OPTIONS,
     {.help = "Events"},
     {'e', "event", "EVENT[,EVENT]", "what to sample (default: cpu-clock)"},
     {'F', "freq", "HZ", "samples a second (default: 997)"},
@@ -59,9 +63,10 @@ static const struct cli_command command = {
 };
 
 struct settings {
+    struct run run;
     struct recording_request request;
     ARRAY(const char *) event_lists;
-    bool list, syscalls, asks_for_stacks;
+    bool list, off_cpu, syscalls, asks_for_stacks;
 };
 
 static void take_call_graph(struct plan *plan, const char *argument)
@@ -98,7 +103,7 @@ static void take_option(void *context, int key, const char *argument)
 {
     struct settings *settings = context;
     struct recording_request *request = &settings->request;
-    if (run_take_option(&request->run, key, argument))
+    if (measuring_take_option(&settings->run, key, argument))
         return;
     request->names.inlines &= key != OPT_NO_INLINE;
     request->names.signatures |= key == OPT_SIGNATURES;
@@ -107,7 +112,7 @@ static void take_option(void *context, int key, const char *argument)
     settings->list |= key == OPT_LIST;
     settings->syscalls |= key == OPT_SYSCALLS;
     settings->asks_for_stacks |= key == 'g' || key == OPT_CALL_GRAPH;
-    request->off_cpu |= key == OPT_OFF_CPU;
+    settings->off_cpu |= key == OPT_OFF_CPU;
     request->wall |= key == OPT_WALL;
     if (key == 'e')
         array_push(&settings->event_lists, argument);
@@ -132,7 +137,7 @@ static void check_settings(const struct settings *settings)
     const struct plan *plan = &request->plan;
     if (plan->frequency && plan->period)
         cli_usage_error("-F and -c both set the rate; give one");
-    if (request->off_cpu + request->wall + (settings->event_lists.count || request->traces_calls) >
+    if (settings->off_cpu + request->wall + (settings->event_lists.count || request->traces_calls) >
         1)
         cli_usage_error(
             "--off-cpu and --wall each say what to measure, and go with no other event");
@@ -149,7 +154,7 @@ static void check_settings(const struct settings *settings)
 static bool choose_events(struct settings *settings, struct error *error)
 {
     struct recording_request *request = &settings->request;
-    if (request->off_cpu || request->wall) {
+    if (settings->off_cpu || request->wall) {
         plan_add_waiting(&request->events, request->wall);
         return true;
     }
@@ -161,7 +166,7 @@ static bool choose_events(struct settings *settings, struct error *error)
         array_push(&settings->event_lists,
                    request->plan.stacks == STACKS_LBR ? "cycles" : "cpu-clock");
     array_each (list, &settings->event_lists)
-        if (!spec_parse(&request->events, str_from(*list), error))
+        if (!event_syntax_parse(&request->events, str_from(*list), error))
             return false;
     array_each (event, &request->events.events)
         if (event_is_dummy(*event))
@@ -182,28 +187,71 @@ static int list_events(struct cli_words globs)
     return output_finish(&out, ok, &error);
 }
 
+static struct recording *_Atomic current_recording;
+
+static void abort_recording(void)
+{
+    struct recording *recording = current_recording;
+    if (recording)
+        recording_abort(recording);
+}
+
+/* Returns the exit status. */
+static int record(struct recording_request *request, struct run *run)
+{
+    struct error error;
+    struct writer text = {.fd = -1};
+    bool takes_stdout = !request->output;
+    if ((request->output && !perfdata_output_check(request->output, &takes_stdout, &error)) ||
+        !measuring_prepare(run, takes_stdout, &error))
+        return cli_failure(&error);
+    if (!request->output)
+        output_open(&text, NULL);
+    truncated_files_survive();
+    current_recording = recording_create(request, run, request->output ? NULL : &text);
+    output_call_on_abort(abort_recording);
+
+    bool ok = recording_run(current_recording, &error);
+    if (ok) {
+        truncated_files_report();
+        recording_report(current_recording);
+    } else {
+        cli_failure(&error);
+    }
+    recording_destroy(atomic_exchange(&current_recording, NULL));
+    writer_abandon(&text);
+    if (!ok)
+        run_outlast_failure(run, &error, &cli_notices);
+    int status = run_finish(run);
+    return ok || run->child.failed_to_exec ? status : EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
-    struct settings settings = {.request = {
-                                    .run = RUN_INITIAL,
-                                    .plan = {.stack_copy = DEFAULT_STACK_COPY,
-                                             .register_mask = cpu_host()->perf_mask,
-                                             .link_mask = cpu_host()->perf_link_mask,
-                                             .notices = &cli_notices},
-                                    .names = {.inlines = true, .may_download = true},
-                                }};
+    struct settings settings = {
+        .run = RUN_INITIAL,
+        .request = {.plan = {.stack_copy = DEFAULT_STACK_COPY,
+                             .register_mask = cpu_host()->perf_mask,
+                             .link_mask = cpu_host()->perf_link_mask,
+                             .notices = &cli_notices},
+                    .names = {.inlines = true, .may_download = true},
+                    .producer = "prec " PFLAME_VERSION,
+                    .notices = &cli_notices},
+    };
     struct recording_request *request = &settings.request;
-    request->run.command = cli_parse(&command, argc, argv, take_option, &settings);
-    request->plan.exclude_idle = run_has_no_target(&request->run);
+    struct cli_words operands = cli_parse(&command, argc, argv, take_option, &settings);
+    measuring_take_command(&settings.run, operands);
+    request->plan.exclude_idle = run_has_no_target(&settings.run);
     request->traces_calls = settings.syscalls || request->function_specs.count;
     check_settings(&settings);
     if (settings.list)
-        return list_events(request->run.command);
+        return list_events(operands);
 
     struct error error;
-    int status = choose_events(&settings, &error) ? recording_run(request) : cli_failure(&error);
+    int status =
+        choose_events(&settings, &error) ? record(request, &settings.run) : cli_failure(&error);
     event_list_deinit(&request->events);
-    target_deinit(&request->run.target);
+    target_deinit(&settings.run.target);
     array_deinit(&settings.event_lists);
     array_deinit(&request->function_specs);
     return status;

@@ -1,9 +1,10 @@
 #include "base/clock.h"
-#include "cli/kernel_functions.h"
+#include "cli/measuring.h"
 #include "cli/output.h"
-#include "cli/run.h"
-#include "live/counters.h"
-#include "live/spec.h"
+#include "live/attach.h"
+#include "pmu/counters.h"
+#include "pmu/event_syntax.h"
+#include "pstat/kernel_functions.h"
 #include "report/counts.h"
 
 #include <sys/param.h>
@@ -19,7 +20,7 @@ enum {
 
 static const struct cli_option options[] = {
     {.help = "Target"},
-    RUN_OPTIONS,
+    TARGET_OPTIONS,
     {.help = "What to count"},
     {'e', "event", "EVENT[,EVENT]", "as in prec --list; those in {braces} count together"},
     {'d', "detailed", NULL, "add the loads and misses of the data caches"},
@@ -79,7 +80,7 @@ static void take_option(void *context, int key, const char *argument)
     else if (key == 'o')
         job->output = argument;
     else
-        run_take_option(&job->run, key, argument);
+        measuring_take_option(&job->run, key, argument);
 }
 
 static void check_options(const struct job *job)
@@ -93,7 +94,7 @@ static void check_options(const struct job *job)
          target_is_tasks(&run->target)))
         cli_usage_error("--kernel-functions sees the whole machine, and takes only a command, "
                         "--duration, -x and -o");
-    if (job->repeats > 1 && (!job->run.command.count || job->interval_ns))
+    if (job->repeats > 1 && (!job->run.command || job->interval_ns))
         cli_usage_error("-r repeats a command, and does not go with -I");
     if (job->style.json && job->style.separator)
         cli_usage_error("-x and --json each choose a format; give one");
@@ -108,9 +109,11 @@ static bool plan(struct job *job, struct error *error)
     if (job->detailed)
         array_push(&job->event_lists, DETAILED_EVENTS);
     array_each (list, &job->event_lists)
-        if (!spec_parse(&job->events, str_from(*list), error))
+        if (!event_syntax_parse(&job->events, str_from(*list), error))
             return false;
-    counters_plan(&job->events, &run->target, run->delay_ns > 0, &cli_notices);
+    struct counting how = {.on_tasks = target_is_tasks(&run->target),
+                           .from_exec = run->target.starts_at_exec && !run->delay_ns};
+    counters_plan(&job->events, how, &cli_notices);
     array_each (event, &job->events.events)
         array_push(&job->counts.all,
                    (struct count){(*event)->name, (*event)->unit ? (*event)->unit : "",
@@ -159,8 +162,8 @@ static void count_until_over(struct job *job, uint64_t begun_ns)
 static bool count_once(struct job *job, struct error *error)
 {
     struct run *run = &job->run;
-    if (!run_prepare(run, false, error) || (!job->counts.all.count && !plan(job, error)) ||
-        !counters_open(&job->counters, &run->target, &job->events, error))
+    if (!measuring_prepare(run, false, error) || (!job->counts.all.count && !plan(job, error)) ||
+        !attach_counters(&job->counters, &run->target, &job->events, error))
         return false;
     if (!run->target.starts_at_exec && !run->delay_ns)
         counters_enable(&job->counters);
@@ -173,30 +176,36 @@ static bool count_once(struct job *job, struct error *error)
     job->counts.has_times = run->target.starts_at_exec && !run->child.pid;
     series_add(&job->counts.user_ns, (double)run->child.times.user_ns);
     series_add(&job->counts.kernel_ns, (double)run->child.times.kernel_ns);
-    return true;
+    return writer_check(&job->out, error);
 }
 
 int main(int argc, char **argv)
 {
     struct job job = {.run = RUN_INITIAL, .repeats = 1};
-    job.run.command = cli_parse(&command, argc, argv, take_option, &job);
+    measuring_take_command(&job.run, cli_parse(&command, argc, argv, take_option, &job));
     check_options(&job);
     output_open(&job.out, job.output ? job.output : DESTINATION_STDERR);
 
     struct error error;
     bool ok = true;
     int status = EXIT_SUCCESS;
-    for (uint64_t i = 0; ok && i < job.repeats && !run_was_interrupted(); i++) {
+    for (uint64_t i = 0; ok && i < job.repeats && !job.run.stop_signal; i++) {
         ok = job.kernel_functions ? kernel_functions_run(&job.run, job.kernel_functions,
                                                          job.style.separator, &job.out, &error)
                                   : count_once(&job, &error);
         counters_close(&job.counters);
+        if (!ok) {
+            cli_failure(&error);
+            run_outlast_failure(&job.run, &error, &cli_notices);
+        }
         int own = run_finish(&job.run);
         status = own ? own : status;
     }
     if (ok && !job.interval_ns && !job.kernel_functions)
         counts_print_summary(&job.out.buffer, &job.counts, &job.style);
-    if (output_finish(&job.out, ok, &error) != EXIT_SUCCESS && !job.run.child.failed_to_exec)
+    if (!ok)
+        writer_abandon(&job.out);
+    if (ok ? output_finish(&job.out, true, &error) != EXIT_SUCCESS : !job.run.child.failed_to_exec)
         status = EXIT_FAILURE;
 
     array_deinit(&job.counts.all);

@@ -8,12 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    STATUS_CANNOT_RUN = 126,
-    STATUS_NOT_FOUND = 127,
-    STATUS_SIGNAL_BASE = 128
-};
-
 /* The _exit() here ends the forked copy, not the caller. */
 static _Noreturn void run_when_released(char **argv, bool stdout_to_stderr, int gate_fd,
                                         int report_fd)

@@ -2,9 +2,16 @@
 #pragma once
 
 #include "base/error.h"
-#include "live/proc.h"
+#include "process/proc.h"
 
 #include <sys/types.h>
+
+/* Exit statuses, as a shell gives them. */
+enum {
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNAL_BASE = 128
+};
 
 struct child {
     pid_t pid; /* 0 if there is none, or it has been reaped */

@@ -1,7 +1,7 @@
 #include "live/plan.h"
 
 #include "base/file.h"
-#include "live/access.h"
+#include "pmu/access.h"
 #include "samples/event_name.h"
 
 #include <errno.h>

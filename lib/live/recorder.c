@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/spool.h"
-#include "live/descriptors.h"
+#include "live/attach.h"
+#include "live/blocked_threads.h"
+#include "live/initial_records.h"
 #include "live/plan.h"
 #include "live/rings.h"
-#include "live/sleepers.h"
-#include "live/snapshot.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -61,8 +61,8 @@ static bool open_all(struct recorder *recorder, task_ids *cpus, struct error *er
     array_each (event, &options->events->events)
         (*event)->attr.enable_on_exec =
             options->target->starts_at_exec && (!options->starts_late || event_is_dummy(*event));
-    if (!online_cpus(cpus, error) || !descriptors_open(&recorder->descriptors, options->target,
-                                                       options->events, cpus, true, error))
+    if (!online_cpus(cpus, error) ||
+        !attach_events(&recorder->descriptors, options->target, options->events, cpus, true, error))
         return false;
     size_t size =
         options->ring_size ? options->ring_size : plan_ring_size(options->events, cpus->count);

@@ -1,7 +1,7 @@
 #include "live/rings.h"
 
 #include "base/file.h"
-#include "live/access.h"
+#include "pmu/access.h"
 
 #include <errno.h>
 #include <poll.h>

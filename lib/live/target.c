@@ -1,7 +1,7 @@
 #include "live/target.h"
 
 #include "base/file.h"
-#include "live/proc.h"
+#include "process/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

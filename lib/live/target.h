@@ -3,8 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/ranges.h"
-
-typedef ARRAY(int32_t) task_ids;
+#include "process/proc.h"
 
 /* Zeroed, but for `cgroup_fd`, is the whole system. */
 struct target {

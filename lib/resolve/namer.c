@@ -2,8 +2,8 @@
 
 #include "base/spool.h"
 #include "event/syscall_text.h"
+#include "process/jit_files.h"
 #include "resolve/quality.h"
-#include "symbol/jit_files.h"
 
 #define HELD_IN_MEMORY (4 * MIB)
 #define HELD_BATCH_SIZE (256 * KIB)

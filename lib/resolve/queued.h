@@ -4,8 +4,8 @@
 #pragma once
 
 #include "event/event.h"
+#include "process/tasks.h"
 #include "resolve/chain.h"
-#include "resolve/tasks.h"
 
 /* Followed by its locations, then its raw data, padded so that the next is aligned. */
 struct queued {

@@ -1,8 +1,8 @@
 #include "resolve/sites.h"
 
+#include "runtime/jit_names.h"
 #include "symbol/demangle.h"
 #include "symbol/download.h"
-#include "symbol/jit_names.h"
 #include "symbol/kernel_names.h"
 
 #include <pthread.h>

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "process/tasks.h"
 #include "resolve/chain.h"
-#include "resolve/tasks.h"
 
 /* Set the first three and zero the rest. */
 struct waits {

@@ -1,8 +1,8 @@
 /* Turns a sample into a chain, by whichever means its event recorded. */
 #pragma once
 
+#include "process/tasks.h"
 #include "resolve/chain.h"
-#include "resolve/tasks.h"
 
 /*
  * With `judge_chains`, a frame-pointer or LBR chain counts as truncated unless it ends where a

@@ -1,8 +1,8 @@
 #include "symbol/elf_names.h"
 
+#include "runtime/go_table.h"
 #include "symbol/debug_file.h"
 #include "symbol/fde_ranges.h"
-#include "symbol/go_table.h"
 #include "symbol/plt.h"
 
 #include <elfutils/libdwelf.h>

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "process/jit_files.h"
 #include "symbol/download.h"
-#include "symbol/jit_files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 
-#include "symbol/jit_code.h"
+#include "runtime/jit_code.h"
 
 static inline void add_in_pieces(struct jit_code *code, struct str bytes, uint64_t *choices,
                                  size_t (*add)(struct jit_code *, struct str))

@@ -1,7 +1,7 @@
 /* What needs hardware counters to happen, on made-up readings. */
 #include "unit.h"
 
-#include "live/counters.h"
+#include "pmu/counters.h"
 #include "report/counts.h"
 
 #include <unistd.h>

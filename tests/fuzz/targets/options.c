@@ -3,7 +3,7 @@
  */
 #include "../fuzz.h"
 
-#include "live/spec.h"
+#include "pmu/event_syntax.h"
 #include "samples/printer.h"
 #include "samples/selection.h"
 
@@ -22,7 +22,7 @@ static void parse_events(struct str argument, bool as_nobody)
     uid_t user = geteuid();
     if (user == 0 && as_nobody)
         CHECK(seteuid(NOBODY) == 0);
-    if (spec_parse(&events, argument, &error))
+    if (event_syntax_parse(&events, argument, &error))
         CHECK(events.events.count);
     else
         CHECK(*error.message);

@@ -1,0 +1,28 @@
+/* What prec and pstat share: the options that name a target, and the signals that end a run. */
+#pragma once
+
+#include "cli/cli.h"
+#include "session/run.h"
+
+enum {
+    OPT_DURATION = 2048
+};
+
+/* clang-format off */
+#define TARGET_OPTIONS                                                                             \
+    {'p', "pid", "PID[,PID]", "attach to running processes"},                                      \
+    {'t', "tid", "TID[,TID]", "attach to single threads"},                                         \
+    {'a', "all-cpus", NULL, "measure the whole system"},                                           \
+    {'C', "cpu", "CPUS", "measure these CPUs only, as in 0-3,8"},                                  \
+    {'G', "cgroup", "CGROUP", "measure one cgroup, such as a container's"},                        \
+    {OPT_DURATION, "duration", "SECONDS", "stop after this long"},                                 \
+    {'D', "delay", "MS", "start this much later"}
+/* clang-format on */
+
+/* False if the key is not one of TARGET_OPTIONS. */
+bool measuring_take_option(struct run *run, int key, const char *argument);
+/* After the last option. Exits on wrong usage. */
+void measuring_take_command(struct run *run, struct cli_words command);
+
+/* As run_prepare(), and from then on signals go to `run`, which must last until the exit. */
+MUST_CHECK bool measuring_prepare(struct run *run, bool stdout_is_taken, struct error *error);

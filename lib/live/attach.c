@@ -1,0 +1,136 @@
+#include "live/attach.h"
+
+#include "pmu/access.h"
+#include "pmu/pmu.h"
+#include "process/proc.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* A process that keeps starting threads would keep the attach going; by then they all inherit. */
+enum {
+    MOST_PASSES = 4
+};
+
+enum which {
+    WHICH_DUMMY = 1,
+    WHICH_MEASURING = 2,
+    WHICH_BOTH = 3
+};
+
+struct opening {
+    struct descriptors *descriptors;
+    const struct target *target;
+    const struct event_list *events;
+    const task_ids *cpus;
+    bool for_rings;
+    struct table done; /* from a thread id to enum which */
+    struct error *error;
+};
+
+static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t core_type,
+                              enum which which, bool inherit)
+{
+    const struct target *target = opening->target;
+    bool cpu_is_wanted = !target->cpus.count || ranges_contain(&target->cpus, (uint64_t)cpu);
+    int leader = -1;
+    array_each (item, &opening->events->events) {
+        struct event *event = *item;
+        bool is_dummy = event_is_dummy(event) && opening->for_rings;
+        if (!(which & (is_dummy ? WHICH_DUMMY : WHICH_MEASURING)) || (!is_dummy && !cpu_is_wanted))
+            continue;
+        leader = event->in_group ? leader : -1;
+        bool is_typed = pmu_needs_core_type(&event->attr);
+        if (event->unsupported || !pmu_counts_on_cpu(event, cpu) || (core_type && !is_typed))
+            continue;
+        struct perf_event_attr attr = event->attr;
+        attr.config |= is_typed ? pmu_core_type(cpu, core_type) : 0;
+        attr.inherit = task >= 0 && inherit;
+        attr.disabled = true;
+        bool in_cgroup = target->cgroup_fd >= 0 && !is_dummy;
+        int fd = perf_open(&attr, in_cgroup ? target->cgroup_fd : task, cpu, leader,
+                           in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+        if (fd < 0 && errno == ESRCH)
+            return true;
+        if (fd < 0) {
+            access_explain(opening->error, errno, event, task);
+            return false;
+        }
+        leader = leader < 0 ? fd : leader;
+        array_push(&opening->descriptors->all, (struct descriptor){fd, cpu, event, core_type > 0});
+        if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
+            return fail_errno(opening->error, errno, "%s: the kernel refuses the filter '%s'",
+                              event->name, event->filter);
+    }
+    return true;
+}
+
+static bool open_on_cpu(struct opening *opening, int task, int cpu, enum which which, bool inherit)
+{
+    for (size_t type = 0; type == 0 || (cpu < 0 && pmu_core_type(cpu, type)); type++)
+        if (!open_on_core_type(opening, task, cpu, type, which, inherit))
+            return false;
+    return true;
+}
+
+static bool open_on_task(struct opening *opening, int task, enum which which, bool inherit)
+{
+    uint64_t done = table_get(&opening->done, (uint32_t)task).number;
+    which &= (enum which) ~done;
+    if (!which)
+        return true;
+    table_put(&opening->done, (uint32_t)task, TABLE_NUMBER(done | which));
+    if (task >= 0 && !opening->for_rings && !opening->target->cpus.count)
+        return open_on_cpu(opening, task, -1, which, inherit);
+    array_each (cpu, opening->cpus)
+        if (!open_on_cpu(opening, task, *cpu, which, inherit))
+            return false;
+    return true;
+}
+
+static bool open_on_process(struct opening *opening, int32_t pid, enum which which)
+{
+    task_ids threads = {0};
+    bool ok = true;
+    /* Only a ring says which descriptor an event came by, so counts cannot be rid of overlaps. */
+    for (int pass = 0; ok && pass < (opening->for_rings ? MOST_PASSES : 1); pass++) {
+        size_t before = opening->done.count;
+        proc_list_threads(pid, &threads);
+        array_each (tid, &threads)
+            ok = ok && open_on_task(opening, *tid, which, true);
+        if (opening->done.count == before)
+            break;
+        opening->descriptors->may_overlap |= pass > 0;
+    }
+    array_deinit(&threads);
+    return ok;
+}
+
+bool attach_events(struct descriptors *descriptors, const struct target *target,
+                   const struct event_list *events, const task_ids *cpus, bool for_rings,
+                   struct error *error)
+{
+    struct opening opening = {descriptors, target, events, cpus, for_rings, .error = error};
+    bool ok = target_is_tasks(target) || open_on_task(&opening, -1, WHICH_BOTH, false);
+    array_each (pid, &target->processes)
+        ok = ok && open_on_process(&opening, *pid, WHICH_BOTH);
+    array_each (tid, &target->threads)
+        ok = ok && open_on_process(&opening, *tid, WHICH_DUMMY) &&
+             open_on_task(&opening, *tid, WHICH_MEASURING, false);
+    table_deinit(&opening.done);
+    return ok;
+}
+
+bool attach_counters(struct counters *counters, const struct target *target,
+                     const struct event_list *events, struct error *error)
+{
+    /* A task's counter for one CPU is idle, not crowded out, while the task is on another. */
+    *counters = (struct counters){.events = events,
+                                  .can_scale = !target_is_tasks(target) || !target->cpus.count};
+    task_ids cpus = {0};
+    bool ok = online_cpus(&cpus, error) &&
+              attach_events(&counters->descriptors, target, events, &cpus, false, error);
+    array_deinit(&cpus);
+    return ok;
+}

@@ -1,0 +1,112 @@
+#include "live/blocked_threads.h"
+
+#include "base/file.h"
+#include "process/proc.h"
+
+#include <asm/perf_regs.h>
+#include <fcntl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#if defined(__aarch64__)
+enum {
+    PERF_PC = PERF_REG_ARM64_PC,
+    PERF_SP = PERF_REG_ARM64_SP
+};
+#else
+enum {
+    PERF_PC = PERF_REG_X86_IP,
+    PERF_SP = PERF_REG_X86_SP
+};
+#endif
+
+struct sampler {
+    const struct event *event;
+    uint64_t time_ns;
+    struct record_sink *sink;
+    struct buffer text, registers, stack, chain;
+    struct error *error;
+};
+
+static bool drop_address(struct str *text, uint64_t *address)
+{
+    struct str word = str_drop_word(text);
+    return str_take(&word, STR("0x")) && str_take_hex(&word, address);
+}
+
+/* "230 0x0 0x0 0x7ffd 0x7ffd 0x0 0x0 SP PC", or "running". */
+static bool read_position(struct sampler *sampler, int32_t pid, int32_t tid, uint64_t *sp,
+                          uint64_t *pc)
+{
+    if (!file_read(AT_FDCWD, &sampler->text, "/proc/%d/task/%d/syscall", pid, tid))
+        return false;
+    struct str rest = buffer_str(&sampler->text);
+    struct str line = str_take_until(&rest, '\n');
+    return drop_address(&line, pc) && drop_address(&line, sp) && *pc;
+}
+
+static void copy_stack(struct sampler *sampler, int32_t tid, uint64_t sp)
+{
+    size_t size = sampler->event->attr.sample_stack_user;
+    struct iovec local = {buffer_reserve(&sampler->stack, size), size};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
+    struct iovec remote = {(void *)(uintptr_t)sp, size};
+    ssize_t copied = process_vm_readv(tid, &local, 1, &remote, 1, 0);
+    sampler->stack.len = copied > 0 ? (size_t)copied : 0;
+}
+
+/* The other registers are not to be had without ptrace, which would disturb the thread. */
+static bool sample_thread(struct sampler *sampler, int32_t pid, int32_t tid)
+{
+    uint64_t sp, pc;
+    sampler->stack.len = sampler->registers.len = sampler->chain.len = 0;
+    if (!char_is_one_of(proc_state(tid), "SDTt") || !read_position(sampler, pid, tid, &sp, &pc))
+        return true;
+    copy_stack(sampler, tid, sp);
+    for (uint64_t mask = sampler->event->attr.sample_regs_user; mask; mask &= mask - 1) {
+        int number = __builtin_ctzll(mask);
+        buffer_add_u64(&sampler->registers, number == PERF_PC ? pc : number == PERF_SP ? sp : 0);
+    }
+    const uint64_t chain[] = {PERF_CONTEXT_USER, pc};
+    buffer_add(&sampler->chain, chain, sizeof chain);
+
+    struct record record = {.type = PERF_RECORD_SAMPLE,
+                            .misc = PERF_RECORD_MISC_USER,
+                            .event = sampler->event,
+                            .pid = pid,
+                            .tid = tid,
+                            .time_ns = sampler->time_ns,
+                            .sample = {.ip = pc,
+                                       .chain = buffer_str(&sampler->chain),
+                                       .register_abi = PERF_SAMPLE_REGS_ABI_64,
+                                       .registers = buffer_str(&sampler->registers),
+                                       .only_pc_and_sp = true,
+                                       .stack = buffer_str(&sampler->stack)}};
+    return sampler->sink->take(sampler->sink, &record, sampler->error);
+}
+
+bool sleepers_sample(const struct target *target, const struct event *event, uint64_t time_ns,
+                     struct record_sink *sink, struct error *error)
+{
+    struct sampler sampler = {.event = event, .time_ns = time_ns, .sink = sink, .error = error};
+    task_ids pids = {0};
+    task_ids threads = {0};
+    bool ok = true;
+    /* On other CPUs their waking would not be seen. */
+    if (!target->cpus.count)
+        target_list_processes(target, &pids);
+    array_each (pid, &pids) {
+        proc_list_threads(*pid, &threads);
+        array_each (tid, &threads)
+            ok = ok && sample_thread(&sampler, *pid, *tid);
+    }
+    array_each (tid, &target->threads)
+        ok = ok && (target->cpus.count || sample_thread(&sampler, proc_process_of(*tid), *tid));
+    array_deinit(&pids);
+    array_deinit(&threads);
+    buffer_deinit(&sampler.text);
+    buffer_deinit(&sampler.registers);
+    buffer_deinit(&sampler.stack);
+    buffer_deinit(&sampler.chain);
+    return ok;
+}

@@ -1,0 +1,93 @@
+#include "pmu/counters.h"
+
+#include "base/file.h"
+#include "pmu/access.h"
+#include "pmu/pmu.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+static bool is_missing(const struct event *event, bool on_tasks)
+{
+    if (event->attr.type == PERF_TYPE_TRACEPOINT)
+        return false;
+    if (on_tasks)
+        return errno_is_unsupported(perf_try(&event->attr));
+    SCOPED_FD fd = perf_open(&event->attr, -1, pmu_first_cpu(event), -1, 0);
+    return fd < 0 && errno_is_unsupported(errno);
+}
+
+void counters_plan(struct event_list *events, struct counting how, const struct notices *notices)
+{
+    bool limited = false;
+    array_each (item, &events->events) {
+        struct event *event = *item;
+        event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        event->attr.enable_on_exec = how.from_exec;
+        event->attr.sample_period = event->attr.freq = 0;
+        limited |= access_limit_to_user(event);
+        event->unsupported = is_missing(event, how.on_tasks);
+        if (event_is_clock(event) && !event->unit) {
+            event->unit = memory_strdup("msec");
+            event->scale = 1 / (double)NS_PER_MS;
+        }
+    }
+    SCOPED_BUFFER(remedy);
+    access_add_paranoid_remedy(&remedy, 1);
+    if (limited)
+        notice(
+            notices,
+            "events marked :u leave out what happens in the kernel, as context switches all do: %s",
+            buffer_cstr(&remedy));
+}
+
+void counters_enable(const struct counters *counters)
+{
+    descriptors_switch(&counters->descriptors, PERF_EVENT_IOC_ENABLE, false);
+}
+
+static void add_reading(const struct counters *counters, const struct descriptor *descriptor,
+                        struct raw_reading *last, struct reading *sum)
+{
+    struct raw_reading now;
+    if (read(descriptor->fd, &now, sizeof now) != sizeof now) {
+        /* A pinned event that found no counter has nothing to read: it is enabled and never ran. */
+        now = *last;
+        now.enabled_ns++;
+    }
+    sum->value += (double)(now.value - last->value);
+    sum->running_ns += now.running_ns - last->running_ns;
+    if (!counters->can_scale)
+        sum->enabled_ns = sum->running_ns;
+    else if (!descriptor->takes_turns)
+        sum->enabled_ns += now.enabled_ns - last->enabled_ns;
+    *last = now;
+}
+
+void counters_read(struct counters *counters, struct reading *readings)
+{
+    array_extend_zeroed(&counters->last, counters->descriptors.all.count);
+    memset(readings, 0, counters->events->events.count * sizeof *readings);
+    for (size_t i = 0; i < counters->last.count; i++) {
+        const struct descriptor *descriptor = &counters->descriptors.all.items[i];
+        add_reading(counters, descriptor, &counters->last.items[i],
+                    &readings[descriptor->event->index]);
+    }
+    array_each (event, &counters->events->events) {
+        struct reading *sum = &readings[(*event)->index];
+        /* Counters that take turns are not read at the same instant. */
+        sum->enabled_ns = MAX(sum->enabled_ns, sum->running_ns);
+        if (sum->running_ns)
+            sum->value *= (double)sum->enabled_ns / (double)sum->running_ns;
+        if ((*event)->unit)
+            sum->value *= (*event)->scale;
+    }
+}
+
+void counters_close(struct counters *counters)
+{
+    descriptors_deinit(&counters->descriptors);
+    array_deinit(&counters->last);
+}

@@ -1,0 +1,19 @@
+#include "pmu/descriptors.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+void descriptors_switch(const struct descriptors *descriptors, unsigned long request, bool dummies)
+{
+    /* Backwards, so that a group's members are ready when its leader starts. */
+    for (size_t i = descriptors->all.count; i-- > 0;)
+        if (event_is_dummy(descriptors->all.items[i].event) == dummies)
+            ioctl(descriptors->all.items[i].fd, request, 0);
+}
+
+void descriptors_deinit(struct descriptors *descriptors)
+{
+    array_each (descriptor, &descriptors->all)
+        close(descriptor->fd);
+    array_deinit(&descriptors->all);
+}

@@ -1,0 +1,25 @@
+/* The descriptors of open events. */
+#pragma once
+
+#include "event/event.h"
+
+struct descriptor {
+    int fd;
+    int cpu; /* -1 for any */
+    struct event *event;
+    bool takes_turns; /* with an earlier one, as its task moves between types of core */
+};
+
+/* Zeroed is empty. */
+struct descriptors {
+    ARRAY(struct descriptor) all;
+    /*
+     * A thread started during the attach, so it may have both inherited an event and been given
+     * it.
+     */
+    bool may_overlap;
+};
+
+/* PERF_EVENT_IOC_ENABLE or _DISABLE, on the dummy events or on the others. */
+void descriptors_switch(const struct descriptors *descriptors, unsigned long request, bool dummies);
+void descriptors_deinit(struct descriptors *descriptors);

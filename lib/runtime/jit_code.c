@@ -1,0 +1,142 @@
+#include "runtime/jit_code.h"
+
+#include "base/cursor.h"
+
+enum {
+    PAGE_BITS = 12,
+    MOST_PAGES = 256
+};
+enum {
+    DUMP_MAGIC = 0x4a695444,
+    DUMP_HEADER_SIZE = 40,
+    RECORD_HEADER_SIZE = 16
+};
+enum {
+    RECORD_LOAD = 0,
+    RECORD_MOVE = 1
+};
+
+struct jit_link {
+    const struct jit_function *function;
+    struct jit_link *next;
+};
+
+static struct jit_link *prepend(struct jit_code *code, const struct jit_function *function,
+                                struct jit_link *next)
+{
+    struct jit_link *link = arena_alloc(&code->arena, sizeof *link);
+    *link = (struct jit_link){function, next};
+    return link;
+}
+
+static void add_function(struct jit_code *code, struct jit_function given)
+{
+    if (!given.size || !given.name.len || given.start + given.size < given.start)
+        return;
+    struct jit_function *function = arena_alloc(&code->arena, sizeof *function);
+    *function = given;
+    function->name = arena_copy(&code->arena, given.name);
+
+    uint64_t first = given.start >> PAGE_BITS;
+    uint64_t last = (given.start + given.size - 1) >> PAGE_BITS;
+    if (last - first >= MOST_PAGES) {
+        code->huge = prepend(code, function, code->huge);
+        return;
+    }
+    for (uint64_t page = first; page <= last; page++)
+        table_put(&code->pages, page,
+                  TABLE_POINTER(prepend(code, function, table_get(&code->pages, page).pointer)));
+}
+
+static bool take_number(struct str *line, uint64_t *value)
+{
+    struct str word = str_take_word(line);
+    str_take(&word, STR("0x"));
+    return str_take_hex(&word, value) && !word.len;
+}
+
+/* 7f1c2c0a5e20 1c8 JS:*simmer /srv/hot.js:1:16 */
+size_t jit_code_add_map(struct jit_code *code, struct str bytes)
+{
+    const char *newline = str_find_last(bytes, '\n');
+    size_t whole = newline ? (size_t)(newline + 1 - bytes.ptr) : 0;
+    for (struct str rest = str_head(bytes, whole); rest.len;) {
+        struct str line = str_take_until(&rest, '\n');
+        struct jit_function function = {0};
+        if (take_number(&line, &function.start) && take_number(&line, &function.size)) {
+            function.name = str_trim(line);
+            add_function(code, function);
+        }
+    }
+    return whole;
+}
+
+static void add_record(struct jit_code *code, uint32_t kind, struct cursor body)
+{
+    struct jit_function function = {.time_ns = cursor_u64(&body)};
+    cursor_bytes(&body, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid, vma */
+    function.start = cursor_u64(&body);
+    if (kind == RECORD_LOAD) {
+        function.size = cursor_u64(&body);
+        cursor_u64(&body); /* index */
+        function.name = cursor_string(&body);
+    } else if (kind == RECORD_MOVE) {
+        const struct jit_function *old = jit_code_find(code, function.start, function.time_ns);
+        function.start = cursor_u64(&body);
+        function.size = cursor_u64(&body);
+        function.name = old ? old->name : STR("");
+    }
+    if (!body.overrun)
+        add_function(code, function);
+}
+
+size_t jit_code_add_dump(struct jit_code *code, struct str bytes)
+{
+    struct str rest = bytes;
+    for (;;) {
+        struct cursor cursor = cursor_over(rest);
+        uint32_t kind = cursor_u32(&cursor);
+        if (!code->seen_dump_header)
+            cursor_u32(&cursor); /* version */
+        uint32_t size = cursor_u32(&cursor);
+        bool is_sound = code->seen_dump_header ? size >= RECORD_HEADER_SIZE
+                                               : kind == DUMP_MAGIC && size >= DUMP_HEADER_SIZE;
+        if (cursor.overrun || !is_sound || size > rest.len)
+            return bytes.len - rest.len;
+        if (code->seen_dump_header)
+            add_record(code, kind, cursor_over(str_head(cursor.rest, size - 2 * sizeof(uint32_t))));
+        code->seen_dump_header = true;
+        rest = str_skip(rest, size);
+    }
+}
+
+static const struct jit_function *find_in(const struct jit_link *link, uint64_t address,
+                                          uint64_t time_ns)
+{
+    /*
+     * If the two clocks differ, every function seems to come later: take the first there ever was.
+     */
+    const struct jit_function *earliest = NULL;
+    for (; link; link = link->next) {
+        if (address - link->function->start >= link->function->size)
+            continue;
+        earliest = link->function;
+        if (earliest->time_ns <= time_ns)
+            break;
+    }
+    return earliest;
+}
+
+const struct jit_function *jit_code_find(const struct jit_code *code, uint64_t address,
+                                         uint64_t time_ns)
+{
+    const struct jit_function *function =
+        find_in(table_get(&code->pages, address >> PAGE_BITS).pointer, address, time_ns);
+    return function ? function : find_in(code->huge, address, time_ns);
+}
+
+void jit_code_deinit(struct jit_code *code)
+{
+    table_deinit(&code->pages);
+    arena_deinit(&code->arena);
+}

@@ -1,0 +1,86 @@
+#include "runtime/jit_names.h"
+
+#include "base/file.h"
+#include "process/jit_files.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define READ_SIZE MIB
+#define RECORD_LIMIT (64 * MIB)
+
+struct followed {
+    struct jit_code code;
+    uint64_t offset; /* of the first byte not yet taken */
+    uint64_t size;   /* of the file when last read */
+    ino_t inode;
+};
+
+struct jit_names {
+    const struct jit_files *files;
+    struct followed map, dump;
+    const char *refusal;
+};
+
+struct jit_names *jit_names_create(const struct object *object)
+{
+    struct jit_names *names = memory_new(struct jit_names);
+    names->files = object->jit;
+    return names;
+}
+
+void jit_names_destroy(struct jit_names *names)
+{
+    if (!names)
+        return;
+    jit_code_deinit(&names->map.code);
+    jit_code_deinit(&names->dump.code);
+    free(names);
+}
+
+static void follow(struct followed *file, int fd, size_t (*add)(struct jit_code *, struct str))
+{
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0 ||
+        (status.st_ino == file->inode && (uint64_t)status.st_size == file->size))
+        return;
+    /* Java writes its map anew each time, so the line we stopped after may no longer be there. */
+    char last;
+    if (status.st_ino != file->inode ||
+        (add == jit_code_add_map && file->offset &&
+         (pread(fd, &last, 1, (off_t)file->offset - 1) != 1 || last != '\n')))
+        file->offset = 0;
+    file->inode = status.st_ino;
+    file->size = (uint64_t)status.st_size;
+
+    SCOPED_BUFFER(bytes);
+    while (bytes.len < RECORD_LIMIT) {
+        ssize_t done = pread(fd, buffer_reserve(&bytes, READ_SIZE), READ_SIZE,
+                             (off_t)(file->offset + bytes.len));
+        if (done <= 0)
+            break;
+        bytes.len += (size_t)done;
+        size_t taken = add(&file->code, buffer_str(&bytes));
+        buffer_consume(&bytes, taken);
+        file->offset += taken;
+    }
+}
+
+void jit_names_refresh(struct jit_names *names)
+{
+    SCOPED_FD map = jit_files_open_map(names->files, &names->refusal);
+    follow(&names->map, map, jit_code_add_map);
+    follow(&names->dump, names->files->dump_fd, jit_code_add_dump);
+}
+
+const struct jit_function *jit_names_find(const struct jit_names *names, uint64_t address,
+                                          uint64_t time_ns)
+{
+    const struct jit_function *function = jit_code_find(&names->dump.code, address, time_ns);
+    return function ? function : jit_code_find(&names->map.code, address, time_ns);
+}
+
+const char *jit_names_refusal(const struct jit_names *names)
+{
+    return names->refusal;
+}

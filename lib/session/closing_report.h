@@ -1,0 +1,14 @@
+/* What prec says at the end: what was lost, the remedies that fit this run, and the totals. */
+#pragma once
+
+#include "samples/comments.h"
+#include "session/recording.h"
+
+struct recording_outcome {
+    struct stream_totals totals;
+    bool user_only;                             /* for lack of privilege */
+    struct cpu_times times_before, times_after; /* of the target; read only if `user_only` */
+};
+
+void closing_report(const struct recording_request *request, const struct run *run,
+                    const struct recording_outcome *outcome);

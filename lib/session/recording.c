@@ -1,0 +1,239 @@
+#include "session/recording.h"
+
+#include "base/clock.h"
+#include "live/recorder.h"
+#include "perfdata/writer.h"
+#include "pmu/tracefs.h"
+#include "probe/probes.h"
+#include "resolve/resolver.h"
+#include "samples/stream.h"
+#include "session/closing_report.h"
+#include "session/describe.h"
+
+#include <poll.h>
+#include <sys/utsname.h>
+
+/* A JVM writes its map as it shuts down. */
+#define EXIT_PATIENCE_NS (5 * NS_PER_S)
+
+struct recording {
+    struct recording_request *request;
+    struct run *run;
+    struct buffer description, tracing_data;
+    struct tracepoints *tracepoints;
+    struct probes *_Atomic probes;
+    struct recorder *recorder;
+    struct resolver *resolver;
+    struct perfdata_writer *file; /* or else: */
+    struct stream stream;
+    struct recording_outcome outcome;
+};
+
+struct recording *recording_create(struct recording_request *request, struct run *run,
+                                   struct writer *text)
+{
+    struct recording *recording = memory_new(struct recording);
+    recording->request = request;
+    recording->run = run;
+    recording->stream.out = text;
+    return recording;
+}
+
+void recording_destroy(struct recording *recording)
+{
+    if (!recording)
+        return;
+    resolver_destroy(recording->resolver);
+    perfdata_writer_destroy(recording->file);
+    stream_deinit(&recording->stream);
+    tracepoints_destroy(recording->tracepoints);
+    buffer_deinit(&recording->description);
+    buffer_deinit(&recording->tracing_data);
+    free(recording);
+}
+
+void recording_abort(struct recording *recording)
+{
+    const struct probes *probes = recording->probes;
+    if (probes)
+        probes_remove_abruptly(probes);
+}
+
+static bool set_probes(struct recording *recording, struct error *error)
+{
+    struct recording_request *request = recording->request;
+    const struct run *run = recording->run;
+    if (!request->function_specs.count)
+        return true;
+    bool is_attached = target_is_tasks(&run->target) && !run->target.starts_at_exec;
+    const char *program = run->command && !is_attached ? run->command[0] : NULL;
+    recording->probes = probes_create(request->notices, error);
+    bool ok = recording->probes;
+    array_each (spec, &request->function_specs)
+        ok = ok && probes_add(recording->probes, str_from(*spec), &run->target, program,
+                              &request->events, error);
+    return ok;
+}
+
+static bool open_events(struct recording *recording, struct error *error)
+{
+    struct recording_request *request = recording->request;
+    const struct run *run = recording->run;
+    struct recorder_options options = {.target = &run->target,
+                                       .events = &request->events,
+                                       .ring_size = request->ring_size,
+                                       .starts_late = run->delay_ns > 0,
+                                       .exclude_idle = request->plan.exclude_idle,
+                                       .list_modules = request->output != NULL,
+                                       .command_name = run->command ? run->command[0] : NULL};
+    if (!plan_events(&request->plan, &request->events, &recording->outcome.user_only, error) ||
+        !tracefs_add_tracing_data(&recording->tracing_data, &request->events, error))
+        return false;
+    if (recording->tracing_data.len) {
+        recording->tracepoints = tracepoints_create();
+        if (!tracepoints_add_data(recording->tracepoints, buffer_str(&recording->tracing_data)))
+            return fail(error, "cannot make sense of the kernel's tracepoint formats");
+    }
+    recording->recorder = recorder_create(&options, error);
+    return recording->recorder;
+}
+
+static bool open_output(struct recording *recording, struct error *error)
+{
+    const struct recording_request *request = recording->request;
+    run_describe(recording->run, &recording->description);
+    if (request->output) {
+        struct perfdata_writer_options options = {
+            request->output, &request->events, buffer_str(&recording->tracing_data),
+            buffer_cstr(&recording->description), request->compress};
+        recording->file = perfdata_writer_create(&options, error);
+        return recording->file;
+    }
+    struct utsname host;
+    uname(&host);
+    struct stream_info info = {.producer = request->producer,
+                               .command = buffer_cstr(&recording->description),
+                               .hostname = host.nodename,
+                               .os_release = host.release,
+                               .arch = host.machine,
+                               .signatures = request->names.signatures};
+    describe_events(&info, &request->events);
+    bool ok = stream_begin(&recording->stream, &info, error);
+    stream_info_deinit(&info);
+    return ok;
+}
+
+static bool start_resolving(struct recording *recording, struct error *error)
+{
+    const struct recording_request *request = recording->request;
+    struct resolver_options options = {
+        .search = {.live = true, .notices = request->notices},
+        .names = request->names,
+        .judge_chains = true,
+        .waits_include_preemption = request->wall,
+        .holding = recording->run->target.starts_at_exec ? HOLD_ALL : HOLD_ANNOUNCED,
+        .extra_fields = FIELD_PID | (request->traces_calls ? 0 : FIELD_PERIOD),
+        .precise_times = request->traces_calls,
+        .tracepoints = recording->tracepoints,
+    };
+    if (request->no_hold)
+        options.holding = HOLD_NONE;
+    if (recording->file) {
+        /* Names are only counted, for the report. */
+        options.names = (struct name_options){0};
+        options.tap = perfdata_writer_sink(recording->file);
+    } else {
+        options.sink = stream_sink(&recording->stream);
+    }
+    recording->resolver = resolver_create(&options, error);
+    return recording->resolver &&
+           recorder_start(recording->recorder, resolver_sink(recording->resolver), error);
+}
+
+static bool start(struct recording *recording, struct error *error)
+{
+    struct run *run = recording->run;
+    /* The command first, so that nothing is written if it cannot run. The rings keep its start. */
+    if (run->target.starts_at_exec)
+        return run_start(run, error) && open_output(recording, error) &&
+               start_resolving(recording, error);
+    if (!open_output(recording, error) || !start_resolving(recording, error))
+        return false;
+    if (!run->delay_ns)
+        recorder_enable(recording->recorder);
+    return run_start(run, error);
+}
+
+/* Keeps the last good reading, as a process takes its times with it when it goes. */
+static void read_times(const struct target *target, struct cpu_times *times)
+{
+    struct cpu_times now = {0};
+    array_each (pid, &target->processes)
+        proc_add_cpu_times(*pid, &now);
+    if (now.user_ns >= times->user_ns && now.kernel_ns >= times->kernel_ns)
+        *times = now;
+}
+
+/* With an idle target, no write would fail to show it. */
+static bool reader_has_gone(const struct recording *recording)
+{
+    struct pollfd out = {.fd = recording->stream.out ? recording->stream.out->fd : -1};
+    return poll(&out, 1, 0) > 0 && out.revents & POLLERR;
+}
+
+static bool record_until_over(struct recording *recording, struct error *error)
+{
+    struct run *run = recording->run;
+    struct recording_outcome *outcome = &recording->outcome;
+    bool enabled = run->target.starts_at_exec && !run->delay_ns;
+    uint64_t checked_ns = 0;
+    for (;;) {
+        if (!enabled && run_delay_has_passed(run)) {
+            recorder_enable(recording->recorder);
+            enabled = true;
+        }
+        if (outcome->user_only && clock_now_ns() > checked_ns + RUN_TICK_NS) {
+            read_times(&run->target, checked_ns ? &outcome->times_after : &outcome->times_before);
+            checked_ns = clock_now_ns();
+        }
+        if (run_is_over(run) || reader_has_gone(recording))
+            return true;
+        if (!recorder_pump(recording->recorder, run->wake_fd, run_timeout_ns(run, RUN_TICK_NS),
+                           error))
+            return false;
+    }
+}
+
+static bool finish(struct recording *recording, struct error *error)
+{
+    struct run *run = recording->run;
+    struct stream_totals *totals = &recording->outcome.totals;
+    uint64_t elapsed_ns = clock_now_ns() - run->started_ns;
+    if (!recorder_stop(recording->recorder, error))
+        return false;
+    run_stop_command(run, EXIT_PATIENCE_NS);
+    if (!resolver_finish(recording->resolver, totals, error))
+        return false;
+
+    totals->duration_ns = elapsed_ns > run->delay_ns ? elapsed_ns - run->delay_ns : 0;
+    if (recording->file)
+        return perfdata_writer_finish(recording->file, error);
+    stream_end(&recording->stream, totals);
+    return writer_close(recording->stream.out, error);
+}
+
+bool recording_run(struct recording *recording, struct error *error)
+{
+    bool ok = set_probes(recording, error) && open_events(recording, error) &&
+              start(recording, error) && record_until_over(recording, error) &&
+              finish(recording, error);
+    recorder_destroy(recording->recorder);
+    recording->recorder = NULL;
+    probes_destroy(atomic_exchange(&recording->probes, NULL));
+    return ok;
+}
+
+void recording_report(const struct recording *recording)
+{
+    closing_report(recording->request, recording->run, &recording->outcome);
+}

@@ -1,0 +1,38 @@
+/* One run of prec, from opening the events to the closing report. */
+#pragma once
+
+#include "base/writer.h"
+#include "live/plan.h"
+#include "session/run.h"
+#include "symbol/elf_names.h"
+
+struct recording_request {
+    struct plan plan;
+    struct event_list events;
+    struct name_options names;
+    size_t ring_size;     /* 0 to choose one */
+    const char *producer; /* the program and its version */
+    const char *output;   /* a perf.data to write; NULL for samples text */
+    bool compress;
+    bool no_hold;
+    bool wall;
+    bool traces_calls;
+    ARRAY(const char *) function_specs;
+    const struct notices *notices;
+};
+
+/*
+ * `run` has been prepared. `text` is where samples go, and NULL if the request has an output. All
+ * three must outlive the recording.
+ */
+struct recording *recording_create(struct recording_request *request, struct run *run,
+                                   struct writer *text);
+/* Waits for the reader to take the samples that are queued. */
+void recording_destroy(struct recording *recording);
+
+/* Records until the run is over. Whether or not it fails, the target is left alone afterwards. */
+MUST_CHECK bool recording_run(struct recording *recording, struct error *error);
+/* After a success: what was lost and why, and the closing line. */
+void recording_report(const struct recording *recording);
+/* For a process about to die: undoes what would outlast it. Safe in a signal handler. */
+void recording_abort(struct recording *recording);
