@@ -196,6 +196,13 @@ static void abort_recording(void)
         recording_abort(recording);
 }
 
+static void hurry_recording(void)
+{
+    struct recording *recording = current_recording;
+    if (recording)
+        recording_hurry(recording);
+}
+
 /* Returns the exit status. */
 static int record(struct recording_request *request, struct run *run)
 {
@@ -210,6 +217,7 @@ static int record(struct recording_request *request, struct run *run)
     truncated_files_survive();
     current_recording = recording_create(request, run, request->output ? NULL : &text);
     output_call_on_abort(abort_recording);
+    measuring_call_on_stop(hurry_recording);
 
     bool ok = recording_run(current_recording, &error);
     if (ok) {

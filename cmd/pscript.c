@@ -1,9 +1,169 @@
 #include "base/file.h"
-if (is_recording)
-    return read_recording(job, input, error);
-job->stream.header_only = job->replay.header_only;
-return sample_reader_read(&job->text, input, stream_sink(&job->stream), error) &&
-       sample_reader_finish(&job->text, error);
+#include "base/version.h"
+#include "cli/filter.h"
+#include "cli/output.h"
+#include "cli/truncated_files.h"
+#include "load/format.h"
+#include "session/replay.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_FILE "perf.data"
+
+enum {
+    OPT_NS = CLI_LONG_ONLY,
+    OPT_INLINE,
+    OPT_NO_INLINE,
+    OPT_SIGNATURES,
+    OPT_MAX_STACK,
+    OPT_HEADER,
+    OPT_HEADER_ONLY,
+    OPT_PER_EVENT_DUMP,
+    OPT_PID,
+    OPT_TID,
+    OPT_TIME,
+    OPT_SYMFS,
+    OPT_KALLSYMS,
+    OPT_STRICT,
+};
+
+static const struct cli_option options[] = {
+    {.help = "What to print"},
+    {'F', "fields", "FIELDS",
+     "comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff,\n"
+     "dso, srcline; or changes to the usual, as in +pid,-period"},
+    {OPT_NS, "ns", NULL, "print times in nanoseconds"},
+    {OPT_INLINE, "inline", NULL, "show inlined calls, as is the default"},
+    {OPT_NO_INLINE, "no-inline", NULL, "do not"},
+    {OPT_SIGNATURES, "signatures", NULL, "show the argument lists of C++ functions"},
+    {OPT_MAX_STACK, "max-stack", "N", "print at most N frames, from the leaf"},
+    {OPT_HEADER, "header", NULL, "print the opening comments, as is the default"},
+    {OPT_HEADER_ONLY, "header-only", NULL, "print nothing else"},
+    {.help = "Which samples"},
+    {OPT_PID, "pid", "PID[,PID]", "of these processes"},
+    {OPT_TID, "tid", "TID[,TID]", "of these threads"},
+    {'c', "comms", "NAME[,NAME]", "of threads with these names"},
+    {'C', "cpu", "CPUS", "on these CPUs, as in 0-3,8"},
+    {OPT_TIME, "time", "START,END", "between these times, in seconds; either may be left out"},
+    {'e', "event", "EVENT[,EVENT]", "of these events"},
+    {.help = "Where symbols are"},
+    {OPT_SYMFS, "symfs", "FOLDER", "a copy of the recording machine's files"},
+    {OPT_KALLSYMS, "kallsyms", "FILE", "a copy of its /proc/kallsyms"},
+    {'k', "vmlinux", "FILE", "its kernel, with symbols"},
+    {.help = "Input and output"},
+    {'i', "input", "FILE", "read FILE (default: stdin, or perf.data if that is a terminal)"},
+    {OPT_STRICT, "strict", NULL, "fail on lines of text that make no sense"},
+    {OPT_PER_EVENT_DUMP, "per-event-dump", NULL, "write FILE.EVENT.dump for each event"},
+    {'o', "output", "FILE", "write to FILE; with --per-event-dump, to FILE.EVENT.dump"},
+};
+
+static const struct cli_command command = {
+    .name = "pscript",
+    .usage = "[OPTION]... [[-i] FILE]",
+    .about = "Prints the samples of a perf.data, unwound and named, or selects from samples text.",
+    .examples = "  pscript perf.data | pcollapse | pflame > out.svg\n"
+                "  pscript -F +pid,+srcline --comms worker --time 1529.8,1530.2\n"
+                "  pscript -i two.data --per-event-dump\n",
+    .options = options,
+    .option_count = COUNT_OF(options),
+};
+
+struct job {
+    struct replay_request replay;
+    struct stream stream;
+    struct sample_reader text;
+    char *input;
+    const char *output;
+    bool per_event;
+    struct cli_words inputs;
+    enum replay_result result;
+};
+
+static void take_selection(struct selection *selection, int key, const char *argument)
+{
+    struct str list = str_from(argument);
+    ranges *set = key == OPT_PID   ? &selection->pids
+                  : key == OPT_TID ? &selection->tids
+                                   : &selection->cpus;
+    if (key == 'c' || key == 'e')
+        selection_add_names(key == 'c' ? &selection->comms : &selection->events, list, key == 'e');
+    else if (key == OPT_TIME && !selection_add_times(selection, list))
+        cli_usage_error("--time takes START,END in seconds, as the samples show them, not '%s'",
+                        argument);
+    else if (key != OPT_TIME && !ranges_parse(set, list))
+        cli_usage_error("%s takes numbers such as 1-3,8, not '%s'", cli_current_option(), argument);
+}
+
+static const char *existing(const char *path)
+{
+    if (access(path, R_OK) < 0) {
+        cli_message("%s: cannot open: %s", path, strerror(errno));
+        exit(EXIT_FAILURE);
+    }
+    return path;
+}
+
+static void take_option(void *context, int key, const char *argument)
+{
+    struct job *job = context;
+    struct sample_style *style = &job->stream.style;
+    struct error error;
+    style->nanoseconds |= key == OPT_NS;
+    job->replay.names.signatures |= key == OPT_SIGNATURES;
+    job->replay.header_only |= key == OPT_HEADER_ONLY;
+    job->per_event |= key == OPT_PER_EVENT_DUMP;
+    job->text.strict |= key == OPT_STRICT;
+    if (key == 'F' && !sample_style_parse_fields(style, str_from(argument), &error))
+        cli_usage_error("-F: %s", error.message);
+    else if (key == OPT_INLINE || key == OPT_NO_INLINE)
+        style->no_inline = key == OPT_NO_INLINE;
+    else if (key == OPT_MAX_STACK)
+        style->max_stack = cli_integer(argument, 1, INT32_MAX);
+    else if (key == OPT_SYMFS)
+        job->replay.search.symfs = existing(argument);
+    else if (key == OPT_KALLSYMS)
+        job->replay.search.kallsyms = existing(argument);
+    else if (key == 'k')
+        job->replay.search.vmlinux = existing(argument);
+    else if (key == 'i')
+        job->input = (char *)argument;
+    else if (key == 'o')
+        job->output = argument;
+    else if (argument && key != 'F')
+        take_selection(&job->stream.selection, key, argument);
+}
+
+static struct downloads *_Atomic downloads;
+
+static bool skip_downloads(void)
+{
+    downloads_skip(downloads);
+    return downloads_are_busy(downloads);
+}
+
+static bool read_recording(struct job *job, struct input *input, struct error *error)
+{
+    truncated_files_survive();
+    job->result = replay_run(&job->replay, input, &job->stream, error);
+    if (job->result == REPLAY_WHOLE)
+        truncated_files_report();
+    return job->result != REPLAY_FAILED;
+}
+
+static bool read_input(void *context, struct input *input, struct error *error)
+{
+    struct job *job = context;
+    bool is_recording;
+    if (!format_detect(input, FORMAT_RECORDING, &is_recording, error))
+        return false;
+    if (is_recording)
+        return read_recording(job, input, error);
+    job->stream.header_only = job->replay.header_only;
+    return sample_reader_read(&job->text, input, stream_sink(&job->stream), error) &&
+           sample_reader_finish(&job->text, error);
 }
 
 static void choose_input(struct job *job, struct cli_words operands)
@@ -56,6 +216,8 @@ int main(int argc, char **argv)
     job.replay.names.inlines = !job.stream.style.no_inline;
     job.replay.names.lines = sample_style_asks_for(&job.stream.style, FIELD_SRCLINE);
     job.replay.names.may_download = true;
+    job.replay.search.downloads = downloads = downloads_create(&cli_notices);
+    filter_call_on_stop(skip_downloads);
     file_raise_limit();
 
     struct writer out;
@@ -65,6 +227,7 @@ int main(int argc, char **argv)
     int status = output_finish(&out, ok, &error);
     if (status == EXIT_SUCCESS && job.result == REPLAY_DAMAGED)
         status = cli_failure(&error);
+    downloads_destroy(atomic_exchange(&downloads, NULL));
     stream_deinit(&job.stream);
     sample_reader_deinit(&job.text);
     return status;

@@ -14,10 +14,19 @@
 
 static atomic_bool reads_a_pipe;
 static atomic_bool input_is_open;
+static bool (*_Atomic stop_hook)(void);
+
+void filter_call_on_stop(bool (*end_wait)(void))
+{
+    stop_hook = end_wait;
+}
 
 static void on_stop(int signal_number)
 {
-    if (!reads_a_pipe || signal_is_repeat())
+    static atomic_bool has_ended_wait;
+    if (stop_hook && stop_hook())
+        has_ended_wait = true;
+    if (!(reads_a_pipe || has_ended_wait) || signal_is_repeat())
         output_die_of(signal_number);
     if (signal_number != SIGINT)
         alarm(GRACE_SECONDS);

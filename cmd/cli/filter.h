@@ -13,6 +13,12 @@
 /* Returns the inputs to read: `files`, or stdin. Prints usage if that is a terminal. */
 struct cli_words filter_begin(struct cli_words files);
 
+/*
+ * Has the first signal that says stop call this, which must be safe in a signal handler. If it
+ * returns true, it has ended a wait, and the filter carries on.
+ */
+void filter_call_on_stop(bool (*end_wait)(void));
+
 typedef bool filter_read_fn(void *context, struct input *input, struct error *error);
 
 /* Opens each input in turn and gives it to `read`, until that fails. */

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 static struct run *_Atomic signalled_run;
+static void (*_Atomic stop_hook)(void);
 
 static void take_ids(task_ids *ids, const char *argument)
 {
@@ -72,6 +73,13 @@ static void on_stop(int signal_number, siginfo_t *info, void *context)
         output_die_of(signal_number);
     }
     run_interrupt(signalled_run, signal_number, info->si_code == SI_KERNEL);
+    if (stop_hook)
+        stop_hook();
+}
+
+void measuring_call_on_stop(void (*hurry)(void))
+{
+    stop_hook = hurry;
 }
 
 static void on_quit(int signal_number)

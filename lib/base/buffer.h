@@ -56,6 +56,13 @@ static inline struct str buffer_str(const struct buffer *buffer)
     return (struct str){buffer->bytes, buffer->len};
 }
 
+static inline void buffer_swap(struct buffer *a, struct buffer *b)
+{
+    struct buffer old_a = *a;
+    *a = *b;
+    *b = old_a;
+}
+
 void buffer_fill(struct buffer *buffer, char c, size_t count);
 /* Each is right-aligned in `width` columns, padded with `pad` or with spaces. */
 void buffer_add_decimal(struct buffer *buffer, uint64_t value, size_t width, char pad);

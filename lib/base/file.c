@@ -1,15 +1,20 @@
 #include "base/file.h"
 
+#include "base/clock.h"
+#include "base/procfs.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <linux/mount.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Whoever shares a pipe or terminal with us may have made it non-blocking, as node does. */
@@ -115,17 +120,53 @@ void file_raise_limit(void)
     }
 }
 
-int file_open_regular(const char *path)
+static bool is_regular(int fd)
 {
     struct stat status;
-    if (stat(path, &status) < 0)
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return false;
+    errno = EINVAL;
+    return S_ISREG(status.st_mode);
+}
+
+/* O_NONBLOCK, so as not to wait for the holder of a lease. */
+int file_reopen_regular(int path_fd)
+{
+    return is_regular(path_fd) ? procfs_reopen(path_fd, O_RDONLY | O_NONBLOCK) : -1;
+}
+
+int file_open_regular_at(int folder, const char *path, int flags)
+{
+    bool can_reopen = procfs_has_self();
+    SCOPED_FD found = openat(folder, path, O_PATH | O_CLOEXEC | flags);
+    if (can_reopen)
+        return file_reopen_regular(found);
+    return is_regular(found)
+               ? openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags)
+               : -1;
+}
+
+int file_open_regular(const char *path)
+{
+    return file_open_regular_at(AT_FDCWD, path, 0);
+}
+
+int file_mount_privately(const char *type)
+{
+    SCOPED_FD context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
         return -1;
-    if (!S_ISREG(status.st_mode)) {
-        errno = EINVAL;
-        return -1;
-    }
-    /* O_NONBLOCK, in case a FIFO has taken its place since. */
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+}
+
+bool file_stamp_read(int fd, struct file_stamp *stamp)
+{
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return false;
+    *stamp = (struct file_stamp){status.st_dev, status.st_ino, (uint64_t)status.st_size,
+                                 clock_ns_of(status.st_mtim)};
+    return true;
 }
 
 int file_open_temporary(struct error *error)

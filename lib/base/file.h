@@ -32,6 +32,26 @@ void file_names_deinit(file_names *names);
  * a FIFO or device is refused without being opened.
  */
 int file_open_regular(const char *path);
+/* The same, relative to `folder`. `flags` is O_NOFOLLOW or 0. */
+int file_open_regular_at(int folder, const char *path, int flags);
+/* The same for what an O_PATH descriptor, which may be -1, is open on. */
+int file_reopen_regular(int path_fd);
+/* The root of a new mount of proc or tracefs, attached nowhere; or -1. It takes privilege. */
+int file_mount_privately(const char *type);
+
+/* Tells one file, and one state of its contents, from another. */
+struct file_stamp {
+    uint64_t device, inode, size, modified_ns;
+};
+
+/* False if `fd` is -1. */
+bool file_stamp_read(int fd, struct file_stamp *stamp);
+
+static inline bool file_stamp_equal(const struct file_stamp *a, const struct file_stamp *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
 /* A file with no name, in $TMPDIR. */
 int file_open_temporary(struct error *error);
 /* A pipe's default 64 KiB makes both ends sleep after every block. Harmless on other files. */

@@ -1,30 +1,36 @@
 #include "base/spool.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 enum {
     SPARE_BUFFERS = 4
 };
 
-struct batch {
-    struct batch *next;
-    struct buffer bytes;
+struct spill_file {
+    int fd; /* -1 if there is none */
+    uint64_t size, read_offset;
 };
 
-/* Everything in memory is older than everything in the file. */
+struct batch {
+    STAILQ_ENTRY(batch) later;
+    struct buffer bytes; /* of one that was spilled, only the length */
+};
+
 struct spool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     size_t memory_limit, memory_used;
+    uint64_t disk_limit;
     enum spool_overflow overflow;
-    struct batch *first, *last;
+    STAILQ_HEAD(, batch) batches;
     ARRAY(struct buffer) spares; /* reused, because fresh memory costs page faults */
-    int fd;
-    uint64_t read_offset, write_offset;
+    struct spill_file reading, writing;
     bool closed, aborted;
     struct error cause;
 };
@@ -32,11 +38,17 @@ struct spool {
 struct spool *spool_create(size_t memory_limit, enum spool_overflow overflow)
 {
     struct spool *spool = memory_new(struct spool);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&spool->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&spool->lock, NULL);
-    pthread_cond_init(&spool->changed, NULL);
     spool->memory_limit = memory_limit;
+    spool->disk_limit = UINT64_MAX;
     spool->overflow = overflow;
-    spool->fd = -1;
+    STAILQ_INIT(&spool->batches);
+    spool->reading.fd = spool->writing.fd = -1;
     return spool;
 }
 
@@ -44,19 +56,24 @@ void spool_destroy(struct spool *spool)
 {
     if (!spool)
         return;
-    while (spool->first) {
-        struct batch *batch = spool->first;
-        spool->first = batch->next;
+    for (struct batch *batch = STAILQ_FIRST(&spool->batches), *later; batch; batch = later) {
+        later = STAILQ_NEXT(batch, later);
         buffer_deinit(&batch->bytes);
         free(batch);
     }
     array_each (spare, &spool->spares)
         buffer_deinit(spare);
     array_deinit(&spool->spares);
-    file_close(&spool->fd);
+    file_close(&spool->reading.fd);
+    file_close(&spool->writing.fd);
     pthread_cond_destroy(&spool->changed);
     pthread_mutex_destroy(&spool->lock);
     free(spool);
+}
+
+void spool_limit_disk(struct spool *spool, uint64_t bytes)
+{
+    spool->disk_limit = bytes;
 }
 
 static void unlock_and_wake(struct spool *spool)
@@ -65,26 +82,34 @@ static void unlock_and_wake(struct spool *spool)
     pthread_cond_broadcast(&spool->changed);
 }
 
-static void put_in_memory(struct spool *spool, struct buffer *bytes)
+static void append(struct spool *spool, struct buffer bytes)
 {
     struct batch *batch = memory_new(struct batch);
-    batch->bytes = *bytes;
-    *bytes = spool->spares.count ? spool->spares.items[--spool->spares.count] : (struct buffer){0};
-    *(spool->first ? &spool->last->next : &spool->first) = batch;
-    spool->last = batch;
-    spool->memory_used += batch->bytes.capacity;
+    batch->bytes = bytes;
+    STAILQ_INSERT_TAIL(&spool->batches, batch, later);
+    spool->memory_used += sizeof *batch + bytes.capacity;
 }
 
-static bool put_in_file(struct spool *spool, struct str bytes, struct error *error)
+static void put_in_memory(struct spool *spool, struct buffer *bytes)
 {
-    if (spool->fd < 0)
-        spool->fd = file_open_temporary(error);
-    if (spool->fd < 0)
+    append(spool, *bytes);
+    *bytes = spool->spares.count ? spool->spares.items[--spool->spares.count] : (struct buffer){0};
+    bytes->len = 0;
+}
+
+static bool put_in_file(struct spool *spool, struct buffer *bytes, struct error *error)
+{
+    struct spill_file *file = &spool->writing;
+    if (spool->reading.size + file->size + bytes->len > spool->disk_limit)
+        return fail(error, "the queue in $TMPDIR has reached its cap of %ju MiB",
+                    (uintmax_t)(spool->disk_limit / MIB));
+    if (file->fd < 0 && (file->fd = file_open_temporary(error)) < 0)
         return false;
-    struct str length = {(const char *)&bytes.len, sizeof bytes.len};
-    if (!file_write_at(spool->fd, length, spool->write_offset) || !file_write_all(spool->fd, bytes))
-        return fail_errno(error, errno, "cannot queue samples in $TMPDIR while output is stalled");
-    spool->write_offset += length.len + bytes.len;
+    if (!file_write_at(file->fd, buffer_str(bytes), file->size))
+        return fail_errno(error, errno, "cannot queue more in $TMPDIR");
+    file->size += bytes->len;
+    append(spool, (struct buffer){.len = bytes->len});
+    bytes->len = 0;
     return true;
 }
 
@@ -98,13 +123,22 @@ bool spool_put(struct spool *spool, struct buffer *batch, struct error *error)
     bool queued = !spool->aborted;
     if (spool->aborted)
         *error = spool->cause;
-    else if (batch->len && (spool->write_offset || spool->memory_used >= spool->memory_limit))
-        queued = put_in_file(spool, buffer_str(batch), error);
+    else if (batch->len && spool->memory_used >= spool->memory_limit)
+        queued = put_in_file(spool, batch, error);
     else if (batch->len)
         put_in_memory(spool, batch);
-    batch->len = 0;
     unlock_and_wake(spool);
     return queued;
+}
+
+bool spool_put_in_memory(struct spool *spool, struct buffer *batch, size_t most_bytes)
+{
+    pthread_mutex_lock(&spool->lock);
+    bool fits = spool->memory_used < most_bytes;
+    if (fits && batch->len)
+        put_in_memory(spool, batch);
+    unlock_and_wake(spool);
+    return fits;
 }
 
 void spool_close(struct spool *spool)
@@ -122,35 +156,41 @@ void spool_abort(struct spool *spool, const struct error *cause)
     unlock_and_wake(spool);
 }
 
-static void take_from_memory(struct spool *spool, struct buffer *bytes)
+bool spool_has_aborted(struct spool *spool, struct error *cause)
+{
+    pthread_mutex_lock(&spool->lock);
+    bool aborted = spool->aborted;
+    if (aborted)
+        *cause = spool->cause;
+    pthread_mutex_unlock(&spool->lock);
+    return aborted;
+}
+
+static void take_from_memory(struct spool *spool, const struct batch *batch, struct buffer *bytes)
 {
     if (spool->spares.count < SPARE_BUFFERS)
         array_push(&spool->spares, *bytes);
     else
         buffer_deinit(bytes);
-    struct batch *batch = spool->first;
-    spool->first = batch->next;
-    spool->memory_used -= batch->bytes.capacity;
     *bytes = batch->bytes;
-    free(batch);
 }
 
-static bool read_next(struct spool *spool, void *into, size_t size)
+static bool take_from_file(struct spool *spool, size_t len, struct buffer *bytes,
+                           struct error *error)
 {
-    ssize_t done = pread(spool->fd, into, size, (off_t)spool->read_offset);
-    spool->read_offset += size;
-    return done == (ssize_t)size;
-}
-
-static bool take_from_file(struct spool *spool, struct buffer *bytes, struct error *error)
-{
-    size_t len;
-    if (!read_next(spool, &len, sizeof len) || !read_next(spool, buffer_reserve(bytes, len), len))
-        return fail_errno(error, errno, "cannot read back the samples queued in $TMPDIR");
+    struct spill_file *file = &spool->reading;
+    /* From now on this file only shrinks, and the producer starts another. */
+    if (file->fd < 0) {
+        *file = spool->writing;
+        spool->writing = (struct spill_file){.fd = -1};
+    }
+    if (pread(file->fd, buffer_reserve(bytes, len), len, (off_t)file->read_offset) != (ssize_t)len)
+        return fail_errno(error, errno, "cannot read back what was queued in $TMPDIR");
     bytes->len = len;
-    if (spool->read_offset == spool->write_offset) {
-        file_close(&spool->fd);
-        spool->read_offset = spool->write_offset = 0;
+    file->read_offset += len;
+    if (file->read_offset == file->size) {
+        file_close(&file->fd);
+        *file = (struct spill_file){.fd = -1};
     }
     return true;
 }
@@ -159,22 +199,40 @@ bool spool_take(struct spool *spool, struct buffer *batch, struct error *error)
 {
     batch->len = 0;
     pthread_mutex_lock(&spool->lock);
-    while (!spool->first && !spool->write_offset && !spool->closed)
+    while (STAILQ_EMPTY(&spool->batches) && !spool->closed)
         pthread_cond_wait(&spool->changed, &spool->lock);
 
-    bool taken = true;
-    if (spool->first)
-        take_from_memory(spool, batch);
-    else if (spool->write_offset)
-        taken = take_from_file(spool, batch, error);
+    struct batch *first = STAILQ_FIRST(&spool->batches);
+    bool taken =
+        !first || first->bytes.bytes || take_from_file(spool, first->bytes.len, batch, error);
+    if (first && taken) {
+        if (first->bytes.bytes)
+            take_from_memory(spool, first, batch);
+        spool->memory_used -= sizeof *first + first->bytes.capacity;
+        STAILQ_REMOVE_HEAD(&spool->batches, later);
+        free(first);
+    }
     unlock_and_wake(spool);
     return taken;
 }
 
-bool spool_is_empty(struct spool *spool)
+bool spool_wait_for_close(struct spool *spool, uint64_t timeout_ns)
+{
+    uint64_t deadline_ns = clock_now_ns() + timeout_ns;
+    struct timespec deadline = {(time_t)(deadline_ns / NS_PER_S), (long)(deadline_ns % NS_PER_S)};
+    pthread_mutex_lock(&spool->lock);
+    while (!spool->closed && pthread_cond_timedwait(&spool->changed, &spool->lock, &deadline) == 0)
+        continue;
+    bool closed = spool->closed;
+    pthread_mutex_unlock(&spool->lock);
+    return closed;
+}
+
+struct spool_usage spool_usage(struct spool *spool)
 {
     pthread_mutex_lock(&spool->lock);
-    bool empty = !spool->first && !spool->write_offset;
+    struct spool_usage usage = {spool->memory_used,
+                                spool->memory_used + spool->reading.size + spool->writing.size};
     pthread_mutex_unlock(&spool->lock);
-    return empty;
+    return usage;
 }

@@ -42,6 +42,12 @@ static inline uint64_t hash_str(struct str text)
     return XXH3_64bits(text.ptr, text.len);
 }
 
+/* The hash of a key of several parts: that of those before, and one more. */
+static inline uint64_t hash_continue(uint64_t hash, const void *part, size_t size)
+{
+    return XXH3_64bits_withSeed(part, size, hash);
+}
+
 static inline struct table_probe table_probe(const struct table *table, uint64_t key)
 {
     const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);

@@ -20,9 +20,15 @@ enum {
     RECORD_BUILD_ID = 67
 };
 
-/* Ours, and never stored: recording has stopped, at this time. */
+/* Ours, from a live recording, and never stored. */
 enum {
-    RECORD_STOPPED = 0x10000
+    RECORD_STOPPED = 0x10000, /* recording has stopped, at this time */
+    RECORD_TICK,              /* nothing earlier than this time is still to come */
+    RECORD_TASKS_LOST,        /* records of tasks and mappings may be missing in `lost_span` */
+};
+
+struct time_span {
+    uint64_t start_ns, end_ns;
 };
 
 /* In a chain, for a root that was not reached: non-canonical, yet below the context markers. */
@@ -70,6 +76,7 @@ struct record {
         struct record_map map;
         struct record_task task;
         uint64_t lost; /* LOST and LOST_SAMPLES */
+        struct time_span lost_span;
         struct {
             uint64_t cookie;
             struct str chain;
@@ -82,11 +89,22 @@ struct record_sink {
     bool (*take)(struct record_sink *sink, const struct record *record, struct error *error);
     /* The producer may now wait for input, so pass on what is buffered. */
     bool (*idle)(struct record_sink *sink, struct error *error);
+    /* May be NULL. Gets a live MMAP2 as soon as it is made, on another thread than `take` will. */
+    void (*preview)(struct record_sink *sink, const struct record *record);
 };
 
 static inline unsigned record_cpu_mode(const struct record *record)
 {
     return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+/* Takes the first of a run of whole, aligned records that came from a ring. */
+static inline struct str record_take_bytes(struct str *records)
+{
+    struct str bytes = {records->ptr,
+                        ((const struct perf_event_header *)(const void *)records->ptr)->size};
+    *records = str_skip(*records, bytes.len);
+    return bytes;
 }
 
 /* `bytes` is one whole kernel record. Returns NULL, or what is wrong with it. */

@@ -5,8 +5,7 @@
 void import_begin_stack(struct import_parser *parser)
 {
     arena_deinit(&parser->arena);
-    parser->sample =
-        (struct sample){.fields = FIELD_PERIOD, .has_chain = true, .memo_arena = &parser->arena};
+    parser->sample = (struct sample){.fields = FIELD_PERIOD, .has_chain = true};
     parser->frames.count = parser->part_start = 0;
     parser->open = true;
 }

@@ -54,7 +54,9 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
         if (fd < 0 && errno == ESRCH)
             return true;
         if (fd < 0) {
-            access_explain(opening->error, errno, event, task);
+            /* The user asked for the first event, and the remedy has to be enough for that. */
+            access_explain(opening->error, errno,
+                           is_dummy ? opening->events->events.items[0] : event, task);
             return false;
         }
         leader = leader < 0 ? fd : leader;
@@ -83,9 +85,12 @@ static bool open_on_task(struct opening *opening, int task, enum which which, bo
     table_put(&opening->done, (uint32_t)task, TABLE_NUMBER(done | which));
     if (task >= 0 && !opening->for_rings && !opening->target->cpus.count)
         return open_on_cpu(opening, task, -1, which, inherit);
-    array_each (cpu, opening->cpus)
-        if (!open_on_cpu(opening, task, *cpu, which, inherit))
-            return false;
+    /* The dummy first, so that no child inherits samples without the records that explain them. */
+    const enum which in_order[] = {WHICH_DUMMY, WHICH_MEASURING};
+    for (size_t i = 0; i < COUNT_OF(in_order); i++)
+        array_each (cpu, opening->cpus)
+            if (!open_on_cpu(opening, task, *cpu, which & in_order[i], inherit))
+                return false;
     return true;
 }
 

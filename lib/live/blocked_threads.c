@@ -1,12 +1,9 @@
 #include "live/blocked_threads.h"
 
-#include "base/file.h"
 #include "process/proc.h"
+#include "process/process_memory.h"
 
 #include <asm/perf_regs.h>
-#include <fcntl.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #if defined(__aarch64__)
 enum {
@@ -35,10 +32,9 @@ static bool drop_address(struct str *text, uint64_t *address)
 }
 
 /* "230 0x0 0x0 0x7ffd 0x7ffd 0x0 0x0 SP PC", or "running". */
-static bool read_position(struct sampler *sampler, int32_t pid, int32_t tid, uint64_t *sp,
-                          uint64_t *pc)
+static bool read_position(struct sampler *sampler, int32_t tid, uint64_t *sp, uint64_t *pc)
 {
-    if (!file_read(AT_FDCWD, &sampler->text, "/proc/%d/task/%d/syscall", pid, tid))
+    if (!proc_read(tid, "syscall", &sampler->text))
         return false;
     struct str rest = buffer_str(&sampler->text);
     struct str line = str_take_until(&rest, '\n');
@@ -48,11 +44,7 @@ static bool read_position(struct sampler *sampler, int32_t pid, int32_t tid, uin
 static void copy_stack(struct sampler *sampler, int32_t tid, uint64_t sp)
 {
     size_t size = sampler->event->attr.sample_stack_user;
-    struct iovec local = {buffer_reserve(&sampler->stack, size), size};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
-    struct iovec remote = {(void *)(uintptr_t)sp, size};
-    ssize_t copied = process_vm_readv(tid, &local, 1, &remote, 1, 0);
-    sampler->stack.len = copied > 0 ? (size_t)copied : 0;
+    sampler->stack.len = process_memory_read(tid, sp, buffer_reserve(&sampler->stack, size), size);
 }
 
 /* The other registers are not to be had without ptrace, which would disturb the thread. */
@@ -60,7 +52,7 @@ static bool sample_thread(struct sampler *sampler, int32_t pid, int32_t tid)
 {
     uint64_t sp, pc;
     sampler->stack.len = sampler->registers.len = sampler->chain.len = 0;
-    if (!char_is_one_of(proc_state(tid), "SDTt") || !read_position(sampler, pid, tid, &sp, &pc))
+    if (!char_is_one_of(proc_state(tid), "SDTt") || !read_position(sampler, tid, &sp, &pc))
         return true;
     copy_stack(sampler, tid, sp);
     for (uint64_t mask = sampler->event->attr.sample_regs_user; mask; mask &= mask - 1) {
@@ -85,8 +77,8 @@ static bool sample_thread(struct sampler *sampler, int32_t pid, int32_t tid)
     return sampler->sink->take(sampler->sink, &record, sampler->error);
 }
 
-bool sleepers_sample(const struct target *target, const struct event *event, uint64_t time_ns,
-                     struct record_sink *sink, struct error *error)
+bool blocked_threads_sample(const struct target *target, const struct event *event,
+                            uint64_t time_ns, struct record_sink *sink, struct error *error)
 {
     struct sampler sampler = {.event = event, .time_ns = time_ns, .sink = sink, .error = error};
     task_ids pids = {0};

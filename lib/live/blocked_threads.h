@@ -11,5 +11,6 @@
  * Gives the sink a sample of `event`, stamped `time_ns`, for each thread of the target that is
  * blocked.
  */
-MUST_CHECK bool sleepers_sample(const struct target *target, const struct event *event,
-                                uint64_t time_ns, struct record_sink *sink, struct error *error);
+MUST_CHECK bool blocked_threads_sample(const struct target *target, const struct event *event,
+                                       uint64_t time_ns, struct record_sink *sink,
+                                       struct error *error);

@@ -5,11 +5,16 @@
 #include "live/target.h"
 
 /* The kernel's image, and with `modules` a mapping for each of those too. */
-MUST_CHECK bool snapshot_kernel(const struct event *event, bool modules, struct record_sink *sink,
-                                struct error *error);
-/* The threads and mappings of the target's processes, or of every process. */
-MUST_CHECK bool snapshot_tasks(const struct target *target, const struct event *event,
-                               struct record_sink *sink, struct error *error);
+MUST_CHECK bool initial_records_of_kernel(const struct event *event, bool modules,
+                                          struct record_sink *sink, struct error *error);
+/*
+ * The threads and mappings of the target's processes, or of every process. The attach began at
+ * `attached_ns`, by CLOCK_BOOTTIME; a child forked since is sampled, but may not have been
+ * announced.
+ */
+MUST_CHECK bool initial_records_of_tasks(const struct target *target, uint64_t attached_ns,
+                                         const struct event *event, struct record_sink *sink,
+                                         struct error *error);
 /* Names a command ahead of the kernel, which starts sampling a moment before it does that. */
-MUST_CHECK bool snapshot_command(int32_t pid, const char *path, const struct event *event,
-                                 struct record_sink *sink, struct error *error);
+MUST_CHECK bool initial_records_of_command(int32_t pid, const char *path, const struct event *event,
+                                           struct record_sink *sink, struct error *error);

@@ -6,29 +6,39 @@
 #include "live/blocked_threads.h"
 #include "live/initial_records.h"
 #include "live/plan.h"
-#include "live/rings.h"
+#include "live/task_watcher.h"
+#include "live/urgency.h"
+#include "process/kernel_clock.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-/*
- * It holds stack bytes, so it never spills to a file. When it is full the kernel counts the loss.
+/* It holds stack bytes, so it never spills to a file. When it is full the kernel counts the loss.
  */
 #define QUEUE_SIZE (64 * MIB)
 /* A record is stamped a moment before it shows in its ring. */
 #define IN_FLIGHT_NS (200 * NS_PER_US)
-enum {
-    DRAIN_NICENESS = -10
+/* Room for two of the largest records. */
+#define SMALLEST_RING (128 * KIB)
+
+/* A batch in the queue is the records of one drain, and then this. */
+struct batch_end {
+    uint64_t until_ns;
+    struct time_span tasks_lost;
 };
 
 struct recorder {
     struct recorder_options options;
     struct descriptors descriptors;
+    task_ids cpus;
     struct rings *rings;
-    struct buffer batch;
+    struct task_watcher *watcher; /* NULL if the records of tasks go through `rings` too */
+    uint64_t attached_ns;         /* by CLOCK_BOOTTIME */
+    struct buffer batch, task_records;
+    bool sink_was_behind;
     struct spool *queue;
     pthread_t thread;
     bool thread_is_running;
@@ -37,10 +47,15 @@ struct recorder {
     /* The feeding thread's, until it is joined. */
     struct record_sink *sink;
     struct table sources; /* from thread, CPU and event to the one id whose samples count */
-    uint64_t lost;
+    struct recorder_losses reported; /* by the kernel's records */
     bool fed_all;
     struct error error;
 };
+
+static bool is_watched(const struct recorder *recorder, const struct event *event)
+{
+    return recorder->watcher && event_is_dummy(event);
+}
 
 static bool connect_all(struct recorder *recorder, struct error *error)
 {
@@ -49,14 +64,17 @@ static bool connect_all(struct recorder *recorder, struct error *error)
         if (ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &id) < 0)
             return fail_errno(error, errno, "%s: cannot read its id", descriptor->event->name);
         event_list_add_id(recorder->options.events, descriptor->event, id);
-        if (!rings_connect(recorder->rings, descriptor->fd, descriptor->cpu, error))
+        if (!(is_watched(recorder, descriptor->event)
+                  ? task_watcher_connect(recorder->watcher, descriptor->fd, descriptor->cpu, error)
+                  : rings_connect(recorder->rings, descriptor->fd, descriptor->cpu, error)))
             return false;
     }
     return true;
 }
 
-static bool open_all(struct recorder *recorder, task_ids *cpus, struct error *error)
+static bool open_all(struct recorder *recorder, struct error *error)
 {
+    task_ids *cpus = &recorder->cpus;
     const struct recorder_options *options = &recorder->options;
     array_each (event, &options->events->events)
         (*event)->attr.enable_on_exec =
@@ -64,11 +82,16 @@ static bool open_all(struct recorder *recorder, task_ids *cpus, struct error *er
     if (!online_cpus(cpus, error) ||
         !attach_events(&recorder->descriptors, options->target, options->events, cpus, true, error))
         return false;
-    size_t size =
-        options->ring_size ? options->ring_size : plan_ring_size(options->events, cpus->count);
-    recorder->rings = rings_create(cpus, size, !options->ring_size,
-                                   &options->events->events.items[0]->attr, error);
-    return recorder->rings && connect_all(recorder, error);
+    struct rings_options rings = {cpus,
+                                  options->ring_size ? options->ring_size
+                                                     : plan_ring_size(options->events, cpus->count),
+                                  options->ring_size ? options->ring_size : SMALLEST_RING,
+                                  .prototype = &options->events->events.items[0]->attr};
+    recorder->rings = rings_create(&rings, error);
+    if (!recorder->rings)
+        return false;
+    recorder->watcher = task_watcher_create(cpus, options->events);
+    return connect_all(recorder, error);
 }
 
 struct recorder *recorder_create(const struct recorder_options *options, struct error *error)
@@ -76,13 +99,11 @@ struct recorder *recorder_create(const struct recorder_options *options, struct 
     struct recorder *recorder = memory_new(struct recorder);
     recorder->options = *options;
     recorder->queue = spool_create(QUEUE_SIZE, SPOOL_WAIT);
-    task_ids cpus = {0};
-    if (!open_all(recorder, &cpus, error)) {
-        recorder_destroy(recorder);
-        recorder = NULL;
-    }
-    array_deinit(&cpus);
-    return recorder;
+    recorder->attached_ns = clock_read_ns(CLOCK_BOOTTIME);
+    if (open_all(recorder, error))
+        return recorder;
+    recorder_destroy(recorder);
+    return NULL;
 }
 
 static void join_feeder(struct recorder *recorder)
@@ -99,46 +120,108 @@ void recorder_destroy(struct recorder *recorder)
         return;
     join_feeder(recorder);
     descriptors_deinit(&recorder->descriptors);
+    task_watcher_destroy(recorder->watcher);
     rings_destroy(recorder->rings);
+    array_deinit(&recorder->cpus);
+    buffer_deinit(&recorder->task_records);
     spool_destroy(recorder->queue);
     buffer_deinit(&recorder->batch);
     table_deinit(&recorder->sources);
     free(recorder);
 }
 
-static bool is_unwanted(struct recorder *recorder, const struct record *sample)
+static uint64_t key_of_source(int32_t tid, int32_t cpu, const struct event *event)
+{
+    return table_key_of_pair((uint32_t)tid, (uint32_t)cpu << 16 | event->index);
+}
+
+static bool is_wanted_sample(struct recorder *recorder, const struct record *sample)
 {
     if (recorder->options.exclude_idle && sample->pid == 0 &&
         record_cpu_mode(sample) == PERF_RECORD_MISC_KERNEL)
-        return true;
-    if (!recorder->descriptors.may_overlap)
         return false;
-    uint64_t key = table_key_of_pair((uint32_t)sample->tid,
-                                     (uint32_t)sample->cpu << 16 | sample->event->index);
+    if (!recorder->descriptors.may_overlap)
+        return true;
+    uint64_t key = key_of_source(sample->tid, sample->cpu, sample->event);
     uint64_t source = table_get(&recorder->sources, key).number;
     if (!source)
         table_add(&recorder->sources, key, TABLE_NUMBER(sample->id));
-    return source && source != sample->id;
+    return !source || source == sample->id;
+}
+
+static void forget_sources(struct recorder *recorder, int32_t tid)
+{
+    array_each (cpu, &recorder->cpus)
+        array_each (event, &recorder->options.events->events)
+            table_remove(&recorder->sources, key_of_source(tid, *cpu, *event));
+}
+
+/* Keeps the books, and says whether the sink is to have the record. */
+static bool examine(struct recorder *recorder, const struct record *record)
+{
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        return is_wanted_sample(recorder, record);
+    case PERF_RECORD_LOST:
+        if (is_watched(recorder, record->event))
+            recorder->reported.task_records += record->lost;
+        else
+            recorder->reported.overflowed += record->lost;
+        return !is_watched(recorder, record->event);
+    case PERF_RECORD_LOST_SAMPLES:
+        recorder->reported.not_taken += record->lost;
+        return true;
+    case PERF_RECORD_EXIT:
+        if (recorder->sources.count)
+            forget_sources(recorder, record->tid);
+        /* fall through */
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_COMM:
+    case PERF_RECORD_MMAP2:
+        /* All the tasks outside our pid namespace are number 0, and must not become one. */
+        return record->pid != 0;
+    default:
+        return true;
+    }
 }
 
 static bool feed_batch(struct recorder *recorder, struct str batch, struct error *error)
 {
+    struct record_sink *sink = recorder->sink;
+    const struct event_list *events = recorder->options.events;
+    struct batch_end end;
+    batch.len -= sizeof end;
+    memcpy(&end, batch.ptr + batch.len, sizeof end);
+
+    struct record ours = {RECORD_TASKS_LOST, .event = events->events.items[0], .pid = -1, .tid = -1,
+                          .lost_span = end.tasks_lost};
+    if (end.tasks_lost.end_ns && !sink->take(sink, &ours, error))
+        return false;
     while (batch.len) {
-        const struct perf_event_header *header = (const void *)batch.ptr;
         struct record record;
-        const char *fault =
-            record_decode(&record, str_head(batch, header->size), recorder->options.events);
+        const char *fault = record_decode(&record, record_take_bytes(&batch), events);
         if (fault)
             return fail(error, "the kernel sent a record that makes no sense: %s", fault);
-        batch = str_skip(batch, header->size);
-        if (record.type == PERF_RECORD_LOST)
-            recorder->lost += record.lost;
-        if (record.type == PERF_RECORD_SAMPLE && is_unwanted(recorder, &record))
-            continue;
-        if (!recorder->sink->take(recorder->sink, &record, error))
+        if (examine(recorder, &record) && !sink->take(sink, &record, error))
             return false;
     }
-    return true;
+    ours.type = RECORD_TICK;
+    ours.time_ns = end.until_ns;
+    return sink->take(sink, &ours, error);
+}
+
+static bool feed_initial_records(const struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = &recorder->options;
+    const struct event *first = options->events->events.items[0];
+    const struct target *target = options->target;
+    if (!initial_records_of_kernel(first, options->list_modules, recorder->sink, error))
+        return false;
+    return target->starts_at_exec
+               ? initial_records_of_command(target->processes.items[0], options->command_name,
+                                            first, recorder->sink, error)
+               : initial_records_of_tasks(target, recorder->attached_ns, first, recorder->sink,
+                                          error);
 }
 
 static bool feed_all(struct recorder *recorder, struct error *error)
@@ -146,23 +229,20 @@ static bool feed_all(struct recorder *recorder, struct error *error)
     const struct recorder_options *options = &recorder->options;
     const struct event *first = options->events->events.items[0];
     struct record_sink *sink = recorder->sink;
-    if (!snapshot_kernel(first, options->list_modules, sink, error) ||
-        !(options->target->starts_at_exec
-              ? snapshot_command(options->target->processes.items[0], options->command_name, first,
-                                 sink, error)
-              : snapshot_tasks(options->target, first, sink, error)))
+    if (!feed_initial_records(recorder, error))
         return false;
     SCOPED_BUFFER(batch);
-    bool seek_sleepers = first->starts_wait;
+    bool seek_blocked = first->starts_wait;
     do {
         if (!sink->idle(sink, error) || !spool_take(recorder->queue, &batch, error))
             return false;
-        if (seek_sleepers && recorder->enabled_at_ns) {
-            seek_sleepers = false;
-            if (!sleepers_sample(options->target, first, recorder->enabled_at_ns, sink, error))
+        if (seek_blocked && recorder->enabled_at_ns) {
+            seek_blocked = false;
+            if (!blocked_threads_sample(options->target, first, recorder->enabled_at_ns, sink,
+                                        error))
                 return false;
         }
-        if (!feed_batch(recorder, buffer_str(&batch), error))
+        if (batch.len && !feed_batch(recorder, buffer_str(&batch), error))
             return false;
     } while (batch.len);
     return true;
@@ -187,65 +267,80 @@ bool recorder_start(struct recorder *recorder, struct record_sink *sink, struct 
     if (errnum)
         return fail_errno(error, errnum, "cannot start a thread");
     recorder->thread_is_running = true;
-    /* On Linux this is for the calling thread alone. It fails without privilege, to no harm. */
-    setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS);
+    if (recorder->watcher && !task_watcher_start(recorder->watcher, sink, error))
+        return false;
+    urgency_raise();
     return true;
 }
 
 void recorder_enable(struct recorder *recorder)
 {
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_ENABLE, false);
-    recorder->enabled_at_ns = clock_now_ns();
+    recorder->enabled_at_ns = kernel_clock_now_ns();
 }
 
 static bool drain(struct recorder *recorder, uint64_t until_ns, struct error *error)
 {
-    rings_drain(recorder->rings, recorder->options.events, until_ns, &recorder->batch);
-    /* A record that nothing reads, so that the sink is told of idle time even when none come. */
-    struct perf_event_header tick = {.type = PERF_RECORD_UNTHROTTLE, .size = sizeof tick};
-    if (!recorder->batch.len)
-        buffer_add(&recorder->batch, &tick, sizeof tick);
+    struct batch_end end = {MIN(until_ns, kernel_clock_now_ns())};
+    if (recorder->watcher)
+        end.tasks_lost = task_watcher_take(recorder->watcher, until_ns, &recorder->task_records);
+    rings_drain(recorder->rings, recorder->options.events, until_ns,
+                buffer_str(&recorder->task_records), &recorder->batch);
+    if (!recorder->watcher)
+        end.tasks_lost = rings_take_full_span(recorder->rings);
+    buffer_add(&recorder->batch, &end, sizeof end);
+    recorder->sink_was_behind |= spool_usage(recorder->queue).memory_bytes >= QUEUE_SIZE;
     return spool_put(recorder->queue, &recorder->batch, error);
 }
 
 bool recorder_pump(struct recorder *recorder, int wake_fd, uint64_t timeout_ns, struct error *error)
 {
     rings_wait(recorder->rings, wake_fd, timeout_ns);
-    return drain(recorder, clock_now_ns() - IN_FLIGHT_NS, error);
+    return drain(recorder, kernel_clock_now_ns() - IN_FLIGHT_NS, error);
 }
 
-static uint64_t count_all_lost(const struct descriptors *descriptors)
+/* From Linux 6.0, an event counts all that it lost, whether or not a record has said so. */
+static uint64_t count_lost(const struct recorder *recorder, bool of_watched)
 {
     uint64_t lost = 0;
-    array_each (descriptor, &descriptors->all) {
+    array_each (descriptor, &recorder->descriptors.all) {
         struct {
             uint64_t value, lost;
         } counts;
-        if (read(descriptor->fd, &counts, sizeof counts) == sizeof counts)
+        if (is_watched(recorder, descriptor->event) == of_watched &&
+            read(descriptor->fd, &counts, sizeof counts) == sizeof counts)
             lost += counts.lost;
     }
     return lost;
 }
 
-bool recorder_stop(struct recorder *recorder, struct error *error)
+/* `last` has the event and the time. Some kernels count the periods that a late timer skipped. */
+static bool settle_losses(struct recorder *recorder, struct record last,
+                          struct recorder_losses *losses, struct error *error)
+{
+    *losses = recorder->reported;
+    losses->sink_was_behind = recorder->sink_was_behind;
+    losses->task_records = MAX(losses->task_records, count_lost(recorder, true));
+    uint64_t all = count_lost(recorder, false);
+    last.lost = all > losses->overflowed ? all - losses->overflowed : 0;
+    last.type = rings_may_hide_loss(recorder->rings) ? PERF_RECORD_LOST : PERF_RECORD_LOST_SAMPLES;
+    *(last.type == PERF_RECORD_LOST ? &losses->overflowed : &losses->not_taken) += last.lost;
+    losses->rings_could_be_larger = losses->overflowed && rings_could_be_larger(recorder->rings);
+    return !last.lost || recorder->sink->take(recorder->sink, &last, error);
+}
+
+bool recorder_stop(struct recorder *recorder, struct recorder_losses *losses, struct error *error)
 {
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_DISABLE, false);
-    struct record last = {.type = PERF_RECORD_LOST,
+    struct record last = {.type = RECORD_STOPPED,
                           .event = recorder->options.events->events.items[0],
                           .cpu = -1,
-                          .time_ns = clock_now_ns()};
+                          .time_ns = kernel_clock_now_ns()};
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_DISABLE, true);
     bool drained = drain(recorder, UINT64_MAX, error);
     join_feeder(recorder);
     if (drained && !recorder->fed_all)
         *error = recorder->error;
-    if (!drained || !recorder->fed_all)
-        return false;
-
-    uint64_t lost = count_all_lost(&recorder->descriptors);
-    last.lost = lost - recorder->lost;
-    if (lost > recorder->lost && !recorder->sink->take(recorder->sink, &last, error))
-        return false;
-    last.type = RECORD_STOPPED;
-    return recorder->sink->take(recorder->sink, &last, error);
+    return drained && recorder->fed_all && settle_losses(recorder, last, losses, error) &&
+           recorder->sink->take(recorder->sink, &last, error);
 }

@@ -2,7 +2,8 @@
  * A live source of records.
  *
  * The caller's thread only moves records out of the kernel's rings into a bounded queue, so that
- * opening a file to unwind through it costs no samples. A thread of the recorder's feeds the sink.
+ * opening a file to unwind through it costs no samples. A thread of the recorder's feeds the sink,
+ * and another gives it previews of the mappings.
  */
 #pragma once
 
@@ -19,6 +20,15 @@ struct recorder_options {
     const char *command_name; /* for a target that starts at exec */
 };
 
+/* What the kernel could not deliver, by cause. */
+struct recorder_losses {
+    uint64_t overflowed;   /* samples that found their ring full */
+    uint64_t not_taken;    /* samples that were due while the CPU could not take them */
+    uint64_t task_records; /* forks, execs and mappings that found their ring full */
+    bool sink_was_behind;  /* the rings had to wait for it, so larger ones would not have helped */
+    bool rings_could_be_larger; /* set only if some overflowed */
+};
+
 /* Opens the events. All that `options` points to must outlive the recorder. */
 struct recorder *recorder_create(const struct recorder_options *options, struct error *error);
 void recorder_destroy(struct recorder *recorder);
@@ -32,4 +42,5 @@ void recorder_enable(struct recorder *recorder);
 MUST_CHECK bool recorder_pump(struct recorder *recorder, int wake_fd, uint64_t timeout_ns,
                               struct error *error);
 /* Stops sampling, and waits until the sink has had every record. */
-MUST_CHECK bool recorder_stop(struct recorder *recorder, struct error *error);
+MUST_CHECK bool recorder_stop(struct recorder *recorder, struct recorder_losses *losses,
+                              struct error *error);

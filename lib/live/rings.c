@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 #include "pmu/access.h"
+#include "process/kernel_clock.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -11,8 +13,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Room for two of the largest records. */
-#define SMALLEST_RING (128 * KIB)
+/* An MMAP2 with the longest path, after the LOST that may come with it. */
+#define LARGEST_TASK_RECORD (PATH_MAX + 256)
+#define LARGEST_RECORD (64 * KIB)
 /* A large ring is for riding out delays, not for making larger batches. */
 #define LARGEST_WATERMARK (2 * MIB)
 
@@ -22,18 +25,22 @@ struct ring {
     int fd;
     struct perf_event_mmap_page *page;
     uint64_t new_tail;
+    uint64_t crowded_head; /* where it stood when it last had no room for a sample, or 0 */
+    uint64_t
+        full_from_ns; /* if it is found to be full after this drain, from when at the earliest */
 };
 
 struct waiting {
     uint64_t time_ns;
     uint64_t position;
-    const struct ring *ring;
+    const struct ring *ring; /* NULL if it is among the others */
 };
 
 struct rings {
     ARRAY(struct ring) all;
-    ARRAY(struct pollfd) polls; /* the last is the caller's */
     size_t size;
+    struct event owner;
+    struct time_span full;
     ARRAY(struct waiting) waiting;
     struct buffer unwrapped;
 };
@@ -44,15 +51,16 @@ static void unmap_all(struct rings *rings)
         munmap(ring->page, (size_t)getpagesize() + rings->size);
         close(ring->fd);
     }
-    rings->all.count = rings->polls.count = 0;
+    rings->all.count = 0;
 }
 
 /* Returns 0 or the errno. */
-static int map_all(struct rings *rings, const task_ids *cpus, struct event *owner,
-                   struct error *error)
+static int map_all(struct rings *rings, const struct rings_options *options, struct error *error)
 {
-    owner->attr.wakeup_watermark = (uint32_t)MIN(rings->size / 4, LARGEST_WATERMARK);
-    array_each (cpu, cpus) {
+    struct event *owner = &rings->owner;
+    owner->attr.wakeup_watermark =
+        options->wakes_at_once ? 1 : (uint32_t)MIN(rings->size / 4, LARGEST_WATERMARK);
+    array_each (cpu, options->cpus) {
         int fd = perf_open(&owner->attr, 0, *cpu, -1, 0);
         if (fd < 0) {
             access_explain(error, errno, owner, 0);
@@ -66,9 +74,7 @@ static int map_all(struct rings *rings, const task_ids *cpus, struct event *owne
             return error->errnum;
         }
         array_push(&rings->all, (struct ring){*cpu, fd, page});
-        array_push(&rings->polls, (struct pollfd){fd, POLLIN});
     }
-    array_push(&rings->polls, (struct pollfd){-1, POLLIN});
     return 0;
 }
 
@@ -78,39 +84,54 @@ static void explain_lock_limit(size_t size, size_t count, struct error *error)
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
     (void)!file_read_number("/proc/sys/kernel/perf_event_mlock_kb", &allowance);
-    error_set(error, 0,
-              "cannot lock %zu ring buffers of %zu KiB: kernel.perf_event_mlock_kb is %lld, shared "
-              "with this "
-              "user's other profilers, and ulimit -l is %ju; use a smaller -m, or: sudo sysctl "
-              "kernel.perf_event_mlock_kb=%lld",
-              count, size / KIB, allowance, (uintmax_t)(limit.rlim_cur / KIB),
-              allowance + (long long)(size / KIB));
+    error_set(
+        error, 0,
+        "cannot lock %zu ring buffers of %zu KiB: kernel.perf_event_mlock_kb is %lld, shared "
+        "with this user's other profilers, and ulimit -l is %ju; use a smaller -m, or: sudo sysctl "
+        "kernel.perf_event_mlock_kb=%lld",
+        count, size / KIB, allowance, (uintmax_t)(limit.rlim_cur / KIB),
+        allowance + (long long)(size / KIB));
 }
 
-struct rings *rings_create(const task_ids *cpus, size_t size, bool may_shrink,
-                           const struct perf_event_attr *prototype, struct error *error)
+struct rings *rings_create(const struct rings_options *options, struct error *error)
 {
-    struct event owner = {.attr = {.type = PERF_TYPE_SOFTWARE,
-                                   .config = PERF_COUNT_SW_DUMMY,
-                                   .disabled = true,
-                                   .exclude_kernel = true,
-                                   .exclude_hv = true,
-                                   .watermark = true,
-                                   .use_clockid = prototype->use_clockid,
-                                   .clockid = prototype->clockid}};
     struct rings *rings = memory_new(struct rings);
-    for (rings->size = size;; rings->size /= 2) {
-        int errnum = map_all(rings, cpus, &owner, error);
+    rings->owner.attr = (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                                 .config = PERF_COUNT_SW_DUMMY,
+                                                 .disabled = true,
+                                                 .exclude_kernel = true,
+                                                 .exclude_hv = true,
+                                                 .watermark = true,
+                                                 .use_clockid = options->prototype->use_clockid,
+                                                 .clockid = options->prototype->clockid};
+    for (rings->size = options->size;; rings->size /= 2) {
+        int errnum = map_all(rings, options, error);
         if (!errnum)
             return rings;
         unmap_all(rings);
-        if ((errnum != EPERM && errnum != ENOMEM) || !may_shrink || rings->size <= SMALLEST_RING) {
+        if ((errnum != EPERM && errnum != ENOMEM) || rings->size <= options->smallest_size) {
             if (errnum == EPERM)
-                explain_lock_limit(rings->size, cpus->count, error);
+                explain_lock_limit(rings->size, options->cpus->count, error);
             rings_destroy(rings);
             return NULL;
         }
     }
+}
+
+/* If as much again can be locked beside them. */
+bool rings_could_be_larger(const struct rings *rings)
+{
+    struct error error;
+    task_ids cpus = {0};
+    array_each (ring, &rings->all)
+        array_push(&cpus, ring->cpu);
+    struct rings *more = rings_create(
+        &(struct rings_options){&cpus, rings->size, rings->size, .prototype = &rings->owner.attr},
+        &error);
+    bool could = more;
+    rings_destroy(more);
+    array_deinit(&cpus);
+    return could;
 }
 
 void rings_destroy(struct rings *rings)
@@ -119,7 +140,6 @@ void rings_destroy(struct rings *rings)
         return;
     unmap_all(rings);
     array_deinit(&rings->all);
-    array_deinit(&rings->polls);
     array_deinit(&rings->waiting);
     buffer_deinit(&rings->unwrapped);
     free(rings);
@@ -134,10 +154,15 @@ bool rings_connect(struct rings *rings, int fd, int cpu, struct error *error)
     return true;
 }
 
-void rings_wait(struct rings *rings, int wake_fd, uint64_t timeout_ns)
+void rings_wait(const struct rings *rings, int wake_fd, uint64_t timeout_ns)
 {
-    array_last(&rings->polls).fd = wake_fd;
-    poll(rings->polls.items, rings->polls.count, (int)howmany(timeout_ns, NS_PER_MS));
+    ARRAY(struct pollfd) polls = {0};
+    array_reserve(&polls, rings->all.count + 1);
+    array_push(&polls, (struct pollfd){wake_fd, POLLIN});
+    array_each (ring, &rings->all)
+        array_push(&polls, (struct pollfd){ring->fd, POLLIN});
+    poll(polls.items, polls.count, (int)howmany(timeout_ns, NS_PER_MS));
+    array_deinit(&polls);
 }
 
 /* Valid until the next call. Records are aligned, so a header never wraps. */
@@ -154,14 +179,27 @@ static struct str record_at(struct rings *rings, const struct ring *ring, uint64
     return buffer_str(&rings->unwrapped);
 }
 
+static uint64_t head_of(const struct ring *ring)
+{
+    return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+static bool lacks_room(const struct rings *rings, uint64_t used, size_t record_size)
+{
+    return used + record_size > rings->size;
+}
+
 static void gather(struct rings *rings, struct ring *ring, const struct event_list *events,
                    uint64_t until_ns)
 {
-    uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-    for (ring->new_tail = ring->page->data_tail; ring->new_tail < head;) {
+    uint64_t tail = ring->page->data_tail;
+    uint64_t head = head_of(ring);
+    for (ring->new_tail = tail; ring->new_tail < head;) {
         struct str bytes = record_at(rings, ring, ring->new_tail);
         struct record record;
         record_decode(&record, bytes, events);
+        if (!lacks_room(rings, ring->new_tail - tail, LARGEST_TASK_RECORD))
+            ring->full_from_ns = record.time_ns;
         if (record.time_ns > until_ns)
             break;
         array_push(&rings->waiting, (struct waiting){record.time_ns, ring->new_tail, ring});
@@ -169,33 +207,78 @@ static void gather(struct rings *rings, struct ring *ring, const struct event_li
     }
 }
 
+/* Only once the kernel has the room back can it be told how full the ring has been. */
+static void give_room_back(struct rings *rings, struct ring *ring)
+{
+    uint64_t old_tail = ring->page->data_tail;
+    __atomic_store_n(&ring->page->data_tail, ring->new_tail, __ATOMIC_SEQ_CST);
+    uint64_t head = head_of(ring);
+    if (lacks_room(rings, head - old_tail, LARGEST_RECORD))
+        ring->crowded_head = head;
+    if (!lacks_room(rings, head - old_tail, LARGEST_TASK_RECORD))
+        return;
+    if (!rings->full.end_ns || ring->full_from_ns < rings->full.start_ns)
+        rings->full.start_ns = ring->full_from_ns;
+    rings->full.end_ns = kernel_clock_now_ns();
+}
+
+/* Of two at the same time, a mapping comes before the sample that needs it. */
 static int by_time(const void *left, const void *right)
 {
     const struct waiting *a = left;
     const struct waiting *b = right;
-    return a->time_ns != b->time_ns ? THREE_WAY(a->time_ns, b->time_ns)
-                                    : THREE_WAY(a->position, b->position);
+    if (a->time_ns != b->time_ns)
+        return THREE_WAY(a->time_ns, b->time_ns);
+    return !a->ring != !b->ring ? THREE_WAY(!b->ring, !a->ring)
+                                : THREE_WAY(a->position, b->position);
 }
 
-void rings_drain(struct rings *rings, const struct event_list *events, uint64_t until_ns,
-                 struct buffer *out)
+static void sort_waiting(struct rings *rings)
 {
-    rings->waiting.count = 0;
-    array_each (ring, &rings->all)
-        gather(rings, ring, events, until_ns);
     /* One busy thread fills one ring, which is in order already. */
     for (size_t i = 1; i < rings->waiting.count; i++) {
         if (by_time(&rings->waiting.items[i - 1], &rings->waiting.items[i]) > 0) {
             array_sort(&rings->waiting, by_time);
-            break;
+            return;
         }
     }
+}
+
+void rings_drain(struct rings *rings, const struct event_list *events, uint64_t until_ns,
+                 struct str others, struct buffer *out)
+{
+    struct record record;
+    rings->waiting.count = 0;
+    for (struct str rest = others; rest.len;) {
+        uint64_t position = others.len - rest.len;
+        record_decode(&record, record_take_bytes(&rest), events);
+        array_push(&rings->waiting, (struct waiting){record.time_ns, position});
+    }
+    array_each (ring, &rings->all)
+        gather(rings, ring, events, until_ns);
+    sort_waiting(rings);
     array_each (waiting, &rings->waiting) {
-        struct str bytes = record_at(rings, waiting->ring, waiting->position);
-        struct record record;
+        struct str rest = str_skip(others, waiting->position);
+        struct str bytes = waiting->ring ? record_at(rings, waiting->ring, waiting->position)
+                                         : record_take_bytes(&rest);
         record_decode(&record, bytes, events);
         record_add_compact(out, &record, bytes);
     }
     array_each (ring, &rings->all)
-        __atomic_store_n(&ring->page->data_tail, ring->new_tail, __ATOMIC_RELEASE);
+        give_room_back(rings, ring);
+}
+
+struct time_span rings_take_full_span(struct rings *rings)
+{
+    struct time_span full = rings->full;
+    rings->full = (struct time_span){0};
+    return full;
+}
+
+bool rings_may_hide_loss(const struct rings *rings)
+{
+    array_each (ring, &rings->all)
+        if (ring->crowded_head && ring->crowded_head == head_of(ring))
+            return true;
+    return false;
 }

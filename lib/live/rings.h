@@ -4,19 +4,37 @@
 #include "event/record.h"
 #include "live/target.h"
 
-/*
- * Each ring has `size` bytes, a power of two. With `may_shrink` they are halved until the locked
- * memory limit allows them. `prototype` says which clock the events will use.
- */
-struct rings *rings_create(const task_ids *cpus, size_t size, bool may_shrink,
-                           const struct perf_event_attr *prototype, struct error *error);
+struct rings_options {
+    const task_ids *cpus;
+    size_t size; /* of each; a power of two */
+    size_t
+        smallest_size; /* they are halved down to this, until the locked memory limit allows them */
+    bool wakes_at_once; /* for every record, and not only when a ring is filling up */
+    const struct perf_event_attr *prototype; /* says which clock the events will use */
+};
+
+struct rings *rings_create(const struct rings_options *options, struct error *error);
 void rings_destroy(struct rings *rings);
 
 /* Sends an event's records to the ring of its CPU. */
 MUST_CHECK bool rings_connect(struct rings *rings, int fd, int cpu, struct error *error);
 
-/* Sleeps until a ring is filling up, `wake_fd` is readable, or the time has passed. */
-void rings_wait(struct rings *rings, int wake_fd, uint64_t timeout_ns);
-/* Moves the records stamped up to `until_ns` to `out`, compacted and in time order. */
+/* Sleeps until a ring wakes us, `wake_fd` is readable, or the time has passed. Any thread may. */
+void rings_wait(const struct rings *rings, int wake_fd, uint64_t timeout_ns);
+/*
+ * Moves the records stamped up to `until_ns` to `out`, compacted and in time order. The records in
+ * `others` are merged with them.
+ */
 void rings_drain(struct rings *rings, const struct event_list *events, uint64_t until_ns,
-                 struct buffer *out);
+                 struct str others, struct buffer *out);
+
+/*
+ * Since the last call: the time in which some ring had no room for a record of a task or mapping.
+ * Its end is 0 if there was none. The kernel's own word of a loss comes only with the next record,
+ * which may be never, and does not say what was lost.
+ */
+struct time_span rings_take_full_span(struct rings *rings);
+/* Whether a ring may have overflowed with no record since to report it. */
+bool rings_may_hide_loss(const struct rings *rings);
+/* Whether this user could lock rings of twice the size in place of these. */
+bool rings_could_be_larger(const struct rings *rings);

@@ -1,7 +1,7 @@
 #include "live/target.h"
 
 #include "base/file.h"
-#include "process/proc.h"
+#include "base/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,6 +44,10 @@ static bool check_cpus(const ranges *wanted, struct error *error)
 
 bool target_check(const struct target *target, struct error *error)
 {
+    if (procfs_tasks() < 0)
+        return fail(error,
+                    "/proc is missing, or is that of another pid namespace, so it says nothing "
+                    "of these processes; mount this namespace's own, as unshare --mount-proc does");
     array_each (pid, &target->processes)
         if (!proc_is_running(*pid, true))
             return fail(error, "there is no running process %d", *pid);

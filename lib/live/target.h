@@ -20,7 +20,7 @@ static inline bool target_is_tasks(const struct target *target)
     return target->processes.count || target->threads.count;
 }
 
-/* Fails if a task or CPU does not exist. */
+/* Fails if a task or CPU does not exist, or /proc cannot say. */
 MUST_CHECK bool target_check(const struct target *target, struct error *error);
 /* `name` is a folder, or a path below the root of the cgroups. */
 MUST_CHECK bool target_set_cgroup(struct target *target, const char *name, struct error *error);

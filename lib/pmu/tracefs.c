@@ -3,18 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/mount.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-static int mount_privately(void)
-{
-    SCOPED_FD context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-        return -1;
-    return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
-}
 
 int tracefs_open(struct error *error)
 {
@@ -27,7 +17,7 @@ int tracefs_open(struct error *error)
             return fd;
         file_close(&fd);
     }
-    int fd = mount_privately();
+    int fd = file_mount_privately("tracefs");
     if (fd < 0 && errno == ENODEV)
         error_set(error, 0, "this kernel has no tracing; it needs CONFIG_FTRACE");
     else if (fd < 0)

@@ -55,8 +55,7 @@ static bool find_program(struct str name, struct buffer *path)
 static bool find_mapped(int32_t pid, struct str name, struct buffer *path)
 {
     SCOPED_BUFFER(maps);
-    struct str lines =
-        file_read(AT_FDCWD, &maps, "/proc/%d/maps", pid) ? buffer_str(&maps) : STR("");
+    struct str lines = proc_read(pid, "maps", &maps) ? buffer_str(&maps) : STR("");
     while (lines.len) {
         struct str line = str_take_until(&lines, '\n');
         const char *file = str_find_char(line, '/');

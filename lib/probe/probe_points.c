@@ -275,7 +275,7 @@ static bool report(const struct finder *finder, const char *path, bool is_stripp
 }
 
 bool probe_points_find(const struct elf_file *file, const char *path, struct str globs,
-                       const struct notices *notices, probe_points *points, struct error *error)
+                       const struct search *search, probe_points *points, struct error *error)
 {
     char resolved[PATH_MAX];
     path = realpath(path, resolved) ? resolved : path;
@@ -286,17 +286,16 @@ bool probe_points_find(const struct elf_file *file, const char *path, struct str
         array_push(&finder.globs, (struct glob){str_dup(str_take_until(&globs, ','))});
     while (globs.len);
 
-    struct object *object = object_create(0, OBJECT_FILE, str_from(path));
+    struct object *object = object_create(OBJECT_FILE, str_from(path));
     struct elf_file *debug = NULL;
     bool has_symbols = symtab_add_elf(&finder.symbols, file, SHT_SYMTAB);
     if (!has_symbols) {
-        debug =
-            debug_file_find(object, file, &(struct search){.live = true, .notices = notices}, true);
+        debug = debug_file_find(&(struct debug_source){object, file, search, true});
         has_symbols = symtab_add_elf(&finder.symbols, debug, SHT_SYMTAB);
     }
     symtab_add_elf(&finder.symbols, file, SHT_DYNSYM);
     find_all(&finder);
-    bool ok = report(&finder, path, !has_symbols, notices, error);
+    bool ok = report(&finder, path, !has_symbols, search->notices, error);
 
     array_each (glob, &finder.globs)
         free(glob->pattern);
@@ -305,6 +304,6 @@ bool probe_points_find(const struct elf_file *file, const char *path, struct str
     dwarf_cfi_end(finder.cfi);
     symtab_deinit(&finder.symbols);
     elf_file_close(debug);
-    object_destroy(object);
+    object_release(object);
     return ok;
 }

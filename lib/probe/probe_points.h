@@ -1,8 +1,7 @@
 /* Where to put probes in one object, for the functions that match some globs. */
 #pragma once
 
-#include "base/error.h"
-#include "symbol/elf_file.h"
+#include "symbol/search.h"
 
 enum probe_kind {
     PROBE_ENTRY,
@@ -26,5 +25,5 @@ typedef ARRAY(struct probe_point) probe_points;
 
 /* `globs` are separated by commas, and each must match. `path` is that of `file`. */
 MUST_CHECK bool probe_points_find(const struct elf_file *file, const char *path, struct str globs,
-                                  const struct notices *notices, probe_points *points,
+                                  const struct search *search, probe_points *points,
                                   struct error *error);

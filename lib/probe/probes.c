@@ -27,7 +27,7 @@ enum {
 };
 
 struct probes {
-    const struct notices *notices;
+    const struct search *search;
     int tracefs, definitions;
     struct interner places; /* the file and offset of each probe, so that none is set twice */
     /* Fixed in place, for a signal handler to read: a line that removes each event. */
@@ -63,10 +63,10 @@ static void remove_stale(const struct probes *probes)
     }
 }
 
-struct probes *probes_create(const struct notices *notices, struct error *error)
+struct probes *probes_create(const struct search *search, struct error *error)
 {
     struct probes *probes = memory_new(struct probes);
-    probes->notices = notices;
+    probes->search = search;
     probes->tracefs = tracefs_open(error);
     /* Without O_APPEND, opening it may remove everyone's probes. */
     probes->definitions =
@@ -230,18 +230,18 @@ bool probes_add(struct probes *probes, struct str spec, const struct target *tar
     SCOPED_BUFFER(path);
     if (!object_path_find(spec, target, command, &path, error))
         return false;
-    int fd = file_open_regular(buffer_cstr(&path));
+    SCOPED_FD fd = file_open_regular(buffer_cstr(&path));
     if (fd < 0)
         return fail_errno(error, errno, "%s: cannot open", path.bytes);
-    struct elf_file *file = elf_file_open(fd);
+    struct elf_file *file = elf_file_map(fd);
     if (!file)
         return fail(
             error,
             "%s is not an ELF file; if it is a script, name the program that it runs: GLOB@OBJECT",
             path.bytes);
     probe_points points = {0};
-    bool ok = probe_points_find(file, path.bytes, globs, probes->notices, &points, error) &&
-              define_all(probes, file->fd, &points, events, error);
+    bool ok = probe_points_find(file, path.bytes, globs, probes->search, &points, error) &&
+              define_all(probes, fd, &points, events, error);
     array_deinit(&points);
     elf_file_close(file);
     return ok;

@@ -8,9 +8,10 @@
 
 #include "event/event.h"
 #include "live/target.h"
+#include "symbol/search.h"
 
 /* Also removes the probes of earlier runs that were killed. */
-struct probes *probes_create(const struct notices *notices, struct error *error);
+struct probes *probes_create(const struct search *search, struct error *error);
 /* Removes the probes, whose events must have been closed. */
 void probes_destroy(struct probes *probes);
 /*

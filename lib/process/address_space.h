@@ -1,4 +1,9 @@
-/* The code that is mapped in one address space. Zeroed is empty. */
+/*
+ * The code that is mapped in one address space. Zeroed is empty.
+ *
+ * It is a search tree whose nodes are shared between copies, so a fork costs nothing and a change
+ * costs the logarithm of the number of mappings. All copies belong to one thread.
+ */
 #pragma once
 
 #include "symbol/object.h"
@@ -9,25 +14,32 @@ struct mapping {
     struct object *object; /* NULL for anonymous memory */
 };
 
-struct space {
-    ARRAY(struct mapping) mappings; /* in order, and not overlapping */
-    size_t last_hit;
+struct address_space {
+    struct mapping_node *top;
+    size_t count;
+    const struct mapping *last_hit;
 };
 
-/* The kernel reports no unmapping, so a new mapping displaces whatever it overlaps. */
-void space_map(struct space *space, struct mapping mapping);
-void space_copy(struct space *space, const struct space *from);
-void space_deinit(struct space *space);
+/* The mapping displaces whatever it overlaps. The space holds a reference to its object. */
+void address_space_map(struct address_space *space, struct mapping mapping);
+void address_space_unmap(struct address_space *space, uint64_t start, uint64_t end);
+/* Replaces what `space` held. */
+void address_space_share(struct address_space *space, const struct address_space *from);
+/* Leaves the space empty and usable. */
+void address_space_deinit(struct address_space *space);
 
-static inline const struct mapping *space_find(struct space *space, uint64_t address)
+/* The first mapping that ends after the address, or NULL. Valid until the space changes. */
+const struct mapping *address_space_from(const struct address_space *space, uint64_t address);
+
+/* The mapping that covers the address, or NULL. Valid until the space changes. */
+static inline const struct mapping *address_space_find(struct address_space *space,
+                                                       uint64_t address)
 {
-    const struct mapping *mappings = space->mappings.items;
-    size_t at = space->last_hit;
-    if (at < space->mappings.count && address >= mappings[at].start && address < mappings[at].end)
-        return &mappings[at];
-    at = array_upper_bound(&space->mappings, address);
-    if (at == 0 || address >= mappings[at - 1].end)
+    const struct mapping *mapping = space->last_hit;
+    if (mapping && address - mapping->start < mapping->end - mapping->start)
+        return mapping;
+    mapping = address_space_from(space, address);
+    if (!mapping || mapping->start > address)
         return NULL;
-    space->last_hit = at - 1;
-    return &mappings[at - 1];
+    return space->last_hit = mapping;
 }

@@ -1,145 +1,130 @@
 #include "process/jit_files.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "process/kernel_clock.h"
+#include "process/proc.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    START_TIME_AFTER_COMM = 20
-};
-
-/* The last word of a line of /proc/PID/status: the innermost pid, or the file-system uid. */
-static bool last_number(struct str status, struct str key, uint64_t *value)
+/* By the wall clock, less a second for coarse file times. */
+static uint64_t find_start(int32_t pid, uint64_t born_ns)
 {
-    const char *found = str_find(status, key);
-    if (!found)
-        return false;
-    struct str rest = str_between(found + key.len, str_end(status));
-    struct str line = str_take_until(&rest, '\n');
-    return str_to_decimal(str_drop_word(&line), value);
-}
-
-/* `process` is a pid, or "self". */
-static uint64_t start_of(const char *process)
-{
-    SCOPED_BUFFER(text);
-    const char *comm_end = NULL;
-    if (file_read(AT_FDCWD, &text, "/proc/%s/stat", process))
-        comm_end = str_find_last(buffer_str(&text), ')');
-    if (!comm_end)
-        return 0;
-    struct str rest = str_between(comm_end + 1, str_end(buffer_str(&text)));
-    struct str word = rest;
-    for (int i = 0; i < START_TIME_AFTER_COMM; i++)
-        word = str_take_word(&rest);
-
-    uint64_t ticks;
-    struct timespec wall, since_boot;
-    clock_gettime(CLOCK_REALTIME, &wall);
-    clock_gettime(CLOCK_BOOTTIME, &since_boot);
-    if (!str_to_decimal(word, &ticks))
-        return 0;
-    /* Less a second, for coarse file times. */
-    return clock_ns_of(wall) - clock_ns_of(since_boot) +
-           ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK)) - NS_PER_S;
-}
-
-static bool mentions(int32_t pid, const char *file, struct str words)
-{
-    SCOPED_BUFFER(text);
-    return file_read(AT_FDCWD, &text, "/proc/%d/%s", pid, file) &&
-           str_find(buffer_str(&text), words);
-}
-
-static void ask_process(struct jit_files *files, int32_t pid)
-{
-    SCOPED_BUFFER(text);
-    uint64_t number;
-    if (file_read(AT_FDCWD, &text, "/proc/%d/status", pid)) {
-        if (last_number(buffer_str(&text), STR("\nNSpid:"), &number))
-            files->inner_pid = (int32_t)number;
-        if (last_number(buffer_str(&text), STR("\nUid:"), &number))
-            files->owner = (uid_t)number;
+    uint64_t age_ns = kernel_clock_now_ns() - born_ns;
+    if (!born_ns) {
+        uint64_t since_boot_ns = proc_start_ns(pid);
+        age_ns = clock_read_ns(CLOCK_BOOTTIME) -
+                 (since_boot_ns ? since_boot_ns : proc_start_ns(getpid()));
     }
-    char path[sizeof "/proc/-2147483648/root/tmp"];
-    snprintf(path, sizeof path, "%d", pid);
-    files->started_ns = start_of(path);
-    if (!files->started_ns)
-        files->started_ns = start_of("self");
-    snprintf(path, sizeof path, "/proc/%d/root/tmp", pid);
-    files->tmp_fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    files->writes_at_exit = mentions(pid, "cmdline", STR("+DumpPerfMapAtExit")) ||
-                            mentions(pid, "environ", STR("+DumpPerfMapAtExit"));
+    return clock_read_ns(CLOCK_REALTIME) - age_ns - NS_PER_S;
 }
 
-struct jit_files *jit_files_create(const struct search *search, int32_t pid)
+static void ask_process(struct jit_files *files, struct roots *roots, uint64_t born_ns)
+{
+    struct root *root;
+    proc_read_inner_ids(files->pid, &files->inner_pid, &files->owner);
+    files->started_ns = find_start(files->pid, born_ns);
+    roots_find_of_process(roots, files->pid, &root);
+    files->tmp = roots_share(roots, root_find(root, "/tmp"));
+    root_release(root);
+}
+
+static void destroy(struct object_part *part)
+{
+    struct jit_files *files = (struct jit_files *)part;
+    file_close(&(int){files->dump_fd});
+    root_release(files->tmp);
+    free(files);
+}
+
+struct jit_files *jit_files_create(const struct search *search, struct roots *roots, int32_t pid,
+                                   uint64_t born_ns)
 {
     struct jit_files *files = memory_new(struct jit_files);
-    files->tmp_fd = -1;
+    files->part.destroy = destroy;
     files->dump_fd = -1;
-    files->inner_pid = pid;
+    files->pid = files->inner_pid = pid;
     files->owner = search->live ? geteuid() : search->recorded_by;
-    if (search->live)
-        ask_process(files, pid);
-    /* On another host that pid was another process, unless the user vouches for the files. */
-    if (files->tmp_fd < 0 && (search->symfs || search_is_this_host(search))) {
+    if (search->live) {
+        ask_process(files, roots, born_ns);
+    } else if (search->symfs || search_is_this_host(search)) {
+        /* On another host that pid was another process, unless the user vouches for the files. */
         SCOPED_BUFFER(path);
         buffer_printf(&path, "%s/tmp", search->symfs ? search->symfs : "");
-        files->tmp_fd = open(buffer_cstr(&path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+        files->tmp = roots_share(roots, root_find(NULL, buffer_cstr(&path)));
     }
     return files;
 }
 
-void jit_files_destroy(struct jit_files *files)
+static enum jit_refusal why_refused(const struct jit_files *files, int fd)
 {
-    if (!files)
-        return;
-    int dump_fd = files->dump_fd;
-    file_close(&dump_fd);
-    file_close(&files->tmp_fd);
-    free(files);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return errno == EINVAL   ? JIT_NOT_REGULAR
+               : errno == EACCES ? JIT_UNREADABLE
+                                 : JIT_NOT_REFUSED;
+    if (status.st_uid != files->owner && status.st_uid != geteuid() && status.st_uid != 0)
+        return JIT_OTHER_USERS;
+    return clock_ns_of(status.st_mtim) < files->started_ns ? JIT_OLDER_THAN_PROCESS
+                                                           : JIT_NOT_REFUSED;
 }
 
-void jit_files_set_dump(struct jit_files *files, const struct search *search, int32_t pid,
-                        struct str path)
+static int open_if_trusted(const struct jit_files *files, int folder, const char *name,
+                           enum jit_refusal *refusal)
 {
-    if (files->dump_fd >= 0)
-        return;
-    int fd = search->live ? search_open("/proc/%d/root%.*s", pid, STR_ARG(path)) : -1;
-    if (fd < 0)
-        fd = search_open("%s%.*s", search->symfs ? search->symfs : "", STR_ARG(path));
-    files->dump_fd = fd;
+    int fd = file_open_regular_at(folder, name, O_NOFOLLOW);
+    *refusal = why_refused(files, fd);
+    if (*refusal)
+        file_close(&fd);
+    return fd;
 }
 
-static const char *why_refused(const struct jit_files *files, const struct stat *status)
-{
-    if (!S_ISREG(status->st_mode))
-        return "it is not a regular file";
-    if (status->st_uid != files->owner && status->st_uid != geteuid() && status->st_uid != 0)
-        return "it belongs to another user";
-    if (clock_ns_of(status->st_mtim) < files->started_ns)
-        return "it is older than the process";
-    return NULL;
-}
-
-int jit_files_open_map(const struct jit_files *files, const char **refusal)
+int jit_files_open_map(const struct jit_files *files, enum jit_refusal *refusal)
 {
     char name[sizeof "perf--2147483648.map"];
     snprintf(name, sizeof name, "perf-%d.map", files->inner_pid);
-    struct stat status;
-    *refusal = NULL;
-    if (files->tmp_fd < 0 || fstatat(files->tmp_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return -1;
-    *refusal = why_refused(files, &status);
-    if (*refusal)
-        return -1;
-    int fd = openat(files->tmp_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    /* Again, in case it was swapped in between. */
-    if (fd >= 0 && (fstat(fd, &status) < 0 || (*refusal = why_refused(files, &status))))
+    return open_if_trusted(files, files->tmp ? files->tmp->fd : -1, name, refusal);
+}
+
+bool jit_files_is_dump(struct str path)
+{
+    struct str name = str_basename(path);
+    return str_starts(name, STR("jit-")) && str_ends(name, STR(".dump"));
+}
+
+static int open_live_dump(struct jit_files *files, struct roots *roots,
+                          const struct record_map *map)
+{
+    struct str name = str_basename(map->path);
+    SCOPED_BUFFER(path);
+    buffer_printf(&path, "%.*s", STR_ARG(str_head(map->path, map->path.len - name.len)));
+    struct root *root;
+    roots_find_of_process(roots, files->pid, &root);
+    SCOPED_FD folder = root_find(root, buffer_cstr(&path));
+    root_release(root);
+
+    path.len = 0;
+    buffer_add_str(&path, name);
+    enum jit_refusal refusal;
+    int fd = open_if_trusted(files, folder, buffer_cstr(&path), &refusal);
+    files->dump_refusal = (int)refusal;
+    /* If the process is gone, that was a path in our root, where it may be another file. */
+    struct file_stamp stamp;
+    if (file_stamp_read(fd, &stamp) && (uint32_t)stamp.inode != (uint32_t)map->inode)
         file_close(&fd);
     return fd;
+}
+
+void jit_files_set_dump(struct jit_files *files, const struct search *search, struct roots *roots,
+                        const struct record_map *map)
+{
+    if (files->dump_fd >= 0)
+        return;
+    files->dump_fd = search->live
+                         ? open_live_dump(files, roots, map)
+                         : root_open_regular(NULL, "%s%.*s", search->symfs ? search->symfs : "",
+                                             STR_ARG(map->path));
 }

@@ -1,14 +1,51 @@
 #include "process/objects.h"
 
+#include "base/intern.h"
 #include "process/jit_files.h"
+#include "process/object_cache.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
-static struct object *add(struct objects *objects, enum object_kind kind, struct str path)
+struct objects {
+    const struct search *search;
+    struct object_cache *cache;
+    struct roots *roots;
+    uint64_t now_ns;
+
+    struct interner listed_paths; /* of a recording's table of build ids */
+    ARRAY(struct build_id) listed_ids;
+
+    struct object *kernel;
+    struct address_space kernel_extras; /* modules and BPF programs */
+};
+
+struct objects *objects_create(const struct search *search)
 {
-    struct object *object = object_create((uint32_t)objects->all.count, kind, path);
-    array_push(&objects->all, object);
-    return object;
+    struct objects *objects = memory_new(struct objects);
+    objects->search = search;
+    objects->cache = object_cache_create();
+    objects->roots = roots_create();
+    return objects;
+}
+
+void objects_destroy(struct objects *objects)
+{
+    if (!objects)
+        return;
+    address_space_deinit(&objects->kernel_extras);
+    object_release(objects->kernel);
+    object_cache_destroy(objects->cache);
+    roots_destroy(objects->roots);
+    interner_deinit(&objects->listed_paths);
+    array_deinit(&objects->listed_ids);
+    free(objects);
+}
+
+void objects_sweep(struct objects *objects, uint64_t now_ns)
+{
+    objects->now_ns = now_ns;
+    if (object_cache_sweep(objects->cache, now_ns))
+        roots_sweep(objects->roots);
 }
 
 void objects_list_build_id(struct objects *objects, const struct record_map *entry)
@@ -22,70 +59,100 @@ static struct object_identity identify(const struct objects *objects, struct str
                                        const struct record_map *map)
 {
     uint32_t listed = interner_find(&objects->listed_paths, path);
-    struct object_identity identity = {map->build_id, map->inode, map->generation};
+    struct object_identity identity = {map->build_id, map->device, map->inode, map->generation};
     if (!identity.build_id.len && listed != INTERN_ABSENT)
         identity.build_id = objects->listed_ids.items[listed];
     return identity;
 }
 
-/*
- * The last process to map it may have ended, and taken its container along, before it was opened.
- */
-static bool deserves_another_try(const struct objects *objects, const struct object *object)
+static uint64_t hash_of_identity(struct str path, const struct object_identity *identity)
 {
-    const unsigned most_attempts = 16;
-    return objects->search->live && object->kind == OBJECT_FILE &&
-           object->attempt < most_attempts &&
-           (object->state == OBJECT_MISSING || object->state == OBJECT_MISMATCHED);
+    const uint64_t numbers[] = {identity->device, identity->inode, identity->generation};
+    uint64_t hash = hash_continue(hash_str(path), identity->build_id.bytes, BUILD_ID_SIZE);
+    return hash_continue(hash, numbers, sizeof numbers);
 }
 
+static uint64_t hash_of_stamp(struct str path, const struct file_stamp *stamp)
+{
+    return hash_continue(hash_str(path), stamp, sizeof *stamp);
+}
+
+static struct object *create(enum object_kind kind, struct str path,
+                             struct object_identity identity)
+{
+    struct object *object = object_create(kind, path);
+    object->identity = identity;
+    return object;
+}
+
+/* For all but the files of a live process. */
 static struct object *find_or_add(struct objects *objects, enum object_kind kind,
                                   const struct record_map *map)
 {
     struct object_identity identity = identify(objects, map->path, map);
-    SCOPED_BUFFER(key);
-    buffer_add_u32(&key, kind);
-    buffer_add_u64(&key, kind == OBJECT_KERNEL_SYMBOL ? map->start : identity.inode);
-    buffer_add_u64(&key, identity.generation);
-    buffer_add(&key, identity.build_id.bytes, BUILD_ID_SIZE);
-    buffer_add_str(&key, map->path);
-    uint32_t id = intern(&objects->keys, buffer_str(&key));
-    array_extend_zeroed(&objects->by_key, (size_t)id + 1);
-    struct object *known = objects->by_key.items[id];
-    if (known && !deserves_another_try(objects, known))
+    struct object_key key = {hash_of_identity(map->path, &identity), objects->now_ns};
+    struct object *object = object_cache_find(objects->cache, key, NULL);
+    if (object)
+        return object;
+    object = create(kind, map->path, identity);
+    if (objects->search->live)
+        objects_open(objects, object);
+    return object_cache_add(objects->cache, object, key, 0);
+}
+
+void objects_open(struct objects *objects, struct object *object)
+{
+    if (object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO)
+        search_open_object(objects->search, object);
+}
+
+/* An inode alone can be another file in the next container, or after a rebuild; a stamp cannot. */
+static struct object *find_by_stamp(struct objects *objects, const struct object *wanted,
+                                    int32_t pid, uint64_t time_ns)
+{
+    struct file_stamp stamp;
+    if (!mapped_file_stamp(&wanted->identity, wanted->path, pid, objects->roots, &stamp))
+        return NULL;
+    struct object_key key = {hash_of_stamp(str_from(wanted->path), &stamp), time_ns};
+    return object_cache_find(objects->cache, key, NULL);
+}
+
+/* Whatever the record said of it, from now on it goes by the build id in its file. */
+static struct object *add_opened(struct objects *objects, struct object *object, uint64_t time_ns)
+{
+    struct str path = str_from(object->path);
+    struct object_identity by_build_id = {object->identity.build_id};
+    uint64_t by_stamp = hash_of_stamp(path, &object->files[FOR_NAMING]->stamp);
+    uint64_t hash = by_build_id.build_id.len ? hash_of_identity(path, &by_build_id) : by_stamp;
+    return object_cache_add(objects->cache, object, (struct object_key){hash, time_ns}, by_stamp);
+}
+
+static struct object *find_or_open_live(struct objects *objects, const struct record_map *map,
+                                        const struct mapper *mapper, uint64_t time_ns)
+{
+    struct object_identity identity = {map->build_id, map->device, map->inode, map->generation};
+    struct object_key key = {hash_of_identity(map->path, &identity), time_ns};
+    bool has_changed;
+    struct object *known = object_cache_find(objects->cache, key, &has_changed);
+    if (known && !has_changed)
         return known;
-    struct object *object = objects->by_key.items[id] = add(objects, kind, map->path);
-    object->identity = identity;
-    object->attempt = known ? known->attempt + 1 : 0;
-    object->anchor_address = map->start;
-    object->kernel = objects->kernel;
-    return object;
-}
+    /* A failure counts for this process and these ancestors alone. Another may have the file. */
+    key.hash = hash_continue(key.hash, &mapper->pid, sizeof mapper->pid);
+    key.hash = hash_continue(key.hash, mapper->ancestors, sizeof mapper->ancestors);
+    struct object *found = object_cache_find(objects->cache, key, NULL);
+    if (found)
+        return found;
 
-/* "[kernel.kallsyms]_text", with that symbol's address as the offset. Its extent is unreliable. */
-static void map_kernel_image(struct objects *objects, const struct record_map *map)
-{
-    struct str symbol = str_skip(map->path, sizeof KERNEL_NAME - 1);
-    struct object *kernel = objects->kernel = add(objects, OBJECT_KERNEL, STR(KERNEL_NAME));
-    kernel->identity = identify(objects, STR(KERNEL_NAME), map);
-    kernel->anchor_symbol = str_dup(symbol);
-    kernel->anchor_address = symbol.len ? map->file_offset : 0;
-    kernel->end_address = map->start + map->size;
-}
-
-void objects_map_kernel(struct objects *objects, const struct record *record)
-{
-    const struct record_map *map = &record->map;
-    bool is_symbol = record->type == PERF_RECORD_KSYMBOL;
-    if (!is_symbol && str_starts(map->path, STR(KERNEL_NAME))) {
-        map_kernel_image(objects, map);
-        return;
-    }
-    struct object *object = NULL;
-    if (map->is_code)
-        object = find_or_add(objects, is_symbol ? OBJECT_KERNEL_SYMBOL : OBJECT_MODULE, map);
-    space_map(&objects->kernel_extras,
-              (struct mapping){map->start, map->start + map->size, 0, object});
+    struct object *object = create(OBJECT_FILE, map->path, identity);
+    found = identity.build_id.len ? NULL : find_by_stamp(objects, object, mapper->pid, time_ns);
+    if (!found)
+        mapped_file_open(object, mapper, objects->roots, objects->search);
+    if (object->state == OBJECT_OPEN)
+        return add_opened(objects, object, time_ns);
+    if (!found && !known)
+        return object_cache_add(objects->cache, object, key, 0);
+    object_release(object);
+    return found ? found : known;
 }
 
 static bool is_anonymous(struct str path)
@@ -98,7 +165,17 @@ static bool is_anonymous(struct str path)
     return !path.len;
 }
 
-struct object *objects_of_mapping(struct objects *objects, const struct record_map *map)
+void objects_open_early(struct objects *objects, const struct record *record)
+{
+    const struct record_map *map = &record->map;
+    struct mapper mapper = {record->pid, map->start, map->start + map->size};
+    if (map->is_code && !is_anonymous(map->path) && map->path.ptr[0] != '[' &&
+        !jit_files_is_dump(map->path))
+        find_or_open_live(objects, map, &mapper, record->time_ns);
+}
+
+struct object *objects_of_mapping(struct objects *objects, const struct record_map *map,
+                                  const struct mapper *mapper)
 {
     if (is_anonymous(map->path))
         return NULL;
@@ -108,43 +185,65 @@ struct object *objects_of_mapping(struct objects *objects, const struct record_m
         vdso.path = map->start > UINT32_MAX ? map->path : STR("[vdso32]");
         return find_or_add(objects, OBJECT_VDSO, &vdso);
     }
-    return find_or_add(objects, map->path.ptr[0] == '[' ? OBJECT_OTHER : OBJECT_FILE, map);
+    if (map->path.ptr[0] == '[')
+        return find_or_add(objects, OBJECT_OTHER, map);
+    return objects->search->live ? find_or_open_live(objects, map, mapper, objects->now_ns)
+                                 : find_or_add(objects, OBJECT_FILE, map);
 }
 
-struct build_id objects_probe_build_id(struct objects *objects, const struct record *record)
-{
-    const struct record_map *map = &record->map;
-    const struct object *object = objects_of_mapping(objects, map);
-    if (!object || object->kind == OBJECT_OTHER)
-        return (struct build_id){0};
-    array_extend_zeroed(&objects->probed, (size_t)object->index + 1);
-    struct probed *probed = &objects->probed.items[object->index];
-    if (!probed->done)
-        *probed = (struct probed){
-            true, object_probe_build_id(
-                      object, objects->search,
-                      (struct object_use){record->pid, map->start, map->start + map->size})};
-    return probed->id;
-}
-
-struct object *objects_add_jit(struct objects *objects, int32_t pid)
+struct object *objects_create_jit(struct objects *objects, int32_t pid, uint64_t born_ns)
 {
     SCOPED_BUFFER(path);
     buffer_printf(&path, "/tmp/perf-%d.map", pid);
-    struct object *object = add(objects, OBJECT_JIT, buffer_str(&path));
-    object->jit = jit_files_create(objects->search, pid);
+    struct object *object = object_create(OBJECT_JIT, buffer_str(&path));
+    object->origin = &jit_files_create(objects->search, objects->roots, pid, born_ns)->part;
     return object;
 }
 
-void objects_deinit(struct objects *objects)
+void objects_set_jit_dump(struct objects *objects, struct object *jit, const struct record_map *map)
 {
-    array_each (object, &objects->all)
-        object_destroy(*object);
-    array_deinit(&objects->all);
-    array_deinit(&objects->probed);
-    interner_deinit(&objects->keys);
-    array_deinit(&objects->by_key);
-    interner_deinit(&objects->listed_paths);
-    array_deinit(&objects->listed_ids);
-    space_deinit(&objects->kernel_extras);
+    jit_files_set_dump(jit_files_of(jit), objects->search, objects->roots, map);
+}
+
+/* "[kernel.kallsyms]_text", with that symbol's address as the offset. Its extent is unreliable. */
+static void map_kernel_image(struct objects *objects, const struct record_map *map)
+{
+    struct str symbol = str_skip(map->path, sizeof KERNEL_NAME - 1);
+    struct object *kernel =
+        create(OBJECT_KERNEL, STR(KERNEL_NAME), identify(objects, STR(KERNEL_NAME), map));
+    kernel->anchor_symbol = str_dup(symbol);
+    kernel->anchor_address = symbol.len ? map->file_offset : 0;
+    kernel->end_address = map->start + map->size;
+    object_release(objects->kernel);
+    objects->kernel = kernel;
+}
+
+void objects_map_kernel(struct objects *objects, const struct record *record)
+{
+    const struct record_map *map = &record->map;
+    bool is_symbol = record->type == PERF_RECORD_KSYMBOL;
+    if (!is_symbol && str_starts(map->path, STR(KERNEL_NAME))) {
+        map_kernel_image(objects, map);
+    } else if (map->is_code) {
+        struct object *object = create(is_symbol ? OBJECT_KERNEL_SYMBOL : OBJECT_MODULE, map->path,
+                                       identify(objects, map->path, map));
+        object->anchor_address = map->start;
+        object->parent = object_hold(objects->kernel);
+        address_space_map(&objects->kernel_extras,
+                          (struct mapping){map->start, map->start + map->size, 0, object});
+        object_release(object);
+    } else {
+        address_space_unmap(&objects->kernel_extras, map->start, map->start + map->size);
+    }
+}
+
+struct object *objects_kernel(const struct objects *objects)
+{
+    return objects->kernel;
+}
+
+struct object *objects_kernel_at(struct objects *objects, uint64_t address)
+{
+    const struct mapping *extra = address_space_find(&objects->kernel_extras, address);
+    return extra ? extra->object : objects->kernel;
 }

@@ -1,37 +1,45 @@
-/* Every object that the records have mentioned, each once. They live as long as the set. */
+/*
+ * The objects that records have mentioned, each once.
+ *
+ * One is known by its path and build id, or without that by its inode. While recording, its file is
+ * opened as soon as it is mapped, since it may be gone a moment later; in a replay, when a sample
+ * first hits it. When nothing refers to an object any more, it stays for a while in a bounded
+ * cache, so that a compiler that runs a thousand times is read once.
+ */
 #pragma once
 
-#include "base/intern.h"
 #include "event/record.h"
 #include "process/address_space.h"
+#include "process/mapped_file.h"
 
-struct probed {
-    bool done;
-    struct build_id id;
-};
+struct objects *objects_create(const struct search *search);
+void objects_destroy(struct objects *objects);
 
-/* Set `search` and zero the rest. */
-struct objects {
-    const struct search *search;
-    ARRAY(struct object *) all;  /* by index */
-    ARRAY(struct probed) probed; /* by index */
-    struct interner keys;
-    ARRAY(struct object *) by_key;
-
-    struct interner listed_paths; /* of a recording's table of build ids */
-    ARRAY(struct build_id) listed_ids;
-
-    struct object *kernel;      /* NULL until a record maps it */
-    struct space kernel_extras; /* modules and BPF programs */
-};
+/* While recording: opens the file of an MMAP2 ahead of its turn. Only this may use any thread. */
+void objects_open_early(struct objects *objects, const struct record *record);
 
 /* Takes a RECORD_BUILD_ID, which applies to the mappings that follow. */
 void objects_list_build_id(struct objects *objects, const struct record_map *entry);
+/* The object of a user mapping; NULL for anonymous memory. Hold it before the next sweep. */
+struct object *objects_of_mapping(struct objects *objects, const struct record_map *map,
+                                  const struct mapper *mapper);
+/* Opens an object whose state is OBJECT_UNOPENED, if it has a file. */
+void objects_open(struct objects *objects, struct object *object);
+/*
+ * A new object for the anonymous code of a process, which was forked at `born_ns`, or at 0 if that
+ * is unknown. The caller has the one reference.
+ */
+struct object *objects_create_jit(struct objects *objects, int32_t pid, uint64_t born_ns);
+/* Takes the mapping by which a process announces its jitdump. */
+void objects_set_jit_dump(struct objects *objects, struct object *jit,
+                          const struct record_map *map);
+
 /* Takes a kernel MMAP or a KSYMBOL. */
 void objects_map_kernel(struct objects *objects, const struct record *record);
-/* The object of a user mapping; NULL for anonymous memory. */
-struct object *objects_of_mapping(struct objects *objects, const struct record_map *map);
-/* Opens the file of a user mapping just long enough to read its build id. */
-struct build_id objects_probe_build_id(struct objects *objects, const struct record *record);
-struct object *objects_add_jit(struct objects *objects, int32_t pid);
-void objects_deinit(struct objects *objects);
+/* The image, or NULL until a record maps it. */
+struct object *objects_kernel(const struct objects *objects);
+/* The module or BPF program at the address, or else the image. */
+struct object *objects_kernel_at(struct objects *objects, uint64_t address);
+
+/* Now and then, empties the cache of what is too old or too much. `now_ns` is that of a record. */
+void objects_sweep(struct objects *objects, uint64_t now_ns);

@@ -1,19 +1,50 @@
 #include "process/proc.h"
 
-#include "base/file.h"
+#include "base/procfs.h"
+#include "base/table.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The fields of /proc/PID/stat, counted from the one after the name. */
 enum {
     STAT_STATE = 0,
+    STAT_PARENT,
     STAT_USER = 11,
     STAT_KERNEL,
     STAT_CHILD_USER,
     STAT_CHILD_KERNEL,
-    STAT_THREADS = 17
+    STAT_THREADS = 17,
+    STAT_START = 19
 };
+
+bool proc_read(int32_t id, const char *name, struct buffer *text)
+{
+    return file_read(procfs_tasks(), text, "%d/%s", id, name);
+}
+
+int proc_find(int32_t id, const char *name)
+{
+    SCOPED_BUFFER(path);
+    buffer_printf(&path, "%d/%s", id, name);
+    return openat(procfs_tasks(), buffer_cstr(&path), O_PATH | O_CLOEXEC);
+}
+
+bool proc_sees_all_tasks(void)
+{
+    const ino_t first_namespace = 0xEFFFFFFCU; /* the kernel's PROC_PID_INIT_INO */
+    struct stat status;
+    return fstatat(procfs_tasks(), "self/ns/pid", &status, 0) < 0 ||
+           status.st_ino == first_namespace;
+}
+
+bool proc_exists(int32_t pid)
+{
+    return kill(pid, 0) == 0 || errno != ESRCH;
+}
 
 static void take_ids(const file_names *names, task_ids *ids)
 {
@@ -25,39 +56,62 @@ static void take_ids(const file_names *names, task_ids *ids)
 void proc_list_processes(task_ids *ids)
 {
     SCOPED_NAMES(names);
-    file_list(AT_FDCWD, "[1-9]*", &names, "/proc");
+    file_list(procfs_tasks(), "[1-9]*", &names, ".");
     take_ids(&names, ids);
 }
 
 void proc_list_threads(int32_t pid, task_ids *ids)
 {
     SCOPED_NAMES(names);
-    file_list(AT_FDCWD, "[1-9]*", &names, "/proc/%d/task", pid);
+    file_list(procfs_tasks(), "[1-9]*", &names, "%d/task", pid);
     take_ids(&names, ids);
 }
 
 bool proc_read_comm(int32_t tid, struct buffer *comm)
 {
-    if (!file_read(AT_FDCWD, comm, "/proc/%d/comm", tid) || !comm->len)
+    if (!proc_read(tid, "comm", comm) || !comm->len)
         return false;
     comm->len--;
     return true;
 }
 
+/* The last word of a line of its status. No change if there is no such line. */
+static void find_last_number(struct str status, struct str key, uint64_t *value)
+{
+    const char *found = str_find(status, key);
+    if (!found)
+        return;
+    struct str rest = str_between(found + key.len, str_end(status));
+    struct str line = str_take_until(&rest, '\n');
+    str_to_decimal(str_drop_word(&line), value);
+}
+
 int32_t proc_process_of(int32_t tid)
 {
-    SCOPED_BUFFER(text);
-    const char *line = NULL;
-    if (file_read(AT_FDCWD, &text, "/proc/%d/status", tid))
-        line = strstr(buffer_cstr(&text), "\nTgid:");
-    return line ? (int32_t)strtol(line + strlen("\nTgid:"), NULL, 10) : tid;
+    SCOPED_BUFFER(status);
+    uint64_t pid = (uint32_t)tid;
+    if (proc_read(tid, "status", &status))
+        find_last_number(buffer_str(&status), STR("\nTgid:"), &pid);
+    return (int32_t)pid;
+}
+
+void proc_read_inner_ids(int32_t pid, int32_t *inner_pid, uid_t *uid)
+{
+    SCOPED_BUFFER(status);
+    uint64_t ids[] = {(uint32_t)*inner_pid, *uid};
+    if (!proc_read(pid, "status", &status))
+        return;
+    find_last_number(buffer_str(&status), STR("\nNSpid:"), &ids[0]);
+    find_last_number(buffer_str(&status), STR("\nUid:"), &ids[1]);
+    *inner_pid = (int32_t)ids[0];
+    *uid = (uid_t)ids[1];
 }
 
 /* Empty if the task is gone. */
 static struct str read_stat(int32_t tid, struct buffer *text)
 {
     const char *name_end = NULL;
-    if (file_read(AT_FDCWD, text, "/proc/%d/stat", tid))
+    if (proc_read(tid, "stat", text))
         name_end = str_find_last(buffer_str(text), ')');
     return name_end ? str_between(name_end + 1, str_end(buffer_str(text))) : STR("");
 }
@@ -91,12 +145,49 @@ bool proc_is_running(int32_t id, bool any_thread)
                          (any_thread && number_of(stat, STAT_THREADS) > 1));
 }
 
+static uint64_t tick_ns(void)
+{
+    return NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
+uint64_t proc_start_ns(int32_t pid)
+{
+    SCOPED_BUFFER(text);
+    return tick_ns() * number_of(read_stat(pid, &text), STAT_START);
+}
+
 void proc_add_cpu_times(int32_t pid, struct cpu_times *times)
 {
     SCOPED_BUFFER(text);
     struct str stat = read_stat(pid, &text);
-    uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
-    times->user_ns += tick_ns * (number_of(stat, STAT_USER) + number_of(stat, STAT_CHILD_USER));
+    times->user_ns += tick_ns() * (number_of(stat, STAT_USER) + number_of(stat, STAT_CHILD_USER));
     times->kernel_ns +=
-        tick_ns * (number_of(stat, STAT_KERNEL) + number_of(stat, STAT_CHILD_KERNEL));
+        tick_ns() * (number_of(stat, STAT_KERNEL) + number_of(stat, STAT_CHILD_KERNEL));
+}
+
+void proc_add_descendants(task_ids *pids, uint64_t since_ns)
+{
+    task_ids all = {0};
+    struct table children = {0};
+    struct table listed = {0};
+    SCOPED_BUFFER(text);
+    proc_list_processes(&all);
+    array_each (pid, &all) {
+        struct str stat = read_stat(*pid, &text);
+        if (stat.len && number_of(stat, STAT_START) >= since_ns / tick_ns())
+            table_add(&children, number_of(stat, STAT_PARENT), TABLE_NUMBER((uint32_t)*pid));
+    }
+    array_each (pid, pids)
+        table_put(&listed, (uint32_t)*pid, TABLE_NUMBER(true));
+    for (size_t i = 0; i < pids->count; i++) {
+        struct table_probe probe = table_probe(&children, (uint32_t)pids->items[i]);
+        for (const struct table_slot *child; (child = table_probe_next(&probe));) {
+            if (!table_get(&listed, child->value.number).number)
+                array_push(pids, (int32_t)child->value.number);
+            table_put(&listed, child->value.number, TABLE_NUMBER(true));
+        }
+    }
+    table_deinit(&listed);
+    table_deinit(&children);
+    array_deinit(&all);
 }

@@ -3,9 +3,20 @@
 #include "process/jit_files.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 /* A thread is still sampled for a moment after its EXIT record. */
 #define LINGER_NS NS_PER_S
+
+struct process *tasks_find_process(const struct tasks *tasks, int32_t pid)
+{
+    return table_get(&tasks->processes, (uint32_t)pid).pointer;
+}
+
+struct thread *tasks_find_thread(const struct tasks *tasks, int32_t tid)
+{
+    return table_get(&tasks->threads, (uint32_t)tid).pointer;
+}
 
 static struct process *add_process(struct tasks *tasks, int32_t pid)
 {
@@ -15,88 +26,155 @@ static struct process *add_process(struct tasks *tasks, int32_t pid)
     return process;
 }
 
+static struct process *find_or_add_process(struct tasks *tasks, int32_t pid)
+{
+    struct process *process = tasks_find_process(tasks, pid);
+    return process ? process : add_process(tasks, pid);
+}
+
+static struct object *jit_of(struct tasks *tasks, struct process *process)
+{
+    if (!process->jit) {
+        process->jit = objects_create_jit(tasks->objects, process->pid, process->born_ns);
+        process->jit->parent = object_hold(process->parents_jit);
+    }
+    return process->jit;
+}
+
+static void end_jit(struct process *process)
+{
+    if (process->jit)
+        jit_files_of(process->jit)->has_ended = true;
+    object_release(process->jit);
+    object_release(process->parents_jit);
+    process->jit = process->parents_jit = NULL;
+}
+
 static void free_thread(struct tasks *tasks, struct thread *thread)
 {
     struct process *process = thread->process;
-    if (--process->threads == 0) {
-        if (table_get(&tasks->processes, (uint32_t)process->pid).pointer == process)
-            table_remove(&tasks->processes, (uint32_t)process->pid);
-        space_deinit(&process->space);
-        free(process);
-    }
+    process->living_threads -= !thread->has_exited;
+    LIST_REMOVE(thread, siblings);
     free(thread);
+    if (!LIST_EMPTY(&process->threads))
+        return;
+    if (tasks_find_process(tasks, process->pid) == process)
+        table_remove(&tasks->processes, (uint32_t)process->pid);
+    end_jit(process);
+    address_space_deinit(&process->space);
+    free(process);
 }
 
 static struct thread *add_thread(struct tasks *tasks, struct process *process, int32_t tid)
 {
     struct thread *thread = memory_new(struct thread);
+    thread->tid = tid;
     thread->process = process;
-    process->threads++;
+    LIST_INSERT_HEAD(&process->threads, thread, siblings);
+    process->living_threads++;
     snprintf(thread->comm, sizeof thread->comm, tid ? ":%d" : "swapper", tid);
 
-    struct thread *old = table_get(&tasks->threads, (uint32_t)tid).pointer;
+    struct thread *old = tasks_find_thread(tasks, tid);
     table_put(&tasks->threads, (uint32_t)tid, TABLE_POINTER(thread));
     if (old)
         free_thread(tasks, old);
     return thread;
 }
 
-static struct process *find_process(struct tasks *tasks, int32_t pid)
-{
-    struct process *process = table_get(&tasks->processes, (uint32_t)pid).pointer;
-    return process ? process : add_process(tasks, pid);
-}
-
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 {
-    struct thread *thread = table_get(&tasks->threads, (uint32_t)tid).pointer;
+    struct thread *thread = tasks_find_thread(tasks, tid);
     if (thread && (thread->process->pid == pid || pid == -1))
         return thread;
-    return add_thread(tasks, find_process(tasks, pid), tid);
+    return add_thread(tasks, find_or_add_process(tasks, pid), tid);
 }
 
-static struct object *jit_of(struct tasks *tasks, struct process *process)
+static void end_thread(struct tasks *tasks, struct thread *thread, uint64_t time_ns)
 {
-    if (!process->jit) {
-        process->jit = objects_add_jit(tasks->objects, process->pid);
-        process->jit->forked_from = process->parents_jit;
-    }
-    return process->jit;
+    if (thread->has_exited)
+        return;
+    thread->has_exited = true;
+    thread->exit_time_ns = time_ns;
+    array_push(&tasks->exited, thread->tid);
+    if (--thread->process->living_threads == 0)
+        end_jit(thread->process);
 }
 
 static void inherit(struct process *child, const struct process *parent)
 {
-    space_copy(&child->space, &parent->space);
-    child->parents_jit = parent->jit ? parent->jit : parent->parents_jit;
+    address_space_share(&child->space, &parent->space);
+    child->parents_jit = object_hold(parent->jit ? parent->jit : parent->parents_jit);
     child->ancestors[0] = parent->pid;
     memcpy(child->ancestors + 1, parent->ancestors,
            sizeof child->ancestors - sizeof *child->ancestors);
+    child->upkeep.right_as_of_ns = MIN(parent->upkeep.right_as_of_ns, child->born_ns);
+    child->upkeep.mappings_when_read = child->space.count;
 }
 
 static void take_fork(struct tasks *tasks, const struct record *record)
 {
-    const struct thread *parent =
-        table_get(&tasks->threads, (uint32_t)record->task.parent_tid).pointer;
+    const struct thread *parent = tasks_find_thread(tasks, record->task.parent_tid);
     bool is_new_process = record->pid == record->tid && record->pid != record->task.parent_pid;
-    struct process *process = (is_new_process ? add_process : find_process)(tasks, record->pid);
+    struct process *process =
+        (is_new_process ? add_process : find_or_add_process)(tasks, record->pid);
     /* perf makes up forks for what is already running, and follows them with the real mappings. */
-    if (is_new_process && parent && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
-        inherit(process, parent->process);
+    if (is_new_process && !(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
+        process->born_ns = record->time_ns;
+        if (parent)
+            inherit(process, parent->process);
+    }
 
     char comm[COMM_SIZE] = "";
     if (parent && parent->comm[0] != ':')
         memcpy(comm, parent->comm, sizeof comm);
     struct thread *thread = add_thread(tasks, process, record->tid);
+    thread->is_announced = comm[0];
     if (comm[0])
         memcpy(thread->comm, comm, sizeof comm);
 }
 
-static void sweep_exited(struct tasks *tasks, uint64_t now_ns)
+static void take_exec(struct tasks *tasks, struct thread *thread, uint64_t time_ns)
 {
+    struct process *process = thread->process;
+    /* A thread that execs takes over the id of the leader, and no EXIT is sent for its own. */
+    process->living_threads += thread->has_exited;
+    thread->has_exited = false;
+    struct thread *other;
+    LIST_FOREACH (other, &process->threads, siblings)
+        if (other != thread)
+            end_thread(tasks, other, time_ns);
+    end_jit(process);
+    address_space_deinit(&process->space);
+    process->in_exec = true;
+    process->upkeep = (struct process_upkeep){.right_as_of_ns = time_ns};
+}
+
+void tasks_update(struct tasks *tasks, const struct record *record)
+{
+    if (record->type == PERF_RECORD_FORK) {
+        take_fork(tasks, record);
+    } else if (record->type == PERF_RECORD_COMM) {
+        struct thread *thread = tasks_thread(tasks, record->pid, record->tid);
+        snprintf(thread->comm, sizeof thread->comm, "%.*s", STR_ARG(record->task.comm));
+        thread->is_announced = true;
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            take_exec(tasks, thread, record->time_ns);
+    } else {
+        struct thread *thread = tasks_find_thread(tasks, record->tid);
+        if (thread)
+            end_thread(tasks, thread, record->time_ns);
+    }
+}
+
+void tasks_sweep(struct tasks *tasks, uint64_t now_ns)
+{
+    objects_sweep(tasks->objects, now_ns);
+    if (now_ns <= tasks->swept_at_ns + LINGER_NS)
+        return;
     size_t kept = 0;
     array_each (tid, &tasks->exited) {
-        struct thread *thread = table_get(&tasks->threads, (uint32_t)*tid).pointer;
-        if (!thread || !thread->exit_time_ns)
+        struct thread *thread = tasks_find_thread(tasks, *tid);
+        if (!thread || !thread->has_exited)
             continue;
         if (thread->exit_time_ns + LINGER_NS > now_ns) {
             tasks->exited.items[kept++] = *tid;
@@ -109,73 +187,46 @@ static void sweep_exited(struct tasks *tasks, uint64_t now_ns)
     tasks->swept_at_ns = now_ns;
 }
 
-static void take_exit(struct tasks *tasks, const struct record *record)
+struct mapping tasks_mapping_for(struct tasks *tasks, const struct process *process,
+                                 const struct record_map *map)
 {
-    struct thread *thread = table_get(&tasks->threads, (uint32_t)record->tid).pointer;
-    if (thread) {
-        thread->exit_time_ns = record->time_ns;
-        array_push(&tasks->exited, record->tid);
-    }
-    if (record->time_ns > tasks->swept_at_ns + LINGER_NS)
-        sweep_exited(tasks, record->time_ns);
+    struct mapper mapper = {process->pid, map->start, map->start + map->size};
+    memcpy(mapper.ancestors, process->ancestors, sizeof mapper.ancestors);
+    struct object *object = objects_of_mapping(tasks->objects, map, &mapper);
+    uint64_t file_offset = object && object->kind == OBJECT_FILE ? map->file_offset : 0;
+    return (struct mapping){mapper.start, mapper.end, file_offset, object};
 }
 
-static void take_comm(struct tasks *tasks, const struct record *record)
-{
-    struct thread *thread = tasks_thread(tasks, record->pid, record->tid);
-    snprintf(thread->comm, sizeof thread->comm, "%.*s", STR_ARG(record->task.comm));
-    if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
-        /* A thread that execs takes over the id of the leader, which has exited by then. */
-        thread->exit_time_ns = 0;
-        thread->process->space.mappings.count = 0;
-        thread->process->jit = NULL;
-        thread->process->parents_jit = NULL;
-        thread->process->in_exec = true;
-    }
-}
-
-static void take_map(struct tasks *tasks, const struct record *record)
+const struct object *tasks_map(struct tasks *tasks, const struct record *record)
 {
     const struct record_map *map = &record->map;
     if (!map->is_code)
-        return;
+        return NULL;
     struct process *process = tasks_thread(tasks, record->pid, record->tid)->process;
-    struct str file = str_basename(map->path);
-    if (str_starts(file, STR("jit-")) && str_ends(file, STR(".dump"))) {
-        jit_files_set_dump(jit_of(tasks, process)->jit, tasks->objects->search, record->pid,
-                           map->path);
-        return;
+    if (jit_files_is_dump(map->path)) {
+        objects_set_jit_dump(tasks->objects, jit_of(tasks, process), map);
+        return NULL;
     }
-    struct object *object = objects_of_mapping(tasks->objects, map);
+    if (str_equal(map->path, STR(PATH_OF_UNMAPPED))) {
+        address_space_unmap(&process->space, map->start, map->start + map->size);
+        if (!process->space.count)
+            end_jit(process);
+        return NULL;
+    }
+    struct mapping mapping = tasks_mapping_for(tasks, process, map);
     /* Now, while the process is most likely to be there still. */
-    if (!object)
+    if (!mapping.object)
         jit_of(tasks, process);
-    uint64_t file_offset = object && object->kind == OBJECT_FILE ? map->file_offset : 0;
-    space_map(&process->space,
-              (struct mapping){map->start, map->start + map->size, file_offset, object});
-}
-
-void tasks_update(struct tasks *tasks, const struct record *record)
-{
-    if (record->type == PERF_RECORD_FORK)
-        take_fork(tasks, record);
-    else if (record->type == PERF_RECORD_EXIT)
-        take_exit(tasks, record);
-    else if (record->type == PERF_RECORD_COMM)
-        take_comm(tasks, record);
-    else
-        take_map(tasks, record);
+    address_space_map(&process->space, mapping);
+    return mapping.object;
 }
 
 struct object *tasks_object(struct tasks *tasks, struct process *process,
                             const struct mapping *mapping)
 {
     struct object *object = mapping->object;
-    if (object && object->state == OBJECT_UNOPENED && object->kind != OBJECT_OTHER) {
-        struct object_use use = {process->pid, mapping->start, mapping->end};
-        memcpy(use.ancestors, process->ancestors, sizeof use.ancestors);
-        object_open(object, tasks->objects->search, use);
-    }
+    if (object && object->state == OBJECT_UNOPENED)
+        objects_open(tasks->objects, object);
     /* A JIT that keeps writing and executing apart maps one memfd twice. */
     if (!object ||
         (object->state != OBJECT_OPEN && str_starts(str_from(object->path), STR("/memfd:"))))

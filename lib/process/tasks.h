@@ -1,27 +1,51 @@
 /* The threads and processes that exist at the current point of the records. */
 #pragma once
 
+#include "base/table.h"
 #include "process/objects.h"
+
+#include <sys/queue.h>
 
 /* The kernel's own limit is 16, but /proc has longer names for its workers. */
 enum {
     COMM_SIZE = 32
 };
 
+/*
+ * The kernel reports no unmapping. A mapping with this path stands for one, in a form that perf
+ * reads too.
+ */
+#define PATH_OF_UNMAPPED "[unknown]"
+
+/* How far the records can be believed about a process. See repair.h. */
+struct process_upkeep {
+    uint64_t right_as_of_ns; /* a loss of records before this time has not touched it */
+    uint64_t read_at_ns;     /* when /proc was last read for it, or it was first seen */
+    size_t mappings_when_read;
+    uint64_t pause_after_miss_ns; /* before an unmapped address has it read again */
+};
+
 struct process {
     int32_t pid;
-    size_t threads;
-    struct space space;
+    uint64_t born_ns; /* 0 if it was there before the records began */
+    LIST_HEAD(, thread) threads;
+    size_t living_threads;
+    struct address_space space;
     int32_t ancestors[KNOWN_ANCESTORS];
-    const struct object *parents_jit; /* NULL unless it was forked with anonymous code */
-    struct object *jit;               /* NULL until it is needed */
-    bool in_exec;                     /* it has a new image, and no sample has been in that yet */
+    struct object *parents_jit; /* NULL unless it was forked with anonymous code */
+    struct object *jit;         /* NULL until it is needed */
+    bool in_exec;               /* it has a new image, and no sample has been in that yet */
+    struct process_upkeep upkeep;
 };
 
 struct thread {
+    int32_t tid;
     struct process *process;
+    LIST_ENTRY(thread) siblings;
     char comm[COMM_SIZE];
-    uint64_t exit_time_ns; /* 0 while it lives */
+    bool is_announced; /* by a FORK or COMM record */
+    bool has_exited;
+    uint64_t exit_time_ns;
 };
 
 /* Set `objects` and zero the rest. */
@@ -32,10 +56,23 @@ struct tasks {
     uint64_t swept_at_ns;
 };
 
-/* Applies a FORK, EXIT, COMM or user MMAP record. */
+/* Applies a FORK, EXIT or COMM record. */
 void tasks_update(struct tasks *tasks, const struct record *record);
-/* Makes up the thread if no record has told of it. Valid until the next update. */
+/* Applies a user MMAP record. Returns its object, or NULL if it has no file. */
+const struct object *tasks_map(struct tasks *tasks, const struct record *record);
+/* Now and then, forgets the threads that exited a while ago, and the objects that are not needed.
+ */
+void tasks_sweep(struct tasks *tasks, uint64_t now_ns);
+
+/* Each is NULL if unknown. They are valid until the next update or sweep. */
+struct process *tasks_find_process(const struct tasks *tasks, int32_t pid);
+struct thread *tasks_find_thread(const struct tasks *tasks, int32_t tid);
+/* Makes up the thread if no record has told of it. */
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
+
+/* The mapping that the process would have after that record. */
+struct mapping tasks_mapping_for(struct tasks *tasks, const struct process *process,
+                                 const struct record_map *map);
 /* The object of one of the process's mappings, opened if it has a file. */
 struct object *tasks_object(struct tasks *tasks, struct process *process,
                             const struct mapping *mapping);

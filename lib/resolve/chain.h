@@ -1,20 +1,27 @@
-/* A sample's stack as places in objects: unwound, but not yet named. */
+/* A sample's stack as locations in objects: unwound, but not yet named. */
 #pragma once
 
 #include "symbol/object.h"
 #include "unwind/walk.h"
 
+/* It holds no reference. Whoever keeps one past the next record must hold its object. */
 struct location {
-    const struct object *object; /* NULL where nothing is mapped */
-    uint64_t offset;  /* to look up: in the file, or for kernel and JIT code the address */
-    uint64_t address; /* at run time, as recorded */
-    bool is_return;   /* `address` is a return address, so `offset` is for the byte before it */
-    bool is_leaf;     /* the first of the kernel or user part, or interrupted by a signal */
+    struct object *object; /* NULL where nothing is mapped */
+    uint64_t offset;       /* to look up: in the file, or for kernel and JIT code the address */
+    uint64_t address;      /* at run time, as recorded */
+    bool is_return; /* `address` is a return address, so `offset` is for the byte before it */
+    bool is_leaf;   /* the first of the kernel or user part, or interrupted by a signal */
     bool in_kernel;
 };
 
 struct chain {
     ARRAY(struct location) locations; /* leaf first */
     bool has_callers;                 /* the event records stacks, not only the sampled address */
+    bool has_missed;                  /* the walk met a user address at which nothing is mapped */
     enum walk_end end;
 };
+
+static inline bool location_is_in(const struct location *location, enum object_kind kind)
+{
+    return location->object && location->object->kind == kind;
+}

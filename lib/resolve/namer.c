@@ -1,27 +1,22 @@
 #include "resolve/namer.h"
 
-#include "base/spool.h"
 #include "event/syscall_text.h"
-#include "process/jit_files.h"
+#include "resolve/holding.h"
 #include "resolve/quality.h"
 
-#define HELD_IN_MEMORY (4 * MIB)
-#define HELD_BATCH_SIZE (256 * KIB)
+#include <inttypes.h>
 
 struct namer {
     const struct resolver_options *options;
+    struct queue *queue;
     struct sites *sites;
     struct quality quality;
     uint64_t first_time_ns, last_time_ns;
-    const struct object *kernel;
+    uint64_t dropped;
+    struct object *kernel; /* of the sample in hand */
     bool has_met_kernel;
     ARRAY(struct frame *) frames;
     struct buffer trace;
-
-    bool may_hold;
-    struct table holding; /* the indexes of JIT objects whose samples are being held */
-    struct buffer held_batch;
-    struct spool *held;
 };
 
 static const char *find_kernel_function(void *context, uint64_t *address)
@@ -30,13 +25,14 @@ static const char *find_kernel_function(void *context, uint64_t *address)
     return namer->kernel ? sites_kernel_function(namer->sites, namer->kernel, address) : NULL;
 }
 
-struct namer *namer_create(const struct resolver_options *options)
+struct namer *namer_create(const struct resolver_options *options, struct queue *queue)
 {
     struct namer *namer = memory_new(struct namer);
     namer->options = options;
     namer->sites = sites_create(&options->search, &options->names);
-    namer->may_hold = options->holding != HOLD_NONE;
-    namer->held = spool_create(HELD_IN_MEMORY, SPOOL_SPILL);
+    namer->queue = queue;
+    namer->quality = (struct quality){&options->search, namer->sites,
+                                      .counts_jit_late = options->search.live && !options->sink};
     if (options->tracepoints)
         tracepoints_set_symbols(options->tracepoints, find_kernel_function, namer);
     return namer;
@@ -50,29 +46,7 @@ void namer_destroy(struct namer *namer)
     quality_deinit(&namer->quality);
     array_deinit(&namer->frames);
     buffer_deinit(&namer->trace);
-    table_deinit(&namer->holding);
-    buffer_deinit(&namer->held_batch);
-    spool_destroy(namer->held);
     free(namer);
-}
-
-/* Once one sample of a process is held, so are its later JIT samples, to keep them in order. */
-static bool must_hold(struct namer *namer, const struct queued *queued)
-{
-    for (size_t i = 0; i < queued->location_count; i++) {
-        const struct object *object = queued->locations[i].object;
-        if (!object || object->kind != OBJECT_JIT)
-            continue;
-        if (namer->options->holding == HOLD_ANNOUNCED && !object->jit->writes_at_exit)
-            return false;
-        if (table_get(&namer->holding, object->index).number ||
-            !sites_find(namer->sites, &queued->locations[i], queued->has_callers, queued->time_ns)
-                 ->named) {
-            table_put(&namer->holding, object->index, TABLE_NUMBER(true));
-            return true;
-        }
-    }
-    return false;
 }
 
 static void name_frames(struct namer *namer, const struct queued *queued)
@@ -80,14 +54,15 @@ static void name_frames(struct namer *namer, const struct queued *queued)
     struct stream_totals *totals = &namer->quality.totals;
     namer->frames.count = 0;
     for (size_t i = 0; i < queued->location_count; i++) {
+        const struct location *location = &queued->locations[i];
         struct site *site =
-            sites_find(namer->sites, &queued->locations[i], queued->has_callers, queued->time_ns);
+            sites_find(namer->sites, location, queued->has_callers, queued->time_ns);
         for (size_t frame = 0; frame < site->count; frame++)
             array_push(&namer->frames, &site->frames[frame]);
         totals->frames++;
         totals->named_frames += site->named;
         if (!site->named)
-            quality_blame_unnamed(&namer->quality, site->location.object);
+            quality_count_unnamed(&namer->quality, queued, location);
     }
     if (queued->has_callers)
         quality_count_stack(&namer->quality, queued);
@@ -140,7 +115,6 @@ static bool deliver(struct namer *namer, const struct queued *queued, struct err
         .has_chain = queued->has_callers,
         .frames = namer->frames.items,
         .depth = namer->frames.count,
-        .memo_arena = sites_arena(namer->sites),
     };
     choose_fields(&sample, queued, options->extra_fields);
     if (syscall_text_render(&namer->trace, queued->event->name, queued_raw(queued)))
@@ -150,66 +124,77 @@ static bool deliver(struct namer *namer, const struct queued *queued, struct err
     return options->sink->sample(options->sink, &sample, error);
 }
 
-static bool take_one(struct namer *namer, const struct queued *queued, struct error *error)
+static void take_loss(struct namer *namer, const struct queued *queued)
 {
     struct sample_sink *sink = namer->options->sink;
-    if (!queued->event) {
-        namer->quality.totals.lost += queued->period;
-        if (sink && sink->loss)
-            sink->loss(sink, &(struct loss){queued->time_ns, queued->cpu, queued->period});
-        return true;
+    struct stream_totals *totals = &namer->quality.totals;
+    /* With no sink, the samples are in the recording, and have only gone unexamined. */
+    if (queued->kind == QUEUED_DROPPED && !sink) {
+        totals->samples += queued->period;
+        return;
     }
-    if (!namer->may_hold || !must_hold(namer, queued))
-        return deliver(namer, queued, error);
-    buffer_add(&namer->held_batch, queued, queued_size(queued));
-    return namer->held_batch.len < HELD_BATCH_SIZE ||
-           spool_put(namer->held, &namer->held_batch, error);
+    totals->lost += queued->period;
+    namer->dropped += queued->kind == QUEUED_DROPPED ? queued->period : 0;
+    if (sink && sink->loss)
+        sink->loss(sink, &(struct loss){queued->time_ns, queued->cpu, queued->period});
 }
 
-static bool is_in(const struct location *location, enum object_kind kind)
+static bool take_sample(struct namer *namer, const struct queued *queued, struct error *error)
 {
-    return location->object && location->object->kind == kind;
+    const struct resolver_options *options = namer->options;
+    return (options->holding == HOLD_NONE ||
+            holding_await_names(options, namer->sites, namer->queue, queued, error)) &&
+           deliver(namer, queued, error);
 }
 
 /* The kernel takes as long to list its symbols as libc's debug info to load, so do both at once. */
 static void read_ahead(struct namer *namer, struct str batch)
 {
     queued_each (queued, batch) {
-        if (queued->location_count && is_in(queued->locations, OBJECT_KERNEL)) {
+        if (queued->location_count && location_is_in(queued->locations, OBJECT_KERNEL)) {
             sites_expect_kernel(namer->sites, queued->locations[0].object);
             namer->has_met_kernel = true;
         }
         for (size_t i = 0; namer->has_met_kernel && i < queued->location_count; i++)
-            if (is_in(&queued->locations[i], OBJECT_FILE))
+            if (location_is_in(&queued->locations[i], OBJECT_FILE))
                 sites_find(namer->sites, &queued->locations[i], queued->has_callers,
                            queued->time_ns);
     }
 }
 
-bool namer_take_batch(struct namer *namer, struct str batch, struct error *error)
+static bool take_batch(struct namer *namer, struct str batch, struct error *error)
 {
-    sites_begin_batch(namer->sites);
+    sites_look_again(namer->sites);
     if (!namer->has_met_kernel)
         read_ahead(namer, batch);
-    queued_each (queued, batch)
-        if (!take_one(namer, queued, error))
+    queued_each (queued, batch) {
+        if (queued->kind != QUEUED_SAMPLE)
+            take_loss(namer, queued);
+        else if (!take_sample(namer, queued, error))
             return false;
+    }
+    quality_settle(&namer->quality, !batch.len);
     return true;
 }
 
-bool namer_finish(struct namer *namer, struct stream_totals *totals, struct error *error)
+bool namer_run(struct namer *namer, struct stream_totals *totals, struct error *error)
 {
-    namer->may_hold = false;
-    if (!spool_put(namer->held, &namer->held_batch, error))
-        return false;
-    spool_close(namer->held);
-    do
-        if (!spool_take(namer->held, &namer->held_batch, error) ||
-            !namer_take_batch(namer, buffer_str(&namer->held_batch), error))
+    struct sample_sink *sink = namer->options->sink;
+    struct str batch;
+    do {
+        if (sink && sink->idle && queue_is_empty(namer->queue) && !sink->idle(sink, error))
             return false;
-    while (namer->held_batch.len);
+        if (!queue_take(namer->queue, &batch, error) || !take_batch(namer, batch, error))
+            return false;
+    } while (batch.len);
 
-    quality_report(&namer->quality, namer->sites, namer->options->search.notices);
+    sites_finish(namer->sites);
+    quality_report(&namer->quality);
+    if (namer->dropped)
+        notice(namer->options->search.notices,
+               "%" PRIu64 " samples were lost while the output was not being read; record with "
+               "-o FILE, which needs no reader",
+               namer->dropped);
     *totals = namer->quality.totals;
     totals->duration_ns = namer->last_time_ns - namer->first_time_ns;
     return true;

@@ -6,10 +6,10 @@
 #include "samples/sample.h"
 #include "symbol/elf_names.h"
 
+/* Which samples with unnamed JIT frames hold up the stream for their names. See holding.h. */
 enum jit_holding {
-    /* Which samples with unnamed JIT frames wait for the end, in case a map is written at exit. */
     HOLD_NONE,
-    HOLD_ANNOUNCED, /* those of a process whose options say that it will */
+    HOLD_ANNOUNCED, /* those of a process whose options say that it writes a map at exit */
     HOLD_ALL,
 };
 
@@ -25,7 +25,7 @@ struct resolver_options {
     const char *arch;  /* NULL for this machine's */
     bool judge_chains; /* see walker_create() */
     bool waits_include_preemption;
-    enum jit_holding holding;
+    enum jit_holding holding; /* needs a sink */
     enum frames_wanted frames;
     unsigned extra_fields; /* printed beside perf's usual ones */
     bool precise_times;

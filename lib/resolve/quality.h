@@ -1,29 +1,34 @@
-/* How whole and how well named the stacks were, and which objects are to blame if not. */
+/* How whole and how well named the stacks are, and what is to blame if not. */
 #pragma once
 
-#include "resolve/queued.h"
+#include "resolve/blame.h"
+#include "resolve/queue.h"
 #include "resolve/sites.h"
 #include "samples/comments.h"
 
-struct blame {
-    const struct object *object;
-    uint64_t unnamed_frames;
-    uint64_t truncated[WALK_ENDS]; /* stacks that ended in it, by cause */
-};
-
-/* Zeroed is empty. */
+/* Set the first three and zero the rest. */
 struct quality {
+    const struct search *search;
+    struct sites *sites;
+    /*
+     * For when samples are only counted, and so need not wait for a JIT's names. Its unnamed
+     * addresses are tallied, and looked up again once it has ended.
+     */
+    bool counts_jit_late;
+
     struct stream_totals totals;
-    ARRAY(struct blame) blames; /* by object index plus one; the first is for unmapped addresses */
-    uint32_t stack_copy_size;   /* 0 if stacks were not unwound from copies */
-    bool has_waits;
+    struct blame truncated, unnamed;
+    ARRAY(struct object *) unsettled_jits;
 };
 
-void quality_blame_unnamed(struct quality *quality, const struct object *object);
+void quality_count_unnamed(struct quality *quality, const struct queued *sample,
+                           const struct location *location);
 void quality_count_stack(struct quality *quality, const struct queued *sample);
+/* Between samples: counts the frames of the JITs that have ended, or with `all`, of every one. */
+void quality_settle(struct quality *quality, bool all);
 
 /* Where more than 1% of stacks are truncated, or of frames unnamed: the causes and remedies. */
-void quality_report(struct quality *quality, struct sites *sites, const struct notices *notices);
+void quality_report(struct quality *quality);
 /* Appends "997 samples, 0 lost, 100.0% whole stacks, 99.9% named frames". */
 void quality_add_summary(struct buffer *out, const struct stream_totals *totals);
 void quality_deinit(struct quality *quality);

@@ -1,31 +1,28 @@
 #include "resolve/resolver.h"
 
-#include "base/spool.h"
+#include "process/repair.h"
 #include "resolve/namer.h"
-#include "resolve/queued.h"
 #include "resolve/waits.h"
 #include "resolve/walker.h"
+#include "runtime/runtime.h"
 #include "samples/event_name.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 
-#define BATCH_SIZE (256 * KIB)
-#define QUEUE_IN_MEMORY (16 * MIB)
-
 struct resolver {
     struct record_sink sink;
+    struct record_sink repaired_sink; /* takes the records that `repair` makes */
     struct resolver_options options;
-    struct objects objects;
     struct tasks tasks;
+    struct repair *repair; /* NULL in a replay */
     struct walker *walker;
     struct chain chain;
     struct buffer encoded_chain;
     struct waits waits;
     uint64_t throttles;
 
-    struct buffer batch;
-    struct spool *queue;
+    struct queue *queue;
     pthread_t thread;
     bool thread_is_running;
 
@@ -36,26 +33,12 @@ struct resolver {
     struct error error;
 };
 
-static bool name_all(struct resolver *resolver, struct error *error)
-{
-    struct sample_sink *sink = resolver->options.sink;
-    SCOPED_BUFFER(batch);
-    do {
-        if (sink && sink->idle && spool_is_empty(resolver->queue) && !sink->idle(sink, error))
-            return false;
-        if (!spool_take(resolver->queue, &batch, error) ||
-            !namer_take_batch(resolver->namer, buffer_str(&batch), error))
-            return false;
-    } while (batch.len);
-    return namer_finish(resolver->namer, &resolver->totals, error);
-}
-
 static void *run_namer(void *context)
 {
     struct resolver *resolver = context;
-    resolver->named_all = name_all(resolver, &resolver->error);
+    resolver->named_all = namer_run(resolver->namer, &resolver->totals, &resolver->error);
     if (!resolver->named_all)
-        spool_abort(resolver->queue, &resolver->error);
+        queue_abort(resolver->queue, &resolver->error);
     return NULL;
 }
 
@@ -83,7 +66,7 @@ static bool queue_sample(void *context, const struct record *record, const char 
         record->event->attr.type == PERF_TYPE_TRACEPOINT ? record->sample.raw : STR("");
     struct queued queued = {
         .event = record->sample.member ? record->sample.member : record->event,
-        .kernel = resolver->objects.kernel,
+        .kernel = objects_kernel(resolver->tasks.objects),
         .time_ns = record->time_ns,
         .period = record->sample.period,
         .pid = record->pid,
@@ -95,13 +78,17 @@ static bool queue_sample(void *context, const struct record *record, const char 
         .has_callers = chain->has_callers,
     };
     memcpy(queued.comm, comm, COMM_SIZE);
-    struct buffer *batch = &resolver->batch;
-    buffer_add(batch, &queued, sizeof queued);
-    buffer_add(batch, chain->locations.items, chain->locations.count * sizeof(struct location));
-    buffer_add_str(batch, raw);
-    buffer_fill(batch, 0, queued_padding(raw.len));
     return (!resolver->options.tap || tap_sample(resolver, record, chain, error)) &&
-           (batch->len < BATCH_SIZE || spool_put(resolver->queue, batch, error));
+           queue_add(resolver->queue, &queued, chain->locations.items, raw.ptr, error);
+}
+
+static bool queue_loss(struct resolver *resolver, const struct record *record, struct error *error)
+{
+    struct queued loss = {.kind = QUEUED_LOSS,
+                          .time_ns = record->time_ns,
+                          .period = record->lost,
+                          .cpu = record->cpu};
+    return queue_add(resolver->queue, &loss, NULL, NULL, error);
 }
 
 static bool wants_frames(const struct resolver_options *options, const struct event *event)
@@ -121,27 +108,30 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
     else
         resolver->chain = (struct chain){
             .locations = {resolver->chain.locations.items, 0, resolver->chain.locations.capacity}};
+    if (resolver->repair)
+        repair_review(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
     if (!record->event->starts_wait)
         return queue_sample(resolver, record, thread->comm, &resolver->chain, error);
-    if (!thread->exit_time_ns)
+    if (!thread->has_exited)
         waits_begin(&resolver->waits, record, thread->comm, &resolver->chain);
     return true;
 }
 
-/* The kernel leaves the build id out when its page is not in memory, and /proc never has it. */
-static bool tap_user_map(struct resolver *resolver, const struct record *record,
-                         struct error *error)
+static bool take_user_map(struct resolver *resolver, const struct record *record,
+                          struct error *error)
 {
+    const struct object *object = tasks_map(&resolver->tasks, record);
+    /* The kernel leaves the build id out when its page is not in memory, and /proc never has it. */
     struct record identified = *record;
-    if (record->map.is_code && !record->map.build_id.len)
-        identified.map.build_id = objects_probe_build_id(&resolver->objects, record);
+    if (object && !record->map.build_id.len)
+        identified.map.build_id = object->identity.build_id;
     return tap(resolver, &identified, error);
 }
 
-static bool take_record(struct record_sink *sink, const struct record *record, struct error *error)
+static bool apply_record(struct resolver *resolver, const struct record *record,
+                         struct error *error)
 {
-    struct resolver *resolver = (struct resolver *)sink;
-    struct queued loss = {.time_ns = record->time_ns, .period = record->lost, .cpu = record->cpu};
+    struct objects *objects = resolver->tasks.objects;
     if (!waits_update(&resolver->waits, record, error))
         return false;
     switch (record->type) {
@@ -149,14 +139,12 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
         return take_sample(resolver, record, error);
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-        if (record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL) {
-            objects_map_kernel(&resolver->objects, record);
-            break;
-        }
-        tasks_update(&resolver->tasks, record);
-        return !resolver->options.tap || tap_user_map(resolver, record, error);
+        if (record_cpu_mode(record) != PERF_RECORD_MISC_KERNEL)
+            return take_user_map(resolver, record, error);
+        objects_map_kernel(objects, record);
+        break;
     case PERF_RECORD_KSYMBOL:
-        objects_map_kernel(&resolver->objects, record);
+        objects_map_kernel(objects, record);
         break;
     case PERF_RECORD_COMM:
     case PERF_RECORD_FORK:
@@ -164,12 +152,11 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
         tasks_update(&resolver->tasks, record);
         break;
     case RECORD_BUILD_ID:
-        objects_list_build_id(&resolver->objects, &record->map);
+        objects_list_build_id(objects, &record->map);
         break;
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
-        buffer_add(&resolver->batch, &loss, sizeof loss);
-        break;
+        return queue_loss(resolver, record, error) && tap(resolver, record, error);
     case PERF_RECORD_THROTTLE:
         resolver->throttles++;
         break;
@@ -179,28 +166,59 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
     return tap(resolver, record, error);
 }
 
+static bool take_record(struct record_sink *sink, const struct record *record, struct error *error)
+{
+    struct resolver *resolver = (struct resolver *)sink;
+    if (record->type != PERF_RECORD_SAMPLE && record->time_ns)
+        tasks_sweep(&resolver->tasks, record->time_ns);
+    return (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&
+           apply_record(resolver, record, error);
+}
+
+static bool take_repaired(struct record_sink *sink, const struct record *record,
+                          struct error *error)
+{
+    char *resolver = (char *)sink - offsetof(struct resolver, repaired_sink);
+    return apply_record((struct resolver *)(void *)resolver, record, error);
+}
+
+static void preview(struct record_sink *sink, const struct record *record)
+{
+    objects_open_early(((struct resolver *)sink)->tasks.objects, record);
+}
+
 static bool pass_on(struct record_sink *sink, struct error *error)
 {
     struct resolver *resolver = (struct resolver *)sink;
     struct record_sink *next = resolver->options.tap;
-    return spool_put(resolver->queue, &resolver->batch, error) &&
-           (!next || next->idle(next, error));
+    return queue_flush(resolver->queue, error) && (!next || next->idle(next, error));
+}
+
+static enum queue_overflow overflow_for(const struct resolver_options *options)
+{
+    if (!options->search.live)
+        return QUEUE_WAITS;
+    return options->sink ? QUEUE_SPILLS : QUEUE_DROPS;
 }
 
 struct resolver *resolver_create(const struct resolver_options *options, struct error *error)
 {
     struct resolver *resolver = memory_new(struct resolver);
-    resolver->sink = (struct record_sink){take_record, pass_on};
+    const struct search *search = &resolver->options.search;
+    resolver->sink = (struct record_sink){take_record, pass_on, preview};
+    resolver->repaired_sink.take = take_repaired;
     resolver->options = *options;
-    resolver->objects.search = &resolver->options.search;
-    resolver->tasks.objects = &resolver->objects;
+    resolver->options.names.add_runtime_symbols = runtimes_add_symbols;
+    resolver->tasks.objects = objects_create(search);
+    if (search->live)
+        resolver->repair = repair_create(&resolver->tasks, &resolver->repaired_sink);
     resolver->waits = (struct waits){.include_preemption = options->waits_include_preemption,
                                      .emit = queue_sample,
                                      .context = resolver};
-    resolver->walker = walker_create(&resolver->tasks, options->arch, options->judge_chains);
-    resolver->queue =
-        spool_create(QUEUE_IN_MEMORY, options->search.live ? SPOOL_SPILL : SPOOL_WAIT);
-    resolver->namer = namer_create(&resolver->options);
+    resolver->walker =
+        walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
+    resolver->queue = queue_create(overflow_for(options), search->notices);
+    resolver->namer = namer_create(&resolver->options, resolver->queue);
 
     int errnum = pthread_create(&resolver->thread, NULL, run_namer, resolver);
     resolver->thread_is_running = errnum == 0;
@@ -214,7 +232,7 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
 
 static void join_namer(struct resolver *resolver)
 {
-    spool_close(resolver->queue);
+    queue_close(resolver->queue);
     if (resolver->thread_is_running)
         pthread_join(resolver->thread, NULL);
     resolver->thread_is_running = false;
@@ -226,14 +244,14 @@ void resolver_destroy(struct resolver *resolver)
         return;
     join_namer(resolver);
     namer_destroy(resolver->namer);
-    spool_destroy(resolver->queue);
-    buffer_deinit(&resolver->batch);
+    queue_destroy(resolver->queue);
+    repair_destroy(resolver->repair);
     buffer_deinit(&resolver->encoded_chain);
     array_deinit(&resolver->chain.locations);
     walker_destroy(resolver->walker);
     waits_deinit(&resolver->waits);
     tasks_deinit(&resolver->tasks);
-    objects_deinit(&resolver->objects);
+    objects_destroy(resolver->tasks.objects);
     free(resolver);
 }
 
@@ -244,7 +262,7 @@ struct record_sink *resolver_sink(struct resolver *resolver)
 
 bool resolver_finish(struct resolver *resolver, struct stream_totals *totals, struct error *error)
 {
-    bool queued = spool_put(resolver->queue, &resolver->batch, error);
+    bool queued = queue_flush(resolver->queue, error);
     join_namer(resolver);
     if (queued && !resolver->named_all)
         *error = resolver->error;

@@ -1,9 +1,9 @@
 /*
  * From records in time order to named samples; prec and pscript differ only in their source.
  *
- * The caller's thread follows tasks and unwinds, which needs only CFI. Places then queue for a
- * thread that reads debug info and feeds the sink. While recording, the queue spills to a file, so
- * neither slow debug info nor a stalled reader holds up the caller.
+ * The caller's thread follows tasks and unwinds. Locations then queue for a thread that reads debug
+ * info and feeds the sink. While recording, neither slow debug info nor a stalled reader holds up
+ * the caller: see queue.h.
  */
 #pragma once
 

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/table.h"
+#include "runtime/runtime.h"
 #include "symbol/debug_file.h"
 #include "symbol/elf_names.h"
 #include "symbol/plt.h"
@@ -11,11 +12,14 @@ enum {
     ENTRY_STUB_SIZE = 96
 };
 
+/* The part of an object that is FOR_UNWINDING. */
 struct object_rules {
+    struct object_part part;
     struct table by_offset;
-    struct elf_file *file; /* NULL if the object has none */
+    struct arena arena;
+    struct elf_file *file; /* the object's; NULL if it has none */
     Dwarf_CFI *eh_frame;
-    bool is_go;
+    const struct runtime *runtime; /* whose compiler made it, or NULL */
 
     bool searched_debug_frame;
     struct elf_file *debug_file;
@@ -26,8 +30,6 @@ struct object_rules {
 
 struct rules {
     const struct search *search;
-    ARRAY(struct object_rules *) objects; /* by index */
-    struct arena arena;
     struct unwind_rule frame_pointer, trampoline, unknown;
 };
 
@@ -40,10 +42,9 @@ struct rules *rules_create(const struct search *search)
     return rules;
 }
 
-static void destroy_object_rules(struct object_rules *own)
+static void destroy_object_rules(struct object_part *part)
 {
-    if (!own)
-        return;
+    struct object_rules *own = (struct object_rules *)part;
     table_each (slot, &own->by_offset)
         unwind_rule_deinit(slot->value.pointer);
     table_deinit(&own->by_offset);
@@ -51,42 +52,41 @@ static void destroy_object_rules(struct object_rules *own)
     dwarf_end(own->dwarf);
     elf_names_destroy(own->names);
     elf_file_close(own->debug_file);
-    elf_file_close(own->file);
+    arena_deinit(&own->arena);
     free(own);
 }
 
 void rules_destroy(struct rules *rules)
 {
-    if (!rules)
-        return;
-    array_each (own, &rules->objects)
-        destroy_object_rules(*own);
-    array_deinit(&rules->objects);
-    arena_deinit(&rules->arena);
     free(rules);
 }
 
-static struct object_rules *rules_of(struct rules *rules, const struct object *object)
+static struct object_rules *add_object_rules(struct object *object)
 {
-    array_extend_zeroed(&rules->objects, (size_t)object->index + 1);
-    struct object_rules *own = rules->objects.items[object->index];
-    if (!own) {
-        own = rules->objects.items[object->index] = memory_new(struct object_rules);
-        own->file = elf_file_reopen(object->fd);
-        own->eh_frame = own->file ? dwarf_getcfi_elf(own->file->elf) : NULL;
-        own->is_go = own->file && elf_file_section(own->file, ".go.buildinfo", NULL);
-    }
+    struct object_rules *own = memory_new(struct object_rules);
+    own->part.destroy = destroy_object_rules;
+    object->parts[FOR_UNWINDING] = &own->part;
+    own->file = object_has_changed(object) ? NULL : object->files[FOR_UNWINDING];
+    own->eh_frame = own->file ? dwarf_getcfi_elf(own->file->elf) : NULL;
+    own->runtime = own->file ? runtime_of_file(own->file) : NULL;
     return own;
 }
 
-static Dwarf_CFI *debug_frame_of(const struct rules *rules, const struct object *object,
+static inline struct object_rules *rules_of(struct object *object)
+{
+    struct object_part *part = object->parts[FOR_UNWINDING];
+    return part ? (struct object_rules *)part : add_object_rules(object);
+}
+
+static Dwarf_CFI *debug_frame_of(const struct rules *rules, struct object *object,
                                  struct object_rules *own)
 {
     if (!own->searched_debug_frame) {
         own->searched_debug_frame = true;
         own->dwarf = debug_file_open_dwarf(own->file, DWARF_FOR_FRAMES);
         if (!own->dwarf) {
-            own->debug_file = debug_file_find(object, own->file, rules->search, false);
+            own->debug_file =
+                debug_file_find(&(struct debug_source){object, own->file, rules->search});
             own->dwarf = debug_file_open_dwarf(own->debug_file, DWARF_FOR_FRAMES);
         }
     }
@@ -94,57 +94,63 @@ static Dwarf_CFI *debug_frame_of(const struct rules *rules, const struct object 
 }
 
 /* NULL if neither the object's symbols nor its unwind tables say. */
-static const struct symbol *function_at(struct rules *rules, const struct object *object,
+static const struct symbol *function_at(struct rules *rules, struct object *object,
                                         uint64_t file_offset)
 {
-    struct object_rules *own = rules_of(rules, object);
+    struct object_rules *own = rules_of(object);
     uint64_t address;
     if (!own->names)
-        own->names = elf_names_create(object, rules->search, &(struct name_options){0});
+        own->names =
+            elf_names_create(object, FOR_UNWINDING, rules->search,
+                             &(struct name_options){.add_runtime_symbols = runtimes_add_symbols});
     return elf_names_address_of(own->names, file_offset, &address)
                ? elf_names_function_at(own->names, address)
                : NULL;
 }
 
-/* Whether the function there is one of `names`, or a compiler's copy or part of one. */
-static bool is_in_function(struct rules *rules, const struct object *object, uint64_t file_offset,
-                           const char *const *names)
+/* Empty if unknown. */
+static const char *function_name_at(struct rules *rules, struct object *object,
+                                    uint64_t file_offset)
 {
     const struct symbol *function = function_at(rules, object, file_offset);
-    for (; function && *names; names++) {
-        struct str rest = str_from(function->name);
-        if (str_take(&rest, str_from(*names)) && (!rest.len || char_is_one_of(rest.ptr[0], ".@")))
+    return function ? function->name : "";
+}
+
+static bool is_in_function(struct rules *rules, struct object *object, uint64_t file_offset,
+                           const char *const *names)
+{
+    const char *function = function_name_at(rules, object, file_offset);
+    for (; *names; names++)
+        if (symbol_is_part_of(function, *names))
             return true;
-    }
     return false;
 }
 
 /* The file offset at which the function there begins. */
-static bool find_entry(struct rules *rules, const struct object *object, uint64_t file_offset,
+static bool find_entry(struct rules *rules, struct object *object, uint64_t file_offset,
                        uint64_t *entry)
 {
-    const struct elf_file *file = rules_of(rules, object)->file;
+    const struct elf_file *file = rules_of(object)->file;
     const struct symbol *function = function_at(rules, object, file_offset);
     return function && elf_file_offset_of(file, function->start, entry) && *entry <= file_offset;
 }
 
 /* Following the frame pointer out of a function that does not set it would skip its caller. */
-static bool may_have_frame_record(struct rules *rules, const struct cpu *cpu,
-                                  const struct object *object, uint64_t file_offset)
+static bool may_have_frame_record(struct rules *rules, const struct cpu *cpu, struct object *object,
+                                  uint64_t file_offset)
 {
-    const struct elf_file *file = rules_of(rules, object)->file;
+    const struct elf_file *file = rules_of(object)->file;
     uint64_t entry;
-    /* V8's builtins run in frames that they share with its JIT code. */
     return !find_entry(rules, object, file_offset, &entry) ||
-           str_starts(str_from(function_at(rules, object, file_offset)->name), STR("Builtins_")) ||
+           runtimes_share_jit_frames(function_name_at(rules, object, file_offset)) ||
            cpu->sets_frame_pointer(str_skip(elf_file_bytes(file), entry));
 }
 
 static struct unwind_rule make_rule_from_entry(struct rules *rules, const struct cpu *cpu,
-                                               const struct object *object, uint64_t file_offset,
+                                               struct object *object, uint64_t file_offset,
                                                bool is_caller)
 {
-    struct str code = elf_file_bytes(rules_of(rules, object)->file);
+    struct str code = elf_file_bytes(rules_of(object)->file);
     struct unwind_rule rule;
     uint64_t entry;
     bool found = cpu->rule_from_entry && find_entry(rules, object, file_offset, &entry) &&
@@ -152,39 +158,20 @@ static struct unwind_rule make_rule_from_entry(struct rules *rules, const struct
     return found ? rule : rules->unknown;
 }
 
-/* Go keeps frame pointers, and they go on where it switches stacks and its CFI does not. */
-static struct unwind_rule make_go_rule(struct rules *rules, const struct cpu *cpu,
-                                       const struct object *object, uint64_t file_offset,
-                                       bool is_caller)
-{
-    /* The last two leave a goroutine for the scheduler, and it may be running elsewhere by now. */
-    static const char *const roots[] = {"runtime.goexit", "runtime.mstart",    "runtime.rt0_go",
-                                        "runtime.mcall",  "runtime.morestack", NULL};
-    struct str code = elf_file_bytes(rules_of(rules, object)->file);
-    struct unwind_rule rule;
-    if (is_in_function(rules, object, file_offset, roots))
-        return (struct unwind_rule){.kind = RULE_ROOT};
-    if (is_caller && cpu->ends_with_call(str_head(code, file_offset + 1)))
-        return (struct unwind_rule){.kind = RULE_FRAME_POINTER, .null_fp_is_root = true};
-    if (cpu->rule_from_code && cpu->rule_from_code(code, file_offset, is_caller, &rule))
-        return rule;
-    return rules->frame_pointer;
-}
-
 /* A coroutine's first function "returns" to the start of one that nothing calls. */
-static bool is_made_up_return(struct rules *rules, const struct cpu *cpu,
-                              const struct object *object, uint64_t return_offset)
+static bool is_made_up_return(struct rules *rules, const struct cpu *cpu, struct object *object,
+                              uint64_t return_offset)
 {
     uint64_t entry;
-    return !rules_may_follow_call(rules, cpu, object, return_offset) &&
+    return !rules_may_follow_call(cpu, object, return_offset) &&
            find_entry(rules, object, return_offset, &entry) && entry == return_offset;
 }
 
 static struct unwind_rule make_rule_without_cfi(struct rules *rules, const struct cpu *cpu,
-                                                const struct object *object, uint64_t file_offset,
+                                                struct object *object, uint64_t file_offset,
                                                 uint64_t address, bool is_caller)
 {
-    const struct elf_file *file = rules_of(rules, object)->file;
+    const struct elf_file *file = rules_of(object)->file;
     struct unwind_rule rule;
     bool scanned = cpu->rule_from_code &&
                    cpu->rule_from_code(elf_file_bytes(file), file_offset, is_caller, &rule);
@@ -204,10 +191,9 @@ static struct unwind_rule make_rule_without_cfi(struct rules *rules, const struc
 }
 
 static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
-                                    const struct object *object, uint64_t file_offset,
-                                    bool is_caller)
+                                    struct object *object, uint64_t file_offset, bool is_caller)
 {
-    struct object_rules *own = rules_of(rules, object);
+    struct object_rules *own = rules_of(object);
     const struct elf_file *file = own->file;
     struct unwind_rule rule;
     uint64_t address;
@@ -219,26 +205,28 @@ static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
     if (file->header.e_entry && address - file->header.e_entry < ENTRY_STUB_SIZE &&
         str_starts(str_basename(str_from(object->path)), STR("ld-")))
         return (struct unwind_rule){.kind = RULE_ROOT};
-    if (own->is_go)
-        return make_go_rule(rules, cpu, object, file_offset, is_caller);
+    if (own->runtime && own->runtime->make_rule)
+        return own->runtime->make_rule(
+            &(struct code_place){cpu, elf_file_bytes(file), file_offset, is_caller,
+                                 function_name_at(rules, object, file_offset)});
     if (unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
         return rule;
     return make_rule_without_cfi(rules, cpu, object, file_offset, address, is_caller);
 }
 
-struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
-                               const struct object *object, uint64_t file_offset, bool is_caller)
+struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu, struct object *object,
+                               uint64_t file_offset, bool is_caller)
 {
     if (object->kind == OBJECT_JIT)
         return &rules->frame_pointer;
-    struct object_rules *own = rules_of(rules, object);
+    struct object_rules *own = rules_of(object);
     struct unwind_rule *rule = table_get(&own->by_offset, file_offset).pointer;
     if (rule)
         return rule;
     /* Without the file there is no telling whether its code keeps a frame pointer. */
     if (!own->file)
         return &rules->unknown;
-    rule = arena_alloc(&rules->arena, sizeof *rule);
+    rule = arena_alloc(&own->arena, sizeof *rule);
     *rule = object_has_changed(object) ? rules->unknown
                                        : make_rule(rules, cpu, object, file_offset, is_caller);
     table_add(&own->by_offset, file_offset, TABLE_POINTER(rule));
@@ -246,51 +234,48 @@ struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
 }
 
 struct unwind_rule *rules_find_without_fp(struct rules *rules, const struct cpu *cpu,
-                                          const struct object *object, uint64_t file_offset,
+                                          struct object *object, uint64_t file_offset,
                                           bool is_caller)
 {
-    if (object->kind == OBJECT_JIT || !rules_of(rules, object)->file)
+    if (object->kind == OBJECT_JIT || !rules_of(object)->file)
         return NULL;
     struct unwind_rule *usual = rules_find(rules, cpu, object, file_offset, is_caller);
     if (!usual->without_fp) {
-        usual->without_fp = arena_alloc(&rules->arena, sizeof *usual);
+        usual->without_fp = arena_alloc(&rules_of(object)->arena, sizeof *usual);
         *usual->without_fp = make_rule_from_entry(rules, cpu, object, file_offset, is_caller);
     }
     return usual->without_fp->kind == RULE_UNKNOWN ? NULL : usual->without_fp;
 }
 
-struct unwind_rule *rules_find_jit_caller(struct rules *rules, const struct object *callee,
+struct unwind_rule *rules_find_jit_caller(struct rules *rules, struct object *callee,
                                           uint64_t file_offset)
 {
-    /* With -X perf, Python enters its interpreter through a trampoline for each function. */
-    static const char *const interpreters[] = {"_PyEval_EvalFrameDefault", NULL};
-    return callee->kind == OBJECT_FILE && is_in_function(rules, callee, file_offset, interpreters)
+    return callee->kind == OBJECT_FILE &&
+                   runtimes_are_behind_trampolines(function_name_at(rules, callee, file_offset))
                ? &rules->trampoline
                : &rules->frame_pointer;
 }
 
-bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const struct object *object,
-                           uint64_t file_offset)
+bool rules_may_follow_call(const struct cpu *cpu, struct object *object, uint64_t file_offset)
 {
-    const struct object_rules *own = object->kind == OBJECT_JIT ? NULL : rules_of(rules, object);
-    /* Go makes up the return address of each goroutine's first function. */
-    return !own || !own->file || own->is_go ||
+    const struct object_rules *own = object->kind == OBJECT_JIT ? NULL : rules_of(object);
+    return !own || !own->file || (own->runtime && own->runtime->makes_up_return_addresses) ||
            cpu->ends_with_call(str_head(elf_file_bytes(own->file), file_offset));
 }
 
 /* A stripped musl has neither CFI nor a name for its exit(main()), or for the same in a thread. */
-static bool exits_with_result(struct rules *rules, const struct cpu *cpu,
-                              const struct object *object, uint64_t file_offset)
+static bool exits_with_result(struct rules *rules, const struct cpu *cpu, struct object *object,
+                              uint64_t file_offset)
 {
     static const char *const exits[] = {"exit", "pthread_exit", NULL};
-    const struct elf_file *file = rules_of(rules, object)->file;
+    const struct elf_file *file = rules_of(object)->file;
     uint64_t target;
     return file && cpu->passes_result_on && !function_at(rules, object, file_offset) &&
            cpu->passes_result_on(elf_file_bytes(file), file_offset + 1, &target) &&
            is_in_function(rules, object, target, exits);
 }
 
-bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const struct object *object,
+bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, struct object *object,
                            uint64_t file_offset)
 {
     static const char *const starts[] = {"__libc_start_call_main",

@@ -4,25 +4,24 @@
  */
 #pragma once
 
-#include "symbol/object.h"
+#include "symbol/search.h"
 #include "unwind/rule.h"
 
 struct rules *rules_create(const struct search *search);
 void rules_destroy(struct rules *rules);
 
-/* Never NULL; it lives as long as `rules`. */
-struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu,
-                               const struct object *object, uint64_t file_offset, bool is_caller);
+/* Never NULL; it lives as long as the object. */
+struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu, struct object *object,
+                               uint64_t file_offset, bool is_caller);
 /* For when the frame pointer is not known: a rule that needs only the stack pointer, or NULL. */
 struct unwind_rule *rules_find_without_fp(struct rules *rules, const struct cpu *cpu,
-                                          const struct object *object, uint64_t file_offset,
+                                          struct object *object, uint64_t file_offset,
                                           bool is_caller);
 /* The rule for JIT code that has called the code at the offset. */
-struct unwind_rule *rules_find_jit_caller(struct rules *rules, const struct object *callee,
+struct unwind_rule *rules_find_jit_caller(struct rules *rules, struct object *callee,
                                           uint64_t file_offset);
 /* False only if the code before the offset can be read, and is not a call. */
-bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, const struct object *object,
-                           uint64_t file_offset);
+bool rules_may_follow_call(const struct cpu *cpu, struct object *object, uint64_t file_offset);
 /* Whether a stack that ends here has missed only the start-up code of libc. */
-bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, const struct object *object,
+bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, struct object *object,
                            uint64_t file_offset);

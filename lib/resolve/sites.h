@@ -1,13 +1,17 @@
-/* From a location to its frames, worked out once for each distinct location. */
+/*
+ * A site is a location with its frames. It is worked out once for each distinct location, and is
+ * kept with the object, so that it goes when the object does.
+ */
 #pragma once
 
 #include "resolve/chain.h"
+#include "runtime/jit_names.h"
 #include "samples/sample.h"
 #include "symbol/elf_names.h"
 
 struct site {
-    struct location location;
-    const struct jit_function *jit_function;
+    uint64_t offset;
+    const struct jit_function *jit_function; /* that was there at the time, or NULL */
     bool named;
     size_t count;
     struct frame frames[]; /* inlined calls first, then their host */
@@ -18,20 +22,44 @@ void sites_destroy(struct sites *sites);
 
 /*
  * Frames of a chain show user addresses as file offsets, so all processes share them; a sample with
- * no chain shows the address at run time. Valid until sites_begin_batch().
+ * no chain shows the address at run time. Valid until sites_look_again().
  */
 struct site *sites_find(struct sites *sites, const struct location *location, bool in_chain,
                         uint64_t time_ns);
-/* Starts to read the kernel's symbols, on a thread. Only the first call with a kernel counts. */
-void sites_expect_kernel(struct sites *sites, const struct object *kernel);
-/* Lets JIT files be read again, and empties the cache if it has grown large. */
-void sites_begin_batch(struct sites *sites);
+/* Lets JIT files be read again, and caches that have grown large be emptied. */
+void sites_look_again(struct sites *sites);
 /* The frame that ends a stack whose root was not reached. */
 struct frame *sites_truncation(struct sites *sites);
-struct arena *sites_arena(struct sites *sites);
 
+/* Starts to read the kernel's symbols, on a thread. Only the first call with a kernel counts. */
+void sites_expect_kernel(struct sites *sites, struct object *kernel);
 /* The function that holds a kernel address, which is moved to its start; or NULL. */
-const char *sites_kernel_function(struct sites *sites, const struct object *kernel,
-                                  uint64_t *address);
-/* Appends why an object's frames have no names, and what to do about it. */
-void sites_explain_unnamed(struct sites *sites, const struct object *object, struct buffer *out);
+const char *sites_kernel_function(struct sites *sites, struct object *kernel, uint64_t *address);
+
+/* How long samples wait for a JIT's names. See holding.h. */
+enum jit_wait {
+    JIT_WAIT_ON_TRIAL,
+    JIT_WAIT_FOR_EXIT,
+    JIT_WAIT_NEVER,
+    JIT_WAIT_RAN_OUT,    /* the trial brought nothing */
+    JIT_WAIT_OVERFLOWED, /* the queue had no more room */
+};
+
+struct jit_progress {
+    struct jit_names *names;
+    enum jit_wait wait;
+    struct table uncounted; /* from an unnamed address to its frames; see quality.h */
+};
+
+/* With its names as fresh as sites_find() has them. */
+struct jit_progress *sites_jit_progress(struct sites *sites, struct object *jit);
+
+/* What has been found out about a file that a site was made in. */
+struct file_findings {
+    bool has_changed;
+    bool is_stripped;
+};
+
+struct file_findings sites_file_findings(const struct object *object);
+/* After the last site: says how many notices about single files were left out. */
+void sites_finish(const struct sites *sites);

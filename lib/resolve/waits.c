@@ -7,6 +7,13 @@ struct wait {
     struct chain chain;
 };
 
+static void forget_chain(struct wait *wait)
+{
+    array_each (location, &wait->chain.locations)
+        object_release(location->object);
+    wait->chain.locations.count = 0;
+}
+
 void waits_begin(struct waits *waits, const struct record *sample, const char *comm,
                  const struct chain *chain)
 {
@@ -23,9 +30,11 @@ void waits_begin(struct waits *waits, const struct record *sample, const char *c
     memcpy(wait->comm, comm, COMM_SIZE);
     wait->chain.has_callers = chain->has_callers;
     wait->chain.end = chain->end;
-    wait->chain.locations.count = 0;
-    array_each (location, &chain->locations)
+    forget_chain(wait);
+    array_each (location, &chain->locations) {
+        object_hold(location->object);
         array_push(&wait->chain.locations, *location);
+    }
 }
 
 static bool end_wait(struct waits *waits, struct wait *wait, uint64_t time_ns, struct error *error)
@@ -39,6 +48,7 @@ static bool end_wait(struct waits *waits, struct wait *wait, uint64_t time_ns, s
 
 static void destroy_wait(struct wait *wait)
 {
+    forget_chain(wait);
     array_deinit(&wait->chain.locations);
     free(wait);
 }

@@ -23,13 +23,15 @@ struct walker {
     struct chain *chain;
 };
 
-static inline const struct object *locate(struct walker *walker, uint64_t address, uint64_t *offset)
+static inline struct object *locate(struct walker *walker, uint64_t address, uint64_t *offset)
 {
-    const struct mapping *mapping = space_find(&walker->process->space, address);
+    const struct mapping *mapping = address_space_find(&walker->process->space, address);
     *offset = address;
-    if (!mapping)
+    if (!mapping) {
+        walker->chain->has_missed = true;
         return NULL;
-    const struct object *object = mapping->object;
+    }
+    struct object *object = mapping->object;
     if (!object || object->state != OBJECT_OPEN)
         object = tasks_object(walker->tasks, walker->process, mapping);
     if (object->kind != OBJECT_JIT)
@@ -41,12 +43,12 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, b
 {
     struct walker *walker = (struct walker *)code;
     uint64_t offset;
-    const struct object *object = locate(walker, address, &offset);
+    struct object *object = locate(walker, address, &offset);
     if (!object)
         return NULL;
     if (object->kind != OBJECT_JIT || !is_caller)
         return rules_find(walker->rules, walker->cpu, object, offset, is_caller);
-    const struct object *callee = locate(walker, array_last(&walker->frames).address, &offset);
+    struct object *callee = locate(walker, array_last(&walker->frames).address, &offset);
     return callee ? rules_find_jit_caller(walker->rules, callee, offset) : NULL;
 }
 
@@ -55,7 +57,7 @@ static struct unwind_rule *find_rule_without_fp(struct walk_code *code, uint64_t
 {
     struct walker *walker = (struct walker *)code;
     uint64_t offset;
-    const struct object *object = locate(walker, address, &offset);
+    struct object *object = locate(walker, address, &offset);
     return object ? rules_find_without_fp(walker->rules, walker->cpu, object, offset, is_caller)
                   : NULL;
 }
@@ -64,7 +66,7 @@ static bool is_thread_start(struct walk_code *code, uint64_t address)
 {
     struct walker *walker = (struct walker *)code;
     uint64_t offset;
-    const struct object *object = locate(walker, address, &offset);
+    struct object *object = locate(walker, address, &offset);
     return object && rules_is_thread_start(walker->rules, walker->cpu, object, offset);
 }
 
@@ -72,17 +74,18 @@ static bool may_follow_call(struct walk_code *code, uint64_t return_address)
 {
     struct walker *walker = (struct walker *)code;
     uint64_t offset;
-    const struct object *object = locate(walker, return_address - 1, &offset);
-    return object && rules_may_follow_call(walker->rules, walker->cpu, object, offset + 1);
+    struct object *object = locate(walker, return_address - 1, &offset);
+    return object && rules_may_follow_call(walker->cpu, object, offset + 1);
 }
 
-struct walker *walker_create(struct tasks *tasks, const char *arch, bool judge_chains)
+struct walker *walker_create(struct tasks *tasks, const struct search *search, const char *arch,
+                             bool judge_chains)
 {
     struct walker *walker = memory_new(struct walker);
     walker->code =
         (struct walk_code){find_rule, find_rule_without_fp, is_thread_start, may_follow_call};
     walker->tasks = tasks;
-    walker->rules = rules_create(tasks->objects->search);
+    walker->rules = rules_create(search);
     walker->cpus[false] = cpu_find(arch ? arch : HOST_ARCH, false);
     walker->cpus[true] = cpu_find(arch ? arch : HOST_ARCH, true);
     walker->judge_chains = judge_chains;
@@ -101,18 +104,15 @@ void walker_destroy(struct walker *walker)
 static void add_location(struct walker *walker, uint64_t context, uint64_t address, bool is_leaf,
                          bool is_return)
 {
-    struct objects *objects = walker->tasks->objects;
     struct location location = {.offset = address - is_return,
                                 .address = address,
                                 .is_return = is_return,
                                 .is_leaf = is_leaf,
                                 .in_kernel = context != PERF_CONTEXT_USER};
-    if (context == PERF_CONTEXT_USER) {
+    if (context == PERF_CONTEXT_USER)
         location.object = locate(walker, location.offset, &location.offset);
-    } else if (context == PERF_CONTEXT_KERNEL) {
-        const struct mapping *extra = space_find(&objects->kernel_extras, location.offset);
-        location.object = extra && extra->object ? extra->object : objects->kernel;
-    }
+    else if (context == PERF_CONTEXT_KERNEL)
+        location.object = objects_kernel_at(walker->tasks->objects, location.offset);
     array_push(&walker->chain->locations, location);
 }
 
@@ -197,7 +197,8 @@ static void judge_recorded_chain(struct walker *walker, const struct record *rec
     const struct location *last = &array_last(&chain->locations);
     size_t limit = record->event->attr.sample_max_stack;
     if (!walker->judge_chains) {
-        /* prec's own chains are whole unless marked; it writes no limit that they could reach. */
+        /* A chain as long as sample_max_stack was probably cut by the kernel. prec marks its own
+         * cuts. */
         if (chain->locations.count == (limit ? limit : USUAL_KERNEL_DEPTH_LIMIT))
             chain->end = WALK_LOST_TRACK;
     } else if (!last->object || !walker->cpu ||
@@ -225,7 +226,7 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
         input.registers.known &= UINT64_C(1) << walker->cpu->pc | UINT64_C(1) << walker->cpu->sp;
     /* Late in execve the registers are still those of the image that is gone. */
     if (walker->process->in_exec && record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL &&
-        !space_find(&walker->process->space, input.registers.values[walker->cpu->pc]))
+        !address_space_find(&walker->process->space, input.registers.values[walker->cpu->pc]))
         return;
     walker->process->in_exec = false;
 
@@ -254,6 +255,7 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     walker->chain = chain;
     chain->locations.count = 0;
     chain->end = WALK_ROOT;
+    chain->has_missed = false;
     chain->has_callers = attr->sample_type & PERF_SAMPLE_CALLCHAIN;
     if (!chain->has_callers) {
         if (attr->sample_type & PERF_SAMPLE_IP)

@@ -8,7 +8,8 @@
  * With `judge_chains`, a frame-pointer or LBR chain counts as truncated unless it ends where a
  * thread starts. Without, it is taken as it was recorded, as perf takes it.
  */
-struct walker *walker_create(struct tasks *tasks, const char *arch, bool judge_chains);
+struct walker *walker_create(struct tasks *tasks, const struct search *search, const char *arch,
+                             bool judge_chains);
 void walker_destroy(struct walker *walker);
 
 void walker_walk(struct walker *walker, const struct record *record, struct process *process,

@@ -86,6 +86,8 @@ static void add_record(struct jit_code *code, uint32_t kind, struct cursor body)
         function.size = cursor_u64(&body);
         function.name = old ? old->name : STR("");
     }
+    if (function.time_ns > code->latest_time_ns)
+        code->latest_time_ns = function.time_ns;
     if (!body.overrun)
         add_function(code, function);
 }

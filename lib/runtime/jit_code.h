@@ -15,6 +15,7 @@ struct jit_code {
     struct jit_link *huge;
     struct arena arena;
     bool seen_dump_header;
+    uint64_t latest_time_ns; /* of a jitdump's records */
 };
 
 /* Each takes the whole lines or records that `bytes` starts with, and returns their size. */

@@ -1,8 +1,5 @@
 #include "runtime/jit_names.h"
 
-#include "base/file.h"
-#include "process/jit_files.h"
-
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,13 +16,14 @@ struct followed {
 struct jit_names {
     const struct jit_files *files;
     struct followed map, dump;
-    const char *refusal;
+    enum jit_refusal map_refusal;
+    bool are_final;
 };
 
-struct jit_names *jit_names_create(const struct object *object)
+struct jit_names *jit_names_create(const struct jit_files *files)
 {
     struct jit_names *names = memory_new(struct jit_names);
-    names->files = object->jit;
+    names->files = files;
     return names;
 }
 
@@ -68,7 +66,8 @@ static void follow(struct followed *file, int fd, size_t (*add)(struct jit_code 
 
 void jit_names_refresh(struct jit_names *names)
 {
-    SCOPED_FD map = jit_files_open_map(names->files, &names->refusal);
+    names->are_final = names->files->has_ended;
+    SCOPED_FD map = jit_files_open_map(names->files, &names->map_refusal);
     follow(&names->map, map, jit_code_add_map);
     follow(&names->dump, names->files->dump_fd, jit_code_add_dump);
 }
@@ -80,7 +79,17 @@ const struct jit_function *jit_names_find(const struct jit_names *names, uint64_
     return function ? function : jit_code_find(&names->map.code, address, time_ns);
 }
 
-const char *jit_names_refusal(const struct jit_names *names)
+bool jit_names_are_final(const struct jit_names *names)
 {
-    return names->refusal;
+    return names->are_final;
+}
+
+uint64_t jit_names_dumped_until_ns(const struct jit_names *names)
+{
+    return names->dump.code.latest_time_ns;
+}
+
+enum jit_refusal jit_names_refusal(const struct jit_names *names)
+{
+    return names->map_refusal ? names->map_refusal : (enum jit_refusal)names->files->dump_refusal;
 }

@@ -1,15 +1,20 @@
 /* Follows a process's perf map and jitdump as they grow. */
 #pragma once
 
+#include "process/jit_files.h"
 #include "runtime/jit_code.h"
-#include "symbol/object.h"
 
-struct jit_names *jit_names_create(const struct object *object);
+struct jit_names *jit_names_create(const struct jit_files *files);
 void jit_names_destroy(struct jit_names *names);
 
 /* Reads what has been written since the last call. */
 void jit_names_refresh(struct jit_names *names);
+/* Whether the last refresh came after the process had ended, so that there is no more to read. */
+bool jit_names_are_final(const struct jit_names *names);
+
 const struct jit_function *jit_names_find(const struct jit_names *names, uint64_t address,
                                           uint64_t time_ns);
-/* Why a map that is there was not read, or NULL. */
-const char *jit_names_refusal(const struct jit_names *names);
+/* The time of the latest record in the jitdump; 0 if there is none. */
+uint64_t jit_names_dumped_until_ns(const struct jit_names *names);
+/* Why a map or jitdump that is there was not read. */
+enum jit_refusal jit_names_refusal(const struct jit_names *names);

@@ -47,7 +47,6 @@ struct sample_parser *sample_parser_create(enum anchor anchor, struct sample_sin
     parser->anchor = anchor;
     parser->sink = sink;
     parser->info = info;
-    parser->sample.memo_arena = &parser->arena;
     return parser;
 }
 
@@ -129,6 +128,7 @@ static struct cached_line *add_line(struct sample_parser *parser, struct str tex
     move_into(&line->frame.symbol, text, line->text);
     move_into(&line->frame.object, text, line->text);
     move_into(&line->frame.srcline, text, line->text);
+    line->frame.memo_arena = &parser->arena;
     if (parser->previous)
         frame_infer_kind_beside(&line->frame, &parser->previous->frame);
     else

@@ -160,8 +160,7 @@ struct printed_frame {
     char text[];
 };
 
-static void print_chain_frame(struct buffer *out, struct frame *frame, unsigned fields,
-                              struct arena *memo_arena)
+static void print_chain_frame(struct buffer *out, struct frame *frame, unsigned fields)
 {
     const struct printed_frame *known = frame->memo.pointer;
     if (known) {
@@ -171,9 +170,11 @@ static void print_chain_frame(struct buffer *out, struct frame *frame, unsigned 
     size_t start = out->len;
     buffer_add_char(out, '\t');
     print_frame(out, frame, fields);
+    if (!frame->memo_arena)
+        return;
 
     size_t len = out->len - start;
-    struct printed_frame *printed = arena_alloc(memo_arena, sizeof *printed + len);
+    struct printed_frame *printed = arena_alloc(frame->memo_arena, sizeof *printed + len);
     printed->len = len;
     memcpy(printed->text, out->bytes + start, len);
     frame->memo.pointer = printed;
@@ -193,7 +194,7 @@ static void print_chain(struct buffer *out, const struct sample *sample,
             print_frame(out, &TRUNCATION_FRAME, fields);
             break;
         }
-        print_chain_frame(out, frame, fields, sample->memo_arena);
+        print_chain_frame(out, frame, fields);
         room -= frame->kind != FRAME_INLINED;
     }
     buffer_add_char(out, '\n');

@@ -51,6 +51,7 @@ struct frame {
         const void *pointer;
         uint32_t ids[2];
     } memo;
+    struct arena *memo_arena; /* lives as long as the frame; NULL if its maker has none */
     uint64_t address;
     uint64_t offset;    /* from the symbol's start */
     struct str symbol;  /* each of these three is empty if absent */
@@ -79,7 +80,6 @@ struct sample {
     bool has_chain;        /* otherwise there is at most the sampled location */
     struct frame **frames; /* leaf first */
     size_t depth;
-    struct arena *memo_arena; /* what is allocated here lives as long as the frames */
 };
 
 /* Samples that the kernel or the recorder could not keep. */

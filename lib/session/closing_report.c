@@ -1,7 +1,10 @@
 #include "session/closing_report.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "resolve/quality.h"
+
+#include <inttypes.h>
 
 enum {
     FEWEST_EXPECTED_SAMPLES = 50
@@ -44,14 +47,62 @@ static void report_unsampled_time(const struct recording_request *request, const
                clock_seconds(sampled_ns), clock_seconds(used_ns));
 }
 
+/* The option that makes fewer samples, or NULL if every occurrence has to be taken. */
+static const char *lower_rate(const struct recording_request *request)
+{
+    array_each (event, &request->events.events)
+        if ((*event)->attr.freq && !request->wall)
+            return (*event)->own_period ? "a lower freq=" : "a lower -F";
+    const struct event *first = request->events.events.items[0];
+    if (first->starts_wait || request->traces_calls)
+        return NULL;
+    return first->own_period ? "a larger period=" : "a larger -c";
+}
+
+static void add_remedy(struct buffer *out, const char *remedy)
+{
+    if (remedy)
+        buffer_printf(out, "%s%s", out->len ? ", or " : "; use ", remedy);
+}
+
+static void report_overflow(const struct recording_request *request,
+                            const struct recorder_losses *losses)
+{
+    SCOPED_BUFFER(remedies);
+    if (!losses->sink_was_behind && losses->rings_could_be_larger)
+        add_remedy(&remedies, "a larger -m");
+    add_remedy(&remedies, lower_rate(request));
+    if (request->plan.stacks == STACKS_CFI)
+        add_remedy(&remedies, "a smaller copy with --call-graph dwarf,SIZE");
+    if (!losses->sink_was_behind && !losses->rings_could_be_larger)
+        add_remedy(&remedies, "sudo, as this user may lock no larger rings");
+    notice(request->notices, "%" PRIu64 " sample%s came faster than they could be %s%s",
+           losses->overflowed, text_plural(losses->overflowed),
+           losses->sink_was_behind ? "unwound" : "taken from the rings", buffer_cstr(&remedies));
+}
+
+static void report_losses(const struct recording_request *request,
+                          const struct recorder_losses *losses)
+{
+    if (losses->overflowed)
+        report_overflow(request, losses);
+    if (losses->not_taken)
+        notice(request->notices,
+               "the kernel missed %" PRIu64 " sample%s: its timer came late, as when a host "
+               "pauses its virtual machine, or the hardware dropped them",
+               losses->not_taken, text_plural(losses->not_taken));
+    if (losses->task_records)
+        notice(request->notices,
+               "%" PRIu64 " records of forks, execs and mappings were lost; running processes were "
+               "read again from /proc, and frames that it could not confirm are unknown",
+               losses->task_records);
+}
+
 void closing_report(const struct recording_request *request, const struct run *run,
                     const struct recording_outcome *outcome)
 {
     report_unsampled_time(request, run, outcome);
-    if (outcome->totals.lost)
-        notice(request->notices,
-               "samples came faster than they could be taken; use a larger -m, a lower -F, "
-               "or a smaller copy with --call-graph dwarf,SIZE");
+    report_losses(request, &outcome->losses);
     SCOPED_BUFFER(line);
     quality_add_summary(&line, &outcome->totals);
     if (outcome->user_only)

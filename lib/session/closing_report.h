@@ -1,11 +1,13 @@
 /* What prec says at the end: what was lost, the remedies that fit this run, and the totals. */
 #pragma once
 
+#include "live/recorder.h"
 #include "samples/comments.h"
 #include "session/recording.h"
 
 struct recording_outcome {
     struct stream_totals totals;
+    struct recorder_losses losses;
     bool user_only;                             /* for lack of privilege */
     struct cpu_times times_before, times_after; /* of the target; read only if `user_only` */
 };

@@ -19,6 +19,7 @@
 struct recording {
     struct recording_request *request;
     struct run *run;
+    struct search search;
     struct buffer description, tracing_data;
     struct tracepoints *tracepoints;
     struct probes *_Atomic probes;
@@ -36,6 +37,8 @@ struct recording *recording_create(struct recording_request *request, struct run
     recording->request = request;
     recording->run = run;
     recording->stream.out = text;
+    recording->search = (struct search){
+        .live = true, .downloads = downloads_create(request->notices), .notices = request->notices};
     return recording;
 }
 
@@ -49,7 +52,13 @@ void recording_destroy(struct recording *recording)
     tracepoints_destroy(recording->tracepoints);
     buffer_deinit(&recording->description);
     buffer_deinit(&recording->tracing_data);
+    downloads_destroy(recording->search.downloads);
     free(recording);
+}
+
+void recording_hurry(struct recording *recording)
+{
+    downloads_skip(recording->search.downloads);
 }
 
 void recording_abort(struct recording *recording)
@@ -67,7 +76,7 @@ static bool set_probes(struct recording *recording, struct error *error)
         return true;
     bool is_attached = target_is_tasks(&run->target) && !run->target.starts_at_exec;
     const char *program = run->command && !is_attached ? run->command[0] : NULL;
-    recording->probes = probes_create(request->notices, error);
+    recording->probes = probes_create(&recording->search, error);
     bool ok = recording->probes;
     array_each (spec, &request->function_specs)
         ok = ok && probes_add(recording->probes, str_from(*spec), &run->target, program,
@@ -127,7 +136,7 @@ static bool start_resolving(struct recording *recording, struct error *error)
 {
     const struct recording_request *request = recording->request;
     struct resolver_options options = {
-        .search = {.live = true, .notices = request->notices},
+        .search = recording->search,
         .names = request->names,
         .judge_chains = true,
         .waits_include_preemption = request->wall,
@@ -136,7 +145,7 @@ static bool start_resolving(struct recording *recording, struct error *error)
         .precise_times = request->traces_calls,
         .tracepoints = recording->tracepoints,
     };
-    if (request->no_hold)
+    if (request->no_hold || recording->file)
         options.holding = HOLD_NONE;
     if (recording->file) {
         /* Names are only counted, for the report. */
@@ -209,7 +218,7 @@ static bool finish(struct recording *recording, struct error *error)
     struct run *run = recording->run;
     struct stream_totals *totals = &recording->outcome.totals;
     uint64_t elapsed_ns = clock_now_ns() - run->started_ns;
-    if (!recorder_stop(recording->recorder, error))
+    if (!recorder_stop(recording->recorder, &recording->outcome.losses, error))
         return false;
     run_stop_command(run, EXIT_PATIENCE_NS);
     if (!resolver_finish(recording->resolver, totals, error))

@@ -1,112 +1,167 @@
 #include "symbol/debug_file.h"
 
-#include "base/file.h"
-#include "symbol/download.h"
-
 #include <elfutils/libdwelf.h>
-#include <limits.h>
 #include <lzma.h>
-#include <stdio.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define MINIDEBUGINFO_LIMIT (256 * MIB)
 
-struct wanted {
-    struct build_id id;
-    const char *link; /* the name in .gnu_debuglink, or NULL */
-    uint32_t crc;
-    bool may_download;
+/* A tree of files in which paths are looked up. */
+struct file_tree {
+    const struct root *root;
+    const char *prefix;
 };
 
-static struct elf_file *accept_if_matching(int fd, const struct wanted *wanted)
+enum {
+    MOST_TREES = 3
+};
+
+struct wanted {
+    struct build_id id;
+    uint32_t crc; /* of the whole file, for when there is no id */
+};
+
+static size_t list_trees(const struct debug_source *source, struct file_tree trees[MOST_TREES])
 {
-    struct elf_file *file = elf_file_open(fd);
-    if (!file)
-        return NULL;
+    const struct root *root = source->object->root;
+    size_t count = 0;
+    if (source->search->symfs)
+        trees[count++] = (struct file_tree){NULL, source->search->symfs};
+    if (root)
+        trees[count++] = (struct file_tree){root, ""};
+    /* What was mounted in a namespace is unmounted with its last process. */
+    if (!root || root->is_our_folder)
+        trees[count++] = (struct file_tree){NULL, ""};
+    return count;
+}
+
+static struct str folder_of(struct str path)
+{
+    return str_head(path, path.len - str_basename(path).len);
+}
+
+int debug_file_open_named(const struct debug_source *source, const char *path,
+                          debug_file_test *test, void *context)
+{
+    struct str folder = path[0] == '/' ? STR("") : folder_of(str_from(source->file->location));
+    struct file_tree trees[MOST_TREES];
+    for (size_t i = 0, count = list_trees(source, trees); i < count; i++) {
+        int fd =
+            root_open_regular(trees[i].root, "%s%.*s%s", trees[i].prefix, STR_ARG(folder), path);
+        if (fd >= 0 && test(fd, context))
+            return fd;
+        file_close(&fd);
+    }
+    return -1;
+}
+
+static bool is_wanted(const struct elf_file *file, const struct wanted *wanted)
+{
     struct build_id id = elf_file_build_id(file);
     struct str bytes = elf_file_bytes(file);
     bool matches = wanted->id.len
                        ? build_id_equal(&id, &wanted->id)
                        : lzma_crc32((const uint8_t *)bytes.ptr, bytes.len, 0) == wanted->crc;
     /* The link may have the object's own name, and lead back to it. */
-    if (matches &&
-        (elf_file_section(file, ".symtab", NULL) || elf_file_section(file, ".debug_info", NULL)))
+    return matches &&
+           (elf_file_section(file, ".symtab", NULL) || elf_file_section(file, ".debug_info", NULL));
+}
+
+/* Takes over `fd`, which may be -1. */
+static struct elf_file *open_if_wanted(int fd, const struct wanted *wanted)
+{
+    struct elf_file *file = elf_file_open(fd);
+    if (file && is_wanted(file, wanted))
         return file;
     elf_file_close(file);
     return NULL;
 }
 
-static struct elf_file *find_under(const char *root, struct str path, const struct wanted *wanted)
+static struct elf_file *find_in_build_id_folders(const struct debug_source *source,
+                                                 const struct wanted *wanted)
+{
+    const struct search *search = source->search;
+    const struct file_tree trees[] = {
+        {NULL, search->symfs}, {source->object->root, ""}, {NULL, ""}};
+    struct elf_file *file = NULL;
+    for (size_t i = 0; !file && i < COUNT_OF(trees); i++)
+        if (trees[i].prefix)
+            file = open_if_wanted(
+                search_build_id_folder(trees[i].root, trees[i].prefix, &wanted->id, ".debug"),
+                wanted);
+    return file;
+}
+
+static struct elf_file *find_in_caches(const struct debug_source *source,
+                                       const struct wanted *wanted)
+{
+    const struct search *search = source->search;
+    struct elf_file *file = open_if_wanted(search_perf_cache(search, &wanted->id, "debug"), wanted);
+    if (file || !source->may_download)
+        return file;
+    return open_if_wanted(
+        downloads_fetch(search->downloads, &wanted->id, DOWNLOAD_DEBUG_FILE, source->object->path),
+        wanted);
+}
+
+/* `link` is the name in .gnu_debuglink, or NULL. */
+static struct elf_file *find_by_path(struct file_tree tree, struct str path, const char *link,
+                                     const struct wanted *wanted)
 {
     static const char *const layouts[] = {"%s%.*s%s", "%s%.*s.debug/%s", "%s/usr/lib/debug%.*s%s"};
-    struct elf_file *file =
-        accept_if_matching(search_build_id_folder(root, &wanted->id, ".debug"), wanted);
-    struct str folder = str_head(path, path.len - str_basename(path).len);
-    for (size_t i = 0; !file && wanted->link && i < COUNT_OF(layouts); i++)
-        file = accept_if_matching(search_open(layouts[i], root, STR_ARG(folder), wanted->link),
-                                  wanted);
-    if (!file && wanted->id.len)
-        file = accept_if_matching(search_open("%s/usr/lib/debug%.*s.debug", root, STR_ARG(path)),
-                                  wanted);
-    return file;
-}
-
-typedef struct elf_file *finder(const char *root, struct str path, const struct wanted *wanted);
-
-/* Looks under --symfs, the process's own root and ours, and then on the servers. */
-static struct elf_file *find_anywhere(const struct object *object, const struct search *search,
-                                      finder *find, struct str path, const struct wanted *wanted)
-{
-    char namespace_root[sizeof "/proc/self/fd/-2147483648"];
-    snprintf(namespace_root, sizeof namespace_root, "/proc/self/fd/%d", object->root_fd);
-    const char *roots[] = {search->symfs, object->root_fd >= 0 ? namespace_root : NULL, ""};
     struct elf_file *file = NULL;
-    for (size_t i = 0; !file && i < COUNT_OF(roots); i++)
-        if (roots[i])
-            file = find(roots[i], path, wanted);
-    if (!file)
-        file = accept_if_matching(search_perf_cache(search, &wanted->id, "debug"), wanted);
-    if (!file && wanted->may_download)
-        file = accept_if_matching(download_file(&wanted->id, DOWNLOAD_DEBUG_FILE, search->notices),
-                                  wanted);
-    return file;
+    for (size_t i = 0; !file && link && i < COUNT_OF(layouts); i++)
+        file = open_if_wanted(
+            root_open_regular(tree.root, layouts[i], tree.prefix, STR_ARG(folder_of(path)), link),
+            wanted);
+    if (file || !wanted->id.len)
+        return file;
+    return open_if_wanted(
+        root_open_regular(tree.root, "%s/usr/lib/debug%.*s.debug", tree.prefix, STR_ARG(path)),
+        wanted);
 }
 
-struct elf_file *debug_file_find(const struct object *object, const struct elf_file *main,
-                                 const struct search *search, bool may_download)
+struct elf_file *debug_file_find(const struct debug_source *source)
 {
-    struct wanted wanted = {.id = main ? elf_file_build_id(main) : object->identity.build_id,
-                            .may_download = may_download};
-    if (main)
-        wanted.link = dwelf_elf_gnu_debuglink(main->elf, &wanted.crc);
-    if (!wanted.id.len && !wanted.link)
+    const struct elf_file *main = source->file;
+    struct wanted wanted = {main ? elf_file_build_id(main) : source->object->identity.build_id};
+    const char *link = main ? dwelf_elf_gnu_debuglink(main->elf, &wanted.crc) : NULL;
+    if (!wanted.id.len && !link)
         return NULL;
-    return find_anywhere(object, search, find_under, object_plain_path(object), &wanted);
+    struct elf_file *file = find_in_build_id_folders(source, &wanted);
+    struct file_tree trees[MOST_TREES];
+    for (size_t i = 0, count = list_trees(source, trees); !file && i < count; i++)
+        file = find_by_path(trees[i], object_plain_path(source->object), link, &wanted);
+    return file ? file : find_in_caches(source, &wanted);
 }
 
-static struct elf_file *find_shared_under(const char *root, struct str path,
-                                          const struct wanted *wanted)
+static bool is_wanted_file(int fd, void *wanted)
 {
-    struct elf_file *file = accept_if_matching(search_open("%s%.*s", root, STR_ARG(path)), wanted);
-    return file ? file
-                : accept_if_matching(search_build_id_folder(root, &wanted->id, ".debug"), wanted);
+    struct elf_file *file = elf_file_map(fd);
+    bool matches = file && is_wanted(file, wanted);
+    elf_file_close(file);
+    return matches;
 }
 
-struct elf_file *debug_file_find_shared(const struct object *object, const struct debug_link *link,
-                                        const struct search *search, bool may_download)
+struct elf_file *debug_file_find_shared(const struct debug_source *source, const char *path,
+                                        const struct build_id *id)
 {
-    SCOPED_BUFFER(path);
-    if (link->path[0] != '/') {
-        char descriptor[sizeof "/proc/self/fd/-2147483648"];
-        snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", link->source->fd);
-        ssize_t len = readlink(descriptor, buffer_reserve(&path, PATH_MAX), PATH_MAX);
-        path.len = len > 0 ? (size_t)len : 0;
-        path.len -= str_basename(buffer_str(&path)).len;
-    }
-    buffer_add_text(&path, link->path);
-    struct wanted wanted = {.id = link->id, .may_download = may_download};
-    return find_anywhere(object, search, find_shared_under, buffer_str(&path), &wanted);
+    struct wanted wanted = {*id};
+    struct elf_file *file =
+        elf_file_open(debug_file_open_named(source, path, is_wanted_file, &wanted));
+    file = file ? file : find_in_build_id_folders(source, &wanted);
+    return file ? file : find_in_caches(source, &wanted);
+}
+
+/* libdw also takes that section with ".z" before its name or ".dwo" after it. */
+bool debug_file_has_shared_part(const struct elf_file *file)
+{
+    static const char *const names[] = {".gnu_debugaltlink", ".gnu_debugaltlink.dwo",
+                                        ".zgnu_debugaltlink", ".zgnu_debugaltlink.dwo"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (elf_file_section(file, names[i], NULL))
+            return true;
+    return false;
 }
 
 struct elf_file *debug_file_from_minidebuginfo(const struct elf_file *main)

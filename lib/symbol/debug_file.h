@@ -1,27 +1,39 @@
-/* Finds an object's separate debug file, and opens the DWARF in a file. */
+/*
+ * Finds an object's separate debug files, and opens the DWARF in a file.
+ *
+ * A path that an object gives is looked up under --symfs and in the root that the object came from,
+ * and nowhere else. What goes by build id is also looked for here, and on the servers.
+ */
 #pragma once
 
-#include "symbol/object.h"
+#include "symbol/search.h"
 
 #include <elfutils/libdw.h>
 
-/*
- * By build id, then by debuglink, then, if `may_download` and DEBUGINFOD_URLS is set, from
- * debuginfod. `main` is the object's own file, and may be NULL. NULL if none matches.
- */
-struct elf_file *debug_file_find(const struct object *object, const struct elf_file *main,
-                                 const struct search *search, bool may_download);
-
-/* What .gnu_debugaltlink says. */
-struct debug_link {
-    const struct elf_file *source; /* where it says so, and what a relative path starts from */
-    const char *path;
-    struct build_id id;
+/* A file of an object that names further files. */
+struct debug_source {
+    const struct object *object;
+    const struct elf_file *file; /* what a relative path starts from */
+    const struct search *search;
+    bool may_download;
 };
 
-/* The file that dwz made of what several have in common. NULL if none matches. */
-struct elf_file *debug_file_find_shared(const struct object *object, const struct debug_link *link,
-                                        const struct search *search, bool may_download);
+/*
+ * By build id, by debuglink, and from debuginfod. `source->file` is the object's own, and may be
+ * NULL. NULL if none matches.
+ */
+struct elf_file *debug_file_find(const struct debug_source *source);
+/* The file that dwz made of what several have in common, as .gnu_debugaltlink gives it; or NULL. */
+struct elf_file *debug_file_find_shared(const struct debug_source *source, const char *path,
+                                        const struct build_id *id);
+/* libdw would open that part by itself, unchecked, unless it is given one. */
+bool debug_file_has_shared_part(const struct elf_file *file);
+
+typedef bool debug_file_test(int fd, void *context);
+
+/* The first regular file of that path that passes the test, or -1. */
+int debug_file_open_named(const struct debug_source *source, const char *path,
+                          debug_file_test *test, void *context);
 
 /* The symbol table that Fedora compresses into .gnu_debugdata, or NULL. */
 struct elf_file *debug_file_from_minidebuginfo(const struct elf_file *main);

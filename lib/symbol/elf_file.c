@@ -1,9 +1,8 @@
 #include "symbol/elf_file.h"
 
-#include "base/file.h"
+#include "base/procfs.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <pthread.h>
 
 static void initialise_libelf(void)
@@ -22,26 +21,31 @@ static void read_segments(struct elf_file *file)
                        (struct elf_segment){header.p_offset, header.p_filesz, header.p_vaddr});
 }
 
-struct elf_file *elf_file_open(int fd)
+struct elf_file *elf_file_map(int fd)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialise_libelf);
-    if (fd < 0)
+    struct file_stamp stamp;
+    /* The files of /proc have no size, and reading some of them waits or takes their contents. */
+    if (!file_stamp_read(fd, &stamp) || !stamp.size)
         return NULL;
     struct elf_file *file = memory_new(struct elf_file);
-    file->fd = fd;
+    file->stamp = stamp;
     file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    if (!file->elf || !gelf_getehdr(file->elf, &file->header)) {
+    if (!file->elf || !gelf_getehdr(file->elf, &file->header) ||
+        elf_cntl(file->elf, ELF_C_FDREAD) != 0) {
         elf_file_close(file);
         return NULL;
     }
+    file->location = procfs_path_of(fd);
     read_segments(file);
     return file;
 }
 
-struct elf_file *elf_file_reopen(int fd)
+struct elf_file *elf_file_open(int fd)
 {
-    return fd < 0 ? NULL : elf_file_open(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    SCOPED_FD owned = fd;
+    return elf_file_map(owned);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -49,7 +53,7 @@ void elf_file_close(struct elf_file *file)
     if (!file)
         return;
     elf_end(file->elf);
-    file_close(&file->fd);
+    free(file->location);
     array_deinit(&file->segments);
     free(file);
 }

@@ -1,7 +1,11 @@
-/* An open ELF file. libelf's handles are not thread-safe, so each thread opens its own. */
+/*
+ * An ELF file, mapped, and needing no descriptor. libelf's handles are not thread-safe, so each
+ * thread has its own.
+ */
 #pragma once
 
 #include "base/build_id.h"
+#include "base/file.h"
 
 #include <gelf.h>
 
@@ -10,16 +14,17 @@ struct elf_segment {
 };
 
 struct elf_file {
-    int fd;
     Elf *elf;
+    char *location; /* its path, with links resolved; may be empty */
+    struct file_stamp stamp;
     GElf_Ehdr header;
     ARRAY(struct elf_segment) segments;
 };
 
-/* Takes over `fd`, which may be -1. NULL if it is not an ELF file. */
+/* NULL if `fd` is -1, or not of an ELF file. */
+struct elf_file *elf_file_map(int fd);
+/* The same, and closes `fd`. */
 struct elf_file *elf_file_open(int fd);
-/* Another handle on the file that `fd` is open on. */
-struct elf_file *elf_file_reopen(int fd);
 void elf_file_close(struct elf_file *file);
 
 struct build_id elf_file_build_id(const struct elf_file *file);

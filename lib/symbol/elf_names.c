@@ -1,6 +1,5 @@
 #include "symbol/elf_names.h"
 
-#include "runtime/go_table.h"
 #include "symbol/debug_file.h"
 #include "symbol/fde_ranges.h"
 #include "symbol/plt.h"
@@ -10,7 +9,8 @@
 
 struct elf_names {
     struct name_options options;
-    struct elf_file *main, *debug, *mini, *shared; /* each may be NULL */
+    struct elf_file *main; /* the object's; it and the next three may be NULL */
+    struct elf_file *debug, *mini, *shared;
     Dwarf *shared_dwarf;
     struct symtab functions;
     bool full;
@@ -30,66 +30,67 @@ static void read_functions(struct elf_names *names)
     if (!names->full && names->main) {
         names->mini = debug_file_from_minidebuginfo(names->main);
         names->full = symtab_add_elf(functions, names->mini, SHT_SYMTAB) ||
-                      go_table_add_symbols(functions, names->main);
+                      (names->options.add_runtime_symbols &&
+                       names->options.add_runtime_symbols(functions, names->main));
     }
     symtab_add_elf(functions, names->main, SHT_DYNSYM);
     symtab_finish(functions);
 }
 
 /* dwz moves what several objects have in common, names included, to a file that they share. */
-static bool add_shared_dwarf(struct elf_names *names, const struct object *object,
-                             const struct search *search, Dwarf *dwarf,
-                             const struct elf_file *source)
+static bool add_shared_dwarf(struct elf_names *names, const struct debug_source *source,
+                             Dwarf *dwarf)
 {
     const char *path;
-    const void *id;
-    ssize_t id_len = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id);
+    const void *id_bytes;
+    ssize_t id_len = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id_bytes);
     if (id_len <= 0)
         return true;
-    struct debug_link link = {source, path, build_id_from((struct str){id, (size_t)id_len})};
-    names->shared = debug_file_find_shared(object, &link, search, names->options.may_download);
-    names->shared_dwarf = debug_file_open_dwarf(names->shared, DWARF_FOR_LINES);
+    struct build_id id = build_id_from((struct str){id_bytes, (size_t)id_len});
+    names->shared = debug_file_find_shared(source, path, &id);
+    if (names->shared && !debug_file_has_shared_part(names->shared))
+        names->shared_dwarf = debug_file_open_dwarf(names->shared, DWARF_FOR_LINES);
     if (names->shared_dwarf)
         dwarf_setalt(dwarf, names->shared_dwarf);
     else
-        notice(search->notices,
+        notice(source->search->notices,
                "%s: no inlined calls or lines, as its debug info needs %s (build id %s)",
-               object->path, path, build_id_text(&link.id).hex);
+               source->object->path, path, build_id_text(&id).hex);
     return names->shared_dwarf;
 }
 
-static void read_dwarf(struct elf_names *names, const struct object *object,
-                       const struct search *search)
+static void read_dwarf(struct elf_names *names, struct debug_source source)
 {
     enum dwarf_need need = names->options.lines ? DWARF_FOR_LINES : DWARF_FOR_INLINES;
-    struct elf_file *source = names->debug ? names->debug : names->main;
-    Dwarf *dwarf = debug_file_open_dwarf(source, need);
+    struct elf_file *file = names->debug ? names->debug : names->main;
+    Dwarf *dwarf = debug_file_open_dwarf(file, need);
     GElf_Shdr header;
+    source.file = file;
     /* libdw inflates in place, and passes over a section that it cannot. */
-    if (source && elf_file_section(source, ".debug_info", &header) &&
-        header.sh_flags & SHF_COMPRESSED)
-        notice(search->notices,
+    if (file && elf_file_section(file, ".debug_info", &header) && header.sh_flags & SHF_COMPRESSED)
+        notice(source.search->notices,
                "%s: no inlined calls or lines, as this libelf cannot decompress its debug info; "
                "convert it with objcopy --compress-debug-sections=zlib",
-               object->path);
-    if (dwarf && add_shared_dwarf(names, object, search, dwarf, source))
-        names->inlines = inlines_create(dwarf);
+               source.object->path);
+    if (dwarf && add_shared_dwarf(names, &source, dwarf))
+        names->inlines = inlines_create(dwarf, &source);
     else
         dwarf_end(dwarf);
 }
 
-struct elf_names *elf_names_create(const struct object *object, const struct search *search,
-                                   const struct name_options *options)
+struct elf_names *elf_names_create(const struct object *object, enum object_reader reader,
+                                   const struct search *search, const struct name_options *options)
 {
     struct elf_names *names = memory_new(struct elf_names);
     names->options = *options;
-    names->main = elf_file_reopen(object->fd);
+    names->main = object->files[reader];
+    struct debug_source source = {object, names->main, search, options->may_download};
     if (!names->main || !elf_file_section(names->main, ".debug_info", NULL))
-        names->debug = debug_file_find(object, names->main, search, options->may_download);
+        names->debug = debug_file_find(&source);
     read_functions(names);
 
     if (options->inlines || options->lines)
-        read_dwarf(names, object, search);
+        read_dwarf(names, source);
     return names;
 }
 
@@ -104,7 +105,6 @@ void elf_names_destroy(struct elf_names *names)
     symtab_deinit(&names->stubs);
     symtab_deinit(&names->unnamed);
     arena_deinit(&names->stub_names);
-    elf_file_close(names->main);
     elf_file_close(names->debug);
     elf_file_close(names->mini);
     free(names);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "symbol/inlines.h"
-#include "symbol/object.h"
 #include "symbol/symtab.h"
 
 struct name_options {
@@ -10,6 +9,8 @@ struct name_options {
     bool lines;
     bool signatures;
     bool may_download;
+    /* For a stripped file: adds the functions that its language's runtime lists. May be NULL. */
+    bool (*add_runtime_symbols)(struct symtab *functions, const struct elf_file *file);
 };
 
 /* Zeroed is ready for use. Strings are mangled, and live as long as what was asked. */
@@ -21,9 +22,12 @@ struct place_names {
     source_calls calls; /* as from inlines_find(), or empty */
 };
 
-/* Never NULL: an object with no file may still have a debug file, or no names at all. */
-struct elf_names *elf_names_create(const struct object *object, const struct search *search,
-                                   const struct name_options *options);
+/*
+ * Never NULL: an object with no file may still have a debug file, or no names at all. It uses the
+ * reader's handle on the file. `object` and `search` must outlive it.
+ */
+struct elf_names *elf_names_create(const struct object *object, enum object_reader reader,
+                                   const struct search *search, const struct name_options *options);
 void elf_names_destroy(struct elf_names *names);
 
 bool elf_names_address_of(const struct elf_names *names, uint64_t file_offset,

@@ -1,5 +1,7 @@
 #include "symbol/inlines.h"
 
+#include "symbol/split_dwarf.h"
+
 #include <dwarf.h>
 
 struct range {
@@ -16,6 +18,7 @@ struct scope {
 
 struct inlines {
     Dwarf *dwarf;
+    struct debug_source source;
     ARRAY(struct scope) scopes; /* the first stands for the file, and holds the units */
     ARRAY(Dwarf_Die) pending;
 };
@@ -36,10 +39,11 @@ static void add_scope(struct inlines *inlines, size_t outer, Dwarf_Die *die)
         array_push(&inlines->scopes, (struct scope){.die = *die});
 }
 
-struct inlines *inlines_create(Dwarf *dwarf)
+struct inlines *inlines_create(Dwarf *dwarf, const struct debug_source *source)
 {
     struct inlines *inlines = memory_new(struct inlines);
     inlines->dwarf = dwarf;
+    inlines->source = *source;
     array_push(&inlines->scopes, (struct scope){.indexed = true});
     /* Not .debug_aranges: clang writes none. */
     Dwarf_Die die;
@@ -74,22 +78,13 @@ static bool may_hold_calls(int tag)
     return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
-/* With split DWARF the unit here is a skeleton, and its contents are in a .dwo file. */
-static Dwarf_Die contents_of_unit(Dwarf_Die unit)
-{
-    uint8_t type;
-    Dwarf_Die split;
-    bool is_skeleton = dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-                       type == DW_UT_skeleton && split.addr;
-    return is_skeleton ? split : unit;
-}
-
 static void index_scope(struct inlines *inlines, size_t index, bool is_unit)
 {
     Dwarf_Die top = inlines->scopes.items[index].die;
     inlines->scopes.items[index].indexed = true;
     inlines->pending.count = 0;
-    array_push(&inlines->pending, is_unit ? contents_of_unit(top) : top);
+    if (!is_unit || !split_dwarf_is_skeleton(&top) || split_dwarf_find_unit(&inlines->source, &top))
+        array_push(&inlines->pending, top);
     while (inlines->pending.count) {
         Dwarf_Die die = inlines->pending.items[--inlines->pending.count];
         for (int end = dwarf_child(&die, &die); !end; end = dwarf_siblingof(&die, &die)) {

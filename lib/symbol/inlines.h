@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "base/array.h"
-
-#include <elfutils/libdw.h>
+#include "symbol/debug_file.h"
 
 struct source_call {
     const char *name; /* mangled if DWARF has that; NULL if it has no name */
@@ -16,8 +14,8 @@ struct source_call {
 
 typedef ARRAY(struct source_call) source_calls;
 
-/* Takes over `dwarf`. */
-struct inlines *inlines_create(Dwarf *dwarf);
+/* Takes over `dwarf`, which is that of `source->file`. */
+struct inlines *inlines_create(Dwarf *dwarf, const struct debug_source *source);
 void inlines_destroy(struct inlines *inlines);
 
 /*

@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/scan.h"
+#include "symbol/kallsyms_access.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +17,7 @@
 struct kernel_names {
     struct buffer kallsyms; /* the text, with each name and module terminated in place */
     struct symtab symbols;
+    struct object *image; /* that `vmlinux` reads */
     struct elf_names *vmlinux;
     uint64_t shift; /* from a recorded address to one in the source of names (KASLR) */
 };
@@ -125,21 +127,19 @@ static uint64_t address_in_elf(const struct elf_file *file, const char *wanted)
 static bool read_vmlinux(struct kernel_names *names, const struct object *kernel,
                          const struct search *search, const struct name_options *options, int fd)
 {
-    struct elf_file *file = elf_file_open(fd);
-    if (!file)
+    struct object *image = object_create(OBJECT_KERNEL, str_from(kernel->path));
+    image->identity = kernel->identity;
+    if (!object_try_file(image, fd, true)) {
+        object_release(image);
         return false;
-    struct build_id id = elf_file_build_id(file);
-    bool matches =
-        !kernel->identity.build_id.len || build_id_equal(&id, &kernel->identity.build_id);
-    if (matches) {
-        struct object image = *kernel;
-        image.fd = file->fd;
-        uint64_t anchor = kernel->anchor_address ? address_in_elf(file, kernel->anchor_symbol) : 0;
-        names->shift = anchor ? anchor - kernel->anchor_address : 0;
-        names->vmlinux = elf_names_create(&image, search, options);
     }
-    elf_file_close(file);
-    return matches;
+    uint64_t anchor = kernel->anchor_address
+                          ? address_in_elf(image->files[FOR_NAMING], kernel->anchor_symbol)
+                          : 0;
+    names->shift = anchor ? anchor - kernel->anchor_address : 0;
+    names->image = image;
+    names->vmlinux = elf_names_create(image, FOR_NAMING, search, options);
+    return true;
 }
 
 static void read_users_choice(struct kernel_names *names, const struct object *kernel,
@@ -184,13 +184,15 @@ struct kernel_names *kernel_names_create(const struct object *kernel, const stru
     if (is_running && read_kallsyms(names, kernel, open(RUNNING_KALLSYMS, O_RDONLY | O_CLOEXEC)))
         return names;
     if (read_kallsyms(names, kernel, search_perf_cache(search, id, "kallsyms")) ||
-        read_vmlinux(names, kernel, search, options,
-                     search_build_id_folder(search->symfs ? search->symfs : "", id, ".debug")))
+        read_vmlinux(
+            names, kernel, search, options,
+            search_build_id_folder(NULL, search->symfs ? search->symfs : "", id, ".debug")))
         return names;
 
+    SCOPED_BUFFER(why);
+    kallsyms_explain_hidden(&why, kallsyms_access_read());
     if (is_running)
-        notice(search->notices, "kernel frames stay unknown: " RUNNING_KALLSYMS " hides its "
-                                "addresses; run as root, or: sudo sysctl kernel.kptr_restrict=0");
+        notice(search->notices, "kernel frames stay unknown: %s", buffer_cstr(&why));
     else
         notice(search->notices,
                "kernel frames stay unknown: the recording is not of the running "
@@ -206,6 +208,7 @@ void kernel_names_destroy(struct kernel_names *names)
     buffer_deinit(&names->kallsyms);
     symtab_deinit(&names->symbols);
     elf_names_destroy(names->vmlinux);
+    object_release(names->image);
     free(names);
 }
 

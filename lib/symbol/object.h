@@ -1,14 +1,15 @@
 /*
- * An object is something that code was mapped from. Finding its file is done once, when a sample
- * first hits it, and only a file that provably is the one that was mapped is accepted.
+ * An object is something that code was mapped from. Only a file that provably is the one that was
+ * mapped is accepted for it.
  *
- * The thread that unwinds creates and opens objects. It changes nothing in one after that, so the
- * thread that names frames can read it. Each keeps its own state apart, by `index`.
+ * Mappings, queued samples and the cache hold references to an object. It goes with the last of
+ * them, on whichever thread that is, and takes all that was learnt about it along. Once it has been
+ * opened nothing in it changes but its parts, each of which belongs to one thread.
  */
 #pragma once
 
 #include "symbol/elf_file.h"
-#include "symbol/search.h"
+#include "symbol/root.h"
 
 enum object_kind {
     OBJECT_FILE,
@@ -23,7 +24,7 @@ enum object_kind {
 /* What the kernel said of the file: a build id, or else an inode, or in old recordings neither. */
 struct object_identity {
     struct build_id build_id;
-    uint64_t inode, generation;
+    uint64_t device, inode, generation;
 };
 
 enum object_state {
@@ -31,49 +32,63 @@ enum object_state {
     OBJECT_OPEN,
     OBJECT_MISSING,
     OBJECT_MISMATCHED,
+    OBJECT_NOT_ELF,
+    OBJECT_FORBIDDEN,
+    OBJECT_NO_DESCRIPTOR,
+};
+
+/* The stages that read an object, on a thread each. */
+enum object_reader {
+    FOR_UNWINDING,
+    FOR_NAMING,
+    OBJECT_READERS
+};
+
+/* What some other module keeps about an object. Embed this as the first member. */
+struct object_part {
+    void (*destroy)(struct object_part *part);
 };
 
 struct object {
-    uint32_t index;
+    atomic_size_t references;
     enum object_kind kind;
     char *path;
     struct object_identity identity;
     enum object_state state;
-    unsigned attempt; /* how many objects for the same file came before, and could not be opened */
-    int fd;
-    uint64_t file_size, modified_ns; /* when it was opened */
-    int root_fd;                     /* the process's root folder if that is not ours, or -1 */
+
+    /* Of an open one. The file is only mapped, so an object takes no descriptor. */
+    struct elf_file *files[OBJECT_READERS];
+    struct str first_page;
+    uint64_t first_page_hash;
+    struct root *root; /* in which the paths that it gives are looked up */
 
     /* OBJECT_KERNEL: a symbol and its address in the recording. OBJECT_KERNEL_SYMBOL: its start. */
     char *anchor_symbol;
     uint64_t anchor_address;
-    uint64_t end_address;        /* of an OBJECT_KERNEL */
-    const struct object *kernel; /* of an OBJECT_MODULE, or NULL */
-    struct jit_files *jit;
-    const struct object *forked_from; /* of an OBJECT_JIT: the parent's, whose code it has too */
+    uint64_t end_address; /* of an OBJECT_KERNEL */
+    /* A module's kernel; or for JIT code, that of the process that this one was forked from. */
+    struct object *parent;
+
+    struct object_part *origin;                /* of an OBJECT_JIT: its struct jit_files */
+    struct object_part *parts[OBJECT_READERS]; /* NULL until that reader needs one */
+    uint64_t last_batch;                       /* the latest batch of samples that holds it */
 };
 
-enum {
-    KNOWN_ANCESTORS = 6
-};
+/* The caller has the one reference. */
+struct object *object_create(enum object_kind kind, struct str path);
+/* Each takes NULL. */
+struct object *object_hold(struct object *object);
+void object_release(struct object *object);
 
-/* Where a process has an object mapped. */
-struct object_use {
-    int32_t pid;
-    uint64_t start, end;
-    int32_t ancestors[KNOWN_ANCESTORS]; /* its parent first, or 0; they may outlive it in its
-                                           container */
-};
-
-struct object *object_create(uint32_t index, enum object_kind kind, struct str path);
-void object_destroy(struct object *object);
-
-/* For a file or the vdso. Sets `state`; a mismatch gets a notice. */
-void object_open(struct object *object, const struct search *search, struct object_use use);
+/*
+ * Opens the object from `fd`, which it takes over, unless the file has another build id than the
+ * object. With none to go by, it takes the file if `is_same_file`. Sets `state` either way; for an
+ * `fd` of -1, from errno.
+ */
+bool object_try_file(struct object *object, int fd, bool is_same_file);
+/* Whether the file has the inode, and the generation, that the kernel gave. */
+bool object_has_inode_of(const struct object *object, int fd);
 /* Whether the open file has since been written over in place, as cp does. Then do not read it. */
 bool object_has_changed(const struct object *object);
-/* The build id of the file that object_open() would find. Keeps nothing open and says nothing. */
-struct build_id object_probe_build_id(const struct object *object, const struct search *search,
-                                      struct object_use use);
 /* The path without the kernel's " (deleted)". */
 struct str object_plain_path(const struct object *object);

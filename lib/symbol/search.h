@@ -1,7 +1,8 @@
 /* Where objects are looked for, and what is known of the machine that the samples came from. */
 #pragma once
 
-#include "base/build_id.h"
+#include "symbol/download.h"
+#include "symbol/object.h"
 
 #include <sys/types.h>
 
@@ -15,6 +16,7 @@ struct search {
     const char *os_release;
     uint64_t recorded_at_ns; /* wall-clock time by which a recording was complete, or 0 */
     uid_t recorded_by;
+    struct downloads *downloads; /* may be NULL */
     const struct notices *notices;
 };
 
@@ -24,7 +26,11 @@ bool search_is_this_kernel(const struct search *search);
 
 /* Opens `leaf` in perf's ~/.debug entry for the id. -1 if there is none. */
 int search_perf_cache(const struct search *search, const struct build_id *id, const char *leaf);
-/* Opens ROOT/usr/lib/debug/.build-id/ID + `suffix`. -1 if there is none. */
-int search_build_id_folder(const char *root, const struct build_id *id, const char *suffix);
-/* As file_open_regular(). */
-PRINTF_LIKE(1) int search_open(const char *path_format, ...);
+/* Opens PREFIX/usr/lib/debug/.build-id/ID + `suffix` in the root. -1 if there is none. */
+int search_build_id_folder(const struct root *root, const char *prefix, const struct build_id *id,
+                           const char *suffix);
+
+/* Opens an object from the caches and folders that go by build id. */
+bool search_open_by_build_id(const struct search *search, struct object *object);
+/* Opens the vdso, or a file of a recording, from wherever it can be had. Sets its state. */
+void search_open_object(const struct search *search, struct object *object);

@@ -100,3 +100,9 @@ void symtab_deinit(struct symtab *symtab)
 {
     array_deinit(&symtab->symbols);
 }
+
+bool symbol_is_part_of(const char *symbol, const char *function)
+{
+    struct str rest = str_from(symbol);
+    return str_take(&rest, str_from(function)) && (!rest.len || char_is_one_of(rest.ptr[0], ".@"));
+}

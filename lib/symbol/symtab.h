@@ -26,3 +26,6 @@ void symtab_finish(struct symtab *symtab);
 /* NULL between functions. */
 const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address);
 void symtab_deinit(struct symtab *symtab);
+
+/* Whether the symbol is that function, or a compiler's copy or part of it, as in "main.cold". */
+bool symbol_is_part_of(const char *symbol, const char *function);

@@ -183,12 +183,12 @@ static struct unwind_rule *check_caller(struct walk *walk, const struct unwind_r
         (sp < callee_sp || (sp == callee_sp && !callee_was_interrupted)))
         return NULL;
 
-    *frame = (struct walk_frame){pc - !callee->is_signal_frame, callee->is_signal_frame};
+    *frame = (struct walk_frame){pc - !callee->is_signal_frame, callee->is_signal_frame, sp};
     struct unwind_rule *rule =
         walk->code->find_rule(walk->code, frame->address, !frame->interrupted);
     if (rule && (rule->is_signal_frame || (rule->is_entry && !callee->needs_proof))) {
         /* No call put this address on the stack. */
-        *frame = (struct walk_frame){pc, true};
+        *frame = (struct walk_frame){pc, true, sp};
         return rule;
     }
     return rule && (!callee->needs_proof || walk->code->may_follow_call(walk->code, pc)) ? rule
@@ -239,7 +239,8 @@ static enum walk_end walk_once(const struct walk_input *input, struct walk_code 
                         {input->registers.values[cpu->sp], input->stack, cpu->word_size},
                         input->registers,
                         general};
-    struct walk_frame frame = {input->registers.values[cpu->pc], true};
+    struct walk_frame frame = {input->registers.values[cpu->pc], true,
+                               input->registers.values[cpu->sp]};
     struct unwind_rule *rule = code->find_rule(code, frame.address, false);
     /* Signal frames could form a loop, but each real frame takes a word of the stack. */
     size_t most_frames = input->stack.len / cpu->word_size + 2;

@@ -20,6 +20,7 @@ enum walk_end {
 struct walk_frame {
     uint64_t address; /* of a caller, one before its return address: inside the call */
     bool interrupted; /* the sampled frame, or one below a signal handler */
+    uint64_t sp;      /* the least that its stack pointer can have been; 0 beyond the copy */
 };
 
 /* The program's code, as the walk sees it. */

@@ -87,8 +87,7 @@ static void add_sample(struct round *round)
                             .comm = str_from(thread->printed),
                             .event = STR("cycles:u"),
                             .has_chain = round->has_chains,
-                            .frames = chain,
-                            .memo_arena = &round->arena};
+                            .frames = chain};
     sample.pid = sample.tid = (int32_t)random_below(&round->seed, 200000);
     sample.time_ns = random_below(&round->seed, 100000 * NS_PER_S);
     sample.period = 1 + random_below(&round->seed, UINT32_MAX);

@@ -96,10 +96,11 @@ static void libc_has_the_calls_that_addr2line_finds(void **state)
         print_message("libc's debug package is not installed\n");
         skip();
     }
-    struct object *object = object_create(0, OBJECT_FILE, str_from(libc.dli_fname));
-    object->fd = file_open_regular(libc.dli_fname);
-    struct elf_names *names = elf_names_create(
-        object, &(struct search){0}, &(struct name_options){.inlines = true, .lines = true});
+    struct object *object = object_create(OBJECT_FILE, str_from(libc.dli_fname));
+    assert_true(object_try_file(object, file_open_regular(libc.dli_fname), true));
+    struct elf_names *names =
+        elf_names_create(object, FOR_NAMING, &(struct search){0},
+                         &(struct name_options){.inlines = true, .lines = true});
     struct place_names place = {0};
     struct comparison result = {0};
     struct buffer text = {0};
@@ -113,7 +114,7 @@ static void libc_has_the_calls_that_addr2line_finds(void **state)
     buffer_deinit(&text);
     array_deinit(&place.calls);
     elf_names_destroy(names);
-    object_destroy(object);
+    object_release(object);
     print_message("%zu addresses, %zu in inlined calls\n", result.addresses, result.with_inlines);
     assert_true(result.addresses > 5000 && result.with_inlines > 1000);
     assert_int_equal(result.differing, 0);

@@ -71,7 +71,7 @@ TEST(order_is_kept_as_the_queue_moves_in_and_out_of_the_file)
             assert_true(put_batch(spool, put++, &error));
         for (uint64_t burst = random_below(&seed, 24); burst > 0 && taken < put; burst--)
             assert_next_is_batch(spool, taken++);
-        assert_int_equal(spool_is_empty(spool), taken == put);
+        assert_int_equal(spool_usage(spool).all_bytes == 0, taken == put);
     }
     spool_destroy(spool);
 }

@@ -1,0 +1,30 @@
+#include "process/kernel_clock.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+
+static uint64_t namespace_offset_ns;
+
+/* "monotonic   -3600   0", in seconds and nanoseconds. */
+static void read_offset(void)
+{
+    SCOPED_BUFFER(text);
+    const char *line = NULL;
+    if (file_read(AT_FDCWD, &text, "/proc/self/timens_offsets"))
+        line = strstr(buffer_cstr(&text), "monotonic");
+    if (!line)
+        return;
+    char *rest;
+    uint64_t seconds = (uint64_t)strtoll(line + strlen("monotonic"), &rest, 10);
+    namespace_offset_ns = seconds * NS_PER_S + strtoull(rest, NULL, 10);
+}
+
+uint64_t kernel_clock_now_ns(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_offset);
+    return clock_now_ns() - namespace_offset_ns;
+}

@@ -1,0 +1,133 @@
+#include "resolve/causes.h"
+
+#define JIT_FLAGS                                                                                  \
+    "run node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions "                   \
+    "-XX:+DumpPerfMapAtExit, or see pflame(7)"
+#define MAP_NOT_READ "JIT code whose map was not read, as "
+#define DEBUG_PACKAGE "install its debug package (-dbgsym, -dbg or -debuginfo)"
+
+enum {
+    LARGEST_COPY = 65528
+};
+
+static const char *why_unmapped(const struct queued *sample)
+{
+    if (sample->pid == 0)
+        return "its task is outside the recorder's pid namespace; record from outside the "
+               "container";
+    return "no mapping was recorded there";
+}
+
+static const char *why_not_open(const struct search *search, const struct object *object)
+{
+    switch (object->state) {
+    case OBJECT_UNOPENED:
+        return "the kernel made that code, and no file describes it";
+    case OBJECT_NOT_ELF:
+        return "the file that holds the code is not ELF";
+    case OBJECT_FORBIDDEN:
+        return "this user may not read the file; run with sudo";
+    case OBJECT_NO_DESCRIPTOR:
+        return "no file descriptor was left to open it with; raise ulimit -Hn";
+    case OBJECT_MISMATCHED:
+        if (!search->live)
+            return "the file here is not the one that ran";
+        /* fall through */
+    default:
+        return search->live ? "the file was deleted or replaced before it could be opened"
+                            : "the file that ran cannot be found; point --symfs at a copy of that "
+                              "machine's files";
+    }
+}
+
+static const char *why_copy_ran_out(const struct perf_event_attr *attr)
+{
+    return attr->sample_stack_user < LARGEST_COPY
+               ? "the stack is larger than the copy; record with --call-graph dwarf,65528"
+               : "the stack is larger than the copy; 65528 bytes is the kernel's limit, but frame "
+                 "pointers reach further";
+}
+
+const char *cause_of_truncation(const struct search *search, const struct queued *sample)
+{
+    const struct perf_event_attr *attr = &sample->event->attr;
+    const struct object *object =
+        sample->location_count ? sample->locations[sample->location_count - 1].object : NULL;
+    if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+        return attr->sample_max_stack == UINT16_MAX
+                   ? "prec could not unwind them further, and said why as it recorded"
+                   : "the recorded chain ends there; prec's default unwinder needs no frame "
+                     "pointers";
+    if (sample->end == WALK_COPY_RAN_OUT)
+        return why_copy_ran_out(attr);
+    if (sample->end == WALK_OTHER_STACK)
+        return "a signal handler ran on a stack of its own (sigaltstack), which only frame "
+               "pointers lead out of; build with -fno-omit-frame-pointer";
+    if (sample->end == WALK_NO_REGISTER && sample->event->starts_wait)
+        return "the frame pointer of a thread that was blocked before the attach cannot be read; "
+               "start the program under prec";
+    if (!object)
+        return why_unmapped(sample);
+    if (object->kind == OBJECT_JIT)
+        return "JIT code with no frame pointer; run java with -XX:+PreserveFramePointer, or see "
+               "pflame(7)";
+    if (object->state != OBJECT_OPEN)
+        return why_not_open(search, object);
+    if (sites_file_findings(object).has_changed)
+        return "the file was written over while it was being read";
+    if (sample->end == WALK_LOST_TRACK)
+        return "its stack was not in memory, or its unwind tables are wrong there";
+    return "code with no unwind tables; build it with -fasynchronous-unwind-tables";
+}
+
+static const char *why_jit_has_no_name(const struct jit_progress *progress)
+{
+    static const char *const refusals[] = {
+        [JIT_NOT_REGULAR] = MAP_NOT_READ "it is not a regular file",
+        [JIT_OTHER_USERS] = MAP_NOT_READ "it belongs to another user",
+        [JIT_OLDER_THAN_PROCESS] = MAP_NOT_READ "it is older than the process",
+        [JIT_UNREADABLE] = MAP_NOT_READ "this user may not; run with sudo",
+    };
+    enum jit_refusal refusal = jit_names_refusal(progress->names);
+    if (refusal)
+        return refusals[refusal];
+    if (progress->wait == JIT_WAIT_OVERFLOWED)
+        return "JIT code whose map had not come when the queue was full; record with -o FILE";
+    if (progress->wait == JIT_WAIT_RAN_OUT)
+        return "JIT code that no map describes; " JIT_FLAGS "; for another map that comes only at "
+               "exit, record with -o FILE";
+    return "JIT code that no map describes; " JIT_FLAGS;
+}
+
+static const char *why_stripped(const struct search *search)
+{
+    if (!search->downloads)
+        return "it is stripped; " DEBUG_PACKAGE " or set DEBUGINFOD_URLS";
+    if (downloads_were_cut_short(search->downloads))
+        return "it is stripped, and debuginfod was skipped or given up; " DEBUG_PACKAGE;
+    return "it is stripped, and no server in DEBUGINFOD_URLS gave its debug file; " DEBUG_PACKAGE;
+}
+
+const char *cause_of_no_name(const struct search *search, struct sites *sites,
+                             const struct queued *sample, const struct location *location)
+{
+    struct object *object = location->object;
+    if (!object) {
+        bool is_walked_blindly = !location->is_leaf && sample->pid != 0 &&
+                                 !(sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER);
+        return is_walked_blindly ? "these come of walking frame pointers through code that has none"
+                                 : why_unmapped(sample);
+    }
+    if (object->kind == OBJECT_JIT)
+        return why_jit_has_no_name(sites_jit_progress(sites, object));
+    if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
+        return "the kernel's symbols are hidden or do not match";
+    if (object->state != OBJECT_OPEN)
+        return why_not_open(search, object);
+    struct file_findings findings = sites_file_findings(object);
+    if (findings.has_changed)
+        return "the file was written over while it was being read";
+    if (object->kind == OBJECT_VDSO)
+        return "it is stripped; its symbols come with the kernel's debug package";
+    return findings.is_stripped ? why_stripped(search) : "its symbols do not cover that code";
+}

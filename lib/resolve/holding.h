@@ -1,0 +1,17 @@
+/*
+ * A JIT may name its code late: Java writes its map as it exits, and a jitdump is buffered. Samples
+ * leave in time order, so one that waits for such a name holds up the whole stream behind it.
+ *
+ * It waits until the name comes or its process ends: for as long as the queue has room if the
+ * process has said that names will come, and otherwise for half a minute, once for each process.
+ */
+#pragma once
+
+#include "resolve/options.h"
+#include "resolve/queue.h"
+#include "resolve/sites.h"
+
+/* Returns when the sample has all the names that it is going to get. Fails if the sink does. */
+MUST_CHECK bool holding_await_names(const struct resolver_options *options, struct sites *sites,
+                                    struct queue *queue, const struct queued *sample,
+                                    struct error *error);

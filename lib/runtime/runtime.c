@@ -1,0 +1,42 @@
+#include "runtime/runtime.h"
+
+static const struct runtime *const runtimes[] = {&runtime_cpython, &runtime_go, &runtime_hotspot,
+                                                 &runtime_v8};
+
+const struct runtime *runtime_of_file(const struct elf_file *file)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (runtimes[i]->made_file && runtimes[i]->made_file(file))
+            return runtimes[i];
+    return NULL;
+}
+
+bool runtimes_add_symbols(struct symtab *functions, const struct elf_file *file)
+{
+    const struct runtime *runtime = runtime_of_file(file);
+    return runtime && runtime->add_symbols && runtime->add_symbols(functions, file);
+}
+
+bool runtimes_share_jit_frames(const char *function)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (runtimes[i]->shares_jit_frames && runtimes[i]->shares_jit_frames(function))
+            return true;
+    return false;
+}
+
+bool runtimes_are_behind_trampolines(const char *function)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (runtimes[i]->is_behind_trampolines && runtimes[i]->is_behind_trampolines(function))
+            return true;
+    return false;
+}
+
+bool runtimes_write_map_at_exit(const struct jit_files *files)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (runtimes[i]->writes_map_at_exit && runtimes[i]->writes_map_at_exit(files))
+            return true;
+    return false;
+}

@@ -1,0 +1,47 @@
+/*
+ * What is particular to one language's runtime. Each has a file here that fills in a struct
+ * runtime, and a row in the table in runtime.c. Nothing outside this folder knows a runtime by
+ * name.
+ */
+#pragma once
+
+#include "process/jit_files.h"
+#include "symbol/symtab.h"
+#include "unwind/rule.h"
+
+/* An address in a file, for which there is no CFI. */
+struct code_place {
+    const struct cpu *cpu;
+    struct str file_bytes;
+    uint64_t file_offset;
+    bool is_caller;
+    const char *function; /* mangled; empty if unknown */
+};
+
+/* Any member may be NULL. */
+struct runtime {
+    /* Whether its compiler made the file. If so, the next three apply to that file. */
+    bool (*made_file)(const struct elf_file *file);
+    /* For a stripped file: adds the functions that the runtime itself lists. False if none. */
+    bool (*add_symbols)(struct symtab *functions, const struct elf_file *file);
+    struct unwind_rule (*make_rule)(const struct code_place *place);
+    bool makes_up_return_addresses;
+
+    /* Whether the function runs in a frame that JIT code has made. */
+    bool (*shares_jit_frames)(const char *function);
+    /* Whether JIT code that calls the function is only a trampoline, of two words of stack. */
+    bool (*is_behind_trampolines)(const char *function);
+    /* Whether the process's options say that it will write its perf map as it exits. */
+    bool (*writes_map_at_exit)(const struct jit_files *files);
+};
+
+extern const struct runtime runtime_cpython, runtime_go, runtime_hotspot, runtime_v8;
+
+/* The runtime whose compiler made the file, or NULL. */
+const struct runtime *runtime_of_file(const struct elf_file *file);
+
+/* Each asks every runtime. */
+bool runtimes_add_symbols(struct symtab *functions, const struct elf_file *file);
+bool runtimes_share_jit_frames(const char *function);
+bool runtimes_are_behind_trampolines(const char *function);
+bool runtimes_write_map_at_exit(const struct jit_files *files);
