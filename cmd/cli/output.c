@@ -44,6 +44,13 @@ static void clean_up(void)
 
 void output_abort(const char *message)
 {
+    /* Several threads may run out of memory at once, and the first is about to end them all. */
+    static atomic_flag is_aborting = ATOMIC_FLAG_INIT;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    while (atomic_flag_test_and_set(&is_aborting))
+        pause();
     clean_up();
     struct iovec parts[] = {
         {(char *)cli_name(), strlen(cli_name())},

@@ -102,6 +102,9 @@ static bool open_on_process(struct opening *opening, int32_t pid, enum which whi
     for (int pass = 0; ok && pass < (opening->for_rings ? MOST_PASSES : 1); pass++) {
         size_t before = opening->done.count;
         proc_list_threads(pid, &threads);
+        /* A command can be measured even where /proc does not list it. */
+        if (!threads.count)
+            array_push(&threads, pid);
         array_each (tid, &threads)
             ok = ok && open_on_task(opening, *tid, which, true);
         if (opening->done.count == before)

@@ -127,6 +127,8 @@ bool queue_add(struct queue *queue, const struct queued *head, const struct loca
                const char *raw, struct error *error)
 {
     struct buffer *batch = &queue->batch;
+    if (!batch->len && !queue->dropped.period)
+        queue->dropped.time_ns = queue->dropped_losses.time_ns = head->time_ns;
     if (!batch->len)
         add_dropped(queue, batch);
     buffer_add(batch, head, sizeof *head);
@@ -138,8 +140,6 @@ bool queue_add(struct queue *queue, const struct queued *head, const struct loca
         hold_in_batch(queue, locations[i].object);
     queue->batch_samples += head->kind == QUEUED_SAMPLE;
     queue->batch_losses += head->kind == QUEUED_LOSS ? head->period : 0;
-    if (!queue->dropped.period)
-        queue->dropped.time_ns = queue->dropped_losses.time_ns = head->time_ns;
     return batch->len < BATCH_SIZE || queue_flush(queue, error);
 }
 

@@ -183,10 +183,12 @@ struct kernel_names *kernel_names_create(const struct object *kernel, const stru
                                     (!search->hostname && has_running_extent(kernel));
     if (is_running && read_kallsyms(names, kernel, open(RUNNING_KALLSYMS, O_RDONLY | O_CLOEXEC)))
         return names;
-    if (read_kallsyms(names, kernel, search_perf_cache(search, id, "kallsyms")) ||
-        read_vmlinux(
-            names, kernel, search, options,
-            search_build_id_folder(NULL, search->symfs ? search->symfs : "", id, ".debug")))
+    /* A copy is from another boot, so it is of use only where the recording gives the shift. */
+    if (kernel->anchor_address &&
+        (read_kallsyms(names, kernel, search_perf_cache(search, id, "kallsyms")) ||
+         read_vmlinux(
+             names, kernel, search, options,
+             search_build_id_folder(NULL, search->symfs ? search->symfs : "", id, ".debug"))))
         return names;
 
     SCOPED_BUFFER(why);

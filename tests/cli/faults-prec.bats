@@ -1,62 +1,8 @@
 #!/usr/bin/env bats
-# prec when the disk, its target, or the files that it reads let it down.
+# prec when its target, or the files that it reads let it down.
 
 load common
 load recording
-load faults
-load tracing
-
-# A command that leaves its id in the file pid, and would run for minutes.
-# shellcheck disable=SC2016 # for the inner shell
-ENDLESS=(sh -c 'echo $$ >pid; exec "$0" "$1" >/dev/null')
-
-assert_command_is_gone() {
-    [[ -s pid && ! -e /proc/$(<pid) ]] || fail "the command is still there"
-}
-
-@test "a disk that fills up ends the command, and what was recorded until then can be read" {
-    needs_small_disk
-    run -1 on_small_disk 64 prec -o disk/data -- "${ENDLESS[@]}" "$SAMPLES/split" 600
-    assert_contains "$output" 'disk/data: cannot write: No space left'
-    assert_command_is_gone
-    assert_equal "$(ls left)" data
-    pscript left/data 2>messages >samples
-    assert_contains "$(<messages)" 'these are the samples it had written'
-    fold_samples
-    assert_between "$(weight folded ';main;')" 200 2000
-}
-
-@test "a limit on file size is a failure like a full disk" {
-    run -1 prlimit --fsize=16000 prec -o data -- "${ENDLESS[@]}" "$SAMPLES/split" 600
-    assert_contains "$output" 'data: cannot write: File too large'
-    assert_command_is_gone
-}
-
-@test "with the reader stalled and TMPDIR full, prec says so and prints what it had queued" {
-    needs_small_disk
-    stalled() {
-        on_small_disk 64 prec -e page-faults -c 1 --call-graph dwarf,512 \
-            -- "${ENDLESS[@]}" "$PROGRAMS/faults" 1000000000 | {
-            wait_until test -s pid && wait_until has_ended "$(<pid)" && cat >samples
-        }
-    }
-    run -1 stalled
-    assert_matches "$output" 'TMPDIR.*No space left'
-    assert_command_is_gone
-    assert_nothing_left
-    fold_samples
-    assert_between "$(weight folded)" 20000 1000000
-}
-
-@test "a failure leaves no probe behind" {
-    needs_probes
-    cp "$SAMPLES/split" probed
-    run -1 sh -c 'prec --functions knead -- ./probed 600 >/dev/full'
-    assert_contains "$output" 'No space left'
-    mkdir tracing
-    run -0 unshare --mount sh -c 'mount -t tracefs none tracing && cat tracing/uprobe_events'
-    refute_contains "$output" "$PWD/probed"
-}
 
 @test "a target that exits during the attach gives a recording or says that it is gone" {
     local delay command

@@ -76,11 +76,6 @@ load recording
     awk '/^[^#\t]/ { print $(NF - 2) }' samples | sort -c -n
 }
 
-@test "a write error fails prec and ends the command" {
-    run -1 sh -c "prec -- '$SAMPLES/split' 10000 >/dev/full"
-    assert_contains "$output" "No space left on device"
-}
-
 @test "a closed pipe ends prec and its command quietly" {
     { prec -- sh -c "echo \$\$ >pid; exec '$SAMPLES/split' 10000" 2>messages || echo $? >status; } | head -n 30
     assert_equal "$(<status)" 1

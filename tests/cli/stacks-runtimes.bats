@@ -93,8 +93,12 @@ assert_whole() {
     needs_command java javac
     javac -d . "$RUNTIMES/Bakery.java"
     start_recording -- java "${JAVA_FLAGS[@]}" Bakery 100000
-    wait_until has_sampled 'Compile::Compile' 20
-    sleep 1
+    # Its samples are held, so there is no telling from them how far it is.
+    wait_until pgrep -x -P "$RECORDER" java
+    has_worked() {
+        (($(ps -o times= -p "$(pgrep -x -P "$RECORDER" java)") >= 2))
+    }
+    wait_until has_worked
     kill -INT "$RECORDER"
     assert_exits 130 "$RECORDER"
     fold_samples

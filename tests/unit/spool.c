@@ -76,6 +76,23 @@ TEST(order_is_kept_as_the_queue_moves_in_and_out_of_the_file)
     spool_destroy(spool);
 }
 
+TEST(a_steady_backlog_takes_a_steady_amount_of_disk_within_its_cap)
+{
+    const size_t backlog = 100;
+    struct spool *spool = spool_create(MEMORY_LIMIT * 4, SPOOL_SPILL);
+    struct error error;
+    spool_limit_disk(spool, 2 * backlog * 1500);
+    for (size_t put = 0; put < 10 * BATCHES; put++) {
+        assert_true(put_batch(spool, put, &error));
+        if (put >= backlog)
+            assert_next_is_batch(spool, put - backlog);
+    }
+    for (size_t more = 0; put_batch(spool, more, &error); more++)
+        assert_true(more < BATCHES);
+    assert_non_null(strstr(error.message, "has reached its cap"));
+    spool_destroy(spool);
+}
+
 TEST(an_empty_batch_does_not_look_like_the_end)
 {
     struct spool *spool = spool_create(MEMORY_LIMIT, SPOOL_SPILL);
@@ -101,6 +118,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(order_is_kept_between_threads),
         cmocka_unit_test(order_is_kept_as_the_queue_moves_in_and_out_of_the_file),
+        cmocka_unit_test(a_steady_backlog_takes_a_steady_amount_of_disk_within_its_cap),
         cmocka_unit_test(an_empty_batch_does_not_look_like_the_end),
         cmocka_unit_test(the_producer_learns_why_the_consumer_gave_up),
     };
