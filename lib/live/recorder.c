@@ -48,6 +48,7 @@ struct recorder {
     struct record_sink *sink;
     struct table sources; /* from thread, CPU and event to the one id whose samples count */
     struct recorder_losses reported; /* by the kernel's records */
+    uint64_t latest_ns;
     bool fed_all;
     struct error error;
 };
@@ -202,6 +203,11 @@ static bool feed_batch(struct recorder *recorder, struct str batch, struct error
         const char *fault = record_decode(&record, record_take_bytes(&batch), events);
         if (fault)
             return fail(error, "the kernel sent a record that makes no sense: %s", fault);
+        /*
+         * A CPU that was paused between stamping a record and showing it has missed its turn. Its
+         * thread has not moved since, so the later time is as true of it.
+         */
+        recorder->latest_ns = record.time_ns = MAX(record.time_ns, recorder->latest_ns);
         if (examine(recorder, &record) && !sink->take(sink, &record, error))
             return false;
     }

@@ -6,9 +6,9 @@
 
 #include <pthread.h>
 
-/* For one object. Junk addresses have none, and hardly ever come twice. */
+/* For one object. The addresses of JIT code and of junk never run out, and are cheap to name. */
 #define CACHE_LIMIT (32 * MIB)
-#define UNMAPPED_CACHE_LIMIT MIB
+#define PASSING_CACHE_LIMIT (2 * MIB)
 
 /* The part of an object that is FOR_NAMING. */
 struct object_sites {
@@ -160,7 +160,7 @@ static inline struct object_sites *sites_of(struct sites *sites, struct object *
         own = add_object_sites(sites, object);
     if (own->seen_in_round != sites->round) {
         own->seen_in_round = sites->round;
-        if (own->arena.size > (object ? CACHE_LIMIT : UNMAPPED_CACHE_LIMIT))
+        if (own->arena.size > (object && !own->jit.names ? CACHE_LIMIT : PASSING_CACHE_LIMIT))
             empty_cache(own);
     }
     return own;
@@ -177,13 +177,19 @@ struct jit_progress *sites_jit_progress(struct sites *sites, struct object *jit)
     return &own->jit;
 }
 
-static const struct jit_function *
-find_jit_function(struct sites *sites, const struct location *location, uint64_t time_ns)
+static const struct jit_function *find_jit_function(struct sites *sites,
+                                                    const struct location *location,
+                                                    uint64_t time_ns, struct jit_identity *identity)
 {
-    const struct jit_function *function = NULL;
-    for (struct object *jit = location->object; jit && !function; jit = jit->parent)
-        function = jit_names_find(sites_jit_progress(sites, jit)->names, location->offset, time_ns);
-    return function;
+    for (struct object *jit = location->object; jit; jit = jit->parent) {
+        const struct jit_function *function =
+            jit_names_find(sites_jit_progress(sites, jit)->names, location->offset, time_ns);
+        if (function) {
+            *identity = (struct jit_identity){jit, function->serial};
+            return function;
+        }
+    }
+    return NULL;
 }
 
 static struct str keep_text(struct sites *sites, struct object_sites *own)
@@ -303,7 +309,7 @@ static struct site *make_site(struct sites *sites, struct object_sites *own,
     const source_calls *calls = &place->calls;
     size_t count = sites->options.inlines && calls->count ? calls->count : 1;
     struct site *site = arena_alloc(&own->arena, sizeof *site + count * sizeof *site->frames);
-    *site = (struct site){location->offset, function, function || place->symbol, count};
+    *site = (struct site){location->offset, {0}, function || place->symbol, count};
 
     struct frame host = {
         .memo_arena = &own->arena,
@@ -322,7 +328,7 @@ static struct site *make_site(struct sites *sites, struct object_sites *own,
             frame->host_kind = host.kind;
             frame->symbol = demangle(sites, own, calls->items[i].name);
         } else {
-            frame->symbol = function ? function->name : name_host(sites, own, location->object);
+            frame->symbol = function ? arena_copy(&own->arena, function->name) : name_host(sites, own, location->object);
             frame->object = str_from(object_name);
         }
     }
@@ -332,18 +338,20 @@ static struct site *make_site(struct sites *sites, struct object_sites *own,
 struct site *sites_find(struct sites *sites, const struct location *location, bool in_chain,
                         uint64_t time_ns)
 {
+    struct jit_identity jit = {0};
     const struct jit_function *function =
-        location_is_in(location, OBJECT_JIT) ? find_jit_function(sites, location, time_ns) : NULL;
+        location_is_in(location, OBJECT_JIT) ? find_jit_function(sites, location, time_ns, &jit) : NULL;
     uint64_t shown_address = in_chain ? location->offset + location->is_return : location->address;
     struct object_sites *own = sites_of(sites, location->object);
 
     struct table_probe probe = table_probe(&own->by_address, shown_address);
     for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
         struct site *site = slot->value.pointer;
-        if (site->offset == location->offset && site->jit_function == function)
+        if (site->offset == location->offset && site->jit.serial == jit.serial && site->jit.owner == jit.owner)
             return site;
     }
     struct site *site = make_site(sites, own, location, shown_address, function);
+    site->jit = jit;
     table_add(&own->by_address, shown_address, TABLE_POINTER(site));
     return site;
 }

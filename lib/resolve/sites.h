@@ -9,9 +9,15 @@
 #include "samples/sample.h"
 #include "symbol/elf_names.h"
 
+/* Tells a JIT's function from the others that have had its address. Zeroed for other code. */
+struct jit_identity {
+    const struct object *owner; /* the process's JIT, or one that it was forked from */
+    uint64_t serial;
+};
+
 struct site {
     uint64_t offset;
-    const struct jit_function *jit_function; /* that was there at the time, or NULL */
+    struct jit_identity jit;
     bool named;
     size_t count;
     struct frame frames[]; /* inlined calls first, then their host */

@@ -1,9 +1,14 @@
 #include "runtime/jit_code.h"
 
 #include "base/cursor.h"
+#include "base/memory.h"
+
+#include <sys/param.h>
 
 enum {
     PAGE_BITS = 12,
+    PAGE_BYTES = 1 << PAGE_BITS,
+    FEWEST_LINKS_TO_PRUNE = 8,
     MOST_PAGES = 256
 };
 enum {
@@ -17,35 +22,80 @@ enum {
 };
 
 struct jit_link {
-    const struct jit_function *function;
+    struct jit_function *function;
     struct jit_link *next;
 };
 
-static struct jit_link *prepend(struct jit_code *code, const struct jit_function *function,
-                                struct jit_link *next)
+struct jit_page {
+    struct jit_link *latest_first;
+    size_t count, count_after_pruning;
+};
+
+static void prepend(struct jit_link **list, struct jit_function *function)
 {
-    struct jit_link *link = arena_alloc(&code->arena, sizeof *link);
-    *link = (struct jit_link){function, next};
-    return link;
+    struct jit_link *link = memory_new(struct jit_link);
+    *link = (struct jit_link){function, *list};
+    *list = link;
+    function->links++;
+}
+
+static void remove_first(struct jit_link **list)
+{
+    struct jit_link *link = *list;
+    *list = link->next;
+    if (--link->function->links == 0)
+        free(link->function);
+    free(link);
+}
+
+static void prune(const struct jit_code *code, struct jit_page *page, uint64_t page_start)
+{
+    bool is_covered[PAGE_BYTES] = {0};
+    for (struct jit_link **list = &page->latest_first; *list;) {
+        const struct jit_function *function = (*list)->function;
+        size_t from = MAX(function->start, page_start) - page_start;
+        size_t size = MIN(function->start + function->size - page_start, PAGE_BYTES) - from;
+        if (!memchr(is_covered + from, false, size)) {
+            remove_first(list);
+            page->count--;
+            continue;
+        }
+        if (function->time_ns <= code->earliest_lookup_ns)
+            memset(is_covered + from, true, size);
+        list = &(*list)->next;
+    }
+    page->count_after_pruning = page->count;
+}
+
+static void add_to_page(struct jit_code *code, uint64_t number, struct jit_function *function)
+{
+    struct jit_page *page = table_get(&code->pages, number).pointer;
+    if (!page)
+        table_add(&code->pages, number, TABLE_POINTER(page = memory_new(struct jit_page)));
+    prepend(&page->latest_first, function);
+    if (++page->count >= 2 * page->count_after_pruning + FEWEST_LINKS_TO_PRUNE)
+        prune(code, page, number << PAGE_BITS);
 }
 
 static void add_function(struct jit_code *code, struct jit_function given)
 {
     if (!given.size || !given.name.len || given.start + given.size < given.start)
         return;
-    struct jit_function *function = arena_alloc(&code->arena, sizeof *function);
+    struct jit_function *function = memory_resize(NULL, 1, sizeof *function + given.name.len);
     *function = given;
-    function->name = arena_copy(&code->arena, given.name);
+    function->name.ptr = memcpy(function + 1, given.name.ptr, given.name.len);
+    function->serial = ++code->functions_added;
 
     uint64_t first = given.start >> PAGE_BITS;
     uint64_t last = (given.start + given.size - 1) >> PAGE_BITS;
     if (last - first >= MOST_PAGES) {
-        code->huge = prepend(code, function, code->huge);
+        prepend(&code->huge, function);
         return;
     }
-    for (uint64_t page = first; page <= last; page++)
-        table_put(&code->pages, page,
-                  TABLE_POINTER(prepend(code, function, table_get(&code->pages, page).pointer)));
+    uint64_t page = first;
+    do
+        add_to_page(code, page, function);
+    while (page++ != last);
 }
 
 static bool take_number(struct str *line, uint64_t *value)
@@ -132,13 +182,20 @@ static const struct jit_function *find_in(const struct jit_link *link, uint64_t 
 const struct jit_function *jit_code_find(const struct jit_code *code, uint64_t address,
                                          uint64_t time_ns)
 {
-    const struct jit_function *function =
-        find_in(table_get(&code->pages, address >> PAGE_BITS).pointer, address, time_ns);
+    const struct jit_page *page = table_get(&code->pages, address >> PAGE_BITS).pointer;
+    const struct jit_function *function = page ? find_in(page->latest_first, address, time_ns) : NULL;
     return function ? function : find_in(code->huge, address, time_ns);
 }
 
 void jit_code_deinit(struct jit_code *code)
 {
+    table_each (slot, &code->pages) {
+        struct jit_page *page = slot->value.pointer;
+        while (page->latest_first)
+            remove_first(&page->latest_first);
+        free(page);
+    }
     table_deinit(&code->pages);
-    arena_deinit(&code->arena);
+    while (code->huge)
+        remove_first(&code->huge);
 }

@@ -1,19 +1,26 @@
-/* The functions that a JIT has compiled, from its perf map or jitdump. Zeroed is empty. */
+/*
+ * The functions that a JIT has compiled, from its perf map or jitdump. Zeroed is empty.
+ *
+ * A function that later ones have covered is forgotten, so memory follows the size of the JIT's
+ * code and not of its history.
+ */
 #pragma once
 
-#include "base/arena.h"
 #include "base/table.h"
 
 struct jit_function {
     uint64_t start, size;
     uint64_t time_ns; /* when it took this address; 0 in a perf map, which does not say */
     struct str name;
+    uint64_t serial; /* `functions_added` as of this one, so never 0 */
+    size_t links;    /* how many lists it is in */
 };
 
 struct jit_code {
-    struct table pages; /* to a list of the functions in each, latest first */
+    struct table pages; /* to the struct jit_page of each */
     struct jit_link *huge;
-    struct arena arena;
+    uint64_t functions_added;
+    uint64_t earliest_lookup_ns; /* the caller's word that it will ask about no earlier time */
     bool seen_dump_header;
     uint64_t latest_time_ns; /* of a jitdump's records */
 };
@@ -22,7 +29,7 @@ struct jit_code {
 size_t jit_code_add_map(struct jit_code *code, struct str bytes);
 size_t jit_code_add_dump(struct jit_code *code, struct str bytes);
 
-/* The function that was at the address at that time, or NULL. It lives as long as `code`. */
+/* The function that was at the address at that time, or NULL. Valid until more is added. */
 const struct jit_function *jit_code_find(const struct jit_code *code, uint64_t address,
                                          uint64_t time_ns);
 void jit_code_deinit(struct jit_code *code);

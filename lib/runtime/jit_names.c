@@ -24,6 +24,8 @@ struct jit_names *jit_names_create(const struct jit_files *files)
 {
     struct jit_names *names = memory_new(struct jit_names);
     names->files = files;
+    /* So that a function of the map and one of the dump never have the same serial. */
+    names->dump.code.functions_added = UINT64_C(1) << 62;
     return names;
 }
 
@@ -72,9 +74,10 @@ void jit_names_refresh(struct jit_names *names)
     follow(&names->dump, names->files->dump_fd, jit_code_add_dump);
 }
 
-const struct jit_function *jit_names_find(const struct jit_names *names, uint64_t address,
+const struct jit_function *jit_names_find(struct jit_names *names, uint64_t address,
                                           uint64_t time_ns)
 {
+    names->dump.code.earliest_lookup_ns = time_ns;
     const struct jit_function *function = jit_code_find(&names->dump.code, address, time_ns);
     return function ? function : jit_code_find(&names->map.code, address, time_ns);
 }

@@ -12,7 +12,8 @@ void jit_names_refresh(struct jit_names *names);
 /* Whether the last refresh came after the process had ended, so that there is no more to read. */
 bool jit_names_are_final(const struct jit_names *names);
 
-const struct jit_function *jit_names_find(const struct jit_names *names, uint64_t address,
+/* Ask in time order. The result is valid until the next refresh. */
+const struct jit_function *jit_names_find(struct jit_names *names, uint64_t address,
                                           uint64_t time_ns);
 /* The time of the latest record in the jitdump; 0 if there is none. */
 uint64_t jit_names_dumped_until_ns(const struct jit_names *names);

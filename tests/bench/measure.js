@@ -36,6 +36,11 @@ export function shell(command) {
     return result.stdout;
 }
 
+/** Its output is the result's `stdout`, and its messages go to ours. */
+export function startShell(command) {
+    return spawn('bash', ['-c', command], { cwd: FOLDER, env, stdio: ['ignore', 'pipe', 'inherit'] });
+}
+
 export function isInstalled(tool) {
     return attempt(tool === 'perf' ? 'perf version' : `type -P ${tool}`).status === 0;
 }

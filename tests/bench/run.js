@@ -6,6 +6,7 @@ import { collapse, flame } from './filters.js';
 import { RUNS, Unavailable } from './measure.js';
 import { overhead, record, script } from './recording.js';
 import { calls, exports, report } from './reports.js';
+import { soak } from './soak.js';
 import { stacks } from './stacks.js';
 
 const parts = {
@@ -19,6 +20,7 @@ const parts = {
     report,
     calls,
     exports,
+    soak,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 
