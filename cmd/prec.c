@@ -196,11 +196,11 @@ static void abort_recording(void)
         recording_abort(recording);
 }
 
-static void hurry_recording(void)
+static void skip_downloads(void)
 {
     struct recording *recording = current_recording;
     if (recording)
-        recording_hurry(recording);
+        recording_skip_downloads(recording);
 }
 
 /* Returns the exit status. */
@@ -217,7 +217,7 @@ static int record(struct recording_request *request, struct run *run)
     truncated_files_survive();
     current_recording = recording_create(request, run, request->output ? NULL : &text);
     output_call_on_abort(abort_recording);
-    measuring_call_on_stop(hurry_recording);
+    measuring_call_on_stop(skip_downloads);
 
     bool ok = recording_run(current_recording, &error);
     if (ok) {

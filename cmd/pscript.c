@@ -216,7 +216,8 @@ int main(int argc, char **argv)
     job.replay.names.inlines = !job.stream.style.no_inline;
     job.replay.names.lines = sample_style_asks_for(&job.stream.style, FIELD_SRCLINE);
     job.replay.names.may_download = true;
-    job.replay.search.downloads = downloads = downloads_create(&cli_notices);
+    job.replay.search.downloads = downloads_create(&cli_notices);
+    downloads = job.replay.search.downloads;
     filter_call_on_stop(skip_downloads);
     file_raise_limit();
 

@@ -61,5 +61,13 @@ void file_raise_limit(void);
 /* Does nothing for -1, and leaves -1 behind. */
 void file_close(int *fd);
 
+/* Moves a descriptor out of a SCOPED_FD. */
+static inline int file_take(int *fd)
+{
+    int taken = *fd;
+    *fd = -1;
+    return taken;
+}
+
 #define SCOPED_FD __attribute__((cleanup(file_close))) int
 #define SCOPED_NAMES(name) file_names name __attribute__((cleanup(file_names_deinit))) = {0}

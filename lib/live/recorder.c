@@ -53,7 +53,7 @@ struct recorder {
     struct error error;
 };
 
-static bool is_watched(const struct recorder *recorder, const struct event *event)
+static bool has_task_ring(const struct recorder *recorder, const struct event *event)
 {
     return recorder->watcher && event_is_dummy(event);
 }
@@ -65,7 +65,7 @@ static bool connect_all(struct recorder *recorder, struct error *error)
         if (ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &id) < 0)
             return fail_errno(error, errno, "%s: cannot read its id", descriptor->event->name);
         event_list_add_id(recorder->options.events, descriptor->event, id);
-        if (!(is_watched(recorder, descriptor->event)
+        if (!(has_task_ring(recorder, descriptor->event)
                   ? task_watcher_connect(recorder->watcher, descriptor->fd, descriptor->cpu, error)
                   : rings_connect(recorder->rings, descriptor->fd, descriptor->cpu, error)))
             return false;
@@ -157,18 +157,18 @@ static void forget_sources(struct recorder *recorder, int32_t tid)
             table_remove(&recorder->sources, key_of_source(tid, *cpu, *event));
 }
 
-/* Keeps the books, and says whether the sink is to have the record. */
-static bool examine(struct recorder *recorder, const struct record *record)
+/* Counts the losses that it reports, and says whether the sink is to have the record. */
+static bool count_and_filter(struct recorder *recorder, const struct record *record)
 {
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         return is_wanted_sample(recorder, record);
     case PERF_RECORD_LOST:
-        if (is_watched(recorder, record->event))
+        if (has_task_ring(recorder, record->event))
             recorder->reported.task_records += record->lost;
         else
             recorder->reported.overflowed += record->lost;
-        return !is_watched(recorder, record->event);
+        return !has_task_ring(recorder, record->event);
     case PERF_RECORD_LOST_SAMPLES:
         recorder->reported.not_taken += record->lost;
         return true;
@@ -208,7 +208,7 @@ static bool feed_batch(struct recorder *recorder, struct str batch, struct error
          * thread has not moved since, so the later time is as true of it.
          */
         recorder->latest_ns = record.time_ns = MAX(record.time_ns, recorder->latest_ns);
-        if (examine(recorder, &record) && !sink->take(sink, &record, error))
+        if (count_and_filter(recorder, &record) && !sink->take(sink, &record, error))
             return false;
     }
     ours.type = RECORD_TICK;
@@ -306,14 +306,14 @@ bool recorder_pump(struct recorder *recorder, int wake_fd, uint64_t timeout_ns, 
 }
 
 /* From Linux 6.0, an event counts all that it lost, whether or not a record has said so. */
-static uint64_t count_lost(const struct recorder *recorder, bool of_watched)
+static uint64_t count_lost(const struct recorder *recorder, bool of_task_rings)
 {
     uint64_t lost = 0;
     array_each (descriptor, &recorder->descriptors.all) {
         struct {
             uint64_t value, lost;
         } counts;
-        if (is_watched(recorder, descriptor->event) == of_watched &&
+        if (has_task_ring(recorder, descriptor->event) == of_task_rings &&
             read(descriptor->fd, &counts, sizeof counts) == sizeof counts)
             lost += counts.lost;
     }
@@ -329,7 +329,8 @@ static bool settle_losses(struct recorder *recorder, struct record last,
     losses->task_records = MAX(losses->task_records, count_lost(recorder, true));
     uint64_t all = count_lost(recorder, false);
     last.lost = all > losses->overflowed ? all - losses->overflowed : 0;
-    last.type = rings_may_hide_loss(recorder->rings) ? PERF_RECORD_LOST : PERF_RECORD_LOST_SAMPLES;
+    last.type = rings_may_have_unreported_loss(recorder->rings) ? PERF_RECORD_LOST
+                                                                : PERF_RECORD_LOST_SAMPLES;
     *(last.type == PERF_RECORD_LOST ? &losses->overflowed : &losses->not_taken) += last.lost;
     losses->rings_could_be_larger = losses->overflowed && rings_could_be_larger(recorder->rings);
     return !last.lost || recorder->sink->take(recorder->sink, &last, error);

@@ -275,7 +275,7 @@ struct time_span rings_take_full_span(struct rings *rings)
     return full;
 }
 
-bool rings_may_hide_loss(const struct rings *rings)
+bool rings_may_have_unreported_loss(const struct rings *rings)
 {
     array_each (ring, &rings->all)
         if (ring->crowded_head && ring->crowded_head == head_of(ring))

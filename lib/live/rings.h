@@ -35,6 +35,6 @@ void rings_drain(struct rings *rings, const struct event_list *events, uint64_t 
  */
 struct time_span rings_take_full_span(struct rings *rings);
 /* Whether a ring may have overflowed with no record since to report it. */
-bool rings_may_hide_loss(const struct rings *rings);
+bool rings_may_have_unreported_loss(const struct rings *rings);
 /* Whether this user could lock rings of twice the size in place of these. */
 bool rings_could_be_larger(const struct rings *rings);

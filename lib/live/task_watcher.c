@@ -2,7 +2,6 @@
 
 #include "live/urgency.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
@@ -35,13 +34,14 @@ struct task_watcher *task_watcher_create(const task_ids *cpus, const struct even
     struct error error;
     struct rings_options options = {cpus, RING_SIZE, SMALLEST_RING, .wakes_at_once = true,
                                     .prototype = &events->events.items[0]->attr};
-    struct rings *rings = rings_create(&options, &error);
+    SCOPED_FD stop_fd = eventfd(0, EFD_CLOEXEC);
+    struct rings *rings = stop_fd < 0 ? NULL : rings_create(&options, &error);
     if (!rings)
         return NULL;
     struct task_watcher *watcher = memory_new(struct task_watcher);
     watcher->events = events;
     watcher->rings = rings;
-    watcher->stop_fd = -1;
+    watcher->stop_fd = file_take(&stop_fd);
     pthread_mutex_init(&watcher->lock, NULL);
     return watcher;
 }
@@ -104,9 +104,7 @@ static void *watch(void *context)
 bool task_watcher_start(struct task_watcher *watcher, struct record_sink *sink, struct error *error)
 {
     watcher->sink = sink;
-    watcher->stop_fd = eventfd(0, EFD_CLOEXEC);
-    int errnum =
-        watcher->stop_fd < 0 ? errno : pthread_create(&watcher->thread, NULL, watch, watcher);
+    int errnum = pthread_create(&watcher->thread, NULL, watch, watcher);
     watcher->thread_is_running = !errnum;
     return !errnum || fail_errno(error, errnum, "cannot start a thread");
 }

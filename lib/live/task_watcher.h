@@ -9,7 +9,7 @@
 
 #include "live/rings.h"
 
-/* NULL if this user may lock no more memory. Then those records go with the samples. */
+/* NULL if this user may lock or open no more. Then those records go with the samples. */
 struct task_watcher *task_watcher_create(const task_ids *cpus, const struct event_list *events);
 void task_watcher_destroy(struct task_watcher *watcher);
 

@@ -28,3 +28,9 @@ uint64_t kernel_clock_now_ns(void)
     pthread_once(&once, read_offset);
     return clock_now_ns() - namespace_offset_ns;
 }
+
+uint64_t kernel_clock_to_wall_ns(uint64_t time_ns)
+{
+    uint64_t age_ns = kernel_clock_now_ns() - time_ns;
+    return clock_read_ns(CLOCK_REALTIME) - age_ns;
+}

@@ -7,3 +7,5 @@
 #include <stdint.h>
 
 uint64_t kernel_clock_now_ns(void);
+/* For comparing with the time of a file. */
+uint64_t kernel_clock_to_wall_ns(uint64_t time_ns);

@@ -5,8 +5,9 @@
 #include <pthread.h>
 #include <sys/param.h>
 
-/* Not for ever, as a mapped file keeps its blocks allocated and its file system busy. */
+/* Not for ever, as a mapped file keeps its blocks allocated, and perhaps its file system busy. */
 #define LONGEST_IDLE_NS (30 * NS_PER_S)
+#define LONGEST_IDLE_IF_PINNING_NS NS_PER_S
 #define SWEEP_INTERVAL_NS NS_PER_S
 /* What has been read of a file takes memory in proportion to its size. */
 #define MOST_IDLE_BYTES (1024 * MIB)
@@ -20,6 +21,7 @@ enum {
 struct entry {
     struct object *object;
     uint64_t key, alias;
+    ARRAY(struct object_key) passing_keys;
     uint64_t needed_ns;
 };
 
@@ -41,6 +43,7 @@ struct object_cache *object_cache_create(void)
 static void destroy_entry(struct entry *entry)
 {
     object_release(entry->object);
+    array_deinit(&entry->passing_keys);
     free(entry);
 }
 
@@ -84,7 +87,7 @@ struct object *object_cache_add(struct object_cache *cache, struct object *objec
     bool is_needed = !known || known->state != OBJECT_OPEN || object_has_changed(known);
     if (is_needed) {
         struct entry *entry = memory_new(struct entry);
-        *entry = (struct entry){object, key.hash, alias, key.time_ns};
+        *entry = (struct entry){object, key.hash, alias, .needed_ns = key.time_ns};
         array_push(&cache->entries, entry);
         table_put(&cache->by_key, key.hash, TABLE_POINTER(entry));
         if (alias)
@@ -98,10 +101,46 @@ struct object *object_cache_add(struct object_cache *cache, struct object *objec
     return known;
 }
 
+void object_cache_add_passing_key(struct object_cache *cache, const struct object *object,
+                                  struct object_key key)
+{
+    pthread_mutex_lock(&cache->lock);
+    array_each (entry, &cache->entries) {
+        if ((*entry)->object == object) {
+            array_push(&(*entry)->passing_keys, key);
+            table_put(&cache->by_key, key.hash, TABLE_POINTER(*entry));
+        }
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+uint64_t object_cache_copied_bytes(struct object_cache *cache)
+{
+    uint64_t bytes = 0;
+    pthread_mutex_lock(&cache->lock);
+    array_each (entry, &cache->entries)
+        if ((*entry)->object->is_copy)
+            bytes += (*entry)->object->files[FOR_NAMING]->stamp.size;
+    pthread_mutex_unlock(&cache->lock);
+    return bytes;
+}
+
 static void remove_key(struct object_cache *cache, uint64_t key, const struct entry *entry)
 {
     if (table_get(&cache->by_key, key).pointer == entry)
         table_remove(&cache->by_key, key);
+}
+
+static void remove_passing_keys(struct object_cache *cache, struct entry *entry, uint64_t before_ns)
+{
+    size_t kept = 0;
+    array_each (key, &entry->passing_keys) {
+        if (key->time_ns < before_ns)
+            remove_key(cache, key->hash, entry);
+        else
+            entry->passing_keys.items[kept++] = *key;
+    }
+    entry->passing_keys.count = kept;
 }
 
 static int latest_first(const void *a, const void *b)
@@ -129,45 +168,62 @@ static bool still_fits(const struct object *object, struct idle_load *load)
     return true;
 }
 
+typedef ARRAY(struct entry *) entry_list;
+
+/* Moves those that nothing refers to, and no record still to come is known to need, to `idle`. */
+static void take_out_idle(struct object_cache *cache, uint64_t now_ns, entry_list *idle)
+{
+    size_t kept = 0;
+    array_each (item, &cache->entries) {
+        struct entry *entry = *item;
+        remove_passing_keys(cache, entry, now_ns);
+        if (entry->object->references > 1)
+            entry->needed_ns = MAX(entry->needed_ns, now_ns);
+        if (entry->needed_ns >= now_ns)
+            cache->entries.items[kept++] = entry;
+        else
+            array_push(idle, entry);
+    }
+    cache->entries.count = kept;
+}
+
+/* Puts the most recent back, and leaves in `idle` those that are to go. */
+static void put_back_what_fits(struct object_cache *cache, uint64_t now_ns, entry_list *idle)
+{
+    struct idle_load load = {0};
+    size_t evicted = 0;
+    array_sort(idle, latest_first);
+    array_each (item, idle) {
+        struct entry *entry = *item;
+        uint64_t limit_ns =
+            entry->object->pins_mount ? LONGEST_IDLE_IF_PINNING_NS : LONGEST_IDLE_NS;
+        if (now_ns - entry->needed_ns < limit_ns && still_fits(entry->object, &load)) {
+            array_push(&cache->entries, entry);
+            continue;
+        }
+        remove_key(cache, entry->key, entry);
+        remove_key(cache, entry->alias, entry);
+        remove_passing_keys(cache, entry, UINT64_MAX);
+        idle->items[evicted++] = entry;
+    }
+    idle->count = evicted;
+}
+
 bool object_cache_sweep(struct object_cache *cache, uint64_t now_ns)
 {
     if (now_ns < cache->swept_ns + SWEEP_INTERVAL_NS &&
         cache->added_since_sweep < ADDED_BETWEEN_SWEEPS)
         return false;
-    ARRAY(struct entry *) evicted = {0};
+    entry_list idle = {0};
     pthread_mutex_lock(&cache->lock);
     cache->swept_ns = now_ns;
     cache->added_since_sweep = 0;
-    size_t kept = 0;
-    ARRAY(struct entry *) idle = {0};
-    array_each (item, &cache->entries) {
-        struct entry *entry = *item;
-        if (entry->object->references > 1)
-            entry->needed_ns = MAX(entry->needed_ns, now_ns);
-        /* One that was opened early is needed at a time that has yet to come. */
-        if (entry->needed_ns >= now_ns)
-            cache->entries.items[kept++] = entry;
-        else
-            array_push(&idle, entry);
-    }
-    array_sort(&idle, latest_first);
-    struct idle_load load = {0};
-    array_each (item, &idle) {
-        struct entry *entry = *item;
-        if (now_ns - entry->needed_ns < LONGEST_IDLE_NS && still_fits(entry->object, &load)) {
-            cache->entries.items[kept++] = entry;
-            continue;
-        }
-        remove_key(cache, entry->key, entry);
-        remove_key(cache, entry->alias, entry);
-        array_push(&evicted, entry);
-    }
-    cache->entries.count = kept;
+    take_out_idle(cache, now_ns, &idle);
+    put_back_what_fits(cache, now_ns, &idle);
     pthread_mutex_unlock(&cache->lock);
 
-    array_each (entry, &evicted)
+    array_each (entry, &idle)
         destroy_entry(*entry);
-    array_deinit(&evicted);
     array_deinit(&idle);
     return true;
 }

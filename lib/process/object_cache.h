@@ -25,5 +25,10 @@ struct object *object_cache_find(struct object_cache *cache, struct object_key k
  */
 struct object *object_cache_add(struct object_cache *cache, struct object *object,
                                 struct object_key key, uint64_t alias);
+/* Has an object that is in the cache be found by this key too, until its time has passed. */
+void object_cache_add_passing_key(struct object_cache *cache, const struct object *object,
+                                  struct object_key key);
+/* The size of all the objects that are copies in memory. */
+uint64_t object_cache_copied_bytes(struct object_cache *cache);
 /* Returns whether it was time to look. */
 bool object_cache_sweep(struct object_cache *cache, uint64_t now_ns);

@@ -5,6 +5,9 @@
 #include "process/object_cache.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
+/* pflame(7) states these. */
+#define LARGEST_COPY (8 * MIB)
+#define ALL_COPIES (64 * MIB)
 
 struct objects {
     const struct search *search;
@@ -108,13 +111,30 @@ void objects_open(struct objects *objects, struct object *object)
 
 /* An inode alone can be another file in the next container, or after a rebuild; a stamp cannot. */
 static struct object *find_by_stamp(struct objects *objects, const struct object *wanted,
-                                    int32_t pid, uint64_t time_ns)
+                                    const struct mapper *mapper, uint64_t time_ns)
 {
     struct file_stamp stamp;
-    if (!mapped_file_stamp(&wanted->identity, wanted->path, pid, objects->roots, &stamp))
+    if (!mapped_file_stamp(wanted, mapper, objects->roots, &stamp))
         return NULL;
     struct object_key key = {hash_of_stamp(str_from(wanted->path), &stamp), time_ns};
-    return object_cache_find(objects->cache, key, NULL);
+    bool has_changed;
+    struct object *object = object_cache_find(objects->cache, key, &has_changed);
+    return has_changed ? NULL : object;
+}
+
+/* For one process's mapping of a file with no build id, which may be gone when its turn comes. */
+static struct object_key key_of_mapping(const struct record_map *map, const struct mapper *mapper)
+{
+    const uint64_t numbers[] = {(uint32_t)mapper->pid, map->start, map->inode, map->generation};
+    return (struct object_key){hash_continue(hash_str(map->path), numbers, sizeof numbers),
+                               mapper->time_ns};
+}
+
+/* A file that was there before the recording is kept busy by the process that has it mapped. */
+static uint64_t copy_limit(struct objects *objects, const struct mapper *mapper)
+{
+    return mapper->time_ns && object_cache_copied_bytes(objects->cache) < ALL_COPIES ? LARGEST_COPY
+                                                                                     : 0;
 }
 
 /* Whatever the record said of it, from now on it goes by the build id in its file. */
@@ -144,9 +164,10 @@ static struct object *find_or_open_live(struct objects *objects, const struct re
         return found;
 
     struct object *object = create(OBJECT_FILE, map->path, identity);
-    found = identity.build_id.len ? NULL : find_by_stamp(objects, object, mapper->pid, time_ns);
+    found = identity.build_id.len ? NULL : find_by_stamp(objects, object, mapper, time_ns);
     if (!found)
-        mapped_file_open(object, mapper, objects->roots, objects->search);
+        mapped_file_open(object, mapper, objects->roots, objects->search,
+                         copy_limit(objects, mapper));
     if (object->state == OBJECT_OPEN)
         return add_opened(objects, object, time_ns);
     if (!found && !known)
@@ -168,10 +189,14 @@ static bool is_anonymous(struct str path)
 void objects_open_early(struct objects *objects, const struct record *record)
 {
     const struct record_map *map = &record->map;
-    struct mapper mapper = {record->pid, map->start, map->start + map->size};
-    if (map->is_code && !is_anonymous(map->path) && map->path.ptr[0] != '[' &&
-        !jit_files_is_dump(map->path))
-        find_or_open_live(objects, map, &mapper, record->time_ns);
+    struct mapper mapper = {record->pid, map->start, map->start + map->size, record->time_ns};
+    if (!map->is_code || is_anonymous(map->path) || map->path.ptr[0] == '[' ||
+        jit_files_is_dump(map->path))
+        return;
+    struct object_key key = key_of_mapping(map, &mapper);
+    const struct object *object = find_or_open_live(objects, map, &mapper, record->time_ns);
+    if (!map->build_id.len)
+        object_cache_add_passing_key(objects->cache, object, key);
 }
 
 struct object *objects_of_mapping(struct objects *objects, const struct record_map *map,
@@ -187,16 +212,24 @@ struct object *objects_of_mapping(struct objects *objects, const struct record_m
     }
     if (map->path.ptr[0] == '[')
         return find_or_add(objects, OBJECT_OTHER, map);
-    return objects->search->live ? find_or_open_live(objects, map, mapper, objects->now_ns)
-                                 : find_or_add(objects, OBJECT_FILE, map);
+    if (!objects->search->live)
+        return find_or_add(objects, OBJECT_FILE, map);
+    struct object *early =
+        map->build_id.len || !mapper->time_ns
+            ? NULL
+            : object_cache_find(objects->cache, key_of_mapping(map, mapper), NULL);
+    return early && early->state == OBJECT_OPEN
+               ? early
+               : find_or_open_live(objects, map, mapper, objects->now_ns);
 }
 
-struct object *objects_create_jit(struct objects *objects, int32_t pid, uint64_t born_ns)
+struct object *objects_create_jit(struct objects *objects, int32_t pid, uint64_t not_before_ns)
 {
     SCOPED_BUFFER(path);
     buffer_printf(&path, "/tmp/perf-%d.map", pid);
     struct object *object = object_create(OBJECT_JIT, buffer_str(&path));
-    object->origin = &jit_files_create(objects->search, objects->roots, pid, born_ns)->part;
+    object->jit_files =
+        &jit_files_create(objects->search, objects->roots, pid, not_before_ns)->part;
     return object;
 }
 

@@ -26,10 +26,10 @@ struct object *objects_of_mapping(struct objects *objects, const struct record_m
 /* Opens an object whose state is OBJECT_UNOPENED, if it has a file. */
 void objects_open(struct objects *objects, struct object *object);
 /*
- * A new object for the anonymous code of a process, which was forked at `born_ns`, or at 0 if that
- * is unknown. The caller has the one reference.
+ * A new object for the anonymous code of a process. A map written before `not_before_ns` is not its
+ * own; with 0, /proc says when it started. The caller has the one reference.
  */
-struct object *objects_create_jit(struct objects *objects, int32_t pid, uint64_t born_ns);
+struct object *objects_create_jit(struct objects *objects, int32_t pid, uint64_t not_before_ns);
 /* Takes the mapping by which a process announces its jitdump. */
 void objects_set_jit_dump(struct objects *objects, struct object *jit,
                           const struct record_map *map);

@@ -15,7 +15,8 @@
 enum {
     NOTABLE_GROWTH = 256
 };
-#define END_OF_USER_SPACE (UINT64_C(1) << 63)
+/* The last page boundary, which is above [vsyscall] too. */
+#define END_OF_ADDRESSES (UINT64_MAX << 12)
 
 /* A snapshot whose time has not come. */
 struct pending {
@@ -32,7 +33,7 @@ struct repair {
 
     uint64_t next_loss_start_ns, next_loss_end_ns; /* told of, but not yet reached; or 0 */
     uint64_t loss_end_ns;                          /* of the latest that has been reached */
-    bool owes_roll_call;
+    bool must_find_exited;
 };
 
 struct repair *repair_create(struct tasks *tasks, struct record_sink *sink)
@@ -69,10 +70,10 @@ static struct pending *take_snapshot(struct repair *repair, struct process *proc
     for (struct str lines = buffer_str(&pending->snapshot.maps);
          snapshot_take_mapping(&lines, &map);)
         if (!jit_files_is_dump(map.path))
-            address_space_map(&pending->space, tasks_mapping_for(repair->tasks, process, &map));
+            address_space_map(&pending->space, tasks_mapping_for(repair->tasks, process, &map, 0));
     STAILQ_INSERT_TAIL(&repair->pending, pending, later);
-    process->upkeep.read_at_ns = pending->snapshot.time_ns;
-    process->upkeep.mappings_when_read = process->space.count;
+    process->repair.read_at_ns = pending->snapshot.time_ns;
+    process->repair.mappings_when_read = process->space.count;
     return pending;
 }
 
@@ -109,45 +110,57 @@ static bool send_comm(struct repair *repair, const struct thread *thread, const 
     return strcmp(thread->comm, comm) == 0 || repair->sink->take(repair->sink, &record, error);
 }
 
-/* A deleted library cannot be opened again without privilege, so then less has to do. */
-static bool is_same_object(const struct object *known, const struct object *seen, bool in_doubt)
+/* A deleted library cannot be opened again without privilege, and then its inode has to serve. */
+static bool is_same_object(const struct object *known, const struct object *seen)
 {
     if (known == seen || !known || !seen)
         return known == seen;
     if (seen->state == OBJECT_OPEN)
-        return build_id_equal(&known->identity.build_id, &seen->identity.build_id);
+        return known->state == OBJECT_OPEN &&
+               build_id_equal(&known->identity.build_id, &seen->identity.build_id);
     uint64_t inode = known->state == OBJECT_OPEN ? known->files[FOR_UNWINDING]->stamp.inode
                                                  : known->identity.inode;
-    return str_equal(str_basename(object_plain_path(known)),
-                     str_basename(object_plain_path(seen))) &&
-           (!in_doubt || inode == seen->identity.inode);
+    return inode == seen->identity.inode;
 }
 
-static bool is_same_code(const struct mapping *known, const struct mapping *seen, bool in_doubt)
+static bool is_same_code(const struct mapping *known, const struct mapping *seen)
 {
-    return is_same_object(known->object, seen->object, in_doubt) &&
+    return is_same_object(known->object, seen->object) &&
            (!known->object || known->file_offset - known->start == seen->file_offset - seen->start);
 }
 
-/* The kernel joins and splits mappings, so one may be several in the snapshot. */
-static bool is_confirmed(const struct mapping *known, struct pending *pending, bool in_doubt)
+typedef bool mapping_test(const struct mapping *known, struct pending *pending);
+
+/* After a loss. The kernel joins and splits mappings, so one may be several in the snapshot. */
+static bool is_confirmed(const struct mapping *known, struct pending *pending)
 {
     for (uint64_t at = known->start; at < known->end;) {
         const struct mapping *seen = address_space_find(&pending->space, at);
-        if (!seen || !is_same_code(known, seen, in_doubt))
+        if (!seen || !is_same_code(known, seen))
             return false;
         at = seen->end;
     }
     return true;
 }
 
-static bool unmap_unconfirmed(struct repair *repair, struct process *process,
-                              struct pending *pending, bool in_doubt, struct error *error)
+/*
+ * Otherwise the records know more than /proc: the file that has since been deleted, or that the
+ * anonymous memory was copied from, as when a program moves its text to huge pages.
+ */
+static bool is_not_refuted(const struct mapping *known, struct pending *pending)
+{
+    const struct mapping *seen = address_space_from(&pending->space, known->start);
+    return seen && seen->start < known->end &&
+           (!seen->object || seen->object->state != OBJECT_OPEN || is_same_code(known, seen));
+}
+
+static bool unmap_unless(mapping_test *is_kept, struct repair *repair, struct process *process,
+                         struct pending *pending, struct error *error)
 {
     const struct mapping *known;
     for (uint64_t at = 0; (known = address_space_from(&process->space, at));) {
         at = known->end;
-        if (!is_confirmed(known, pending, in_doubt) &&
+        if (!is_kept(known, pending) &&
             !send_unmap(repair, process, known->start, known->end, error))
             return false;
     }
@@ -205,15 +218,15 @@ static bool apply(struct repair *repair, struct pending *pending, struct error *
         return false;
     if (!snapshot->maps.len)
         return true;
-    if (!unmap_unconfirmed(repair, process, pending, false, error))
+    if (!unmap_unless(is_not_refuted, repair, process, pending, error))
         return false;
     size_t confirmed = process->space.count;
     if (!map_missing(repair, process, snapshot, error))
         return false;
     /* The reading was of use, so the next miss may well be a real one too. */
     if (process->space.count != confirmed)
-        process->upkeep.pause_after_miss_ns = FIRST_PAUSE_NS;
-    process->upkeep.mappings_when_read = process->space.count;
+        process->repair.pause_after_miss_ns = FIRST_PAUSE_NS;
+    process->repair.mappings_when_read = process->space.count;
     return true;
 }
 
@@ -223,7 +236,7 @@ static bool has_same_image(const struct process *process, struct pending *pendin
     const struct mapping *known = address_space_from(&process->space, 0);
     while (known && (!known->object || known->object->kind != OBJECT_FILE))
         known = address_space_from(&process->space, known->end);
-    return known ? is_confirmed(known, pending, true) : !process->space.count;
+    return known ? is_confirmed(known, pending) : !process->space.count;
 }
 
 static bool forget_image(struct repair *repair, const struct process *process, struct error *error)
@@ -235,25 +248,25 @@ static bool forget_image(struct repair *repair, const struct process *process, s
         if (!thread->has_exited && !send_comm(repair, thread, unknown, error))
             return false;
     }
-    return send_unmap(repair, process, 0, END_OF_USER_SPACE, error);
+    return send_unmap(repair, process, 0, END_OF_ADDRESSES, error);
 }
 
 static bool check_after_loss(struct repair *repair, int32_t pid, struct error *error)
 {
     struct process *process = pid > 0 ? tasks_find_process(repair->tasks, pid) : NULL;
-    if (!process || process->upkeep.right_as_of_ns >= repair->loss_end_ns)
+    if (!process || process->repair.trusted_since_ns >= repair->loss_end_ns)
         return true;
     struct pending *pending = take_snapshot(repair, process, true);
-    process->upkeep.right_as_of_ns = pending->snapshot.time_ns;
+    process->repair.trusted_since_ns = pending->snapshot.time_ns;
     return has_same_image(process, pending)
-               ? unmap_unconfirmed(repair, process, pending, true, error)
+               ? unmap_unless(is_confirmed, repair, process, pending, error)
                : forget_image(repair, process, error);
 }
 
 /* A process whose EXIT was lost is never heard of again, and would be kept for ever. */
-static void call_roll(struct repair *repair)
+static void find_exited_processes(struct repair *repair)
 {
-    repair->owes_roll_call = false;
+    repair->must_find_exited = false;
     table_each (slot, &repair->tasks->processes) {
         struct process *process = slot->value.pointer;
         if (process->pid > 0 && process->living_threads && !proc_exists(process->pid))
@@ -271,10 +284,10 @@ static void follow_losses(struct repair *repair, const struct record *record)
     if (repair->next_loss_end_ns && record->time_ns >= repair->next_loss_start_ns) {
         repair->loss_end_ns = repair->next_loss_end_ns;
         repair->next_loss_end_ns = 0;
-        repair->owes_roll_call = true;
+        repair->must_find_exited = true;
     }
-    if (repair->owes_roll_call && record->time_ns >= repair->loss_end_ns)
-        call_roll(repair);
+    if (repair->must_find_exited && record->time_ns >= repair->loss_end_ns)
+        find_exited_processes(repair);
 }
 
 static void prepare_for_mapping(struct repair *repair, const struct record *record)
@@ -283,12 +296,12 @@ static void prepare_for_mapping(struct repair *repair, const struct record *reco
         record->pid > 0 ? tasks_find_process(repair->tasks, record->pid) : NULL;
     if (!process || !record->time_ns)
         return;
-    struct process_upkeep *upkeep = &process->upkeep;
+    struct repair_state *state = &process->repair;
     /* The record that displaced this mapping may be among those lost. */
     if (record->time_ns < repair->loss_end_ns)
-        upkeep->right_as_of_ns = MIN(upkeep->right_as_of_ns, record->time_ns);
-    if (process->space.count >= 2 * upkeep->mappings_when_read + NOTABLE_GROWTH &&
-        record->time_ns >= upkeep->read_at_ns)
+        state->trusted_since_ns = MIN(state->trusted_since_ns, record->time_ns);
+    if (process->space.count >= 2 * state->mappings_when_read + NOTABLE_GROWTH &&
+        record->time_ns >= state->read_at_ns)
         take_snapshot(repair, process, false);
 }
 
@@ -317,20 +330,20 @@ bool repair_prepare_for(struct repair *repair, const struct record *record, stru
     }
 }
 
-void repair_review(struct repair *repair, const struct thread *thread, uint64_t time_ns,
-                   bool has_missed)
+void repair_after_sample(struct repair *repair, const struct thread *thread, uint64_t time_ns,
+                         bool has_missed)
 {
     struct process *process = thread->process;
-    struct process_upkeep *upkeep = &process->upkeep;
-    if (process->pid <= 0 || thread->has_exited || time_ns < upkeep->read_at_ns)
+    struct repair_state *state = &process->repair;
+    if (process->pid <= 0 || thread->has_exited || time_ns < state->read_at_ns)
         return;
     bool is_incomplete = has_missed || !thread->is_announced;
-    uint64_t pause_ns = is_incomplete ? upkeep->pause_after_miss_ns : LONGEST_PAUSE_NS;
-    if (!upkeep->read_at_ns)
-        upkeep->read_at_ns = time_ns;
-    if (time_ns - upkeep->read_at_ns < pause_ns)
+    uint64_t pause_ns = is_incomplete ? state->pause_after_miss_ns : LONGEST_PAUSE_NS;
+    if (!state->read_at_ns)
+        state->read_at_ns = time_ns;
+    if (time_ns - state->read_at_ns < pause_ns)
         return;
     if (is_incomplete)
-        upkeep->pause_after_miss_ns = MIN(MAX(2 * pause_ns, FIRST_PAUSE_NS), LONGEST_PAUSE_NS);
+        state->pause_after_miss_ns = MIN(MAX(2 * pause_ns, FIRST_PAUSE_NS), LONGEST_PAUSE_NS);
     take_snapshot(repair, process, !thread->is_announced);
 }

@@ -20,5 +20,5 @@ void repair_destroy(struct repair *repair);
 MUST_CHECK bool repair_prepare_for(struct repair *repair, const struct record *record,
                                    struct error *error);
 /* After a sample of the thread was unwound. `has_missed` if it led to an unmapped address. */
-void repair_review(struct repair *repair, const struct thread *thread, uint64_t time_ns,
-                   bool has_missed);
+void repair_after_sample(struct repair *repair, const struct thread *thread, uint64_t time_ns,
+                         bool has_missed);

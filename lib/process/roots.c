@@ -9,7 +9,7 @@
 struct roots {
     struct root_identity ours;
     size_t limit;
-    struct root *closed; /* stands in for any that is over the limit */
+    struct root *over_limit; /* stands in for any that is over the limit */
 
     pthread_mutex_t lock;
     ARRAY(struct root *) all;
@@ -23,7 +23,7 @@ struct roots *roots_create(void)
     root_identify(ours, &roots->ours);
     getrlimit(RLIMIT_NOFILE, &descriptors);
     roots->limit = descriptors.rlim_cur / 4;
-    roots->closed = root_create(-1, false);
+    roots->over_limit = root_create(-1, false);
     pthread_mutex_init(&roots->lock, NULL);
     return roots;
 }
@@ -35,7 +35,7 @@ void roots_destroy(struct roots *roots)
     array_each (root, &roots->all)
         root_release(*root);
     array_deinit(&roots->all);
-    root_release(roots->closed);
+    root_release(roots->over_limit);
     pthread_mutex_destroy(&roots->lock);
     free(roots);
 }
@@ -73,11 +73,10 @@ static struct root *find_or_add(struct roots *roots, const struct root_identity 
     if (roots->all.count >= roots->limit)
         close_unused(roots);
     if (roots->all.count >= roots->limit)
-        return roots->closed;
-    struct root *root = root_create(*fd, identity->device == roots->ours.device &&
-                                             identity->inode == roots->ours.inode);
+        return roots->over_limit;
+    struct root *root = root_create(file_take(fd), identity->device == roots->ours.device &&
+                                                       identity->inode == roots->ours.inode);
     root->identity = *identity;
-    *fd = -1;
     array_push(&roots->all, root);
     return root;
 }

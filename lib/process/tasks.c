@@ -7,6 +7,9 @@
 
 /* A thread is still sampled for a moment after its EXIT record. */
 #define LINGER_NS NS_PER_S
+/* How far the time of a file may be behind: with any file system, and with a usual one. */
+#define COARSEST_FILE_TIME_NS NS_PER_S
+#define USUAL_FILE_TIME_NS (10 * NS_PER_MS)
 
 struct process *tasks_find_process(const struct tasks *tasks, int32_t pid)
 {
@@ -35,16 +38,17 @@ static struct process *find_or_add_process(struct tasks *tasks, int32_t pid)
 static struct object *jit_of(struct tasks *tasks, struct process *process)
 {
     if (!process->jit) {
-        process->jit = objects_create_jit(tasks->objects, process->pid, process->born_ns);
+        process->jit = objects_create_jit(tasks->objects, process->pid, process->map_not_before_ns);
         process->jit->parent = object_hold(process->parents_jit);
     }
     return process->jit;
 }
 
-static void end_jit(struct process *process)
+/* `time_ns` is 0 if unknown. */
+static void end_jit(struct process *process, uint64_t time_ns)
 {
     if (process->jit)
-        jit_files_of(process->jit)->has_ended = true;
+        jit_files_end(jit_files_of(process->jit), time_ns, process->jit->references > 1);
     object_release(process->jit);
     object_release(process->parents_jit);
     process->jit = process->parents_jit = NULL;
@@ -60,7 +64,7 @@ static void free_thread(struct tasks *tasks, struct thread *thread)
         return;
     if (tasks_find_process(tasks, process->pid) == process)
         table_remove(&tasks->processes, (uint32_t)process->pid);
-    end_jit(process);
+    end_jit(process, 0);
     address_space_deinit(&process->space);
     free(process);
 }
@@ -97,18 +101,18 @@ static void end_thread(struct tasks *tasks, struct thread *thread, uint64_t time
     thread->exit_time_ns = time_ns;
     array_push(&tasks->exited, thread->tid);
     if (--thread->process->living_threads == 0)
-        end_jit(thread->process);
+        end_jit(thread->process, time_ns);
 }
 
-static void inherit(struct process *child, const struct process *parent)
+static void inherit(struct process *child, const struct process *parent, uint64_t time_ns)
 {
     address_space_share(&child->space, &parent->space);
     child->parents_jit = object_hold(parent->jit ? parent->jit : parent->parents_jit);
     child->ancestors[0] = parent->pid;
     memcpy(child->ancestors + 1, parent->ancestors,
            sizeof child->ancestors - sizeof *child->ancestors);
-    child->upkeep.right_as_of_ns = MIN(parent->upkeep.right_as_of_ns, child->born_ns);
-    child->upkeep.mappings_when_read = child->space.count;
+    child->repair.trusted_since_ns = MIN(parent->repair.trusted_since_ns, time_ns);
+    child->repair.mappings_when_read = child->space.count;
 }
 
 static void take_fork(struct tasks *tasks, const struct record *record)
@@ -119,9 +123,9 @@ static void take_fork(struct tasks *tasks, const struct record *record)
         (is_new_process ? add_process : find_or_add_process)(tasks, record->pid);
     /* perf makes up forks for what is already running, and follows them with the real mappings. */
     if (is_new_process && !(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
-        process->born_ns = record->time_ns;
+        process->map_not_before_ns = record->time_ns ? record->time_ns - COARSEST_FILE_TIME_NS : 0;
         if (parent)
-            inherit(process, parent->process);
+            inherit(process, parent->process, record->time_ns);
     }
 
     char comm[COMM_SIZE] = "";
@@ -143,10 +147,12 @@ static void take_exec(struct tasks *tasks, struct thread *thread, uint64_t time_
     LIST_FOREACH (other, &process->threads, siblings)
         if (other != thread)
             end_thread(tasks, other, time_ns);
-    end_jit(process);
+    if (process->jit && time_ns)
+        process->map_not_before_ns = time_ns - USUAL_FILE_TIME_NS;
+    end_jit(process, time_ns);
     address_space_deinit(&process->space);
     process->in_exec = true;
-    process->upkeep = (struct process_upkeep){.right_as_of_ns = time_ns};
+    process->repair = (struct repair_state){.trusted_since_ns = time_ns};
 }
 
 void tasks_update(struct tasks *tasks, const struct record *record)
@@ -188,9 +194,9 @@ void tasks_sweep(struct tasks *tasks, uint64_t now_ns)
 }
 
 struct mapping tasks_mapping_for(struct tasks *tasks, const struct process *process,
-                                 const struct record_map *map)
+                                 const struct record_map *map, uint64_t time_ns)
 {
-    struct mapper mapper = {process->pid, map->start, map->start + map->size};
+    struct mapper mapper = {process->pid, map->start, map->start + map->size, time_ns};
     memcpy(mapper.ancestors, process->ancestors, sizeof mapper.ancestors);
     struct object *object = objects_of_mapping(tasks->objects, map, &mapper);
     uint64_t file_offset = object && object->kind == OBJECT_FILE ? map->file_offset : 0;
@@ -210,10 +216,10 @@ const struct object *tasks_map(struct tasks *tasks, const struct record *record)
     if (str_equal(map->path, STR(PATH_OF_UNMAPPED))) {
         address_space_unmap(&process->space, map->start, map->start + map->size);
         if (!process->space.count)
-            end_jit(process);
+            end_jit(process, 0);
         return NULL;
     }
-    struct mapping mapping = tasks_mapping_for(tasks, process, map);
+    struct mapping mapping = tasks_mapping_for(tasks, process, map, record->time_ns);
     /* Now, while the process is most likely to be there still. */
     if (!mapping.object)
         jit_of(tasks, process);

@@ -18,16 +18,16 @@ enum {
 #define PATH_OF_UNMAPPED "[unknown]"
 
 /* How far the records can be believed about a process. See repair.h. */
-struct process_upkeep {
-    uint64_t right_as_of_ns; /* a loss of records before this time has not touched it */
-    uint64_t read_at_ns;     /* when /proc was last read for it, or it was first seen */
+struct repair_state {
+    uint64_t trusted_since_ns; /* a loss of records before this time has not touched it */
+    uint64_t read_at_ns;       /* when /proc was last read for it, or it was first seen */
     size_t mappings_when_read;
     uint64_t pause_after_miss_ns; /* before an unmapped address has it read again */
 };
 
 struct process {
     int32_t pid;
-    uint64_t born_ns; /* 0 if it was there before the records began */
+    uint64_t map_not_before_ns; /* a perf map from earlier is not its own; 0 if unknown */
     LIST_HEAD(, thread) threads;
     size_t living_threads;
     struct address_space space;
@@ -35,7 +35,7 @@ struct process {
     struct object *parents_jit; /* NULL unless it was forked with anonymous code */
     struct object *jit;         /* NULL until it is needed */
     bool in_exec;               /* it has a new image, and no sample has been in that yet */
-    struct process_upkeep upkeep;
+    struct repair_state repair;
 };
 
 struct thread {
@@ -70,9 +70,9 @@ struct thread *tasks_find_thread(const struct tasks *tasks, int32_t tid);
 /* Makes up the thread if no record has told of it. */
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 
-/* The mapping that the process would have after that record. */
+/* The mapping that the process would have after that record. `time_ns` is as in a mapper. */
 struct mapping tasks_mapping_for(struct tasks *tasks, const struct process *process,
-                                 const struct record_map *map);
+                                 const struct record_map *map, uint64_t time_ns);
 /* The object of one of the process's mappings, opened if it has a file. */
 struct object *tasks_object(struct tasks *tasks, struct process *process,
                             const struct mapping *mapping);

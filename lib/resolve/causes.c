@@ -86,6 +86,7 @@ static const char *why_jit_has_no_name(const struct jit_progress *progress)
         [JIT_NOT_REGULAR] = MAP_NOT_READ "it is not a regular file",
         [JIT_OTHER_USERS] = MAP_NOT_READ "it belongs to another user",
         [JIT_OLDER_THAN_PROCESS] = MAP_NOT_READ "it is older than the process",
+        [JIT_NEWER_THAN_PROCESS] = MAP_NOT_READ "it was written after the process had ended",
         [JIT_UNREADABLE] = MAP_NOT_READ "this user may not; run with sudo",
     };
     enum jit_refusal refusal = jit_names_refusal(progress->names);

@@ -5,18 +5,19 @@
 
 /* prec(1) states this. */
 #define PATIENCE_NS (30 * NS_PER_S)
+#define ANNOUNCE_AFTER_NS (3 * NS_PER_S)
 
 static bool is_worth_waiting_for(enum jit_holding holding, struct sites *sites, struct object *jit,
                                  uint64_t time_ns)
 {
     struct jit_progress *progress = sites_jit_progress(sites, jit);
     if (jit_names_are_final(progress->names) ||
-        (progress->wait != JIT_WAIT_ON_TRIAL && progress->wait != JIT_WAIT_FOR_EXIT))
+        (progress->wait != JIT_WAIT_LIMITED && progress->wait != JIT_WAIT_FOR_EXIT))
         return false;
     if (progress->wait == JIT_WAIT_FOR_EXIT)
         return true;
     /* A jitdump is in time order, so what it has passed over will not come. */
-    if (holding == HOLD_ALL && jit_files_of(jit)->dump_fd >= 0)
+    if (holding == HOLD_ALL && jit_files_of(jit)->has_dump)
         return jit_names_dumped_until_ns(progress->names) <= time_ns;
     if (holding == HOLD_ALL && kernel_clock_now_ns() < time_ns + PATIENCE_NS)
         return true;
@@ -49,23 +50,36 @@ static void stop_waiting_for_room(const struct resolver_options *options, struct
            jit->path);
 }
 
-bool holding_await_names(const struct resolver_options *options, struct sites *sites,
-                         struct queue *queue, const struct queued *sample, struct error *error)
+static void announce_once(struct holding *holding, const struct object *jit, uint64_t time_ns)
 {
-    struct sample_sink *sink = options->sink;
+    if (holding->has_announced || kernel_clock_now_ns() < time_ns + ANNOUNCE_AFTER_NS)
+        return;
+    holding->has_announced = true;
+    notice(
+        holding->options->search.notices,
+        "holding samples back until process %d names its JIT code or ends; --no-hold does not wait",
+        jit_files_of(jit)->pid);
+}
+
+bool holding_await_names(struct holding *holding, const struct queued *sample, struct error *error)
+{
+    const struct resolver_options *options = holding->options;
+    struct sites *sites = holding->sites;
     for (size_t i = 0; i < sample->location_count; i++) {
         const struct location *location = &sample->locations[i];
         struct object *jit;
         while (location_is_in(location, OBJECT_JIT) &&
                (jit = find_awaited(options->holding, sites, sample, location))) {
-            if (sink->idle && !sink->idle(sink, error))
+            if (options->sink->idle && !options->sink->idle(options->sink, error))
                 return false;
-            enum queue_pause pause = queue_pause(queue);
+            enum queue_pause pause = queue_pause(holding->queue);
             sites_look_again(sites);
             if (pause == QUEUE_IS_FILLING)
                 stop_waiting_for_room(options, sites, jit);
             else if (pause == QUEUE_IS_CLOSED)
                 sites_jit_progress(sites, jit)->wait = JIT_WAIT_NEVER;
+            else
+                announce_once(holding, jit, sample->time_ns);
         }
     }
     return true;

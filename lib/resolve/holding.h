@@ -11,7 +11,14 @@
 #include "resolve/queue.h"
 #include "resolve/sites.h"
 
+/* Set the first three. */
+struct holding {
+    const struct resolver_options *options;
+    struct sites *sites;
+    struct queue *queue;
+    bool has_announced;
+};
+
 /* Returns when the sample has all the names that it is going to get. Fails if the sink does. */
-MUST_CHECK bool holding_await_names(const struct resolver_options *options, struct sites *sites,
-                                    struct queue *queue, const struct queued *sample,
+MUST_CHECK bool holding_await_names(struct holding *holding, const struct queued *sample,
                                     struct error *error);

@@ -10,6 +10,7 @@ struct namer {
     const struct resolver_options *options;
     struct queue *queue;
     struct sites *sites;
+    struct holding holding;
     struct quality quality;
     uint64_t first_time_ns, last_time_ns;
     uint64_t dropped;
@@ -31,8 +32,10 @@ struct namer *namer_create(const struct resolver_options *options, struct queue 
     namer->options = options;
     namer->sites = sites_create(&options->search, &options->names);
     namer->queue = queue;
-    namer->quality = (struct quality){&options->search, namer->sites,
-                                      .counts_jit_late = options->search.live && !options->sink};
+    namer->holding = (struct holding){options, namer->sites, queue};
+    namer->quality =
+        (struct quality){&options->search, namer->sites,
+                         .recounts_jit_frames = options->search.live && !options->sink};
     if (options->tracepoints)
         tracepoints_set_symbols(options->tracepoints, find_kernel_function, namer);
     return namer;
@@ -142,8 +145,7 @@ static void take_loss(struct namer *namer, const struct queued *queued)
 static bool take_sample(struct namer *namer, const struct queued *queued, struct error *error)
 {
     const struct resolver_options *options = namer->options;
-    return (options->holding == HOLD_NONE ||
-            holding_await_names(options, namer->sites, namer->queue, queued, error)) &&
+    return (options->holding == HOLD_NONE || holding_await_names(&namer->holding, queued, error)) &&
            deliver(namer, queued, error);
 }
 
@@ -173,7 +175,7 @@ static bool take_batch(struct namer *namer, struct str batch, struct error *erro
         else if (!take_sample(namer, queued, error))
             return false;
     }
-    quality_settle(&namer->quality, !batch.len);
+    quality_recount(&namer->quality, !batch.len);
     return true;
 }
 

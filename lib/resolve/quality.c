@@ -7,7 +7,7 @@
 
 /* A JIT that runs for days must not make its tally grow for days. */
 enum {
-    MOST_UNCOUNTED_ADDRESSES = 65536
+    MOST_TALLIED_ADDRESSES = 65536
 };
 
 static const char *path_of(const struct location *location)
@@ -26,43 +26,44 @@ static void blame_unnamed(struct quality *quality, const struct queued *sample,
 void quality_count_unnamed(struct quality *quality, const struct queued *sample,
                            const struct location *location)
 {
-    if (!quality->counts_jit_late || !location_is_in(location, OBJECT_JIT)) {
+    if (!quality->recounts_jit_frames || !location_is_in(location, OBJECT_JIT)) {
         blame_unnamed(quality, sample, location, 1);
         return;
     }
-    struct table *uncounted = &sites_jit_progress(quality->sites, location->object)->uncounted;
-    if (!uncounted->count)
-        array_push(&quality->unsettled_jits, object_hold(location->object));
-    table_put(uncounted, location->offset,
-              TABLE_NUMBER(table_get(uncounted, location->offset).number + 1));
+    struct table *unnamed_so_far =
+        &sites_jit_progress(quality->sites, location->object)->unnamed_so_far;
+    if (!unnamed_so_far->count)
+        array_push(&quality->jits_to_recount, object_hold(location->object));
+    table_put(unnamed_so_far, location->offset,
+              TABLE_NUMBER(table_get(unnamed_so_far, location->offset).number + 1));
 }
 
-static void settle_jit(struct quality *quality, struct object *jit, struct table *uncounted)
+static void recount_jit(struct quality *quality, struct object *jit, struct table *unnamed_so_far)
 {
-    table_each (slot, uncounted) {
+    table_each (slot, unnamed_so_far) {
         struct location location = {jit, slot->key, slot->key};
         if (sites_find(quality->sites, &location, true, 0)->named)
             quality->totals.named_frames += slot->value.number;
         else
             blame_unnamed(quality, NULL, &location, slot->value.number);
     }
-    table_deinit(uncounted);
+    table_deinit(unnamed_so_far);
     object_release(jit);
 }
 
-void quality_settle(struct quality *quality, bool all)
+void quality_recount(struct quality *quality, bool all)
 {
     size_t kept = 0;
-    array_each (item, &quality->unsettled_jits) {
+    array_each (item, &quality->jits_to_recount) {
         struct object *jit = *item;
         struct jit_progress *progress = sites_jit_progress(quality->sites, jit);
         if (all || jit_names_are_final(progress->names) ||
-            progress->uncounted.count > MOST_UNCOUNTED_ADDRESSES)
-            settle_jit(quality, jit, &progress->uncounted);
+            progress->unnamed_so_far.count > MOST_TALLIED_ADDRESSES)
+            recount_jit(quality, jit, &progress->unnamed_so_far);
         else
-            quality->unsettled_jits.items[kept++] = jit;
+            quality->jits_to_recount.items[kept++] = jit;
     }
-    quality->unsettled_jits.count = kept;
+    quality->jits_to_recount.count = kept;
 }
 
 void quality_count_stack(struct quality *quality, const struct queued *sample)
@@ -97,9 +98,9 @@ void quality_add_summary(struct buffer *out, const struct stream_totals *totals)
 
 void quality_deinit(struct quality *quality)
 {
-    array_each (jit, &quality->unsettled_jits)
+    array_each (jit, &quality->jits_to_recount)
         object_release(*jit);
-    array_deinit(&quality->unsettled_jits);
+    array_deinit(&quality->jits_to_recount);
     blame_deinit(&quality->truncated);
     blame_deinit(&quality->unnamed);
 }

@@ -14,18 +14,18 @@ struct quality {
      * For when samples are only counted, and so need not wait for a JIT's names. Its unnamed
      * addresses are tallied, and looked up again once it has ended.
      */
-    bool counts_jit_late;
+    bool recounts_jit_frames;
 
     struct stream_totals totals;
     struct blame truncated, unnamed;
-    ARRAY(struct object *) unsettled_jits;
+    ARRAY(struct object *) jits_to_recount;
 };
 
 void quality_count_unnamed(struct quality *quality, const struct queued *sample,
                            const struct location *location);
 void quality_count_stack(struct quality *quality, const struct queued *sample);
 /* Between samples: counts the frames of the JITs that have ended, or with `all`, of every one. */
-void quality_settle(struct quality *quality, bool all);
+void quality_recount(struct quality *quality, bool all);
 
 /* Where more than 1% of stacks are truncated, or of frames unnamed: the causes and remedies. */
 void quality_report(struct quality *quality);

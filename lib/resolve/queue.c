@@ -15,6 +15,9 @@
 #define BACKLOG_WORTH_COMPRESSING (8 * MIB)
 #define PAUSE_NS (20 * NS_PER_MS)
 enum {
+    /* Each takes two or three of the 65,530 mappings that a process may usually have. */
+    MOST_OBJECTS = 12288,
+    OBJECTS_THAT_END_A_PAUSE = 8192,
     COMPRESSION_LEVEL = 1
 };
 
@@ -28,13 +31,15 @@ struct queue {
     enum queue_overflow overflow;
     const struct notices *notices;
     struct spool *spool;
+    atomic_size_t distinct_objects; /* in all the batches */
 
     /* The producer's. */
     struct buffer batch, compressed;
     ARRAY(struct object *) objects;
     uint64_t batch_number;
     uint64_t batch_samples, batch_losses;
-    struct queued dropped, dropped_losses; /* still to be told to the consumer */
+    uint64_t dropped_samples, dropped_losses; /* still to be told to the consumer */
+    uint64_t dropped_from_ns;
     bool has_dropped;
     ZSTD_CCtx *compressor;
 
@@ -52,8 +57,6 @@ struct queue *queue_create(enum queue_overflow overflow, const struct notices *n
         spool_create(MEMORY_BEFORE_DISK, overflow == QUEUE_WAITS ? SPOOL_WAIT : SPOOL_SPILL);
     spool_limit_disk(queue->spool, MOST_ON_DISK);
     queue->batch_number = 1;
-    queue->dropped = (struct queued){.kind = QUEUED_DROPPED, .cpu = -1};
-    queue->dropped_losses = (struct queued){.kind = QUEUED_LOSS, .cpu = -1};
     return queue;
 }
 
@@ -70,8 +73,14 @@ static struct str entries_of(struct str batch)
                                trailer_of(batch).object_count * sizeof(struct object *));
 }
 
+static void release_object(struct queue *queue, struct object *object)
+{
+    queue->distinct_objects -= --object->batches == 0;
+    object_release(object);
+}
+
 /* Leaves the batch empty. */
-static void release_objects(struct buffer *batch)
+static void release_objects(struct queue *queue, struct buffer *batch)
 {
     if (!batch->len)
         return;
@@ -79,7 +88,7 @@ static void release_objects(struct buffer *batch)
     for (uint64_t i = 0; i < trailer_of(buffer_str(batch)).object_count; i++) {
         struct object *object;
         memcpy(&object, at + i * sizeof object, sizeof object);
-        object_release(object);
+        release_object(queue, object);
     }
     batch->len = 0;
 }
@@ -91,10 +100,10 @@ void queue_destroy(struct queue *queue)
         return;
     spool_close(queue->spool);
     do
-        release_objects(&queue->taken);
+        release_objects(queue, &queue->taken);
     while (spool_take(queue->spool, &queue->taken, &error) && queue->taken.len);
     array_each (object, &queue->objects)
-        object_release(*object);
+        release_object(queue, *object);
     array_deinit(&queue->objects);
     spool_destroy(queue->spool);
     buffer_deinit(&queue->batch);
@@ -106,38 +115,43 @@ void queue_destroy(struct queue *queue)
     free(queue);
 }
 
-static inline void hold_in_batch(struct queue *queue, struct object *object)
+static inline void refer_to(struct queue *queue, struct object *object)
 {
     if (!object || object->last_batch == queue->batch_number)
         return;
     object->last_batch = queue->batch_number;
+    queue->distinct_objects += object->batches++ == 0;
     array_push(&queue->objects, object_hold(object));
 }
 
 /* What was dropped is told before whatever comes after it. */
 static void add_dropped(struct queue *queue, struct buffer *batch)
 {
-    if (queue->dropped_losses.period)
-        buffer_add(batch, &queue->dropped_losses, sizeof(struct queued));
-    if (queue->dropped.period)
-        buffer_add(batch, &queue->dropped, sizeof(struct queued));
+    struct queued entry = {.kind = QUEUED_LOSS, .time_ns = queue->dropped_from_ns, .cpu = -1};
+    entry.period = queue->dropped_losses;
+    if (entry.period)
+        buffer_add(batch, &entry, sizeof entry);
+    entry.kind = QUEUED_DROPPED;
+    entry.period = queue->dropped_samples;
+    if (entry.period)
+        buffer_add(batch, &entry, sizeof entry);
 }
 
 bool queue_add(struct queue *queue, const struct queued *head, const struct location *locations,
                const char *raw, struct error *error)
 {
     struct buffer *batch = &queue->batch;
-    if (!batch->len && !queue->dropped.period)
-        queue->dropped.time_ns = queue->dropped_losses.time_ns = head->time_ns;
+    if (!batch->len && !queue->dropped_samples)
+        queue->dropped_from_ns = head->time_ns;
     if (!batch->len)
         add_dropped(queue, batch);
     buffer_add(batch, head, sizeof *head);
     buffer_add(batch, locations, head->location_count * sizeof *locations);
     buffer_add(batch, raw, head->raw_size);
     buffer_fill(batch, 0, queued_padding(head->raw_size));
-    hold_in_batch(queue, head->kernel);
+    refer_to(queue, head->kernel);
     for (size_t i = 0; i < head->location_count; i++)
-        hold_in_batch(queue, locations[i].object);
+        refer_to(queue, locations[i].object);
     queue->batch_samples += head->kind == QUEUED_SAMPLE;
     queue->batch_losses += head->kind == QUEUED_LOSS ? head->period : 0;
     return batch->len < BATCH_SIZE || queue_flush(queue, error);
@@ -161,8 +175,8 @@ static struct buffer compress(struct queue *queue, size_t trailing_size)
 
 static void drop(struct queue *queue, const struct error *why)
 {
-    queue->dropped.period += queue->batch_samples;
-    queue->dropped_losses.period += queue->batch_losses;
+    queue->dropped_samples += queue->batch_samples;
+    queue->dropped_losses += queue->batch_losses;
     if (!queue->has_dropped && queue->overflow == QUEUE_SPILLS)
         notice(queue->notices,
                "the output is not being read, and samples are lost from now until it is: %s",
@@ -174,16 +188,19 @@ static void drop(struct queue *queue, const struct error *why)
 static bool put(struct queue *queue, struct buffer *batch, struct error *error)
 {
     struct spool *spool = queue->spool;
-    bool is_put = queue->overflow != QUEUE_DROPS && spool_put(spool, batch, error);
+    bool is_crowded = queue->overflow != QUEUE_WAITS && queue->distinct_objects > MOST_OBJECTS;
+    if (is_crowded)
+        error_set(error, 0, "the queue has reached its cap of %d programs", MOST_OBJECTS);
+    bool is_put = !is_crowded && queue->overflow != QUEUE_DROPS && spool_put(spool, batch, error);
     if (!is_put && spool_has_aborted(spool, error)) {
-        release_objects(batch);
+        release_objects(queue, batch);
         return false;
     }
-    if (is_put || spool_put_in_memory(spool, batch, MOST_IN_MEMORY)) {
-        queue->dropped.period = queue->dropped_losses.period = 0;
+    if (is_put || (!is_crowded && spool_put_in_memory(spool, batch, MOST_IN_MEMORY))) {
+        queue->dropped_samples = queue->dropped_losses = 0;
     } else {
         drop(queue, error);
-        release_objects(batch);
+        release_objects(queue, batch);
     }
     return true;
 }
@@ -219,13 +236,13 @@ void queue_close(struct queue *queue)
         buffer_add(&last, &(struct trailer){0}, sizeof(struct trailer));
         (void)!spool_put_in_memory(queue->spool, &last, SIZE_MAX);
     }
-    queue->dropped.period = queue->dropped_losses.period = 0;
+    queue->dropped_samples = queue->dropped_losses = 0;
     spool_close(queue->spool);
 }
 
 bool queue_take(struct queue *queue, struct str *batch, struct error *error)
 {
-    release_objects(&queue->taken);
+    release_objects(queue, &queue->taken);
     *batch = STR("");
     if (!spool_take(queue->spool, &queue->taken, error))
         return false;
@@ -256,7 +273,8 @@ void queue_abort(struct queue *queue, const struct error *cause)
 
 enum queue_pause queue_pause(struct queue *queue)
 {
-    if (spool_usage(queue->spool).memory_bytes > MEMORY_THAT_ENDS_A_PAUSE)
+    if (spool_usage(queue->spool).memory_bytes > MEMORY_THAT_ENDS_A_PAUSE ||
+        queue->distinct_objects > OBJECTS_THAT_END_A_PAUSE)
         return QUEUE_IS_FILLING;
     return spool_wait_for_close(queue->spool, PAUSE_NS) ? QUEUE_IS_CLOSED : QUEUE_HAS_ROOM;
 }

@@ -1,6 +1,6 @@
 /*
  * From the thread that unwinds to the thread that names: samples as locations, in time order and
- * in batches. No stack bytes get this far. A batch holds a reference to each object in it.
+ * in batches. No stack bytes get this far. A batch has a reference to each object in it.
  *
  * In a replay a full queue makes the producer wait. While recording nothing may, so a backlog is
  * compressed, and spills to an unlinked file in $TMPDIR. If that reaches its cap or cannot be

@@ -109,7 +109,7 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
         resolver->chain = (struct chain){
             .locations = {resolver->chain.locations.items, 0, resolver->chain.locations.capacity}};
     if (resolver->repair)
-        repair_review(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
+        repair_after_sample(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
     if (!record->event->starts_wait)
         return queue_sample(resolver, record, thread->comm, &resolver->chain, error);
     if (!thread->has_exited)

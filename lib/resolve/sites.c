@@ -55,7 +55,7 @@ static void destroy_object_sites(struct object_part *part)
     empty_cache(own);
     elf_names_destroy(own->elf);
     jit_names_destroy(own->jit.names);
-    table_deinit(&own->jit.uncounted);
+    table_deinit(&own->jit.unnamed_so_far);
     free(own);
 }
 
@@ -328,7 +328,8 @@ static struct site *make_site(struct sites *sites, struct object_sites *own,
             frame->host_kind = host.kind;
             frame->symbol = demangle(sites, own, calls->items[i].name);
         } else {
-            frame->symbol = function ? arena_copy(&own->arena, function->name) : name_host(sites, own, location->object);
+            frame->symbol = function ? arena_copy(&own->arena, function->name)
+                                     : name_host(sites, own, location->object);
             frame->object = str_from(object_name);
         }
     }
@@ -339,15 +340,17 @@ struct site *sites_find(struct sites *sites, const struct location *location, bo
                         uint64_t time_ns)
 {
     struct jit_identity jit = {0};
-    const struct jit_function *function =
-        location_is_in(location, OBJECT_JIT) ? find_jit_function(sites, location, time_ns, &jit) : NULL;
+    const struct jit_function *function = location_is_in(location, OBJECT_JIT)
+                                              ? find_jit_function(sites, location, time_ns, &jit)
+                                              : NULL;
     uint64_t shown_address = in_chain ? location->offset + location->is_return : location->address;
     struct object_sites *own = sites_of(sites, location->object);
 
     struct table_probe probe = table_probe(&own->by_address, shown_address);
     for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
         struct site *site = slot->value.pointer;
-        if (site->offset == location->offset && site->jit.serial == jit.serial && site->jit.owner == jit.owner)
+        if (site->offset == location->offset && site->jit.serial == jit.serial &&
+            site->jit.owner == jit.owner)
             return site;
     }
     struct site *site = make_site(sites, own, location, shown_address, function);

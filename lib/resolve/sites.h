@@ -44,17 +44,17 @@ const char *sites_kernel_function(struct sites *sites, struct object *kernel, ui
 
 /* How long samples wait for a JIT's names. See holding.h. */
 enum jit_wait {
-    JIT_WAIT_ON_TRIAL,
+    JIT_WAIT_LIMITED,
     JIT_WAIT_FOR_EXIT,
     JIT_WAIT_NEVER,
-    JIT_WAIT_RAN_OUT,    /* the trial brought nothing */
+    JIT_WAIT_RAN_OUT,    /* the limited wait brought nothing */
     JIT_WAIT_OVERFLOWED, /* the queue had no more room */
 };
 
 struct jit_progress {
     struct jit_names *names;
     enum jit_wait wait;
-    struct table uncounted; /* from an unnamed address to its frames; see quality.h */
+    struct table unnamed_so_far; /* from an unnamed address to its frames; see quality.h */
 };
 
 /* With its names as fresh as sites_find() has them. */

@@ -9,32 +9,37 @@
 /* Twice the usual size of the file. */
 #define PERF_DATA_SIZE (64 * KIB)
 
-static bool process_mentions_option(int32_t pid, const char *file)
+static bool process_mentions(int32_t pid, const char *file, struct str words)
 {
     SCOPED_BUFFER(text);
-    return proc_read(pid, file, &text) && str_find(buffer_str(&text), MAP_AT_EXIT);
+    return proc_read(pid, file, &text) && str_find(buffer_str(&text), words);
 }
 
 /* What jps shows: all the options, those from an @file or from a launcher too. */
-static bool perf_data_mentions_option(const struct jit_files *files)
+static bool perf_data_mentions_option(struct jit_files *files)
 {
     SCOPED_NAMES(folders);
     SCOPED_BUFFER(text);
-    if (files->tmp)
-        file_list(files->tmp->fd, "hsperfdata_*", &folders, ".");
+    struct root *tmp = jit_files_hold_tmp(files);
+    bool found = false;
+    if (tmp)
+        file_list(tmp->fd, "hsperfdata_*", &folders, ".");
     array_each (folder, &folders) {
-        SCOPED_FD fd = root_open_regular(files->tmp, "%s/%d", *folder, files->inner_pid);
+        SCOPED_FD fd = root_open_regular(tmp, "%s/%d", *folder, files->inner_pid);
         ssize_t len = read(fd, buffer_reserve(&text, PERF_DATA_SIZE), PERF_DATA_SIZE);
-        if (len > 0 && str_find((struct str){text.bytes, (size_t)len}, MAP_AT_EXIT))
-            return true;
+        found |= len > 0 && str_find((struct str){text.bytes, (size_t)len}, MAP_AT_EXIT);
     }
-    return false;
+    root_release(tmp);
+    return found;
 }
 
-static bool writes_map_at_exit(const struct jit_files *files)
+/* Any program may have inherited JAVA_TOOL_OPTIONS. */
+static bool writes_map_at_exit(struct jit_files *files)
 {
-    return process_mentions_option(files->pid, "cmdline") ||
-           process_mentions_option(files->pid, "environ") || perf_data_mentions_option(files);
+    return process_mentions(files->pid, "cmdline", MAP_AT_EXIT) ||
+           (process_mentions(files->pid, "environ", MAP_AT_EXIT) &&
+            process_mentions(files->pid, "maps", STR("/libjvm.so"))) ||
+           perf_data_mentions_option(files);
 }
 
 const struct runtime runtime_hotspot = {.writes_map_at_exit = writes_map_at_exit};

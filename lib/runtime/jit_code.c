@@ -183,7 +183,8 @@ const struct jit_function *jit_code_find(const struct jit_code *code, uint64_t a
                                          uint64_t time_ns)
 {
     const struct jit_page *page = table_get(&code->pages, address >> PAGE_BITS).pointer;
-    const struct jit_function *function = page ? find_in(page->latest_first, address, time_ns) : NULL;
+    const struct jit_function *function =
+        page ? find_in(page->latest_first, address, time_ns) : NULL;
     return function ? function : find_in(code->huge, address, time_ns);
 }
 

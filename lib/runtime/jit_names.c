@@ -1,8 +1,5 @@
 #include "runtime/jit_names.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #define READ_SIZE MIB
 #define RECORD_LIMIT (64 * MIB)
 
@@ -10,17 +7,17 @@ struct followed {
     struct jit_code code;
     uint64_t offset; /* of the first byte not yet taken */
     uint64_t size;   /* of the file when last read */
-    ino_t inode;
+    uint64_t inode;
+    enum jit_refusal refusal;
 };
 
 struct jit_names {
-    const struct jit_files *files;
+    struct jit_files *files;
     struct followed map, dump;
-    enum jit_refusal map_refusal;
     bool are_final;
 };
 
-struct jit_names *jit_names_create(const struct jit_files *files)
+struct jit_names *jit_names_create(struct jit_files *files)
 {
     struct jit_names *names = memory_new(struct jit_names);
     names->files = files;
@@ -38,40 +35,44 @@ void jit_names_destroy(struct jit_names *names)
     free(names);
 }
 
-static void follow(struct followed *file, int fd, size_t (*add)(struct jit_code *, struct str))
+static void follow(struct followed *followed, const struct jit_file *file,
+                   size_t (*add)(struct jit_code *, struct str))
 {
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0 ||
-        (status.st_ino == file->inode && (uint64_t)status.st_size == file->size))
+    const struct file_stamp *stamp = &file->stamp;
+    followed->refusal = file->refusal;
+    if (!stamp->size || (stamp->inode == followed->inode && stamp->size == followed->size))
         return;
     /* Java writes its map anew each time, so the line we stopped after may no longer be there. */
     char last;
-    if (status.st_ino != file->inode ||
-        (add == jit_code_add_map && file->offset &&
-         (pread(fd, &last, 1, (off_t)file->offset - 1) != 1 || last != '\n')))
-        file->offset = 0;
-    file->inode = status.st_ino;
-    file->size = (uint64_t)status.st_size;
+    if (stamp->inode != followed->inode ||
+        (add == jit_code_add_map && followed->offset &&
+         (jit_file_read(file, &last, 1, followed->offset - 1) != 1 || last != '\n')))
+        followed->offset = 0;
+    followed->inode = stamp->inode;
+    followed->size = stamp->size;
 
     SCOPED_BUFFER(bytes);
     while (bytes.len < RECORD_LIMIT) {
-        ssize_t done = pread(fd, buffer_reserve(&bytes, READ_SIZE), READ_SIZE,
-                             (off_t)(file->offset + bytes.len));
+        ssize_t done = jit_file_read(file, buffer_reserve(&bytes, READ_SIZE), READ_SIZE,
+                                     followed->offset + bytes.len);
         if (done <= 0)
             break;
         bytes.len += (size_t)done;
-        size_t taken = add(&file->code, buffer_str(&bytes));
+        size_t taken = add(&followed->code, buffer_str(&bytes));
         buffer_consume(&bytes, taken);
-        file->offset += taken;
+        followed->offset += taken;
     }
 }
 
 void jit_names_refresh(struct jit_names *names)
 {
     names->are_final = names->files->has_ended;
-    SCOPED_FD map = jit_files_open_map(names->files, &names->map_refusal);
-    follow(&names->map, map, jit_code_add_map);
-    follow(&names->dump, names->files->dump_fd, jit_code_add_dump);
+    struct jit_file map = jit_files_open(names->files, JIT_MAP);
+    struct jit_file dump = jit_files_open(names->files, JIT_DUMP);
+    follow(&names->map, &map, jit_code_add_map);
+    follow(&names->dump, &dump, jit_code_add_dump);
+    file_close(&map.fd);
+    file_close(&dump.fd);
 }
 
 const struct jit_function *jit_names_find(struct jit_names *names, uint64_t address,
@@ -94,5 +95,5 @@ uint64_t jit_names_dumped_until_ns(const struct jit_names *names)
 
 enum jit_refusal jit_names_refusal(const struct jit_names *names)
 {
-    return names->map_refusal ? names->map_refusal : (enum jit_refusal)names->files->dump_refusal;
+    return names->map.refusal ? names->map.refusal : names->dump.refusal;
 }

@@ -4,7 +4,7 @@
 #include "process/jit_files.h"
 #include "runtime/jit_code.h"
 
-struct jit_names *jit_names_create(const struct jit_files *files);
+struct jit_names *jit_names_create(struct jit_files *files);
 void jit_names_destroy(struct jit_names *names);
 
 /* Reads what has been written since the last call. */

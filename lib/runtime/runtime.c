@@ -33,7 +33,7 @@ bool runtimes_are_behind_trampolines(const char *function)
     return false;
 }
 
-bool runtimes_write_map_at_exit(const struct jit_files *files)
+bool runtimes_write_map_at_exit(struct jit_files *files)
 {
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (runtimes[i]->writes_map_at_exit && runtimes[i]->writes_map_at_exit(files))

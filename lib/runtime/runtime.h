@@ -32,7 +32,7 @@ struct runtime {
     /* Whether JIT code that calls the function is only a trampoline, of two words of stack. */
     bool (*is_behind_trampolines)(const char *function);
     /* Whether the process's options say that it will write its perf map as it exits. */
-    bool (*writes_map_at_exit)(const struct jit_files *files);
+    bool (*writes_map_at_exit)(struct jit_files *files);
 };
 
 extern const struct runtime runtime_cpython, runtime_go, runtime_hotspot, runtime_v8;
@@ -44,4 +44,4 @@ const struct runtime *runtime_of_file(const struct elf_file *file);
 bool runtimes_add_symbols(struct symtab *functions, const struct elf_file *file);
 bool runtimes_share_jit_frames(const char *function);
 bool runtimes_are_behind_trampolines(const char *function);
-bool runtimes_write_map_at_exit(const struct jit_files *files);
+bool runtimes_write_map_at_exit(struct jit_files *files);

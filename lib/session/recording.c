@@ -56,7 +56,7 @@ void recording_destroy(struct recording *recording)
     free(recording);
 }
 
-void recording_hurry(struct recording *recording)
+void recording_skip_downloads(struct recording *recording)
 {
     downloads_skip(recording->search.downloads);
 }

@@ -35,6 +35,6 @@ MUST_CHECK bool recording_run(struct recording *recording, struct error *error);
 /* After a success: what was lost and why, and the closing line. */
 void recording_report(const struct recording *recording);
 /* The user wants the result now: waits for no more downloads. Safe in a signal handler. */
-void recording_hurry(struct recording *recording);
+void recording_skip_downloads(struct recording *recording);
 /* For a process about to die: undoes what would outlast it. Safe in a signal handler. */
 void recording_abort(struct recording *recording);

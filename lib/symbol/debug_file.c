@@ -30,7 +30,7 @@ static size_t list_trees(const struct debug_source *source, struct file_tree tre
     if (root)
         trees[count++] = (struct file_tree){root, ""};
     /* What was mounted in a namespace is unmounted with its last process. */
-    if (!root || root->is_our_folder)
+    if (!root || root->is_our_root_folder)
         trees[count++] = (struct file_tree){NULL, ""};
     return count;
 }

@@ -17,7 +17,7 @@
 #define ANNOUNCE_AFTER_NS (900 * NS_PER_MS)
 #define USUAL_PATIENCE_NS (5 * NS_PER_S)
 /* For a server to say that it lacks a file. */
-#define ROLL_CALL_PATIENCE_NS (2 * NS_PER_S)
+#define PATIENCE_FOR_A_MISS_NS (2 * NS_PER_S)
 /* Until data comes, the client reports how often it has looked, so less than this is not data. */
 #define LEAST_PROGRESS ((long)(16 * KIB))
 
@@ -123,7 +123,7 @@ static int watch_progress(void *client, long received, long size)
         request->progressed_ns = now_ns;
     }
     if (request->name && now_ns - request->started_ns >= ANNOUNCE_AFTER_NS) {
-        notice(downloads->notices, "%s: waiting for debuginfod (%s); Ctrl-C goes on without it",
+        notice(downloads->notices, "%s: waiting for debuginfod (%s); Ctrl-C skips to the result",
                request->name, servers_in_environment(downloads));
         request->name = NULL;
     }
@@ -166,7 +166,7 @@ static bool is_silent(struct downloads *downloads, char **server)
     struct build_id id = {.len = BUILD_ID_SIZE};
     (void)!getrandom(id.bytes, id.len, 0);
     choose_servers(downloads, server, 1);
-    struct request request = {.patience_ns = MIN(downloads->patience_ns, ROLL_CALL_PATIENCE_NS)};
+    struct request request = {.patience_ns = MIN(downloads->patience_ns, PATIENCE_FOR_A_MISS_NS)};
     int result = ask(downloads, &id, DOWNLOAD_DEBUG_FILE, request);
     file_close(&(int){result});
     return result == -ETIME;
@@ -202,7 +202,7 @@ static void give_up_silent_servers(struct downloads *downloads)
             give_up_server(downloads, 0, -ETIME);
 }
 
-static void heed_skip(struct downloads *downloads)
+static void forget_servers_if_skipping(struct downloads *downloads)
 {
     if (!downloads->is_skipping || !downloads->servers.count)
         return;
@@ -219,7 +219,7 @@ static int fetch(struct downloads *downloads, const struct build_id *id, enum do
     downloads->has_tried_loading = true;
     if (!downloads->client.handle)
         return -1;
-    heed_skip(downloads);
+    forget_servers_if_skipping(downloads);
     choose_servers(downloads, downloads->servers.items, downloads->servers.count);
     int result = ask(downloads, id, kind, (struct request){name, downloads->patience_ns});
     if (result == -ETIME)
@@ -227,7 +227,7 @@ static int fetch(struct downloads *downloads, const struct build_id *id, enum do
     else if ((result == -ECONNREFUSED || result == -EHOSTUNREACH) && downloads->servers.count == 1)
         give_up_server(downloads, 0, result);
     else if (result < 0)
-        heed_skip(downloads);
+        forget_servers_if_skipping(downloads);
     return MAX(result, -1);
 }
 

@@ -41,7 +41,7 @@ void kallsyms_explain_hidden(struct buffer *out, struct kallsyms_access access)
     bool open_to_all = access.kptr_restrict == 0 && access.paranoid <= 1;
     if (!access.is_readable || open_to_all ||
         (access.has_syslog_capability && access.kptr_restrict <= 1)) {
-        buffer_add_text(out, "/proc/kallsyms is missing, masked or empty here");
+        buffer_add_text(out, "/proc/kallsyms cannot be read here, or is empty");
         return;
     }
     buffer_add_text(out, "/proc/kallsyms hides its addresses");

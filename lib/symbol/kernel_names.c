@@ -178,9 +178,10 @@ struct kernel_names *kernel_names_create(const struct object *kernel, const stru
     }
     const struct build_id *id = &kernel->identity.build_id;
     struct build_id running = kernel_running_build_id();
-    bool is_running = id->len ? build_id_equal(id, &running)
-                              : search_is_this_kernel(search) ||
-                                    (!search->hostname && has_running_extent(kernel));
+    bool is_running =
+        id->len && !search->live
+            ? build_id_equal(id, &running)
+            : search_is_this_kernel(search) || (!search->hostname && has_running_extent(kernel));
     if (is_running && read_kallsyms(names, kernel, open(RUNNING_KALLSYMS, O_RDONLY | O_CLOEXEC)))
         return names;
     /* A copy is from another boot, so it is of use only where the recording gives the shift. */

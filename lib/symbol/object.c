@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 
 /* It has the ELF header, the sizes of the segments, and as a rule the build id. */
 #define FIRST_PAGE_SIZE (4 * KIB)
@@ -40,7 +42,7 @@ void object_release(struct object *object)
             destroy_part(object->parts[reader]);
             elf_file_close(object->files[reader]);
         }
-        destroy_part(object->origin);
+        destroy_part(object->jit_files);
         root_release(object->root);
         free(object->anchor_symbol);
         free(object->path);
@@ -98,6 +100,26 @@ bool object_try_file(struct object *object, int fd, bool is_same_file)
     return true;
 }
 
+bool object_use_copy(struct object *object, int fd)
+{
+    size_t size = object->files[FOR_NAMING]->stamp.size;
+    SCOPED_FD copy = memfd_create("object", MFD_CLOEXEC);
+    if (copy < 0 || sendfile(copy, fd, &(off_t){0}, size) != (ssize_t)size)
+        return false;
+    struct elf_file *copies[OBJECT_READERS] = {elf_file_map(copy), elf_file_map(copy)};
+    object->is_copy = copies[FOR_UNWINDING] && copies[FOR_NAMING];
+    for (size_t reader = 0; reader < OBJECT_READERS; reader++) {
+        if (object->is_copy) {
+            Elf *original = object->files[reader]->elf;
+            object->files[reader]->elf = copies[reader]->elf;
+            copies[reader]->elf = original;
+        }
+        elf_file_close(copies[reader]);
+    }
+    object->first_page = str_head(elf_file_bytes(object->files[FOR_UNWINDING]), FIRST_PAGE_SIZE);
+    return object->is_copy;
+}
+
 bool object_has_inode_of(const struct object *object, int fd)
 {
     const struct object_identity *wanted = &object->identity;
@@ -109,13 +131,11 @@ bool object_has_inode_of(const struct object *object, int fd)
             (uint32_t)generation == (uint32_t)wanted->generation);
 }
 
-bool object_has_changed(const struct object *object)
+static bool differs_from_when_opened(const struct object *object)
 {
-    if (object->state != OBJECT_OPEN)
-        return false;
     if (hash_str(object->first_page) != object->first_page_hash)
         return true;
-    if (object->identity.build_id.len)
+    if (object->identity.build_id.len || object->is_copy)
         return false;
     /* Without a build id in it, two builds can have the same first page. */
     const struct elf_file *file = object->files[FOR_UNWINDING];
@@ -123,4 +143,12 @@ bool object_has_changed(const struct object *object)
     struct file_stamp now;
     return file_stamp_read(found, &now) && now.device == file->stamp.device &&
            now.inode == file->stamp.inode && !file_stamp_equal(&now, &file->stamp);
+}
+
+/* For good, as its readers may have drawn conclusions from what the file held meanwhile. */
+bool object_has_changed(struct object *object)
+{
+    if (object->state == OBJECT_OPEN && !object->has_changed && differs_from_when_opened(object))
+        object->has_changed = true;
+    return object->has_changed;
 }

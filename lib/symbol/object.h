@@ -4,7 +4,7 @@
  *
  * Mappings, queued samples and the cache hold references to an object. It goes with the last of
  * them, on whichever thread that is, and takes all that was learnt about it along. Once it has been
- * opened nothing in it changes but its parts, each of which belongs to one thread.
+ * opened nothing in it changes but what is atomic, and its parts, which each belong to one thread.
  */
 #pragma once
 
@@ -60,6 +60,9 @@ struct object {
     struct elf_file *files[OBJECT_READERS];
     struct str first_page;
     uint64_t first_page_hash;
+    atomic_bool has_changed;
+    bool is_copy;      /* of the file, in memory */
+    bool pins_mount;   /* its mapping makes the umount of some file system fail */
     struct root *root; /* in which the paths that it gives are looked up */
 
     /* OBJECT_KERNEL: a symbol and its address in the recording. OBJECT_KERNEL_SYMBOL: its start. */
@@ -69,9 +72,10 @@ struct object {
     /* A module's kernel; or for JIT code, that of the process that this one was forked from. */
     struct object *parent;
 
-    struct object_part *origin;                /* of an OBJECT_JIT: its struct jit_files */
+    struct object_part *jit_files;             /* of an OBJECT_JIT: its struct jit_files */
     struct object_part *parts[OBJECT_READERS]; /* NULL until that reader needs one */
-    uint64_t last_batch;                       /* the latest batch of samples that holds it */
+    atomic_size_t batches;                     /* how many of the queue's refer to it */
+    uint64_t last_batch;                       /* the latest of those */
 };
 
 /* The caller has the one reference. */
@@ -86,9 +90,12 @@ void object_release(struct object *object);
  * `fd` of -1, from errno.
  */
 bool object_try_file(struct object *object, int fd, bool is_same_file);
+/* Has an open object read a copy of its file in place of that file, which `fd` is open on. */
+bool object_use_copy(struct object *object, int fd);
 /* Whether the file has the inode, and the generation, that the kernel gave. */
 bool object_has_inode_of(const struct object *object, int fd);
-/* Whether the open file has since been written over in place, as cp does. Then do not read it. */
-bool object_has_changed(const struct object *object);
+/* Whether the open file has since been written over in place, as cp does. Then never read it again.
+ */
+bool object_has_changed(struct object *object);
 /* The path without the kernel's " (deleted)". */
 struct str object_plain_path(const struct object *object);

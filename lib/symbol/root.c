@@ -25,13 +25,13 @@ bool root_identify(int fd, struct root_identity *identity)
     return true;
 }
 
-struct root *root_create(int fd, bool is_our_folder)
+struct root *root_create(int fd, bool is_our_root_folder)
 {
     struct root *root = memory_new(struct root);
     root->references = 1;
     root->fd = fd;
     root->location = procfs_path_of(fd);
-    root->is_our_folder = is_our_folder;
+    root->is_our_root_folder = is_our_root_folder;
     return root;
 }
 
@@ -90,8 +90,7 @@ static bool go_down(struct lookup *lookup, const char *name)
         return false;
     if (!S_ISLNK(status.st_mode)) {
         file_close(&lookup->at);
-        lookup->at = next;
-        next = -1;
+        lookup->at = file_take(&next);
         buffer_printf(&lookup->reached, "/%s", name);
         return true;
     }

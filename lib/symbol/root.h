@@ -20,14 +20,14 @@ struct root {
     atomic_size_t references;
     int fd; /* -1 if it could not be kept open; then nothing is found in it */
     struct root_identity identity;
-    char *location;     /* its path from our root, or from the root of its mount namespace */
-    bool is_our_folder; /* only what is mounted below it differs from our root */
+    char *location;          /* its path from our root, or from the root of its mount namespace */
+    bool is_our_root_folder; /* only what is mounted below it differs from our root */
 };
 
 /* False if `fd` is -1. */
 bool root_identify(int fd, struct root_identity *identity);
 /* Takes over `fd`, an O_PATH descriptor of the folder, or -1. */
-struct root *root_create(int fd, bool is_our_folder);
+struct root *root_create(int fd, bool is_our_root_folder);
 /* Each takes NULL. */
 struct root *root_hold(struct root *root);
 void root_release(struct root *root);

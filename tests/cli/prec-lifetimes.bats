@@ -24,6 +24,11 @@ for i in range(1, int(sys.argv[1]) + 1):
     chmod +x brief-*
 }
 
+# maps_at_most COUNT: whether prec has no more of those programs mapped.
+maps_at_most() {
+    (($(grep -o 'brief-[0-9]*' "/proc/$RECORDER/maps" | sort -u | wc -l) <= $1))
+}
+
 assert_main_is_whole() {
     assert_between "$(weight folded ";$START;main;$1")" "$2" 1e9
     assert_equal "$(weight folded "truncated.*;$1|\[brief")" 0
@@ -72,10 +77,7 @@ assert_main_is_whole() {
     # shellcheck disable=SC2016 # for the inner shell
     start_recording -- sh -c 'for program in ./brief-*; do $program; rm $program; done; touch ran; read -r go <gate'
     wait_until test -e ran
-    is_bounded() {
-        (($(grep -o 'brief-[0-9]*' "/proc/$RECORDER/maps" | sort -u | wc -l) <= 256))
-    }
-    wait_until is_bounded
+    wait_until maps_at_most 256
     echo >gate
     assert_exits 0 "$RECORDER"
 }
@@ -98,10 +100,7 @@ time.sleep(600)
 PYTHON
     start_recording -- python3 mapper.py
     wait_until test -e ran
-    is_bounded() {
-        (($(grep -o 'brief-[0-9]*' "/proc/$RECORDER/maps" | sort -u | wc -l) <= 620))
-    }
-    wait_until is_bounded
+    wait_until maps_at_most 620
 }
 
 @test "dead mappings and forks take little memory, live or in a replay" {
@@ -146,4 +145,35 @@ start_boxed() {
     record_user -- sh -c 'cp one app; ./app 2; sleep 1; cp two app; ./app 2'
     assert_between "$(weight folded ';first;')" 500 900
     assert_between "$(weight folded ';other;')" 500 900
+}
+
+@test "one that is written over as soon as it has run is never named after the new contents" {
+    build one "$ROOT/tests/programs/generated.c" -Wl,--build-id=none -Dafter=first
+    build two "$ROOT/tests/programs/generated.c" -Wl,--build-id=none -Dafter=other
+    # shellcheck disable=SC2016 # for the inner shell
+    record_user -- sh -c 'cp one app; ./app 0; cp two app; sleep 0.3
+                          kill -STOP $PPID; cp one late; ./late 0; sleep 0.02; cp two late; kill -CONT $PPID'
+    assert_between "$(weight folded '^(app|late);')" 100 1e9
+    assert_equal "$(weight folded ';other')" 0
+}
+
+@test "programs with no build id that are deleted at once keep their stacks too" {
+    build brief "$ROOT/tests/programs/generated.c" -Wl,--build-id=none
+    # shellcheck disable=SC2016 # for the inner shell
+    record_user -- sh -c 'for i in $(seq 20); do cp brief app; ./app 0; rm app; done'
+    assert_between "$(weight folded '^app;.*;main;after')" 1400 1e9
+}
+
+@test "a program that was written over and then restored is read again" {
+    record_user -- sh -c "cp '$SAMPLES/split' app; ./app 1; cp '$SAMPLES/deep' app; sleep 0.5
+                          cp '$SAMPLES/split' app; ./app 5"
+    assert_between "$(weight folded "^app;$START;main;(bake|cool)")" 1800 2600
+}
+
+@test "the program can unmount a file system that it has run something from" {
+    needs_namespaces
+    mkdir disk
+    record_user -- unshare --mount sh -ec \
+        "mount -t tmpfs none disk; cp '$SAMPLES/split' disk; disk/split 3; umount disk"
+    assert_path knead "$START;main;bake;knead"
 }

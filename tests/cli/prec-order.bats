@@ -96,3 +96,33 @@ assert_in_time_order() {
     fold_samples
     assert_share folded ';JavaMain;.*;[^;]*Bakery\.(simmer|stock)' 10 100
 }
+
+# behind_a_hold COMMAND: runs it while a JIT that names nothing holds the stream.
+behind_a_hold() {
+    # shellcheck disable=SC2016 # for the inner shell
+    prlimit --nofile=$((64 + 4 * $(getconf _NPROCESSORS_ONLN))) prec -- \
+        sh -c '"$0" 600000 & sleep 0.2; eval "$1"; kill $!' "$PROGRAMS/generated" "$1" >samples 2>messages
+    fold_samples
+}
+
+# shellcheck disable=SC2016
+@test "a map that is deleted or reused while the stream is held still names its own process" {
+    needs_namespaces
+    behind_a_hold 'for name in first second; do
+        unshare --pid --fork --mount-proc sh -c "echo \$\$ >pid; echo 10000000 1000 $name >/tmp/perf-1.map; exec $0 200"
+        sleep 1.5; rm /tmp/perf-1.map; sleep 0.5
+    done'
+    assert_between "$(weight folded ';first$')" 150 300
+    assert_between "$(weight folded ';second$')" 150 300
+    assert_matches "$(<messages)" 'holding samples back until process [0-9]+ .*--no-hold'
+}
+
+# shellcheck disable=SC2016
+@test "the jitdumps of processes that end while it is held take no descriptors" {
+    needs_x86_64
+    sed 's/spin(100)/spin(3)/' "$STACKS/jit.c" >brief.c
+    build jit brief.c
+    behind_a_hold 'for i in $(seq 150); do ./jit dump; done'
+    assert_between "$(weight folded ';enter;second;runtime_call')" 300 1e9
+    assert_equal "$(weight folded ';enter;\[perf-')" 0
+}

@@ -167,3 +167,30 @@ in_foreign_proc() {
     unshare --time --monotonic 86400 --fork prec -q --off-cpu -p $! --duration 0.3 | pcollapse -q >folded
     assert_between "$(weight folded)" 0.25e9 3e9
 }
+
+@test "reading /proc again keeps what the records know better: the file behind moved text" {
+    needs_x86_64
+    cat >mover.c <<'C'
+#include "spin.h"
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+extern char __executable_start[], etext[];
+KEEP void work(void) { spin(600); }
+int main(void)
+{
+    char *text = __executable_start + 4096;
+    size_t size = (size_t)(etext - text + 4095) & ~(size_t)4095;
+    char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mremap(memcpy(copy, text, size), size, size, MREMAP_MAYMOVE | MREMAP_FIXED, text);
+    /* So many new mappings have it read again. */
+    for (long i = 0; i < 600; i++)
+        mmap((char *)0x7000000000 + 8192 * i, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    work();
+    return 0;
+}
+C
+    build mover mover.c -Wl,-z,separate-code
+    record -- ./mover
+    assert_between "$(weight folded "$START;main;work")" 500 700
+}

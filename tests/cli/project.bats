@@ -16,7 +16,7 @@ load common
 
 @test "includes follow the table in lib/README.md" {
     local rows
-    rows=$(awk -F ' *[|] *' '$2 ~ /^[a-z]+$/ && $2 != "folder" { gsub(/,|nothing/, "", $4); print $2, $4 }' \
+    rows=$(awk -F ' *[|] *' 'NF == 5 && $2 ~ /^[a-z]+$/ && $2 != "folder" { gsub(/,|nothing/, "", $4); print $2, $4 }' \
         "$ROOT/lib/README.md")
     assert_equal "$(cut -d ' ' -f 1 <<<"$rows" | sort)" "$(cd "$ROOT/lib" && printf '%s\n' */ | tr -d / | sort)"
 

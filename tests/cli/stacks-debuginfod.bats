@@ -69,6 +69,7 @@ serve() {
 
 # interrupt_wait COMMAND...: presses Ctrl-C on its pipeline once it says that it waits.
 interrupt_wait() {
+    # shellcheck disable=SC2016 # for the inner shell
     DEBUGINFOD_TIMEOUT=0 start bash -c 'trap : INT; "$@" | pcollapse -q | pflame >graph.svg; echo "${PIPESTATUS[*]}" >statuses' - "$@" 2>messages
     wait_until grep -q 'waiting for debuginfod' messages
     kill -INT -- -$!
