@@ -31,8 +31,9 @@ static void set_common(struct perf_event_attr *attr)
     /* Linux 6.0: the only way to learn of losses that no later record got to report. */
     struct perf_event_attr probe = {
         .type = PERF_TYPE_SOFTWARE, .exclude_kernel = true, .read_format = PERF_FORMAT_LOST};
+    attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
     if (perf_try(&probe) == 0)
-        attr->read_format = PERF_FORMAT_LOST;
+        attr->read_format |= PERF_FORMAT_LOST;
 }
 
 static uint64_t allowed_frequency(const struct plan *plan)

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "event/record.h"
+#include "live/losses.h"
 #include "live/target.h"
 
 struct recorder_options {
@@ -18,15 +18,6 @@ struct recorder_options {
     bool exclude_idle;
     bool list_modules;
     const char *command_name; /* for a target that starts at exec */
-};
-
-/* What the kernel could not deliver, by cause. */
-struct recorder_losses {
-    uint64_t overflowed;   /* samples that found their ring full */
-    uint64_t not_taken;    /* samples that were due while the CPU could not take them */
-    uint64_t task_records; /* forks, execs and mappings that found their ring full */
-    bool sink_was_behind;  /* the rings had to wait for it, so larger ones would not have helped */
-    bool rings_could_be_larger; /* set only if some overflowed */
 };
 
 /* Opens the events. All that `options` points to must outlive the recorder. */
@@ -42,5 +33,5 @@ void recorder_enable(struct recorder *recorder);
 MUST_CHECK bool recorder_pump(struct recorder *recorder, int wake_fd, uint64_t timeout_ns,
                               struct error *error);
 /* Stops sampling, and waits until the sink has had every record. */
-MUST_CHECK bool recorder_stop(struct recorder *recorder, struct recorder_losses *losses,
+MUST_CHECK bool recorder_stop(struct recorder *recorder, struct losses *losses,
                               struct error *error);

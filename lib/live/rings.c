@@ -275,10 +275,13 @@ struct time_span rings_take_full_span(struct rings *rings)
     return full;
 }
 
-bool rings_may_have_unreported_loss(const struct rings *rings)
+int rings_take_silent_overflow(struct rings *rings)
 {
-    array_each (ring, &rings->all)
-        if (ring->crowded_head && ring->crowded_head == head_of(ring))
-            return true;
-    return false;
+    array_each (ring, &rings->all) {
+        if (ring->crowded_head && ring->crowded_head == head_of(ring)) {
+            ring->crowded_head = 0;
+            return ring->cpu;
+        }
+    }
+    return -1;
 }

@@ -34,7 +34,7 @@ void rings_drain(struct rings *rings, const struct event_list *events, uint64_t 
  * which may be never, and does not say what was lost.
  */
 struct time_span rings_take_full_span(struct rings *rings);
-/* Whether a ring may have overflowed with no record since to report it. */
-bool rings_may_have_unreported_loss(const struct rings *rings);
+/* The CPU of a ring that may have overflowed, with no record since to report it; or -1. */
+int rings_take_silent_overflow(struct rings *rings);
 /* Whether this user could lock rings of twice the size in place of these. */
 bool rings_could_be_larger(const struct rings *rings);

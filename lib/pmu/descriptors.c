@@ -3,6 +3,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+struct descriptor_totals descriptor_read(const struct descriptor *descriptor)
+{
+    struct descriptor_totals totals = {0};
+    (void)!read(descriptor->fd, &totals, sizeof totals);
+    return totals;
+}
+
 void descriptors_switch(const struct descriptors *descriptors, unsigned long request, bool dummies)
 {
     /* Backwards, so that a group's members are ready when its leader starts. */

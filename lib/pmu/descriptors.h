@@ -20,6 +20,15 @@ struct descriptors {
     bool may_overlap;
 };
 
+/* Of an event that is sampled, with all that inherited it. */
+struct descriptor_totals {
+    uint64_t count;
+    uint64_t running_ns; /* of an event on a task: the time that the task has had on the CPU */
+    uint64_t lost;       /* whether or not a record has said so; 0 before Linux 6.0 */
+};
+
+struct descriptor_totals descriptor_read(const struct descriptor *descriptor);
+
 /* PERF_EVENT_IOC_ENABLE or _DISABLE, on the dummy events or on the others. */
 void descriptors_switch(const struct descriptors *descriptors, unsigned long request, bool dummies);
 void descriptors_deinit(struct descriptors *descriptors);

@@ -65,8 +65,7 @@ static void add_remedy(struct buffer *out, const char *remedy)
         buffer_printf(out, "%s%s", out->len ? ", or " : "; use ", remedy);
 }
 
-static void report_overflow(const struct recording_request *request,
-                            const struct recorder_losses *losses)
+static void report_overflow(const struct recording_request *request, const struct losses *losses)
 {
     SCOPED_BUFFER(remedies);
     if (!losses->sink_was_behind && losses->rings_could_be_larger)
@@ -81,8 +80,7 @@ static void report_overflow(const struct recording_request *request,
            losses->sink_was_behind ? "unwound" : "taken from the rings", buffer_cstr(&remedies));
 }
 
-static void report_losses(const struct recording_request *request,
-                          const struct recorder_losses *losses)
+static void report_losses(const struct recording_request *request, const struct losses *losses)
 {
     if (losses->overflowed)
         report_overflow(request, losses);

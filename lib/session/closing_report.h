@@ -7,7 +7,7 @@
 
 struct recording_outcome {
     struct stream_totals totals;
-    struct recorder_losses losses;
+    struct losses losses;
     bool user_only;                             /* for lack of privilege */
     struct cpu_times times_before, times_after; /* of the target; read only if `user_only` */
 };

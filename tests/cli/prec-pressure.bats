@@ -37,6 +37,15 @@ deepen_stacks() {
     assert_contains "$(pcollapse samples 2>&1 >folded)" "$lost samples were lost"
 }
 
+@test "a loss is marked in its place though the command never comes back to that CPU" {
+    (($(nproc) > 1)) || skip "needs two CPUs"
+    deepen_stacks
+    record -m 256K -- taskset -c 0 sh -c "kill -STOP \$PPID; '$SAMPLES/split' 2
+        exec taskset -c 1 sh -c 'kill -CONT \$PPID; sleep 0.5; exec \"$SAMPLES/deep\" 10'"
+    assert_between "$(sed '/ bottom+0x/q' samples | awk -F '[ ,]' '/^# lost : .*, cpu = 0$/ { n += $6 }
+        END { print n }')" 150 "$(total lost)"
+}
+
 @test "a loss just before the command ends is counted too" {
     deepen_stacks
     start_recording -m 256K -- sh -c "echo \$\$ >pid; kill -STOP \$PPID; exec '$SAMPLES/split' 2"
