@@ -34,6 +34,16 @@ struct time_span {
 /* In a chain, for a root that was not reached: non-canonical, yet below the context markers. */
 #define ADDRESS_TRUNCATED UINT64_C(0xdead00000000dead)
 
+/* What came of reading a live thread's stack beyond the copy. See process/held_reads.h. */
+enum held_read {
+    HELD_NEVER,     /* not for this event, or not in this recording */
+    HELD_NOT_TRIED, /* it was not known to be needed */
+    HELD_LATE,      /* the thread may have run on */
+    HELD_FORBIDDEN,
+    HELD_TOO_COSTLY,
+    HELD_READ,
+};
+
 struct record_sample {
     uint64_t ip, period;
     struct str counters; /* PERF_SAMPLE_READ, in the event's read_format */
@@ -47,6 +57,9 @@ struct record_sample {
     struct str stack_field;     /* all of it, from its size to its dyn_size */
     const struct event *member; /* of the group that this stands for, if not the record's own */
     struct str deferred_chain;  /* the user part, once it has been joined */
+    enum held_read held;
+    struct str held_stack; /* if it was read: the copy, and what lies beyond */
+    uint64_t read_at_ns;   /* by when. A wait that ended earlier cannot trust it */
 };
 
 /* MMAP, MMAP2, KSYMBOL and BUILD_ID. */
