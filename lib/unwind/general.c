@@ -1,5 +1,7 @@
 #include "unwind/general.h"
 
+#include "unwind/rule.h"
+
 #include <dwarf.h>
 
 enum {
@@ -8,9 +10,11 @@ enum {
 };
 
 struct machine {
+    const struct general_step *step;
     const struct registers *registers;
-    struct stack_copy *stack;
     uint64_t cfa;
+    uint64_t used_registers; /* a bit for each */
+    bool used_red_zone;
     uint64_t operands[OPERAND_LIMIT];
     size_t depth;
 };
@@ -25,8 +29,21 @@ static bool push(struct machine *machine, uint64_t value)
 
 static bool push_register(struct machine *machine, uint64_t number, uint64_t addend)
 {
-    return number < UNWIND_REGISTERS && registers_has(machine->registers, (unsigned)number) &&
-           push(machine, machine->registers->values[number] + addend);
+    if (number >= UNWIND_REGISTERS || !registers_has(machine->registers, (unsigned)number))
+        return false;
+    machine->used_registers |= UINT64_C(1) << number;
+    return push(machine, machine->registers->values[number] + addend);
+}
+
+static bool dereference(struct machine *machine, uint64_t *value)
+{
+    const struct general_step *step = machine->step;
+    if (step->stack->address - *value - 1 >= RED_ZONE_SIZE)
+        return stack_copy_load(step->stack, *value, value);
+    machine->used_red_zone = true;
+    if (step->red_zone_word)
+        *value = *step->red_zone_word;
+    return step->red_zone_word;
 }
 
 static bool apply_binary(uint8_t atom, uint64_t *left, uint64_t right)
@@ -80,7 +97,7 @@ static bool execute(struct machine *machine, const Dwarf_Op *op)
     uint64_t *top = &machine->operands[machine->depth - 1];
     switch (op->atom) {
     case DW_OP_deref:
-        return stack_copy_load(machine->stack, *top, top);
+        return dereference(machine, top);
     case DW_OP_plus_uconst:
         *top += op->number;
         return true;
@@ -108,51 +125,58 @@ static bool evaluate(struct machine *machine, const Dwarf_Op *ops, size_t count,
     return true;
 }
 
-static bool recover(struct machine *machine, Dwarf_Frame *row, unsigned number, bool preserved,
-                    uint64_t *value)
+static bool recover(struct machine *machine, unsigned number, uint64_t *value)
 {
+    const struct general_step *step = machine->step;
     Dwarf_Op storage[3];
     Dwarf_Op *ops;
     size_t count;
-    if (dwarf_frame_register(row, (int)number, storage, &ops, &count) != 0)
+    if (dwarf_frame_register(step->row, (int)number, storage, &ops, &count) != 0)
         return false;
     if (count > 0) {
         if (!evaluate(machine, ops, count, value))
             return false;
         uint8_t last = ops[count - 1].atom;
-        if (last == DW_OP_stack_value || last == DW_OP_regx)
+        uint64_t address = *value;
+        if (last == DW_OP_stack_value || last == DW_OP_regx ||
+            stack_copy_load(step->stack, address, value))
             return true;
-        /* Below the copy is a slot that an epilogue has popped. */
-        if (*value >= machine->stack->address)
-            return stack_copy_load(machine->stack, *value, value);
+        /* Below the stack pointer is a slot that an epilogue has popped. */
+        if (address >= machine->registers->values[step->cpu->sp])
+            return false;
     }
-    /* libdw calls an untouched rbx undefined, so go by the ABI. */
-    if (!preserved || !registers_has(machine->registers, number))
+    /* libdw does not tell a register that was never touched from one that is undefined. */
+    if (number == step->cpu->pc || !registers_has(machine->registers, number))
         return false;
     *value = machine->registers->values[number];
     return true;
 }
 
-bool unwind_general_step(const struct cpu *cpu, Dwarf_Frame *row, struct stack_copy *stack,
-                         struct registers *registers)
+bool unwind_general_step(struct general_step *step, const struct registers *frame,
+                         struct registers *caller)
 {
-    struct machine machine = {.registers = registers, .stack = stack};
+    const struct cpu *cpu = step->cpu;
+    struct machine machine = {.step = step, .registers = frame};
     Dwarf_Op *ops;
     size_t count;
-    int column = dwarf_frame_info(row, NULL, NULL, NULL);
+    int column = dwarf_frame_info(step->row, NULL, NULL, NULL);
     uint64_t value;
-    if (column < 0 || dwarf_frame_cfa(row, &ops, &count) != 0 ||
-        !evaluate(&machine, ops, count, &machine.cfa) ||
-        !recover(&machine, row, (unsigned)column, (unsigned)column != cpu->pc, &value))
+    bool found = column >= 0 && dwarf_frame_cfa(step->row, &ops, &count) == 0 &&
+                 evaluate(&machine, ops, count, &machine.cfa) &&
+                 recover(&machine, (unsigned)column, &value);
+    uint64_t preserved = cpu->callee_saved | UINT64_C(1) << cpu->sp | UINT64_C(1) << cpu->pc;
+    step->used_scratch_register = machine.used_registers & ~preserved;
+    step->used_red_zone = machine.used_red_zone;
+    if (!found)
         return false;
 
-    struct registers caller = {0};
-    registers_set(&caller, cpu->pc, value);
-    registers_set(&caller, cpu->sp, machine.cfa);
+    caller->known = 0;
+    registers_set(caller, cpu->pc, value);
+    registers_set(caller, cpu->sp, machine.cfa);
     for (unsigned number = 0; number < cpu->pc; number++)
         if (number != (unsigned)column &&
-            recover(&machine, row, number, cpu->callee_saved >> number & 1, &value))
-            registers_set(&caller, number, value);
-    *registers = caller;
+            (number != cpu->sp || unwind_row_sets_sp(cpu, step->row)) &&
+            recover(&machine, number, &value))
+            registers_set(caller, number, value);
     return true;
 }

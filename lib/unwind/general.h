@@ -5,6 +5,28 @@
 
 #include <elfutils/libdw.h>
 
-/* Replaces a frame's registers with its caller's. False if that needs something unknown. */
-bool unwind_general_step(const struct cpu *cpu, Dwarf_Frame *row, struct stack_copy *stack,
-                         struct registers *registers);
+/* The bytes below the stack pointer that a function may use. No copy has them. */
+enum {
+    RED_ZONE_SIZE = 128
+};
+
+struct general_step {
+    const struct cpu *cpu;
+    Dwarf_Frame *row;
+    struct stack_copy *stack;
+    const uint64_t *red_zone_word; /* what to take a load from there to give, or NULL */
+
+    /* Results: what the frame's base and its return address depend on. */
+    bool used_red_zone;
+    bool used_scratch_register;
+};
+
+/*
+ * Works out the registers of a frame's caller. False if that needs something unknown.
+ *
+ * A register that the row does not mention keeps its value, even one that the ABI lets a callee
+ * change: hand-written assembly keeps its frame's base in such a one across calls to its own
+ * helpers. So beyond an interrupted frame, `used_scratch_register` makes the step only a guess.
+ */
+bool unwind_general_step(struct general_step *step, const struct registers *frame,
+                         struct registers *caller);

@@ -45,8 +45,12 @@ static bool reduce_cfa(const struct cpu *cpu, Dwarf_Frame *row, struct unwind_ru
     if (dwarf_frame_cfa(row, &ops, &count) != 0 || count == 0)
         return false;
     rule->cfa_is_loaded = count == 2 && ops[1].atom == DW_OP_deref;
-    if (count == 1 || rule->cfa_is_loaded)
+    if (count == 1)
         return reduce_register_op(cpu, ops, &rule->cfa);
+    /* A load from below the stack pointer is not in the copy, and needs the general step. */
+    if (rule->cfa_is_loaded)
+        return reduce_register_op(cpu, ops, &rule->cfa) &&
+               (rule->cfa.base != PLACE_SP || rule->cfa.offset >= 0);
     return reduce_plt(cpu, (struct expression){ops, count}, rule);
 }
 
@@ -75,8 +79,7 @@ static enum reduced reduce_register(const struct cpu *cpu, Dwarf_Frame *row, uns
     return reduce_register_op(cpu, &ops[1], place) ? REDUCED : TOO_COMPLEX;
 }
 
-/* longjmp and coroutine switches give the caller a stack pointer other than the CFA. */
-static bool has_own_stack_pointer(const struct cpu *cpu, Dwarf_Frame *row)
+bool unwind_row_sets_sp(const struct cpu *cpu, Dwarf_Frame *row)
 {
     Dwarf_Op storage[3];
     Dwarf_Op *ops;
@@ -98,7 +101,7 @@ static enum rule_kind reduce_row(const struct cpu *cpu, Dwarf_Frame *row, struct
     bool simple = return_address == REDUCED && (unsigned)column == cpu->return_column &&
                   reduce_cfa(cpu, row, rule) &&
                   reduce_register(cpu, row, cpu->fp, &rule->fp) != TOO_COMPLEX &&
-                  (rule->is_signal_frame ? rule->cfa_is_loaded : !has_own_stack_pointer(cpu, row));
+                  (rule->is_signal_frame ? rule->cfa_is_loaded : !unwind_row_sets_sp(cpu, row));
     return simple ? RULE_PLACES : RULE_GENERAL;
 }
 

@@ -37,8 +37,11 @@ struct unwind_rule {
     bool needs_proof;     /* not from CFI: believe it only if it leads to just after a call */
     bool null_fp_is_root;
     bool is_entry; /* a root whose first instruction was put on the stack, as makecontext does */
+    bool was_injected;   /* no call led here: a signal handler made its "caller" seem to make one */
+    bool switches_stack; /* the frame pointer, and the caller, may be on another stack */
+    bool has_frame_record; /* where `fp` was saved, although the CFA does not go by it */
     struct place cfa, return_address, fp;
-    struct place link; /* of a signal frame, on a CPU with a link register */
+    struct place link; /* of an interrupted caller, on a CPU with a link register */
 
     struct unwind_rule *without_fp; /* for whoever makes rules to keep one that needs only sp */
 
@@ -53,6 +56,8 @@ bool unwind_rule_from_cfi(struct unwind_rule *rule, const struct cpu *cpu, Dwarf
                           uint64_t elf_address);
 /* The rule for the first instruction of any function, and so for a stub that only jumps. */
 struct unwind_rule unwind_rule_at_entry(const struct cpu *cpu);
+/* longjmp and coroutine switches give the caller a stack pointer other than the CFA. */
+bool unwind_row_sets_sp(const struct cpu *cpu, Dwarf_Frame *row);
 /* NULL if the rule has no CFI. */
 Dwarf_Frame *unwind_rule_row(struct unwind_rule *rule);
 void unwind_rule_deinit(struct unwind_rule *rule);

@@ -1,10 +1,13 @@
 #include "unwind/walk.h"
 
-#include "base/cursor.h"
+#include "base/memory.h"
 #include "unwind/general.h"
+#include "unwind/kernel_chain.h"
 
 /* With room for the largest register files. */
 #define LARGEST_SIGNAL_FRAME (32 * KIB)
+/* Of those that keep their base in the red zone, with room to align them. */
+#define LARGEST_SLIDING_FRAME (4 * KIB)
 
 struct walk {
     const struct cpu *cpu;
@@ -13,7 +16,9 @@ struct walk {
     struct registers registers;
     bool general;     /* following every register */
     bool sp_is_bound; /* after a frame record on aarch64, sp is only known to be at least this */
-    bool left_stack;  /* a signal frame has led to a stack that was not copied */
+    bool needs_proof; /* of the last step */
+    enum walk_end left_stack; /* how it came to a stack other than the copy's, or WALK_ROOT */
+    uint64_t lacked;
 };
 
 static inline bool address_of(const struct walk *walk, struct place place, uint64_t cfa,
@@ -32,9 +37,11 @@ static inline bool restore(struct walk *walk, struct place place, uint64_t cfa, 
     if (place.base != PLACE_UNCHANGED) {
         if (place.base == PLACE_LOST || !address_of(walk, place, cfa, &address))
             return false;
+        if (stack_copy_load(&walk->stack, address, value))
+            return true;
         /* Compilers do not update the row when an epilogue pops a register. */
-        if (address >= walk->stack.address)
-            return stack_copy_load(&walk->stack, address, value);
+        if (place.base == PLACE_SP || address >= walk->registers.values[walk->cpu->sp])
+            return false;
     }
     *value = walk->registers.values[number];
     return number != walk->cpu->pc && registers_has(&walk->registers, number);
@@ -101,74 +108,55 @@ static bool step_over_trampoline(struct walk *walk)
     return is_record ? step_by_frame_pointer(walk) : step_by_places(walk, &bare);
 }
 
-static bool step(struct walk *walk, struct unwind_rule *rule)
+/*
+ * OpenSSL's SHA-2 slides its stack pointer down through a frame, and carries the frame's base along
+ * just below it. The word that it first took that from is still in the frame: the lowest one that
+ * leads to a return address above itself.
+ */
+static bool step_without_red_zone(struct walk *walk, struct general_step *step,
+                                  struct registers *caller)
 {
+    const struct cpu *cpu = walk->cpu;
+    uint64_t sp = walk->stack.address;
+    uint64_t word;
+    step->red_zone_word = &word;
+    bool found = false;
+    for (uint64_t slot = sp;
+         !found && slot - sp < LARGEST_SLIDING_FRAME && stack_copy_load(&walk->stack, slot, &word);
+         slot += cpu->word_size)
+        found =
+            word > slot && word - sp < LARGEST_SLIDING_FRAME &&
+            unwind_general_step(step, &walk->registers, caller) &&
+            walk->code->may_follow_call(walk->code, caller->values[cpu->pc] & cpu->address_mask);
+    step->red_zone_word = NULL;
+    return found;
+}
+
+static bool step_by_row(struct walk *walk, Dwarf_Frame *row, bool was_interrupted)
+{
+    struct general_step step = {walk->cpu, row, &walk->stack};
+    struct registers caller;
+    bool stepped = unwind_general_step(&step, &walk->registers, &caller) ||
+                   (step.used_red_zone && step_without_red_zone(walk, &step, &caller));
+    walk->needs_proof = step.used_red_zone || (step.used_scratch_register && !was_interrupted);
+    if (stepped)
+        walk->registers = caller;
+    else if (walk->needs_proof)
+        walk->stack.ran_out = false;
+    return stepped;
+}
+
+static bool step(struct walk *walk, struct unwind_rule *rule, bool was_interrupted)
+{
+    walk->stack.ran_out = false;
+    walk->needs_proof = rule->needs_proof;
     if (rule->kind == RULE_TRAMPOLINE)
         return step_over_trampoline(walk);
     if (rule->kind == RULE_FRAME_POINTER)
         return step_by_frame_pointer(walk);
     if (walk->general && !walk->sp_is_bound && unwind_rule_row(rule))
-        return unwind_general_step(walk->cpu, rule->row, &walk->stack, &walk->registers);
+        return step_by_row(walk, rule->row, was_interrupted);
     return rule->kind == RULE_PLACES && step_by_places(walk, rule);
-}
-
-static bool keeps_frame_record(const struct cpu *cpu, const struct unwind_rule *rule)
-{
-    int32_t word = (int32_t)cpu->word_size;
-    if (rule->kind != RULE_PLACES)
-        return rule->kind == RULE_FRAME_POINTER;
-    bool fp_is_set = cpu->return_column != cpu->pc ||
-                     (rule->cfa.base == PLACE_FP && rule->cfa.offset == -rule->fp.offset);
-    return fp_is_set && !rule->cfa_is_loaded && rule->fp.base == PLACE_CFA &&
-           rule->return_address.base == PLACE_CFA &&
-           rule->return_address.offset == rule->fp.offset + word;
-}
-
-/*
- * The index in the kernel's chain of the return address in the frame record at `record`, or 0. The
- * kernel began at the sampled frame pointer, so retracing its links shows whether it came this way.
- */
-static size_t find_in_kernel_chain(const struct walk_input *input, struct stack_copy stack,
-                                   uint64_t record)
-{
-    size_t count = input->kernel_chain.len / sizeof(uint64_t);
-    uint64_t link = input->registers.values[input->cpu->fp];
-    for (size_t index = 1; index < count; index++) {
-        uint64_t return_address;
-        if (link == record)
-            return index;
-        if (!stack_copy_load(&stack, link + stack.word_size, &return_address) ||
-            return_address != bytes_u64_at(input->kernel_chain, index) ||
-            !stack_copy_load(&stack, link, &link))
-            break;
-    }
-    return 0;
-}
-
-/*
- * Outside the copy, the kernel's chain is right for as long as each function keeps a frame record.
- * True if it reaches the root.
- */
-static bool continue_with_kernel_chain(struct walk *walk, const struct walk_input *input,
-                                       const struct unwind_rule *rule, walk_frames *frames)
-{
-    const struct cpu *cpu = walk->cpu;
-    if (!registers_has(&walk->registers, cpu->fp) || !registers_has(&input->registers, cpu->fp))
-        return false;
-    size_t index = find_in_kernel_chain(input, walk->stack, walk->registers.values[cpu->fp]);
-    size_t count = input->kernel_chain.len / sizeof(uint64_t);
-    for (; index && index < count && keeps_frame_record(cpu, rule); index++) {
-        uint64_t return_address = bytes_u64_at(input->kernel_chain, index) & cpu->address_mask;
-        if (rule->needs_proof && !walk->code->may_follow_call(walk->code, return_address))
-            break;
-        rule = walk->code->find_rule(walk->code, return_address - 1, true);
-        if (!rule)
-            break;
-        array_push(frames, (struct walk_frame){return_address - 1, false});
-        if (rule->kind == RULE_ROOT)
-            return true;
-    }
-    return false;
 }
 
 /* The rule of the frame just stepped to, or NULL if it cannot be the caller. */
@@ -178,21 +166,22 @@ static struct unwind_rule *check_caller(struct walk *walk, const struct unwind_r
 {
     uint64_t pc = walk->registers.values[walk->cpu->pc] & walk->cpu->address_mask;
     uint64_t sp = walk->registers.values[walk->cpu->sp];
-    /* Only a leaf can have no frame, and only a signal can change stacks. */
-    if (!callee->is_signal_frame &&
+    /* Only a leaf can have no frame. */
+    if (!callee->is_signal_frame && !callee->switches_stack &&
         (sp < callee_sp || (sp == callee_sp && !callee_was_interrupted)))
         return NULL;
 
-    *frame = (struct walk_frame){pc - !callee->is_signal_frame, callee->is_signal_frame, sp};
+    bool interrupted = callee->is_signal_frame || callee->was_injected;
+    *frame = (struct walk_frame){pc - !interrupted, interrupted, sp};
     struct unwind_rule *rule =
         walk->code->find_rule(walk->code, frame->address, !frame->interrupted);
-    if (rule && (rule->is_signal_frame || (rule->is_entry && !callee->needs_proof))) {
+    if (rule && (rule->is_signal_frame || (rule->is_entry && !walk->needs_proof))) {
         /* No call put this address on the stack. */
         *frame = (struct walk_frame){pc, true, sp};
         return rule;
     }
-    return rule && (!callee->needs_proof || walk->code->may_follow_call(walk->code, pc)) ? rule
-                                                                                         : NULL;
+    return rule && (!walk->needs_proof || walk->code->may_follow_call(walk->code, pc)) ? rule
+                                                                                       : NULL;
 }
 
 static bool is_root(const struct walk *walk, const struct unwind_rule *rule)
@@ -206,7 +195,7 @@ static bool is_root(const struct walk *walk, const struct unwind_rule *rule)
 /* A link register that could not be sampled reads as 0 too. */
 static bool stepped_past_root(const struct walk *walk, const struct unwind_rule *rule)
 {
-    return walk->registers.values[walk->cpu->pc] == 0 && !rule->needs_proof &&
+    return walk->registers.values[walk->cpu->pc] == 0 && !walk->needs_proof &&
            rule->return_address.base != PLACE_UNCHANGED;
 }
 
@@ -222,51 +211,69 @@ static enum walk_end why_lost(const struct unwind_rule *rule)
     return rule->needs_proof ? WALK_NO_RULE : WALK_LOST_TRACK;
 }
 
-static enum walk_end why_stuck(const struct walk *walk, const struct unwind_rule *rule)
+/* After a step that failed. */
+static enum walk_end why_stuck(struct walk *walk, const struct unwind_rule *rule)
 {
-    if (walk->left_stack)
-        return WALK_OTHER_STACK;
-    return walk->stack.ran_out ? WALK_COPY_RAN_OUT : why_lost(rule);
+    enum walk_end end = rule->switches_stack ? WALK_STACK_SWITCH : walk->left_stack;
+    if (end == WALK_ROOT && !walk->stack.ran_out)
+        return why_lost(rule);
+    uint64_t frame = walk->registers.values[rule->switches_stack ? walk->cpu->fp : walk->cpu->sp];
+    walk->lacked = frame + stack_copy_from(&walk->stack, frame).len;
+    return end == WALK_ROOT ? WALK_COPY_RAN_OUT : end;
+}
+
+/* After a step that succeeded. */
+static void note_change_of_stack(struct walk *walk, const struct unwind_rule *rule,
+                                 uint64_t callee_sp)
+{
+    uint64_t sp = walk->registers.values[walk->cpu->sp];
+    if (rule->is_signal_frame && sp - callee_sp > LARGEST_SIGNAL_FRAME)
+        walk->left_stack = WALK_OTHER_STACK;
+    else if (rule->switches_stack && sp - walk->stack.address > walk->stack.bytes.len)
+        walk->left_stack = WALK_STACK_SWITCH;
+}
+
+/* Changes of stack could form a loop, but each real frame takes a word. */
+static size_t count_most_frames(const struct walk_input *input)
+{
+    size_t size = input->stack.len;
+    for (size_t i = 0; i < input->piece_count; i++)
+        size += input->pieces[i].bytes.len;
+    return size / input->cpu->word_size + 2;
 }
 
 /* WALK_ENDS if the walk must be made again, following every register. */
-static enum walk_end walk_once(const struct walk_input *input, struct walk_code *code, bool general,
+static enum walk_end walk_once(struct walk *walk, const struct walk_input *input,
                                walk_frames *frames)
 {
-    const struct cpu *cpu = input->cpu;
-    struct walk walk = {cpu,
-                        code,
-                        {input->registers.values[cpu->sp], input->stack, cpu->word_size},
-                        input->registers,
-                        general};
+    const struct cpu *cpu = walk->cpu;
+    struct walk_code *code = walk->code;
     struct walk_frame frame = {input->registers.values[cpu->pc], true,
                                input->registers.values[cpu->sp]};
     struct unwind_rule *rule = code->find_rule(code, frame.address, false);
-    /* Signal frames could form a loop, but each real frame takes a word of the stack. */
-    size_t most_frames = input->stack.len / cpu->word_size + 2;
+    size_t most_frames = count_most_frames(input);
     for (frames->count = 0; frames->count < most_frames;) {
         array_push(frames, frame);
         if (!rule || rule->kind == RULE_UNKNOWN)
             return WALK_NO_RULE;
-        if (is_root(&walk, rule))
+        if (is_root(walk, rule))
             return WALK_ROOT;
-        if (rule->kind == RULE_GENERAL && !general)
+        if (rule->kind == RULE_GENERAL && !walk->general)
             return WALK_ENDS;
-        if (lacks_frame_pointer(&walk, rule))
-            rule = code->find_rule_without_fp(code, frame.address, !frame.interrupted);
-        if (!rule)
-            return WALK_NO_REGISTER;
-
-        uint64_t sp = walk.registers.values[cpu->sp];
-        walk.stack.ran_out = false;
-        if (!step(&walk, rule))
-            return continue_with_kernel_chain(&walk, input, rule, frames) ? WALK_ROOT
-                                                                          : why_stuck(&walk, rule);
-        if (stepped_past_root(&walk, rule))
+        struct unwind_rule *usable =
+            lacks_frame_pointer(walk, rule)
+                ? code->find_rule_without_fp(code, frame.address, !frame.interrupted)
+                : rule;
+        if (!usable || !step(walk, usable, frame.interrupted)) {
+            if (kernel_chain_continue(input, code, rule, &walk->registers, frames))
+                return WALK_ROOT;
+            return usable ? why_stuck(walk, usable) : WALK_NO_REGISTER;
+        }
+        rule = usable;
+        if (stepped_past_root(walk, rule))
             return WALK_ROOT;
-        if (rule->is_signal_frame)
-            walk.left_stack |= walk.registers.values[cpu->sp] - sp > LARGEST_SIGNAL_FRAME;
-        struct unwind_rule *caller = check_caller(&walk, rule, sp, frame.interrupted, &frame);
+        note_change_of_stack(walk, rule, frame.sp);
+        struct unwind_rule *caller = check_caller(walk, rule, frame.sp, frame.interrupted, &frame);
         if (!caller)
             return why_lost(rule);
         rule = caller;
@@ -278,12 +285,20 @@ enum walk_end unwind_walk(const struct walk_input *input, struct walk_code *code
                           walk_frames *frames)
 {
     frames->count = 0;
+    if (input->lacked)
+        *input->lacked = 0;
     if (!registers_has(&input->registers, input->cpu->pc) ||
         !registers_has(&input->registers, input->cpu->sp))
         return WALK_NO_RULE;
-    enum walk_end end = walk_once(input, code, false, frames);
-    if (end == WALK_ENDS)
-        end = walk_once(input, code, true, frames);
-    return end == WALK_ROOT || code->is_thread_start(code, array_last(frames).address) ? WALK_ROOT
-                                                                                       : end;
+    struct walk walk = {input->cpu, code, walk_input_stack(input), input->registers};
+    enum walk_end end = walk_once(&walk, input, frames);
+    if (end == WALK_ENDS) {
+        walk = (struct walk){input->cpu, code, walk_input_stack(input), input->registers, true};
+        end = walk_once(&walk, input, frames);
+    }
+    if (end == WALK_ROOT || code->is_thread_start(code, array_last(frames).address))
+        return WALK_ROOT;
+    if (input->lacked)
+        *input->lacked = walk.lacked;
+    return end;
 }

@@ -6,14 +6,16 @@
 
 #include "base/array.h"
 #include "unwind/rule.h"
+#include "unwind/stack_copy.h"
 
 enum walk_end {
     WALK_ROOT,
     WALK_COPY_RAN_OUT,
-    WALK_NO_RULE,     /* the last frame's code has no usable unwind information */
-    WALK_LOST_TRACK,  /* its rule led somewhere impossible */
-    WALK_OTHER_STACK, /* a signal handler ran on a stack of its own, and only that was copied */
-    WALK_NO_REGISTER, /* its rule needs a frame pointer whose value is not known */
+    WALK_NO_RULE,      /* the last frame's code has no usable unwind information */
+    WALK_LOST_TRACK,   /* its rule led somewhere impossible */
+    WALK_OTHER_STACK,  /* a signal handler ran on a stack of its own, and only that was copied */
+    WALK_NO_REGISTER,  /* its rule needs a frame pointer whose value is not known */
+    WALK_STACK_SWITCH, /* a runtime went from one stack to another, and only that was copied */
     WALK_ENDS
 };
 
@@ -41,7 +43,20 @@ struct walk_input {
     struct registers registers;
     struct str stack;
     struct str kernel_chain; /* u64s: the user part of the kernel's frame-pointer walk, or empty */
+    const struct stack_piece *pieces; /* of other stacks; there may be none */
+    size_t piece_count;
+    /*
+     * If not NULL, gets the first address that the walk lacked: with the memory from there up, as
+     * more of `stack` or as a piece, it would go further. 0 if no memory would help.
+     */
+    uint64_t *lacked;
 };
+
+static inline struct stack_copy walk_input_stack(const struct walk_input *input)
+{
+    return (struct stack_copy){input->registers.values[input->cpu->sp], input->stack,
+                               input->cpu->word_size, input->pieces, input->piece_count};
+}
 
 typedef ARRAY(struct walk_frame) walk_frames;
 
