@@ -34,6 +34,7 @@ static void add_unnamed(struct buffer *out, const struct naming *naming, const s
 static void add_function(struct buffer *out, const struct naming *naming, struct str symbol,
                          bool in_java)
 {
+    size_t start = out->len;
     if (!naming->signatures)
         symbol = symbol_without_arguments(symbol);
     /* Lorg/example/Oven;.bake */
@@ -43,6 +44,7 @@ static void add_function(struct buffer *out, const struct naming *naming, struct
         symbol_add_without_templates(out, symbol);
     else
         buffer_add_str(out, symbol);
+    symbol_remove_build_suffixes(out, start);
 }
 
 static void add_mark(struct buffer *out, struct str mark)
@@ -67,6 +69,9 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
 {
     size_t start = out->len;
     struct str rest = frame_is_named(frame) ? frame->symbol : STR("");
+    /* A JIT's "fusion.17" and "fusion.18" are different code. */
+    if (frame_code_kind(frame) != FRAME_JIT)
+        rest = symbol_without_serial_number(rest);
     if (rest.len)
         add_function(out, naming, symbol_take_inlining_host(&rest), in_java);
     else

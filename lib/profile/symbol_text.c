@@ -127,3 +127,79 @@ struct str symbol_take_inlining_host(struct str *symbol)
     *symbol = STR("");
     return whole;
 }
+
+/* The length of the suffix that `text` starts with, if it is one that a build makes up; or 0. */
+static size_t build_suffix_length(struct str text)
+{
+    static const char decimal[] = "0123456789", hex[] = "0123456789abcdefABCDEF";
+    static const struct {
+        const char *start, *digits;
+        size_t count; /* of digits; 0 for any */
+    } kinds[] = {
+        {".llvm.", decimal},     /* ThinLTO: a hash of the module */
+        {".llvm.", hex, 8},      /* the same, from an old LLVM */
+        {".content.", decimal},  /* a hash of the function's code */
+        {".__uniq.", decimal},   /* -funique-internal-linkage-names: a hash of the source's path */
+        {".lto_priv.", decimal}, /* gcc's LTO: counts the static functions of that name */
+        {".", hex, 32},          /* LLVM's module id, with control flow integrity */
+        {"$", hex, 32},          /* the same, from an old LLVM */
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        struct str rest = text;
+        if (!str_take(&rest, str_from(kinds[i].start)))
+            continue;
+        size_t count = 0;
+        while (count < rest.len && char_is_one_of(rest.ptr[count], kinds[i].digits))
+            count++;
+        rest = str_skip(rest, count);
+        if (count && (count == kinds[i].count || !kinds[i].count) &&
+            (!rest.len || char_is_one_of(rest.ptr[0], ".$@]")))
+            return text.len - rest.len;
+    }
+    return 0;
+}
+
+/* The same for the demangler's way to show one: " [clone .llvm.1009]". */
+static size_t clone_note_length(struct str text)
+{
+    struct str rest = text;
+    uint64_t number;
+    if (!str_take(&rest, STR(" [clone ")))
+        return 0;
+    size_t suffix_len = build_suffix_length(rest);
+    rest = str_skip(rest, suffix_len);
+    if (!suffix_len && !(str_take(&rest, STR(".")) && str_take_decimal(&rest, &number)))
+        return 0;
+    return str_take(&rest, STR("]")) ? text.len - rest.len : 0;
+}
+
+void symbol_remove_build_suffixes(struct buffer *out, size_t start)
+{
+    struct str rest = str_skip(buffer_str(out), start);
+    if (!str_find_char(rest, '.') && !str_find_char(rest, '$'))
+        return;
+    out->len = start;
+    while (rest.len) {
+        char c = rest.ptr[0];
+        size_t len = out->len == start      ? 0
+                     : c == ' '             ? clone_note_length(rest)
+                     : c == '.' || c == '$' ? build_suffix_length(rest)
+                                            : 0;
+        if (!len)
+            out->bytes[out->len++] = c;
+        rest = str_skip(rest, len ? len : 1);
+    }
+}
+
+struct str symbol_without_serial_number(struct str symbol)
+{
+    struct str number = symbol;
+    struct str name = str_take_until(&number, '.');
+    uint64_t value;
+    if (!name.len || char_is_digit(name.ptr[0]) || !str_to_decimal(number, &value))
+        return symbol;
+    for (size_t i = 0; i < name.len; i++)
+        if (!char_is_word(name.ptr[i]))
+            return symbol;
+    return name;
+}

@@ -14,3 +14,10 @@ void symbol_add_without_templates(struct buffer *out, struct str symbol);
 struct str symbol_without_first_scope(struct str symbol);
 /* Takes the outermost function of a JIT's "host->inlined->inlined". */
 struct str symbol_take_inlining_host(struct str *symbol);
+/*
+ * Removes, from what `out` holds from `start` on, the suffixes that differ from build to build:
+ * "knead.llvm.1009.cold" becomes "knead.cold". Those that tell of a clone, as ".isra.0" does, stay.
+ */
+void symbol_remove_build_suffixes(struct buffer *out, size_t start);
+/* "knead" for "knead.17": how LLVM's full LTO renames a C function whose name is taken. */
+struct str symbol_without_serial_number(struct str symbol);

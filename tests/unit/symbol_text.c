@@ -90,6 +90,44 @@ TEST(only_the_arrows_of_a_jit_separate_functions)
     }
 }
 
+TEST(suffixes_that_differ_from_build_to_build_are_removed)
+{
+    const struct example examples[] = {
+        {"knead.llvm.10093412876543210987", "knead"},
+        {"knead.llvm.A5310EB9.cold", "knead.cold"},
+        {"knead.__uniq.123456789012345678901234567890123456789.llvm.7", "knead"},
+        {"knead.content.8812", "knead"},
+        {"knead.constprop.0.lto_priv.12", "knead.constprop.0"},
+        {"knead.lto_priv.0.isra.0", "knead.isra.0"},
+        {"knead.0123456789abcdef0123456789abcdef.cfi_jt", "knead.cfi_jt"},
+        {"knead$0123456789abcdef0123456789abcdef", "knead"},
+        {"knead.llvm.7@plt", "knead@plt"},
+        {"knead(int) [clone .__uniq.12] [clone .llvm.7] [clone .cold]", "knead(int) [clone .cold]"},
+        {"knead(int) [clone .17]", "knead(int)"},
+        {"knead(int) [clone .isra.0]", "knead(int) [clone .isra.0]"},
+        {"org.llvm.Face.add", "org.llvm.Face.add"},
+        {"page.content.add", "page.content.add"},
+        {"knead.llvm.", "knead.llvm."},
+        {".llvm.7", ".llvm.7"},
+    };
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
+        SCOPED_BUFFER(out);
+        buffer_printf(&out, "earlier.llvm.1;%s", examples[i].symbol);
+        symbol_remove_build_suffixes(&out, strlen("earlier.llvm.1;"));
+        struct str result = buffer_str(&out);
+        assert_true(str_take(&result, STR("earlier.llvm.1;")));
+        assert_str(result, examples[i].expected);
+    }
+}
+
+TEST(only_a_c_name_has_a_serial_number)
+{
+    assert_str(symbol_without_serial_number(STR("knead.17")), "knead");
+    const char *whole[] = {"main.init.0", "knead.part.0", "main._omp_fn.1", "lib-2.31", "3.11", ""};
+    for (size_t i = 0; i < COUNT_OF(whole); i++)
+        assert_str(symbol_without_serial_number(str_from(whole[i])), whole[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -98,6 +136,8 @@ int main(void)
         cmocka_unit_test(template_arguments_are_dropped),
         cmocka_unit_test(the_first_scope_is_dropped),
         cmocka_unit_test(only_the_arrows_of_a_jit_separate_functions),
+        cmocka_unit_test(suffixes_that_differ_from_build_to_build_are_removed),
+        cmocka_unit_test(only_a_c_name_has_a_serial_number),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
