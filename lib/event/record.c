@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #define WORD sizeof(uint64_t)
@@ -131,8 +132,10 @@ static void decode_map(struct cursor *cursor, struct record *record)
         map->inode = cursor_u64(cursor);
         map->generation = cursor_u64(cursor);
     }
-    if (record->type == PERF_RECORD_MMAP2)
-        cursor_u64(cursor); /* prot and flags, which perf 3.x left out of what it made up */
+    if (record->type == PERF_RECORD_MMAP2) {
+        cursor_u32(cursor); /* prot, which perf 3.x left out of what it made up */
+        map->is_shared = cursor_u32(cursor) & MAP_SHARED;
+    }
     map->path = cursor_text(cursor, cursor->rest.len);
 }
 

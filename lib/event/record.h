@@ -62,12 +62,17 @@ struct record_sample {
     uint64_t read_at_ns;   /* by when. A wait that ended earlier cannot trust it */
 };
 
+/* The kernel's path for anonymous memory, and what it adds to that of a deleted file. */
+#define PATH_OF_ANONYMOUS "//anon"
+#define PATH_DELETED " (deleted)"
+
 /* MMAP, MMAP2, KSYMBOL and BUILD_ID. */
 struct record_map {
     uint64_t start, size, file_offset;
     uint64_t device, inode, generation;
     struct build_id build_id;
     bool is_code;
+    bool is_shared; /* MAP_SHARED */
     struct str path;
 };
 

@@ -62,9 +62,10 @@ static bool send_process(int32_t pid, const struct event *event, struct record_s
         ok = ok && sink->take(sink, &record, error);
     }
     struct record record = make_record(event, PERF_RECORD_MMAP2, pid, pid);
-    for (struct str lines = buffer_str(&snapshot.maps);
-         ok && snapshot_take_mapping(&lines, &record.map);)
-        ok = sink->take(sink, &record, error);
+    array_each (map, &snapshot.code) {
+        record.map = *map;
+        ok = ok && sink->take(sink, &record, error);
+    }
     snapshot_deinit(&snapshot);
     return ok;
 }

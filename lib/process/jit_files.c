@@ -12,6 +12,7 @@
 
 /* A larger file stays open instead. There are few of those, and many small ones. */
 #define LARGEST_COPY (4 * MIB)
+#define LOOK_AGAIN_AFTER_NS NS_PER_MS
 
 /* By the wall clock, less a second for coarse file times. */
 static uint64_t find_start(int32_t pid)
@@ -109,6 +110,21 @@ struct jit_file jit_files_open(struct jit_files *files, enum jit_file_kind kind)
     return file;
 }
 
+bool jit_files_exist(struct jit_files *files)
+{
+    if (files->has_dump || files->has_map)
+        return true;
+    uint64_t now_ns = clock_now_ns();
+    if (files->looked_for_map_ns &&
+        (!files->is_live || now_ns < files->looked_for_map_ns + LOOK_AGAIN_AFTER_NS))
+        return false;
+    struct jit_file map = jit_files_open(files, JIT_MAP);
+    files->has_map = map.fd >= 0 || map.copy.len;
+    files->looked_for_map_ns = now_ns;
+    file_close(&map.fd);
+    return files->has_map;
+}
+
 ssize_t jit_file_read(const struct jit_file *file, void *into, size_t size, uint64_t offset)
 {
     if (file->fd >= 0)
@@ -187,10 +203,11 @@ static struct jit_file open_live_dump(const struct jit_files *files, struct root
 }
 
 void jit_files_set_dump(struct jit_files *files, const struct search *search, struct roots *roots,
-                        const struct record_map *map)
+                        const struct record_map *map, uint64_t time_ns)
 {
     if (files->has_dump)
         return;
+    files->dump_mapped_ns = time_ns;
     const char *prefix = search->symfs ? search->symfs : "";
     struct jit_file dump =
         search->live

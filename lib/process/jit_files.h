@@ -45,7 +45,10 @@ struct jit_files {
     uid_t owner;
     uint64_t started_ns; /* by the wall clock; an older map is another process's */
 
+    bool has_map;               /* as far as jit_files_exist() knows */
+    uint64_t looked_for_map_ns; /* when it last looked */
     atomic_bool has_dump;
+    _Atomic uint64_t dump_mapped_ns; /* 0 if that was before the recording */
     atomic_bool has_ended; /* the process has exited or exec'd, so the files are complete */
 
     pthread_mutex_t lock;                 /* over these, and `tmp` */
@@ -64,13 +67,15 @@ static inline struct jit_files *jit_files_of(const struct object *jit)
 /* A JIT announces its dump by mapping it as code. */
 bool jit_files_is_dump(struct str path);
 void jit_files_set_dump(struct jit_files *files, const struct search *search, struct roots *roots,
-                        const struct record_map *map);
+                        const struct record_map *map, uint64_t time_ns);
 /*
  * The process has ended, at that time or at an unknown one if it is 0. Unless `is_needed`, nothing
  * will be read any more.
  */
 void jit_files_end(struct jit_files *files, uint64_t time_ns, bool is_needed);
 
+/* Whether there is a map or a dump. Cheap enough for each frame. For one thread. */
+bool jit_files_exist(struct jit_files *files);
 /* The file as it is now. The caller closes its descriptor. A copy lives as long as `files`. */
 struct jit_file jit_files_open(struct jit_files *files, enum jit_file_kind kind);
 /* As pread(). */

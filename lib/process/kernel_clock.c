@@ -34,3 +34,9 @@ uint64_t kernel_clock_to_wall_ns(uint64_t time_ns)
     uint64_t age_ns = kernel_clock_now_ns() - time_ns;
     return clock_read_ns(CLOCK_REALTIME) - age_ns;
 }
+
+uint64_t kernel_clock_from_wall_ns(uint64_t wall_ns)
+{
+    uint64_t boot_ns = kernel_clock_to_wall_ns(0);
+    return wall_ns > boot_ns ? wall_ns - boot_ns : 0;
+}

@@ -9,3 +9,5 @@
 uint64_t kernel_clock_now_ns(void);
 /* For comparing with the time of a file. */
 uint64_t kernel_clock_to_wall_ns(uint64_t time_ns);
+/* 0 for a time before this boot. */
+uint64_t kernel_clock_from_wall_ns(uint64_t wall_ns);

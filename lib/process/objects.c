@@ -233,9 +233,10 @@ struct object *objects_create_jit(struct objects *objects, int32_t pid, uint64_t
     return object;
 }
 
-void objects_set_jit_dump(struct objects *objects, struct object *jit, const struct record_map *map)
+void objects_set_jit_dump(struct objects *objects, struct object *jit, const struct record_map *map,
+                          uint64_t time_ns)
 {
-    jit_files_set_dump(jit_files_of(jit), objects->search, objects->roots, map);
+    jit_files_set_dump(jit_files_of(jit), objects->search, objects->roots, map, time_ns);
 }
 
 /* "[kernel.kallsyms]_text", with that symbol's address as the offset. Its extent is unreliable. */

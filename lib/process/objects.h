@@ -31,8 +31,8 @@ void objects_open(struct objects *objects, struct object *object);
  */
 struct object *objects_create_jit(struct objects *objects, int32_t pid, uint64_t not_before_ns);
 /* Takes the mapping by which a process announces its jitdump. */
-void objects_set_jit_dump(struct objects *objects, struct object *jit,
-                          const struct record_map *map);
+void objects_set_jit_dump(struct objects *objects, struct object *jit, const struct record_map *map,
+                          uint64_t time_ns);
 
 /* Takes a kernel MMAP or a KSYMBOL. */
 void objects_map_kernel(struct objects *objects, const struct record *record);

@@ -66,11 +66,9 @@ static struct pending *take_snapshot(struct repair *repair, struct process *proc
 {
     struct pending *pending = memory_new(struct pending);
     snapshot_init(&pending->snapshot, process->pid, with_threads);
-    struct record_map map;
-    for (struct str lines = buffer_str(&pending->snapshot.maps);
-         snapshot_take_mapping(&lines, &map);)
-        if (!jit_files_is_dump(map.path))
-            address_space_map(&pending->space, tasks_mapping_for(repair->tasks, process, &map, 0));
+    array_each (map, &pending->snapshot.code)
+        if (!jit_files_is_dump(map->path))
+            address_space_map(&pending->space, tasks_mapping_for(repair->tasks, process, map, 0));
     STAILQ_INSERT_TAIL(&repair->pending, pending, later);
     process->repair.read_at_ns = pending->snapshot.time_ns;
     process->repair.mappings_when_read = process->space.count;
@@ -178,10 +176,9 @@ static bool covers(struct address_space *space, uint64_t start, uint64_t end)
 static bool map_missing(struct repair *repair, struct process *process,
                         const struct snapshot *snapshot, struct error *error)
 {
-    struct record_map map;
-    for (struct str lines = buffer_str(&snapshot->maps); snapshot_take_mapping(&lines, &map);)
-        if (!covers(&process->space, map.start, map.start + map.size) &&
-            !send_map(repair, process, map, error))
+    array_each (map, &snapshot->code)
+        if (!covers(&process->space, map->start, map->start + map->size) &&
+            !send_map(repair, process, *map, error))
             return false;
     return true;
 }

@@ -3,10 +3,42 @@
 #include "process/kernel_clock.h"
 #include "process/proc.h"
 
+static void add_part(record_maps *code, struct record_map map, uint64_t start, uint64_t end)
+{
+    map.file_offset += start - map.start;
+    map.start = start;
+    map.size = end - start;
+    if (start < end)
+        array_push(code, map);
+}
+
+static void list_code(struct snapshot *snapshot, const maps_lines *lines)
+{
+    array_each (line, lines) {
+        if (!line->map.is_code)
+            continue;
+        uint64_t at = line->map.start;
+        uint64_t end = at + line->map.size;
+        array_each (moved, &snapshot->moved) {
+            if (moved->start >= at && moved->start < end) {
+                add_part(&snapshot->code, line->map, at, moved->start);
+                array_push(&snapshot->code, *moved);
+                at = moved->start + moved->size;
+            }
+        }
+        add_part(&snapshot->code, line->map, at, end);
+    }
+}
+
 static void read_maps(struct snapshot *snapshot, int32_t tid)
 {
     if (!proc_read(tid, "maps", &snapshot->maps))
         snapshot->maps.len = 0;
+    maps_lines lines = {0};
+    maps_parse(buffer_str(&snapshot->maps), &lines);
+    moved_text_find(tid, &lines, &snapshot->moved);
+    list_code(snapshot, &lines);
+    array_deinit(&lines);
 }
 
 void snapshot_init(struct snapshot *snapshot, int32_t pid, bool with_threads)
@@ -35,43 +67,7 @@ void snapshot_deinit(struct snapshot *snapshot)
     array_each (thread, &snapshot->threads)
         free(thread->comm);
     array_deinit(&snapshot->threads);
+    array_deinit(&snapshot->code);
+    array_deinit(&snapshot->moved);
     buffer_deinit(&snapshot->maps);
-}
-
-/* "fe:00", as MMAP2 has it: the major number in the first word, and the minor in the second. */
-static bool parse_device(struct str text, uint64_t *device)
-{
-    uint64_t major, minor;
-    if (!str_take_hex(&text, &major) || !str_take(&text, STR(":")) || !str_take_hex(&text, &minor))
-        return false;
-    *device = minor << 32 | major;
-    return true;
-}
-
-/* 7f1c2c026000-7f1c2c17b000 r-xp 00026000 fe:00 1837 /usr/lib/libc.so.6 */
-static bool parse_code_mapping(struct str line, struct record_map *map)
-{
-    uint64_t end;
-    *map = (struct record_map){.is_code = true};
-    if (!str_take_hex(&line, &map->start) || !str_take(&line, STR("-")) ||
-        !str_take_hex(&line, &end) || !str_find_char(str_take_word(&line), 'x'))
-        return false;
-    map->size = end - map->start;
-    struct str offset = str_take_word(&line);
-    if (!str_take_hex(&offset, &map->file_offset) ||
-        !parse_device(str_take_word(&line), &map->device) ||
-        !str_to_decimal(str_take_word(&line), &map->inode))
-        return false;
-    map->path = str_trim_left(line);
-    if (!map->path.len)
-        map->path = STR("//anon");
-    return true;
-}
-
-bool snapshot_take_mapping(struct str *lines, struct record_map *map)
-{
-    while (lines->len)
-        if (parse_code_mapping(str_take_until(lines, '\n'), map))
-            return true;
-    return false;
 }

@@ -1,6 +1,7 @@
 #include "process/tasks.h"
 
 #include "process/jit_files.h"
+#include "process/snapshot.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -66,6 +67,7 @@ static void free_thread(struct tasks *tasks, struct thread *thread)
         table_remove(&tasks->processes, (uint32_t)process->pid);
     end_jit(process, 0);
     address_space_deinit(&process->space);
+    object_release(process->program);
     free(process);
 }
 
@@ -107,6 +109,7 @@ static void end_thread(struct tasks *tasks, struct thread *thread, uint64_t time
 static void inherit(struct process *child, const struct process *parent, uint64_t time_ns)
 {
     address_space_share(&child->space, &parent->space);
+    child->program = object_hold(parent->program);
     child->parents_jit = object_hold(parent->jit ? parent->jit : parent->parents_jit);
     child->ancestors[0] = parent->pid;
     memcpy(child->ancestors + 1, parent->ancestors,
@@ -151,6 +154,8 @@ static void take_exec(struct tasks *tasks, struct thread *thread, uint64_t time_
         process->map_not_before_ns = time_ns - USUAL_FILE_TIME_NS;
     end_jit(process, time_ns);
     address_space_deinit(&process->space);
+    object_release(process->program);
+    process->program = NULL;
     process->in_exec = true;
     process->repair = (struct repair_state){.trusted_since_ns = time_ns};
 }
@@ -193,38 +198,149 @@ void tasks_sweep(struct tasks *tasks, uint64_t now_ns)
     tasks->swept_at_ns = now_ns;
 }
 
+/* A JIT that keeps writing and executing apart maps one file twice. No loader shares a mapping. */
+static bool is_file_of_jit(struct tasks *tasks, const struct record_map *map, struct object *object)
+{
+    if (!map->is_shared || !object || object->kind != OBJECT_FILE || object->identity.build_id.len)
+        return false;
+    if (object->state == OBJECT_UNOPENED)
+        objects_open(tasks->objects, object);
+    return object->state != OBJECT_OPEN && !object->pe;
+}
+
 struct mapping tasks_mapping_for(struct tasks *tasks, const struct process *process,
                                  const struct record_map *map, uint64_t time_ns)
 {
     struct mapper mapper = {process->pid, map->start, map->start + map->size, time_ns};
     memcpy(mapper.ancestors, process->ancestors, sizeof mapper.ancestors);
     struct object *object = objects_of_mapping(tasks->objects, map, &mapper);
+    if (is_file_of_jit(tasks, map, object))
+        object = NULL;
     uint64_t file_offset = object && object->kind == OBJECT_FILE ? map->file_offset : 0;
     return (struct mapping){mapper.start, mapper.end, file_offset, object};
 }
 
-const struct object *tasks_map(struct tasks *tasks, const struct record *record)
+/* Anonymous memory, or a file such as one of hugetlbfs, which at best starts as the original does.
+ */
+static bool may_be_copy_of(const struct object *original, const struct object *object)
+{
+    if (!original || original->kind != OBJECT_FILE || original == object)
+        return false;
+    if (!object)
+        return true;
+    const struct build_id *id = &object->identity.build_id;
+    return id->len ? build_id_equal(id, &original->identity.build_id)
+                   : object->kind == OBJECT_FILE && object->state != OBJECT_OPEN && !object->pe;
+}
+
+/* No unmapping is reported, so this tells moved text from a JIT that has come after dlclose(). */
+static bool is_still_loaded(const struct process *process, const struct mapping *old)
+{
+    struct snapshot snapshot;
+    bool is_loaded = false;
+    snapshot_init(&snapshot, process->pid, false);
+    array_each (moved, &snapshot.moved) {
+        struct str path = moved->path;
+        str_drop(&path, STR(PATH_DELETED));
+        is_loaded |= str_equal(path, object_plain_path(old->object)) &&
+                     moved->start - moved->file_offset == old->start - old->file_offset;
+    }
+    snapshot_deinit(&snapshot);
+    return is_loaded;
+}
+
+static bool is_moved_text(const struct tasks *tasks, const struct process *process,
+                          const struct mapping *old, const struct mapping *added)
+{
+    return may_be_copy_of(old->object, added->object) &&
+           (old->object == process->program ||
+            (tasks->is_live && old->object->state == OBJECT_OPEN && is_still_loaded(process, old)));
+}
+
+static void map_part(struct tasks *tasks, struct process *process, struct record_map map,
+                     const struct mapping *whole, uint64_t start, uint64_t end)
+{
+    if (start >= end)
+        return;
+    uint64_t skipped = start - whole->start;
+    map.start = start;
+    map.size = end - start;
+    map.file_offset += skipped;
+    /* The kernel leaves the build id out when its page is not in memory, and /proc never has it. */
+    if (whole->object && !map.build_id.len)
+        map.build_id = whole->object->identity.build_id;
+    /* Now, while the process is most likely to be there still. */
+    if (!whole->object)
+        jit_of(tasks, process);
+    /* perf looks in a map only for anonymous code, and a JIT's file is soon gone. */
+    if (!whole->object && map.is_shared)
+        map = (struct record_map){start, map.size, .is_code = true, .path = STR(PATH_OF_ANONYMOUS)};
+    array_push(&tasks->applied, map);
+    address_space_map(&process->space,
+                      (struct mapping){start, end, whole->file_offset + skipped, whole->object});
+}
+
+static void map_code(struct tasks *tasks, struct process *process, const struct record *record)
+{
+    struct mapping added = tasks_mapping_for(tasks, process, &record->map, record->time_ns);
+    /* The kernel maps the program first. It is the lowest as a rule, but /proc can be asked. */
+    if (!process->space.count && !process->program && (process->in_exec || !tasks->is_live))
+        process->program = object_hold(added.object);
+
+    uint64_t done = added.start;
+    const struct mapping *next;
+    for (uint64_t at = done;
+         (next = address_space_from(&process->space, at)) && next->start < added.end;) {
+        struct mapping old = *next;
+        at = old.end;
+        if (is_moved_text(tasks, process, &old, &added)) {
+            map_part(tasks, process, record->map, &added, done, old.start);
+            done = old.end;
+        }
+    }
+    map_part(tasks, process, record->map, &added, done, added.end);
+}
+
+static void unmap(struct process *process, const struct record_map *map)
+{
+    address_space_unmap(&process->space, map->start, map->start + map->size);
+    if (process->space.count)
+        return;
+    end_jit(process, 0);
+    object_release(process->program);
+    process->program = NULL;
+}
+
+const record_maps *tasks_map(struct tasks *tasks, const struct record *record)
 {
     const struct record_map *map = &record->map;
-    if (!map->is_code)
-        return NULL;
-    struct process *process = tasks_thread(tasks, record->pid, record->tid)->process;
-    if (jit_files_is_dump(map->path)) {
-        objects_set_jit_dump(tasks->objects, jit_of(tasks, process), map);
-        return NULL;
+    tasks->applied.count = 0;
+    if (map->is_code) {
+        struct process *process = tasks_thread(tasks, record->pid, record->tid)->process;
+        if (jit_files_is_dump(map->path)) {
+            objects_set_jit_dump(tasks->objects, jit_of(tasks, process), map, record->time_ns);
+        } else if (str_equal(map->path, STR(PATH_OF_UNMAPPED))) {
+            unmap(process, map);
+        } else {
+            map_code(tasks, process, record);
+            return &tasks->applied;
+        }
     }
-    if (str_equal(map->path, STR(PATH_OF_UNMAPPED))) {
-        address_space_unmap(&process->space, map->start, map->start + map->size);
-        if (!process->space.count)
-            end_jit(process, 0);
-        return NULL;
-    }
-    struct mapping mapping = tasks_mapping_for(tasks, process, map, record->time_ns);
-    /* Now, while the process is most likely to be there still. */
-    if (!mapping.object)
-        jit_of(tasks, process);
-    address_space_map(&process->space, mapping);
-    return mapping.object;
+    array_push(&tasks->applied, *map);
+    return &tasks->applied;
+}
+
+static bool may_hold_jit_code(struct tasks *tasks, struct process *process,
+                              const struct object *object)
+{
+    struct str path = str_from(object->path);
+    if (object->kind != OBJECT_FILE || object->state == OBJECT_OPEN || object->pe ||
+        object->identity.build_id.len)
+        return false;
+    /* Shared memory does not last until a replay, so there is no looking at it then. */
+    bool may_not_be_elf = object->state == OBJECT_NOT_ELF || str_starts(path, STR("/dev/shm/"));
+    return str_starts(path, STR("/memfd:")) ||
+           (may_not_be_elf && jit_files_exist(jit_files_of(jit_of(tasks, process))));
 }
 
 struct object *tasks_object(struct tasks *tasks, struct process *process,
@@ -233,11 +349,7 @@ struct object *tasks_object(struct tasks *tasks, struct process *process,
     struct object *object = mapping->object;
     if (object && object->state == OBJECT_UNOPENED)
         objects_open(tasks->objects, object);
-    /* A JIT that keeps writing and executing apart maps one memfd twice. */
-    if (!object ||
-        (object->state != OBJECT_OPEN && str_starts(str_from(object->path), STR("/memfd:"))))
-        return jit_of(tasks, process);
-    return object;
+    return !object || may_hold_jit_code(tasks, process, object) ? jit_of(tasks, process) : object;
 }
 
 void tasks_deinit(struct tasks *tasks)
@@ -247,4 +359,5 @@ void tasks_deinit(struct tasks *tasks)
     table_deinit(&tasks->threads);
     table_deinit(&tasks->processes);
     array_deinit(&tasks->exited);
+    array_deinit(&tasks->applied);
 }

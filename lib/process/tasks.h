@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "process/moved_text.h"
 #include "process/objects.h"
 
 #include <sys/queue.h>
@@ -32,6 +33,7 @@ struct process {
     size_t living_threads;
     struct address_space space;
     int32_t ancestors[KNOWN_ANCESTORS];
+    struct object *program;     /* NULL unless it is certain */
     struct object *parents_jit; /* NULL unless it was forked with anonymous code */
     struct object *jit;         /* NULL until it is needed */
     bool in_exec;               /* it has a new image, and no sample has been in that yet */
@@ -48,18 +50,23 @@ struct thread {
     uint64_t exit_time_ns;
 };
 
-/* Set `objects` and zero the rest. */
+/* Set the first two and zero the rest. */
 struct tasks {
     struct objects *objects;
+    bool is_live;
     struct table threads, processes;
     ARRAY(int32_t) exited;
     uint64_t swept_at_ns;
+    record_maps applied;
 };
 
 /* Applies a FORK, EXIT or COMM record. */
 void tasks_update(struct tasks *tasks, const struct record *record);
-/* Applies a user MMAP record. Returns its object, or NULL if it has no file. */
-const struct object *tasks_map(struct tasks *tasks, const struct record *record);
+/*
+ * Applies a user MMAP record. Returns what a recording should have in its place, until the next
+ * call: with the build id, a JIT's file as anonymous memory, and nothing where text was only moved.
+ */
+const record_maps *tasks_map(struct tasks *tasks, const struct record *record);
 /* Now and then, forgets the threads that exited a while ago, and the objects that are not needed.
  */
 void tasks_sweep(struct tasks *tasks, uint64_t now_ns);

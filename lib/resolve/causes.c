@@ -92,6 +92,9 @@ static const char *why_jit_has_no_name(const struct jit_progress *progress)
     enum jit_refusal refusal = jit_names_refusal(progress->names);
     if (refusal)
         return refusals[refusal];
+    if (jit_names_lack_clock(progress->names))
+        return "JIT code at a reused address, whose jitdump goes by an unknown clock; have it use "
+               "CLOCK_MONOTONIC";
     if (progress->wait == JIT_WAIT_OVERFLOWED)
         return "JIT code whose map had not come when the queue was full; record with -o FILE";
     if (progress->wait == JIT_WAIT_RAN_OUT)

@@ -120,12 +120,14 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
 static bool take_user_map(struct resolver *resolver, const struct record *record,
                           struct error *error)
 {
-    const struct object *object = tasks_map(&resolver->tasks, record);
-    /* The kernel leaves the build id out when its page is not in memory, and /proc never has it. */
-    struct record identified = *record;
-    if (object && !record->map.build_id.len)
-        identified.map.build_id = object->identity.build_id;
-    return tap(resolver, &identified, error);
+    const record_maps *applied = tasks_map(&resolver->tasks, record);
+    struct record corrected = *record;
+    array_each (map, applied) {
+        corrected.map = *map;
+        if (!tap(resolver, &corrected, error))
+            return false;
+    }
+    return true;
 }
 
 static bool apply_record(struct resolver *resolver, const struct record *record,
@@ -210,6 +212,7 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     resolver->options = *options;
     resolver->options.names.add_runtime_symbols = runtimes_add_symbols;
     resolver->tasks.objects = objects_create(search);
+    resolver->tasks.is_live = search->live;
     if (search->live)
         resolver->repair = repair_create(&resolver->tasks, &resolver->repaired_sink);
     resolver->waits = (struct waits){.include_preemption = options->waits_include_preemption,

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/table.h"
 #include "runtime/runtime.h"
+#include "runtime/scanned_rules.h"
 #include "symbol/debug_file.h"
 #include "symbol/elf_names.h"
 #include "symbol/plt.h"
@@ -217,8 +218,10 @@ static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
 struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu, struct object *object,
                                uint64_t file_offset, bool is_caller)
 {
-    if (object->kind == OBJECT_JIT)
-        return &rules->frame_pointer;
+    if (object->kind == OBJECT_JIT || object->pe) {
+        struct unwind_rule *scanned = scanned_rules_find(cpu, object, file_offset, is_caller);
+        return scanned ? scanned : &rules->frame_pointer;
+    }
     struct object_rules *own = rules_of(object);
     struct unwind_rule *rule = table_get(&own->by_offset, file_offset).pointer;
     if (rule)
@@ -258,6 +261,8 @@ struct unwind_rule *rules_find_jit_caller(struct rules *rules, struct object *ca
 
 bool rules_may_follow_call(const struct cpu *cpu, struct object *object, uint64_t file_offset)
 {
+    if (object->pe)
+        return cpu->ends_with_call(str_head(object->pe->bytes, file_offset));
     const struct object_rules *own = object->kind == OBJECT_JIT ? NULL : rules_of(object);
     return !own || !own->file || (own->runtime && own->runtime->makes_up_return_addresses) ||
            cpu->ends_with_call(str_head(elf_file_bytes(own->file), file_offset));

@@ -46,8 +46,9 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, b
     struct object *object = locate(walker, address, &offset);
     if (!object)
         return NULL;
-    if (object->kind != OBJECT_JIT || !is_caller)
-        return rules_find(walker->rules, walker->cpu, object, offset, is_caller);
+    struct unwind_rule *rule = rules_find(walker->rules, walker->cpu, object, offset, is_caller);
+    if (object->kind != OBJECT_JIT || !is_caller || rule->kind != RULE_FRAME_POINTER)
+        return rule;
     struct object *callee = locate(walker, array_last(&walker->frames).address, &offset);
     return callee ? rules_find_jit_caller(walker->rules, callee, offset) : NULL;
 }

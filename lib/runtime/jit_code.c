@@ -14,6 +14,7 @@ enum {
 enum {
     DUMP_MAGIC = 0x4a695444,
     DUMP_HEADER_SIZE = 40,
+    FLAG_CPU_COUNTER = 1,
     RECORD_HEADER_SIZE = 16
 };
 enum {
@@ -60,7 +61,8 @@ static void prune(const struct jit_code *code, struct jit_page *page, uint64_t p
             page->count--;
             continue;
         }
-        if (function->time_ns <= code->earliest_lookup_ns)
+        if (function->time <= code->earliest_lookup &&
+            (!code->seen_dump_header || code->earliest_lookup))
             memset(is_covered + from, true, size);
         list = &(*list)->next;
     }
@@ -123,7 +125,7 @@ size_t jit_code_add_map(struct jit_code *code, struct str bytes)
 
 static void add_record(struct jit_code *code, uint32_t kind, struct cursor body)
 {
-    struct jit_function function = {.time_ns = cursor_u64(&body)};
+    struct jit_function function = {.time = cursor_u64(&body)};
     cursor_bytes(&body, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid, vma */
     function.start = cursor_u64(&body);
     if (kind == RECORD_LOAD) {
@@ -131,15 +133,25 @@ static void add_record(struct jit_code *code, uint32_t kind, struct cursor body)
         cursor_u64(&body); /* index */
         function.name = cursor_string(&body);
     } else if (kind == RECORD_MOVE) {
-        const struct jit_function *old = jit_code_find(code, function.start, function.time_ns);
+        const struct jit_function *old = jit_code_find(code, function.start, function.time);
         function.start = cursor_u64(&body);
         function.size = cursor_u64(&body);
         function.name = old ? old->name : STR("");
     }
-    if (function.time_ns > code->latest_time_ns)
-        code->latest_time_ns = function.time_ns;
+    if (function.time > code->times.latest)
+        code->times.latest = function.time;
+    if (!code->times.first && function.name.len)
+        code->times.first = function.time;
     if (!body.overrun)
         add_function(code, function);
+}
+
+static void take_header(struct jit_code *code, struct cursor rest)
+{
+    cursor_array(&rest, 3, sizeof(uint32_t)); /* machine, padding, pid */
+    code->times.header = cursor_u64(&rest);
+    code->times.is_cpu_counter = cursor_u64(&rest) & FLAG_CPU_COUNTER;
+    code->seen_dump_header = true;
 }
 
 size_t jit_code_add_dump(struct jit_code *code, struct str bytes)
@@ -157,35 +169,47 @@ size_t jit_code_add_dump(struct jit_code *code, struct str bytes)
             return bytes.len - rest.len;
         if (code->seen_dump_header)
             add_record(code, kind, cursor_over(str_head(cursor.rest, size - 2 * sizeof(uint32_t))));
-        code->seen_dump_header = true;
+        else
+            take_header(code, cursor);
         rest = str_skip(rest, size);
     }
 }
 
 static const struct jit_function *find_in(const struct jit_link *link, uint64_t address,
-                                          uint64_t time_ns)
+                                          uint64_t time)
 {
-    /*
-     * If the two clocks differ, every function seems to come later: take the first there ever was.
-     */
+    /* A JIT may tell of a function only after it has begun to run. */
     const struct jit_function *earliest = NULL;
     for (; link; link = link->next) {
         if (address - link->function->start >= link->function->size)
             continue;
         earliest = link->function;
-        if (earliest->time_ns <= time_ns)
+        if (earliest->time <= time)
             break;
     }
     return earliest;
 }
 
 const struct jit_function *jit_code_find(const struct jit_code *code, uint64_t address,
-                                         uint64_t time_ns)
+                                         uint64_t time)
 {
     const struct jit_page *page = table_get(&code->pages, address >> PAGE_BITS).pointer;
-    const struct jit_function *function =
-        page ? find_in(page->latest_first, address, time_ns) : NULL;
-    return function ? function : find_in(code->huge, address, time_ns);
+    const struct jit_function *function = page ? find_in(page->latest_first, address, time) : NULL;
+    return function ? function : find_in(code->huge, address, time);
+}
+
+const struct jit_function *jit_code_find_only(const struct jit_code *code, uint64_t address,
+                                              bool *is_ambiguous)
+{
+    const struct jit_page *page = table_get(&code->pages, address >> PAGE_BITS).pointer;
+    const struct jit_function *latest = jit_code_find(code, address, UINT64_MAX);
+    const struct jit_link *lists[] = {page ? page->latest_first : NULL, code->huge};
+    *is_ambiguous = false;
+    for (size_t i = 0; latest && i < COUNT_OF(lists); i++)
+        for (const struct jit_link *link = lists[i]; link && !*is_ambiguous; link = link->next)
+            *is_ambiguous = address - link->function->start < link->function->size &&
+                            !str_equal(link->function->name, latest->name);
+    return *is_ambiguous ? NULL : latest;
 }
 
 void jit_code_deinit(struct jit_code *code)

@@ -10,19 +10,25 @@
 
 struct jit_function {
     uint64_t start, size;
-    uint64_t time_ns; /* when it took this address; 0 in a perf map, which does not say */
+    uint64_t time; /* when it took this address, by the JIT's clock; 0 in a perf map */
     struct str name;
     uint64_t serial; /* `functions_added` as of this one, so never 0 */
     size_t links;    /* how many lists it is in */
+};
+
+/* By the JIT's own clock. See jit_clock.h. */
+struct jit_dump_times {
+    uint64_t header, first, latest; /* the first is that of a function */
+    bool is_cpu_counter;
 };
 
 struct jit_code {
     struct table pages; /* to the struct jit_page of each */
     struct jit_link *huge;
     uint64_t functions_added;
-    uint64_t earliest_lookup_ns; /* the caller's word that it will ask about no earlier time */
+    uint64_t earliest_lookup; /* the caller's word that it will ask about no earlier time */
     bool seen_dump_header;
-    uint64_t latest_time_ns; /* of a jitdump's records */
+    struct jit_dump_times times;
 };
 
 /* Each takes the whole lines or records that `bytes` starts with, and returns their size. */
@@ -31,5 +37,11 @@ size_t jit_code_add_dump(struct jit_code *code, struct str bytes);
 
 /* The function that was at the address at that time, or NULL. Valid until more is added. */
 const struct jit_function *jit_code_find(const struct jit_code *code, uint64_t address,
-                                         uint64_t time_ns);
+                                         uint64_t time);
+/*
+ * For when the time is not known: the function at the address if all that were there had one name.
+ * `is_ambiguous` says whether there were several. It needs an `earliest_lookup` of 0.
+ */
+const struct jit_function *jit_code_find_only(const struct jit_code *code, uint64_t address,
+                                              bool *is_ambiguous);
 void jit_code_deinit(struct jit_code *code);

@@ -1,7 +1,13 @@
 #include "runtime/jit_names.h"
 
+#include "process/kernel_clock.h"
+#include "runtime/jit_clock.h"
+
 #define READ_SIZE MIB
 #define RECORD_LIMIT (64 * MIB)
+#define INFER_AGAIN_AFTER_NS (100 * NS_PER_MS)
+/* So that a function of the map and one of the dump never have the same serial. */
+#define FIRST_DUMP_SERIAL (UINT64_C(1) << 62)
 
 struct followed {
     struct jit_code code;
@@ -15,14 +21,19 @@ struct jit_names {
     struct jit_files *files;
     struct followed map, dump;
     bool are_final;
+
+    struct jit_clock clock; /* the dump's */
+    struct jit_clocks clocks;
+    struct jit_landmarks landmarks;
+    uint64_t inferred_at_size;
+    bool has_met_ambiguity;
 };
 
 struct jit_names *jit_names_create(struct jit_files *files)
 {
     struct jit_names *names = memory_new(struct jit_names);
     names->files = files;
-    /* So that a function of the map and one of the dump never have the same serial. */
-    names->dump.code.functions_added = UINT64_C(1) << 62;
+    names->dump.code.functions_added = FIRST_DUMP_SERIAL;
     return names;
 }
 
@@ -71,16 +82,66 @@ void jit_names_refresh(struct jit_names *names)
     struct jit_file dump = jit_files_open(names->files, JIT_DUMP);
     follow(&names->map, &map, jit_code_add_map);
     follow(&names->dump, &dump, jit_code_add_dump);
+    if (dump.stamp.size)
+        names->landmarks.written_ns = kernel_clock_from_wall_ns(dump.stamp.modified_ns);
     file_close(&map.fd);
     file_close(&dump.fd);
+}
+
+static bool knows_clock(const struct jit_names *names)
+{
+    return names->clock.ns_per_tick > 0;
+}
+
+/* The samples' own clock is settled for good. Any other may drift, and new records say more. */
+static bool should_infer_clock(const struct jit_names *names, uint64_t time_ns)
+{
+    if (!names->dump.code.times.first || !time_ns ||
+        (names->clock.ns_per_tick == 1 && !names->clock.time_ns))
+        return false;
+    return names->inferred_at_size != names->dump.size ||
+           (!knows_clock(names) && time_ns > names->landmarks.sampled_ns + INFER_AGAIN_AFTER_NS);
+}
+
+static void infer_clock(struct jit_names *names, uint64_t time_ns)
+{
+    const struct jit_files *files = names->files;
+    const struct jit_dump_times *times = &names->dump.code.times;
+    names->inferred_at_size = names->dump.size;
+    names->landmarks.started_ns = files->is_live ? kernel_clock_from_wall_ns(files->started_ns) : 0;
+    names->landmarks.mapped_ns = files->dump_mapped_ns;
+    names->landmarks.sampled_ns = time_ns;
+    jit_clocks_read(&names->clocks, times->is_cpu_counter || names->clocks.counter.time_ns);
+    struct jit_clock clock = jit_clock_infer(times, &names->landmarks, &names->clocks);
+    if (!(clock.ns_per_tick > 0) && !names->clocks.counter.time_ns) {
+        jit_clocks_read(&names->clocks, true);
+        clock = jit_clock_infer(times, &names->landmarks, &names->clocks);
+    }
+    if (clock.ns_per_tick > 0)
+        names->clock = clock;
 }
 
 const struct jit_function *jit_names_find(struct jit_names *names, uint64_t address,
                                           uint64_t time_ns)
 {
-    names->dump.code.earliest_lookup_ns = time_ns;
-    const struct jit_function *function = jit_code_find(&names->dump.code, address, time_ns);
-    return function ? function : jit_code_find(&names->map.code, address, time_ns);
+    struct jit_code *dump = &names->dump.code;
+    const struct jit_function *function;
+    bool is_ambiguous = false;
+    if (should_infer_clock(names, time_ns))
+        infer_clock(names, time_ns);
+    if (knows_clock(names)) {
+        dump->earliest_lookup = jit_clock_reading_at(&names->clock, time_ns);
+        function = jit_code_find(dump, address, dump->earliest_lookup);
+    } else {
+        function = jit_code_find_only(dump, address, &is_ambiguous);
+    }
+    names->has_met_ambiguity |= is_ambiguous;
+    return function || is_ambiguous ? function : jit_code_find(&names->map.code, address, time_ns);
+}
+
+bool jit_names_lack_clock(const struct jit_names *names)
+{
+    return names->has_met_ambiguity;
 }
 
 bool jit_names_are_final(const struct jit_names *names)
@@ -90,7 +151,9 @@ bool jit_names_are_final(const struct jit_names *names)
 
 uint64_t jit_names_dumped_until_ns(const struct jit_names *names)
 {
-    return names->dump.code.latest_time_ns;
+    if (knows_clock(names))
+        return jit_clock_time_of(&names->clock, names->dump.code.times.latest);
+    return names->dump.code.functions_added > FIRST_DUMP_SERIAL ? names->landmarks.written_ns : 0;
 }
 
 enum jit_refusal jit_names_refusal(const struct jit_names *names)

@@ -1,7 +1,7 @@
 #include "runtime/runtime.h"
 
-static const struct runtime *const runtimes[] = {&runtime_cpython, &runtime_go, &runtime_hotspot,
-                                                 &runtime_v8};
+static const struct runtime *const runtimes[] = {&runtime_cpython, &runtime_dotnet, &runtime_go,
+                                                 &runtime_hotspot, &runtime_v8};
 
 const struct runtime *runtime_of_file(const struct elf_file *file)
 {
@@ -29,6 +29,14 @@ bool runtimes_are_behind_trampolines(const char *function)
 {
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (runtimes[i]->is_behind_trampolines && runtimes[i]->is_behind_trampolines(function))
+            return true;
+    return false;
+}
+
+bool runtimes_omit_frame_pointers(struct jit_files *files)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (runtimes[i]->omits_frame_pointers && runtimes[i]->omits_frame_pointers(files))
             return true;
     return false;
 }

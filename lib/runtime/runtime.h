@@ -31,11 +31,14 @@ struct runtime {
     bool (*shares_jit_frames)(const char *function);
     /* Whether JIT code that calls the function is only a trampoline, of two words of stack. */
     bool (*is_behind_trampolines)(const char *function);
+    /* Whether the process has its JIT, and that leaves the frame pointer out of some functions. */
+    bool (*omits_frame_pointers)(struct jit_files *files);
     /* Whether the process's options say that it will write its perf map as it exits. */
     bool (*writes_map_at_exit)(struct jit_files *files);
 };
 
-extern const struct runtime runtime_cpython, runtime_go, runtime_hotspot, runtime_v8;
+extern const struct runtime runtime_cpython, runtime_dotnet, runtime_go, runtime_hotspot,
+    runtime_v8;
 
 /* The runtime whose compiler made the file, or NULL. */
 const struct runtime *runtime_of_file(const struct elf_file *file);
@@ -44,4 +47,5 @@ const struct runtime *runtime_of_file(const struct elf_file *file);
 bool runtimes_add_symbols(struct symtab *functions, const struct elf_file *file);
 bool runtimes_share_jit_frames(const char *function);
 bool runtimes_are_behind_trampolines(const char *function);
+bool runtimes_omit_frame_pointers(struct jit_files *files);
 bool runtimes_write_map_at_exit(struct jit_files *files);

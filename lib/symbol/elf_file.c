@@ -1,9 +1,11 @@
 #include "symbol/elf_file.h"
 
 #include "base/procfs.h"
+#include "symbol/made_sections.h"
 
 #include <elfutils/libdwelf.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 static void initialise_libelf(void)
 {
@@ -17,8 +19,8 @@ static void read_segments(struct elf_file *file)
     GElf_Phdr header;
     for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &header); i++)
         if (header.p_type == PT_LOAD)
-            array_push(&file->segments,
-                       (struct elf_segment){header.p_offset, header.p_filesz, header.p_vaddr});
+            array_push(&file->segments, (struct elf_segment){header.p_offset, header.p_filesz,
+                                                             header.p_vaddr, header.p_flags});
 }
 
 struct elf_file *elf_file_map(int fd)
@@ -39,6 +41,8 @@ struct elf_file *elf_file_map(int fd)
     }
     file->location = procfs_path_of(fd);
     read_segments(file);
+    if (!elf_nextscn(file->elf, NULL))
+        made_sections_add(file, fd);
     return file;
 }
 
@@ -53,6 +57,9 @@ void elf_file_close(struct elf_file *file)
     if (!file)
         return;
     elf_end(file->elf);
+    elf_end(file->without_sections);
+    if (file->with_sections.len)
+        munmap((void *)file->with_sections.ptr, file->with_sections.len);
     free(file->location);
     array_deinit(&file->segments);
     free(file);
@@ -90,10 +97,24 @@ struct str elf_file_section_bytes(const struct elf_file *file, const char *name,
     return data && data->d_buf ? (struct str){data->d_buf, data->d_size} : STR("");
 }
 
+struct str elf_file_segment_bytes(const struct elf_file *file, uint32_t type, uint64_t *elf_address)
+{
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(file->elf, i, &header); i++) {
+        if (header.p_type != type)
+            continue;
+        if (elf_address)
+            *elf_address = header.p_vaddr;
+        return str_head(str_skip(elf_file_bytes(file), header.p_offset), header.p_filesz);
+    }
+    return STR("");
+}
+
 struct str elf_file_bytes(const struct elf_file *file)
 {
     size_t size;
-    const char *bytes = elf_rawfile(file->elf, &size);
+    const char *bytes =
+        elf_rawfile(file->without_sections ? file->without_sections : file->elf, &size);
     return bytes ? (struct str){bytes, size} : STR("");
 }
 

@@ -11,6 +11,7 @@
 
 struct elf_segment {
     uint64_t file_offset, size, elf_address;
+    uint32_t flags; /* PF_ */
 };
 
 struct elf_file {
@@ -19,6 +20,10 @@ struct elf_file {
     struct file_stamp stamp;
     GElf_Ehdr header;
     ARRAY(struct elf_segment) segments;
+
+    /* Only where the section headers are made up: the file as it is, and the bytes of `elf`. */
+    Elf *without_sections;
+    struct str with_sections;
 };
 
 /* NULL if `fd` is -1, or not of an ELF file. */
@@ -32,6 +37,9 @@ struct build_id elf_file_build_id(const struct elf_file *file);
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* Empty if the section is absent. */
 struct str elf_file_section_bytes(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* The first segment of that type; empty if there is none. `elf_address` may be NULL. */
+struct str elf_file_segment_bytes(const struct elf_file *file, uint32_t type,
+                                  uint64_t *elf_address);
 struct str elf_file_bytes(const struct elf_file *file);
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_address);

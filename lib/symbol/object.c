@@ -42,7 +42,9 @@ void object_release(struct object *object)
             destroy_part(object->parts[reader]);
             elf_file_close(object->files[reader]);
         }
+        destroy_part(object->scanned_rules);
         destroy_part(object->jit_files);
+        pe_file_unmap(object->pe);
         root_release(object->root);
         free(object->anchor_symbol);
         free(object->path);
@@ -73,6 +75,22 @@ static enum object_state state_for_errno(int errnum)
     return errnum == EACCES ? OBJECT_FORBIDDEN : OBJECT_MISSING;
 }
 
+static void note_first_page(struct object *object, struct str bytes)
+{
+    object->first_page = str_head(bytes, FIRST_PAGE_SIZE);
+    object->first_page_hash = hash_str(object->first_page);
+}
+
+static bool fail_as_not_elf(struct object *object, int fd)
+{
+    if (!object->pe)
+        object->pe = pe_file_map(fd);
+    if (object->pe)
+        note_first_page(object, object->pe->bytes);
+    object->state = OBJECT_NOT_ELF;
+    return false;
+}
+
 bool object_try_file(struct object *object, int fd, bool is_same_file)
 {
     SCOPED_FD owned = fd;
@@ -83,7 +101,7 @@ bool object_try_file(struct object *object, int fd, bool is_same_file)
         return fail_as(object, OBJECT_MISMATCHED);
     struct elf_file *file = elf_file_map(owned);
     if (!file)
-        return fail_as(object, wanted->len ? OBJECT_MISMATCHED : OBJECT_NOT_ELF);
+        return wanted->len ? fail_as(object, OBJECT_MISMATCHED) : fail_as_not_elf(object, owned);
     struct build_id id = elf_file_build_id(file);
     struct elf_file *twin =
         !wanted->len || build_id_equal(&id, wanted) ? elf_file_map(owned) : NULL;
@@ -91,10 +109,11 @@ bool object_try_file(struct object *object, int fd, bool is_same_file)
         elf_file_close(file);
         return fail_as(object, OBJECT_MISMATCHED);
     }
+    pe_file_unmap(object->pe);
+    object->pe = NULL;
     object->files[FOR_UNWINDING] = file;
     object->files[FOR_NAMING] = twin;
-    object->first_page = str_head(elf_file_bytes(file), FIRST_PAGE_SIZE);
-    object->first_page_hash = hash_str(object->first_page);
+    note_first_page(object, elf_file_bytes(file));
     object->identity.build_id = id;
     object->state = OBJECT_OPEN;
     return true;
@@ -110,9 +129,13 @@ bool object_use_copy(struct object *object, int fd)
     object->is_copy = copies[FOR_UNWINDING] && copies[FOR_NAMING];
     for (size_t reader = 0; reader < OBJECT_READERS; reader++) {
         if (object->is_copy) {
-            Elf *original = object->files[reader]->elf;
-            object->files[reader]->elf = copies[reader]->elf;
-            copies[reader]->elf = original;
+            struct elf_file *original = object->files[reader], *kept = copies[reader];
+            char *unwanted = kept->location;
+            kept->location = original->location;
+            kept->stamp = original->stamp;
+            original->location = unwanted;
+            object->files[reader] = kept;
+            copies[reader] = original;
         }
         elf_file_close(copies[reader]);
     }
@@ -135,7 +158,7 @@ static bool differs_from_when_opened(const struct object *object)
 {
     if (hash_str(object->first_page) != object->first_page_hash)
         return true;
-    if (object->identity.build_id.len || object->is_copy)
+    if (object->identity.build_id.len || object->is_copy || object->pe)
         return false;
     /* Without a build id in it, two builds can have the same first page. */
     const struct elf_file *file = object->files[FOR_UNWINDING];
@@ -148,7 +171,7 @@ static bool differs_from_when_opened(const struct object *object)
 /* For good, as its readers may have drawn conclusions from what the file held meanwhile. */
 bool object_has_changed(struct object *object)
 {
-    if (object->state == OBJECT_OPEN && !object->has_changed && differs_from_when_opened(object))
+    if (object->first_page.len && !object->has_changed && differs_from_when_opened(object))
         object->has_changed = true;
     return object->has_changed;
 }

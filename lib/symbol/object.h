@@ -9,6 +9,7 @@
 #pragma once
 
 #include "symbol/elf_file.h"
+#include "symbol/pe_file.h"
 #include "symbol/root.h"
 
 enum object_kind {
@@ -58,6 +59,7 @@ struct object {
 
     /* Of an open one. The file is only mapped, so an object takes no descriptor. */
     struct elf_file *files[OBJECT_READERS];
+    struct pe_file *pe; /* in their place, of one that is OBJECT_NOT_ELF; or NULL */
     struct str first_page;
     uint64_t first_page_hash;
     atomic_bool has_changed;
@@ -73,6 +75,7 @@ struct object {
     struct object *parent;
 
     struct object_part *jit_files;             /* of an OBJECT_JIT: its struct jit_files */
+    struct object_part *scanned_rules;         /* of that or a PE file; NULL until it is unwound */
     struct object_part *parts[OBJECT_READERS]; /* NULL until that reader needs one */
     atomic_size_t batches;                     /* how many of the queue's refer to it */
     uint64_t last_batch;                       /* the latest of those */

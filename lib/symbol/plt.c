@@ -80,36 +80,42 @@ static uint64_t slot_of_aarch64_entry(struct str entry, uint64_t address)
            (uint64_t)(ldr >> 10 & 0xfff) * 8;
 }
 
+static void add_stubs_in(struct symtab *stubs, const struct elf_file *file, const char *section,
+                         const struct table *slots, struct arena *names)
+{
+    bool is_x86 = file->header.e_machine == EM_X86_64;
+    GElf_Shdr header;
+    struct str code = elf_file_section_bytes(file, section, &header);
+    SCOPED_BUFFER(name);
+    /* Entries differ in size with the linker and its options, so try each place one can start. */
+    size_t step = is_x86 ? SHORT_ENTRY : sizeof(uint32_t);
+    for (size_t at = 0; at < code.len; at += step) {
+        uint64_t address = header.sh_addr + at;
+        uint64_t slot =
+            (is_x86 ? slot_of_x86_entry : slot_of_aarch64_entry)(str_skip(code, at), address);
+        const char *target = slot ? table_get(slots, slot).pointer : NULL;
+        if (!target)
+            continue;
+        name.len = 0;
+        buffer_printf(&name, "%s@plt", target);
+        array_push(&stubs->symbols,
+                   (struct symbol){address, address + USUAL_ENTRY, 0,
+                                   arena_copy(names, buffer_str(&name)).ptr, STB_GLOBAL});
+    }
+}
+
 void plt_add_symbols(struct symtab *stubs, const struct elf_file *file,
                      const struct symtab *functions, struct arena *names)
 {
-    bool is_x86 = file->header.e_machine == EM_X86_64;
-    if (!is_x86 && file->header.e_machine != EM_AARCH64)
+    if (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64)
         return;
     struct table slots = {0};
     read_slots(&slots, file, functions);
-    SCOPED_BUFFER(name);
-    for (size_t i = 0; i < COUNT_OF(plt_sections); i++) {
-        GElf_Shdr header;
-        struct str code = elf_file_section_bytes(file, plt_sections[i], &header);
-        /*
-         * Entries differ in size with the linker and its options, so try each place one can start.
-         */
-        size_t step = is_x86 ? SHORT_ENTRY : sizeof(uint32_t);
-        for (size_t at = 0; at < code.len; at += step) {
-            uint64_t address = header.sh_addr + at;
-            uint64_t slot =
-                (is_x86 ? slot_of_x86_entry : slot_of_aarch64_entry)(str_skip(code, at), address);
-            const char *target = table_get(&slots, slot).pointer;
-            if (!target)
-                continue;
-            name.len = 0;
-            buffer_printf(&name, "%s@plt", target);
-            array_push(&stubs->symbols,
-                       (struct symbol){address, address + USUAL_ENTRY, 0,
-                                       arena_copy(names, buffer_str(&name)).ptr, STB_GLOBAL});
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(plt_sections); i++)
+        add_stubs_in(stubs, file, plt_sections[i], &slots, names);
+    /* Such a file lists only the PLT's own slots, and no other code jumps through those. */
+    if (file->without_sections && slots.count)
+        add_stubs_in(stubs, file, ".text", &slots, names);
     table_deinit(&slots);
 }
 

@@ -12,6 +12,19 @@ static bool is_code(const GElf_Sym *symbol, const GElf_Shdr *home, const char *n
             !str_starts(str_from(name), STR(".annobin")));
 }
 
+/* Sections that were made up have other numbers than those in the symbols. 0 if it is not code. */
+static size_t section_of(const struct elf_file *file, const GElf_Sym *symbol)
+{
+    if (!file->without_sections)
+        return symbol->st_shndx;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+            symbol->st_value - header.sh_addr < header.sh_size)
+            return elf_ndxscn(section);
+    return SHN_UNDEF;
+}
+
 static void add_section(struct symtab *symtab, const struct elf_file *file, Elf_Scn *section,
                         size_t strings)
 {
@@ -22,10 +35,10 @@ static void add_section(struct symtab *symtab, const struct elf_file *file, Elf_
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= SHN_LORESERVE)
             continue;
-        if (symbol.st_shndx != home_index &&
-            !gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &home))
+        size_t index = section_of(file, &symbol);
+        if (index != home_index && !gelf_getshdr(elf_getscn(file->elf, index), &home))
             continue;
-        home_index = symbol.st_shndx;
+        home_index = index;
         const char *name = elf_strptr(file->elf, strings, symbol.st_name);
         if (!is_code(&symbol, &home, name))
             continue;
