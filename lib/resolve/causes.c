@@ -24,7 +24,8 @@ static const char *why_not_open(const struct search *search, const struct object
     case OBJECT_UNOPENED:
         return "the kernel made that code, and no file describes it";
     case OBJECT_NOT_ELF:
-        return "the file that holds the code is not ELF";
+        return object->pe ? "precompiled .NET code that its file does not describe"
+                          : "the file that holds the code is not ELF";
     case OBJECT_FORBIDDEN:
         return "this user may not read the file; run with sudo";
     case OBJECT_NO_DESCRIPTOR:

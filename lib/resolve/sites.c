@@ -3,6 +3,7 @@
 #include "resolve/file_notices.h"
 #include "symbol/demangle.h"
 #include "symbol/kernel_names.h"
+#include "symbol/pe_names.h"
 
 #include <pthread.h>
 
@@ -19,6 +20,7 @@ struct object_sites {
     uint64_t seen_in_round;
 
     struct elf_names *elf;
+    struct pe_names *pe;
     bool has_changed;
     struct jit_progress jit;
     uint64_t refreshed_in_round;
@@ -54,6 +56,7 @@ static void destroy_object_sites(struct object_part *part)
     struct object_sites *own = (struct object_sites *)part;
     empty_cache(own);
     elf_names_destroy(own->elf);
+    pe_names_destroy(own->pe);
     jit_names_destroy(own->jit.names);
     table_deinit(&own->jit.unnamed_so_far);
     free(own);
@@ -233,6 +236,11 @@ static void find_in_file(struct sites *sites, struct object *object, uint64_t fi
     }
     if (own->has_changed)
         return;
+    if (object->pe) {
+        own->pe = own->pe ? own->pe : pe_names_create(object->pe);
+        pe_names_find(own->pe, file_offset, &sites->place);
+        return;
+    }
     if (!own->elf)
         own->elf = elf_names_create(object, FOR_NAMING, &sites->file_search, &sites->options);
     if (elf_names_address_of(own->elf, file_offset, &address))

@@ -48,14 +48,21 @@ static struct scanned_rules *rules_of(struct object *object)
     return (struct scanned_rules *)object->scanned_rules;
 }
 
+static bool scan_to_exit(const struct cpu *cpu, struct str code, size_t at, bool is_caller,
+                         struct unwind_rule *rule)
+{
+    return cpu->rule_from_code(code, at, is_caller, rule) ||
+           (cpu->rule_from_stub && cpu->rule_from_stub(code, at, is_caller, rule));
+}
+
 static void scan_file(const struct cpu *cpu, const struct pe_file *file, uint64_t file_offset,
                       bool is_caller, struct unwind_rule *rule)
 {
     struct pe_function function;
     if (file->elf_machine != cpu->elf_machine ||
-        cpu->rule_from_code(file->bytes, file_offset, is_caller, rule))
+        scan_to_exit(cpu, file->bytes, file_offset, is_caller, rule))
         return;
-    /* It throws, loops for ever, or ends by jumping elsewhere. */
+    /* It throws, or loops for ever. */
     if (!cpu->rule_from_entry || !pe_file_find_function(file, file_offset, &function) ||
         !cpu->rule_from_entry(str_skip(file->bytes, function.file_offset),
                               file_offset - function.file_offset, is_caller, rule))
@@ -72,7 +79,7 @@ static void scan_memory(const struct cpu *cpu, int32_t pid, uint64_t address, bo
         start += SMALLEST_PAGE;
         size = process_memory_read(pid, start, window, sizeof window);
     }
-    if (!cpu->rule_from_code((struct str){window, size}, address - start, is_caller, rule))
+    if (!scan_to_exit(cpu, (struct str){window, size}, address - start, is_caller, rule))
         rule->kind = RULE_UNKNOWN;
 }
 

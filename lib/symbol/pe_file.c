@@ -30,6 +30,7 @@ enum {
     PART_FUNCTIONS = 102,
     PART_METHOD_ENTRY_POINTS = 103,
     PART_GENERIC_ENTRY_POINTS = 109,
+    PART_COLD_CODE_MAP = 120,
 };
 
 static uint32_t u32_at(struct str bytes, size_t offset)
@@ -81,6 +82,7 @@ static void read_native_parts(struct pe_file *file, struct str header)
                            : type == PART_GENERIC_ENTRY_POINTS ? &file->generic_entry_points
                                                                : NULL;
         struct str directory = cursor_bytes(&cursor, 2 * sizeof(uint32_t));
+        file->has_cold_code |= type == PART_COLD_CODE_MAP;
         if (part && !part->len)
             *part = follow_directory(file, directory, 0);
     }
@@ -165,15 +167,25 @@ static uint64_t end_of_function(const struct pe_file *file, struct str entry)
     return u32_at(entry, 0) + instructions * sizeof(uint32_t);
 }
 
+static size_t size_of_entry(const struct pe_file *file)
+{
+    return (file->elf_machine == EM_X86_64 ? 3 : 2) * sizeof(uint32_t);
+}
+
+size_t pe_file_count_functions(const struct pe_file *file)
+{
+    return file->functions.len / size_of_entry(file);
+}
+
 bool pe_file_find_function(const struct pe_file *file, uint64_t file_offset,
                            struct pe_function *function)
 {
-    size_t entry_size = (file->elf_machine == EM_X86_64 ? 3 : 2) * sizeof(uint32_t);
+    size_t entry_size = size_of_entry(file);
     uint64_t address;
     if (!address_of(file, file_offset, &address))
         return false;
     size_t low = 0;
-    for (size_t high = file->functions.len / entry_size; low < high;) {
+    for (size_t high = pe_file_count_functions(file); low < high;) {
         size_t middle = low + (high - low) / 2;
         if (u32_at(file->functions, middle * entry_size) <= address)
             low = middle + 1;

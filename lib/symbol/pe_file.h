@@ -19,6 +19,7 @@ struct pe_file {
     struct str functions; /* the exception table: each entry starts with an address, in order */
     struct str metadata;
     struct str method_entry_points, generic_entry_points;
+    bool has_cold_code; /* functions that are parts of methods elsewhere */
 };
 
 /* False if it is no such file. It refers to `bytes`. Call pe_file_deinit() either way. */
@@ -34,6 +35,7 @@ struct pe_function {
     uint64_t address, file_offset;
 };
 
+size_t pe_file_count_functions(const struct pe_file *file);
 /* False if no function holds that byte of the file, as with the stubs between them. */
 bool pe_file_find_function(const struct pe_file *file, uint64_t file_offset,
                            struct pe_function *function);

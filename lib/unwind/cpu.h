@@ -31,6 +31,8 @@ struct cpu {
      * is unsure. May be NULL.
      */
     bool (*rule_from_code)(struct str code, size_t at, bool is_caller, struct unwind_rule *rule);
+    /* The same for a JIT's stub, which ends by jumping to some function. May be NULL. */
+    bool (*rule_from_stub)(struct str code, size_t at, bool is_caller, struct unwind_rule *rule);
     /* The same, from the instructions that lead there from the function's start. May be NULL. */
     bool (*rule_from_entry)(struct str function, size_t at, bool is_caller,
                             struct unwind_rule *rule);

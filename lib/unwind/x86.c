@@ -111,6 +111,7 @@ const struct cpu cpu_x86_64 = {
     .perf_register_count = COUNT_OF(perf_to_dwarf_64),
     .ends_with_call = ends_with_call,
     .rule_from_code = x86_rule_from_code,
+    .rule_from_stub = x86_rule_from_stub,
     .rule_from_entry = x86_rule_from_entry,
     .passes_result_on = passes_result_on,
     .sets_frame_pointer = x86_sets_frame_pointer,

@@ -13,6 +13,9 @@ enum {
 };
 
 #define ANY_RETURN UINT64_MAX
+/* A return, or a jump to another function. */
+#define ANY_EXIT (UINT64_MAX - 1)
+#define LONGEST_JUMP_IN_FUNCTION (64 * KIB)
 
 /* A value in terms of the registers at the start of the scan. */
 struct value {
@@ -34,7 +37,7 @@ struct scan {
     cs_insn *instruction;
     ARRAY(struct path) pending;
     struct table seen;
-    uint64_t goal; /* where to stop, or ANY_RETURN */
+    uint64_t goal; /* where to stop, or one of the two above */
 };
 
 static const struct value LOST = {PLACE_LOST};
@@ -197,7 +200,26 @@ enum outcome {
     RETURNS
 };
 
-static enum outcome follow(struct scan *scan, struct path *path)
+/* A switch jumps through a register too, but has just added its table's entry to that. */
+static bool jumps_to_other_function(const struct scan *scan, struct str code)
+{
+    const cs_insn *jump = scan->instruction;
+    const cs_x86_op *target = jump->detail->x86.operands;
+    if (jump->id != X86_INS_JMP)
+        return false;
+    if (target->type == X86_OP_IMM)
+        return (uint64_t)target->imm - jump->address + LONGEST_JUMP_IN_FUNCTION >
+               2 * LONGEST_JUMP_IN_FUNCTION;
+    if (target->type == X86_OP_MEM)
+        return target->mem.index == X86_REG_INVALID;
+    const size_t add_size = 3;
+    if (jump->address < add_size)
+        return true;
+    const uint8_t *add = (const uint8_t *)code.ptr + jump->address - add_size;
+    return (add[0] & 0xf8) != 0x48 || (add[1] | 2) != 0x03 || add[2] < 0xc0;
+}
+
+static enum outcome follow(struct scan *scan, struct str code, struct path *path)
 {
     const cs_insn *instruction = scan->instruction;
     const cs_x86_op *target = instruction->detail->x86.operands;
@@ -206,7 +228,7 @@ static enum outcome follow(struct scan *scan, struct path *path)
     if (id == X86_INS_INT3 || id == X86_INS_UD2 || id == X86_INS_HLT ||
         (is_padding && path->follows_call && instruction->size > 1))
         return DEAD_END;
-    if (id == X86_INS_RET)
+    if (id == X86_INS_RET || (scan->goal == ANY_EXIT && jumps_to_other_function(scan, code)))
         return RETURNS;
     path->follows_call = id == X86_INS_CALL;
     if (id == X86_INS_CALL) {
@@ -236,9 +258,9 @@ static bool search_paths(struct scan *scan, struct str code, struct unwind_rule 
             size_t left = code.len - path.at;
             table_add(&scan->seen, path.at, TABLE_NUMBER(true));
             bool decoded = cs_disasm_iter(scan->handle, &bytes, &left, &path.at, scan->instruction);
-            outcome = decoded ? follow(scan, &path) : DEAD_END;
+            outcome = decoded ? follow(scan, code, &path) : DEAD_END;
         }
-        if (scan->goal == ANY_RETURN
+        if (scan->goal >= ANY_EXIT
                 ? outcome == RETURNS && rule_at_return(&path, rule)
                 : outcome == GOES_ON && path.at == scan->goal && rule_at_goal(&path, rule))
             return true;
@@ -295,6 +317,11 @@ bool x86_rule_from_code(struct str code, size_t at, bool is_caller, struct unwin
 {
     return rule_of_signal_return(str_skip(code, at + is_caller), rule) ||
            scan_code(code, at + is_caller, is_caller, ANY_RETURN, rule);
+}
+
+bool x86_rule_from_stub(struct str code, size_t at, bool is_caller, struct unwind_rule *rule)
+{
+    return scan_code(code, at + is_caller, is_caller, ANY_EXIT, rule);
 }
 
 bool x86_rule_from_entry(struct str function, size_t at, bool is_caller, struct unwind_rule *rule)

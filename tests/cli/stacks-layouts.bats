@@ -244,3 +244,10 @@ assert_named_at_the_time() {
     profile_through_file -- ./dumper anonymous monotonic 1
     assert_named_at_the_time
 }
+
+@test "node keeps its stacks and names with its text in large pages" {
+    needs_command node
+    cp "$RUNTIMES/bakery.js" .
+    HOME=. record_user -- node --use-largepages=on bakery.js 300
+    assert_share folded ';main;node::Start;' 80 100
+}

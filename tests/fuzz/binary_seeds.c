@@ -1,6 +1,7 @@
 /*
  * binary_seeds FOLDER: writes the seeds that no tool at hand can, into its folder for each target.
  */
+#include "../unit/made_assembly.h"
 #include "../unit/made_recording.h"
 
 #include "unwind_input.h"
@@ -74,6 +75,13 @@ static void save_jitdump(const char *folder)
     save(folder, "jitdump/made", &out);
 }
 
+static void save_assembly(const char *folder)
+{
+    SCOPED_BUFFER(out);
+    make_assembly(&out);
+    save(folder, "assembly/made", &out);
+}
+
 /* Each function's frame is 16 bytes, and ends in an address in the next. */
 static void save_stack(const char *folder, const char *name, uint8_t index, const struct cpu *cpu)
 {
@@ -99,6 +107,7 @@ int main(int argc, char **argv)
     assert_int_equal(argc, 2);
     save_recordings(argv[1]);
     save_jitdump(argv[1]);
+    save_assembly(argv[1]);
     save_stack(argv[1], "unwind/x86-64", 0, &cpu_x86_64);
     save_stack(argv[1], "unwind/i386", 1, &cpu_i386);
     save_stack(argv[1], "unwind/aarch64", 2, &cpu_aarch64);
