@@ -64,6 +64,9 @@ const char *cause_of_truncation(const struct search *search, const struct queued
     if (sample->end == WALK_OTHER_STACK)
         return "a signal handler ran on a stack of its own (sigaltstack), which only frame "
                "pointers lead out of; build with -fno-omit-frame-pointer";
+    if (sample->end == WALK_STACK_SWITCH)
+        return "Go and C call each other across two stacks, and only frame pointers lead from one "
+               "to the other; build the C code with -fno-omit-frame-pointer (in CGO_CFLAGS)";
     if (sample->end == WALK_NO_REGISTER && sample->event->starts_wait)
         return "the frame pointer of a thread that was blocked before the attach cannot be read; "
                "start the program under prec";
