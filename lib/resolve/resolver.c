@@ -210,7 +210,7 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     resolver->sink = (struct record_sink){take_record, pass_on, preview};
     resolver->repaired_sink.take = take_repaired;
     resolver->options = *options;
-    resolver->options.names.add_runtime_symbols = runtimes_add_symbols;
+    resolver->options.names.open_runtime_table = runtimes_open_table;
     resolver->tasks.objects = objects_create(search);
     resolver->tasks.is_live = search->live;
     if (search->live)

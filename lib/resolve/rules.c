@@ -21,6 +21,7 @@ struct object_rules {
     struct elf_file *file; /* the object's; NULL if it has none */
     Dwarf_CFI *eh_frame;
     const struct runtime *runtime; /* whose compiler made it, or NULL */
+    struct runtime_table *runtime_table;
 
     bool searched_debug_frame;
     struct elf_file *debug_file;
@@ -49,6 +50,7 @@ static void destroy_object_rules(struct object_part *part)
     table_each (slot, &own->by_offset)
         unwind_rule_deinit(slot->value.pointer);
     table_deinit(&own->by_offset);
+    runtime_table_destroy(own->runtime_table);
     dwarf_cfi_end(own->eh_frame);
     dwarf_end(own->dwarf);
     elf_names_destroy(own->names);
@@ -70,6 +72,7 @@ static struct object_rules *add_object_rules(struct object *object)
     own->file = object_has_changed(object) ? NULL : object->files[FOR_UNWINDING];
     own->eh_frame = own->file ? dwarf_getcfi_elf(own->file->elf) : NULL;
     own->runtime = own->file ? runtime_of_file(own->file) : NULL;
+    own->runtime_table = own->runtime ? runtimes_open_table(own->file) : NULL;
     return own;
 }
 
@@ -103,7 +106,7 @@ static const struct symbol *function_at(struct rules *rules, struct object *obje
     if (!own->names)
         own->names =
             elf_names_create(object, FOR_UNWINDING, rules->search,
-                             &(struct name_options){.add_runtime_symbols = runtimes_add_symbols});
+                             &(struct name_options){.open_runtime_table = runtimes_open_table});
     return elf_names_address_of(own->names, file_offset, &address)
                ? elf_names_function_at(own->names, address)
                : NULL;
@@ -191,6 +194,16 @@ static struct unwind_rule make_rule_without_cfi(struct rules *rules, const struc
     return rule;
 }
 
+static bool make_runtime_rule(struct rules *rules, struct object *object, struct code_place place,
+                              struct unwind_rule *rule)
+{
+    const struct object_rules *own = rules_of(object);
+    if (!own->runtime || !own->runtime->make_rule)
+        return false;
+    place.function = own->runtime_table ? "" : function_name_at(rules, object, place.file_offset);
+    return own->runtime->make_rule(own->runtime_table, &place, rule);
+}
+
 static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
                                     struct object *object, uint64_t file_offset, bool is_caller)
 {
@@ -206,11 +219,9 @@ static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
     if (file->header.e_entry && address - file->header.e_entry < ENTRY_STUB_SIZE &&
         str_starts(str_basename(str_from(object->path)), STR("ld-")))
         return (struct unwind_rule){.kind = RULE_ROOT};
-    if (own->runtime && own->runtime->make_rule)
-        return own->runtime->make_rule(
-            &(struct code_place){cpu, elf_file_bytes(file), file_offset, is_caller,
-                                 function_name_at(rules, object, file_offset)});
-    if (unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
+    struct code_place place = {cpu, elf_file_bytes(file), file_offset, address, is_caller};
+    if (make_runtime_rule(rules, object, place, &rule) ||
+        unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
         return rule;
     return make_rule_without_cfi(rules, cpu, object, file_offset, address, is_caller);
 }
@@ -264,8 +275,12 @@ bool rules_may_follow_call(const struct cpu *cpu, struct object *object, uint64_
     if (object->pe)
         return cpu->ends_with_call(str_head(object->pe->bytes, file_offset));
     const struct object_rules *own = object->kind == OBJECT_JIT ? NULL : rules_of(object);
-    return !own || !own->file || (own->runtime && own->runtime->makes_up_return_addresses) ||
-           cpu->ends_with_call(str_head(elf_file_bytes(own->file), file_offset));
+    if (!own || !own->file || cpu->ends_with_call(str_head(elf_file_bytes(own->file), file_offset)))
+        return true;
+    uint64_t address;
+    return own->runtime && own->runtime->may_make_up_return &&
+           elf_file_address_of(own->file, file_offset, &address) &&
+           own->runtime->may_make_up_return(own->runtime_table, address);
 }
 
 /* A stripped musl has neither CFI nor a name for its exit(main()), or for the same in a thread. */

@@ -1,6 +1,6 @@
 /*
- * The unwind rules of each object, made once for each offset: from .eh_frame, else .debug_frame,
- * else the instructions themselves, else the frame pointer.
+ * The unwind rules of each object, made once for each offset: from .eh_frame, else a runtime's own
+ * table, else .debug_frame, else the instructions themselves, else the frame pointer.
  */
 #pragma once
 

@@ -1,42 +1,87 @@
-/* Go keeps frame pointers, and they go on where it switches stacks and its CFI does not. */
-#include "runtime/go_table.h"
-#include "runtime/runtime.h"
+/* Go's code has no .eh_frame, and often no DWARF or symbols, but always the runtime's own table. */
+#include "runtime/go_module.h"
+#include "runtime/go_rules.h"
 
-static bool made_file(const struct elf_file *file)
+struct opened_table {
+    struct runtime_table base;
+    struct go_table table;
+};
+
+static const struct go_table *table_of(const struct runtime_table *base)
 {
-    return elf_file_section(file, ".go.buildinfo", NULL) ||
-           elf_file_section(file, ".gopclntab", NULL);
+    return &((const struct opened_table *)base)->table;
 }
 
-static bool is_root(const char *function)
+/* The note of Go's build id: the type 4, and then the name. */
+static bool has_go_note(const struct elf_file *file)
 {
-    /* The last two leave a goroutine for the scheduler, and it may be running elsewhere by now. */
-    static const char *const roots[] = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go",
-                                        "runtime.mcall", "runtime.morestack"};
-    for (size_t i = 0; i < COUNT_OF(roots); i++)
-        if (symbol_is_part_of(function, roots[i]))
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(file->elf, i, &header); i++)
+        if (header.p_type == PT_NOTE &&
+            str_find(str_head(str_skip(elf_file_bytes(file), header.p_offset), header.p_filesz),
+                     STR("\4\0\0\0Go\0\0")))
             return true;
     return false;
 }
 
-static struct unwind_rule make_rule(const struct code_place *place)
+static bool made_file(const struct elf_file *file)
 {
-    const struct cpu *cpu = place->cpu;
-    struct unwind_rule rule;
-    if (is_root(place->function))
-        return (struct unwind_rule){.kind = RULE_ROOT};
-    if (place->is_caller &&
-        cpu->ends_with_call(str_head(place->file_bytes, place->file_offset + 1)))
-        return (struct unwind_rule){.kind = RULE_FRAME_POINTER, .null_fp_is_root = true};
-    if (cpu->rule_from_code &&
-        cpu->rule_from_code(place->file_bytes, place->file_offset, place->is_caller, &rule))
-        return rule;
-    return (struct unwind_rule){.kind = RULE_FRAME_POINTER, .needs_proof = true};
+    return elf_file_section(file, ".go.buildinfo", NULL) ||
+           elf_file_section(file, ".gopclntab", NULL) || has_go_note(file);
+}
+
+static void add_symbols(const struct runtime_table *base, struct symtab *functions)
+{
+    const struct go_table *table = table_of(base);
+    struct go_function function;
+    for (uint64_t i = 0; i < table->function_count; i++)
+        if (go_table_function(table, i, &function))
+            array_push(&functions->symbols,
+                       (struct symbol){function.start, function.end, 0, function.name, STB_GLOBAL});
+}
+
+static void find_calls(const struct runtime_table *base, uint64_t elf_address, bool with_lines,
+                       source_calls *calls)
+{
+    struct go_function function;
+    if (go_table_function_at(table_of(base), elf_address, &function))
+        go_table_find_calls(table_of(base), &function, elf_address, with_lines, calls);
+}
+
+static void destroy_table(struct runtime_table *base)
+{
+    free(base);
+}
+
+static struct runtime_table *open_table(const struct elf_file *file)
+{
+    struct go_table table;
+    if (!go_module_find_table(file, &table))
+        return NULL;
+    struct opened_table *opened = memory_new(struct opened_table);
+    *opened = (struct opened_table){{add_symbols, find_calls, destroy_table}, table};
+    return &opened->base;
+}
+
+static bool make_rule(const struct runtime_table *table, const struct code_place *place,
+                      struct unwind_rule *rule)
+{
+    if (table)
+        return go_rule_from_table(table_of(table), place, rule);
+    *rule = go_rule_without_table(place);
+    return true;
+}
+
+static bool may_make_up_return(const struct runtime_table *table, uint64_t elf_address)
+{
+    struct go_function function;
+    return !table || (go_table_function_at(table_of(table), elf_address, &function) &&
+                      symbol_is_part_of(function.name, "runtime.goexit"));
 }
 
 const struct runtime runtime_go = {
     .made_file = made_file,
-    .add_symbols = go_table_add_symbols,
+    .open_table = open_table,
     .make_rule = make_rule,
-    .makes_up_return_addresses = true, /* that of each goroutine's first function */
+    .may_make_up_return = may_make_up_return,
 };

@@ -11,10 +11,10 @@ const struct runtime *runtime_of_file(const struct elf_file *file)
     return NULL;
 }
 
-bool runtimes_add_symbols(struct symtab *functions, const struct elf_file *file)
+struct runtime_table *runtimes_open_table(const struct elf_file *file)
 {
     const struct runtime *runtime = runtime_of_file(file);
-    return runtime && runtime->add_symbols && runtime->add_symbols(functions, file);
+    return runtime && runtime->open_table ? runtime->open_table(file) : NULL;
 }
 
 bool runtimes_share_jit_frames(const char *function)

@@ -6,26 +6,29 @@
 #pragma once
 
 #include "process/jit_files.h"
-#include "symbol/symtab.h"
+#include "symbol/runtime_table.h"
 #include "unwind/rule.h"
 
 /* An address in a file, for which there is no CFI. */
 struct code_place {
     const struct cpu *cpu;
     struct str file_bytes;
-    uint64_t file_offset;
+    uint64_t file_offset, elf_address;
     bool is_caller;
-    const char *function; /* mangled; empty if unknown */
+    const char *function; /* mangled; empty if unknown, or if the runtime's table is open */
 };
 
 /* Any member may be NULL. */
 struct runtime {
     /* Whether its compiler made the file. If so, the next three apply to that file. */
     bool (*made_file)(const struct elf_file *file);
-    /* For a stripped file: adds the functions that the runtime itself lists. False if none. */
-    bool (*add_symbols)(struct symtab *functions, const struct elf_file *file);
-    struct unwind_rule (*make_rule)(const struct code_place *place);
-    bool makes_up_return_addresses;
+    /* NULL if the file has none that can be read. The next two are given it either way. */
+    struct runtime_table *(*open_table)(const struct elf_file *file);
+    /* False for code in the file that is not the runtime's. */
+    bool (*make_rule)(const struct runtime_table *table, const struct code_place *place,
+                      struct unwind_rule *rule);
+    /* Whether the address may be on a stack as a return address, with no call before it. */
+    bool (*may_make_up_return)(const struct runtime_table *table, uint64_t elf_address);
 
     /* Whether the function runs in a frame that JIT code has made. */
     bool (*shares_jit_frames)(const char *function);
@@ -44,7 +47,7 @@ extern const struct runtime runtime_cpython, runtime_dotnet, runtime_go, runtime
 const struct runtime *runtime_of_file(const struct elf_file *file);
 
 /* Each asks every runtime. */
-bool runtimes_add_symbols(struct symtab *functions, const struct elf_file *file);
+struct runtime_table *runtimes_open_table(const struct elf_file *file);
 bool runtimes_share_jit_frames(const char *function);
 bool runtimes_are_behind_trampolines(const char *function);
 bool runtimes_omit_frame_pointers(struct jit_files *files);

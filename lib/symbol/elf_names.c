@@ -15,12 +15,31 @@ struct elf_names {
     struct symtab functions;
     bool full;
     struct inlines *inlines;
+    bool has_sought_runtime_table;
+    struct runtime_table *runtime_table;
 
     /* For addresses outside `functions`, read when there first is one. */
     bool has_leftovers;
     struct symtab stubs, unnamed;
     struct arena stub_names;
 };
+
+/* NULL if there is none. */
+static const struct runtime_table *runtime_table_of(struct elf_names *names)
+{
+    if (!names->has_sought_runtime_table && names->main && names->options.open_runtime_table)
+        names->runtime_table = names->options.open_runtime_table(names->main);
+    names->has_sought_runtime_table = true;
+    return names->runtime_table;
+}
+
+static bool add_runtime_symbols(struct elf_names *names)
+{
+    const struct runtime_table *table = runtime_table_of(names);
+    if (table)
+        table->add_symbols(table, &names->functions);
+    return table;
+}
 
 static void read_functions(struct elf_names *names)
 {
@@ -29,9 +48,8 @@ static void read_functions(struct elf_names *names)
                   symtab_add_elf(functions, names->main, SHT_SYMTAB);
     if (!names->full && names->main) {
         names->mini = debug_file_from_minidebuginfo(names->main);
-        names->full = symtab_add_elf(functions, names->mini, SHT_SYMTAB) ||
-                      (names->options.add_runtime_symbols &&
-                       names->options.add_runtime_symbols(functions, names->main));
+        names->full =
+            symtab_add_elf(functions, names->mini, SHT_SYMTAB) || add_runtime_symbols(names);
     }
     symtab_add_elf(functions, names->main, SHT_DYNSYM);
     symtab_finish(functions);
@@ -99,6 +117,7 @@ void elf_names_destroy(struct elf_names *names)
     if (!names)
         return;
     inlines_destroy(names->inlines);
+    runtime_table_destroy(names->runtime_table);
     dwarf_end(names->shared_dwarf);
     elf_file_close(names->shared);
     symtab_deinit(&names->functions);
@@ -164,6 +183,17 @@ const struct symbol *elf_names_function_at(struct elf_names *names, uint64_t elf
     return names->full ? symbol : NULL;
 }
 
+static void find_calls(struct elf_names *names, uint64_t elf_address, source_calls *calls)
+{
+    if (names->inlines)
+        inlines_find(names->inlines, elf_address, names->options.lines, calls);
+    if (calls->count && array_last(calls).name)
+        return;
+    const struct runtime_table *table = runtime_table_of(names);
+    if (table)
+        table->find_calls(table, elf_address, names->options.lines, calls);
+}
+
 void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_names *place)
 {
     const struct symbol *symbol = elf_names_function_at(names, elf_address);
@@ -172,10 +202,9 @@ void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_
     place->function_address = symbol ? symbol->start : 0;
     place->offset = elf_address - place->function_address;
     place->calls.count = 0;
-    if (!names->inlines)
-        return;
-    inlines_find(names->inlines, elf_address, names->options.lines, &place->calls);
-    if (!place->symbol)
+    if (names->options.inlines || names->options.lines)
+        find_calls(names, elf_address, &place->calls);
+    if (!place->symbol && place->calls.count)
         place->symbol = array_last(&place->calls).name;
 }
 

@@ -1,16 +1,15 @@
 /* All that one ELF object and its debug files can say about an address. For one thread. */
 #pragma once
 
-#include "symbol/inlines.h"
-#include "symbol/symtab.h"
+#include "symbol/runtime_table.h"
 
 struct name_options {
     bool inlines;
     bool lines;
     bool signatures;
     bool may_download;
-    /* For a stripped file: adds the functions that its language's runtime lists. May be NULL. */
-    bool (*add_runtime_symbols)(struct symtab *functions, const struct elf_file *file);
+    /* For a file that lacks symbols or DWARF. May be NULL, and may give NULL. */
+    struct runtime_table *(*open_runtime_table)(const struct elf_file *file);
 };
 
 /* Zeroed is ready for use. Strings are mangled, and live as long as what was asked. */

@@ -30,19 +30,21 @@ static uint64_t return_address_at(const struct walk_input *input, size_t index)
 }
 
 /*
- * Go for aarch64 keeps a frame record one word below each stack pointer, so the copy lacks the link
- * in the first. This is the index of the frame that it leads to, or 0.
+ * Go puts frame records just below the stack pointer, where no copy has them: all of them on
+ * aarch64, and on x86-64 one around each call of its block copies. So the kernel's links cannot be
+ * retraced, but its return addresses can be compared with those of the walk.
  */
-static size_t find_after_split_record(const struct walk_input *input, const walk_frames *frames)
+static size_t find_by_return_addresses(const struct walk_input *input, const walk_frames *frames,
+                                       size_t index)
 {
-    const struct cpu *cpu = input->cpu;
-    uint64_t sp = input->registers.values[cpu->sp];
-    if (cpu->return_column == cpu->pc || input->registers.values[cpu->fp] != sp - cpu->word_size)
-        return 0;
-    for (size_t i = 1; i < frames->count; i++)
-        if (frames->items[i].sp > sp)
-            return frames->items[i].address + 1 == return_address_at(input, 1) ? i : 0;
-    return 0;
+    for (size_t i = 1; i < frames->count; i++) {
+        const struct walk_frame *frame = &frames->items[i];
+        /* A function that has no frame has no record either. */
+        if (frame->sp > frames->items[0].sp &&
+            frame->address + !frame->interrupted != return_address_at(input, index++))
+            return 0;
+    }
+    return index;
 }
 
 /*
@@ -55,17 +57,12 @@ static size_t find_in_chain(const struct walk_input *input, const struct unwind_
     const struct cpu *cpu = input->cpu;
     struct stack_copy stack = walk_input_stack(input);
     uint64_t link = input->registers.values[cpu->fp];
-    size_t index = 1;
-    size_t second = find_after_split_record(input, frames);
-    if (second) {
-        link = frames->items[second].sp - cpu->word_size;
-        index++;
-        if (second == frames->count - 1)
-            return index;
-    }
+    uint64_t words_below = (stack.address - link) / cpu->word_size;
+    if ((words_below == 1 || words_below == 2) && frames->count > 1)
+        return find_by_return_addresses(input, frames, words_below);
     if (!registers_has(registers, cpu->fp) || has_reused_frame_pointer(cpu, rule, registers))
         return 0;
-    for (; index < input->kernel_chain.len / sizeof(uint64_t); index++) {
+    for (size_t index = 1; index < input->kernel_chain.len / sizeof(uint64_t); index++) {
         uint64_t return_address;
         if (link == registers->values[cpu->fp])
             return index;
@@ -86,7 +83,11 @@ bool kernel_chain_continue(const struct walk_input *input, struct walk_code *cod
         return false;
     size_t index = find_in_chain(input, rule, registers, frames);
     size_t count = input->kernel_chain.len / sizeof(uint64_t);
-    for (; index && index < count && keeps_frame_record(cpu, rule); index++) {
+    for (; index && index < count; index++) {
+        bool hides_caller = rule->hides_caller;
+        if (!hides_caller && !keeps_frame_record(cpu, rule))
+            break;
+        index += rule->has_second_record;
         uint64_t return_address = return_address_at(input, index);
         if (rule->needs_proof && !code->may_follow_call(code, return_address))
             break;
@@ -94,6 +95,8 @@ bool kernel_chain_continue(const struct walk_input *input, struct walk_code *cod
         rule = code->find_rule(code, frame.address, !frame.interrupted);
         if (!rule)
             break;
+        if (hides_caller)
+            walk_frames_add_hidden(frames, rule, return_address);
         if (rule->is_entry)
             frame = (struct walk_frame){return_address, true};
         array_push(frames, frame);

@@ -39,7 +39,10 @@ struct unwind_rule {
     bool is_entry; /* a root whose first instruction was put on the stack, as makecontext does */
     bool was_injected;   /* no call led here: a signal handler made its "caller" seem to make one */
     bool switches_stack; /* the frame pointer, and the caller, may be on another stack */
-    bool has_frame_record; /* where `fp` was saved, although the CFA does not go by it */
+    bool has_frame_record;  /* where `fp` was saved, although the CFA does not go by it */
+    bool has_second_record; /* linked to the first, and with no return address in it */
+    bool hides_caller; /* it leaves the frame pointer at its caller's record, and has none itself */
+    int32_t callee_distance; /* from a return address to the function that was called, or 0 */
     struct place cfa, return_address, fp;
     struct place link; /* of an interrupted caller, on a CPU with a link register */
 

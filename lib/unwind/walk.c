@@ -276,6 +276,8 @@ static enum walk_end walk_once(struct walk *walk, const struct walk_input *input
         struct unwind_rule *caller = check_caller(walk, rule, frame.sp, frame.interrupted, &frame);
         if (!caller)
             return why_lost(rule);
+        if (rule->hides_caller && rule->switches_stack)
+            walk_frames_add_hidden(frames, caller, frame.address + 1);
         rule = caller;
     }
     return WALK_LOST_TRACK;

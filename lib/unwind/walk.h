@@ -60,6 +60,19 @@ static inline struct stack_copy walk_input_stack(const struct walk_input *input)
 
 typedef ARRAY(struct walk_frame) walk_frames;
 
+/*
+ * Following a frame record out of a function that hides its caller leads to the caller's caller,
+ * which has this rule. If that made a direct call, this adds the function between them, at its
+ * entry: where in it the call was is not known.
+ */
+static inline void walk_frames_add_hidden(walk_frames *frames, const struct unwind_rule *rule,
+                                          uint64_t return_address)
+{
+    if (rule->callee_distance)
+        array_push(frames, (struct walk_frame){return_address + (uint64_t)rule->callee_distance,
+                                               true, array_last(frames).sp});
+}
+
 /* Replaces `frames`, leaf first. */
 enum walk_end unwind_walk(const struct walk_input *input, struct walk_code *code,
                           walk_frames *frames);
