@@ -211,7 +211,7 @@ static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
     const struct elf_file *file = own->file;
     struct unwind_rule rule;
     uint64_t address;
-    if (file->header.e_machine != cpu->elf_machine ||
+    if (!file || file->header.e_machine != cpu->elf_machine ||
         !elf_file_address_of(file, file_offset, &address))
         return rules->unknown;
     if (unwind_rule_from_cfi(&rule, cpu, own->eh_frame, address))

@@ -211,9 +211,11 @@ static enum walk_end why_lost(const struct unwind_rule *rule)
     return rule->needs_proof ? WALK_NO_RULE : WALK_LOST_TRACK;
 }
 
-/* After a step that failed. */
+/* After a step that failed, or with NULL, that had no rule for lack of a frame pointer. */
 static enum walk_end why_stuck(struct walk *walk, const struct unwind_rule *rule)
 {
+    if (!rule)
+        return WALK_NO_REGISTER;
     enum walk_end end = rule->switches_stack ? WALK_STACK_SWITCH : walk->left_stack;
     if (end == WALK_ROOT && !walk->stack.ran_out)
         return why_lost(rule);
@@ -260,16 +262,13 @@ static enum walk_end walk_once(struct walk *walk, const struct walk_input *input
             return WALK_ROOT;
         if (rule->kind == RULE_GENERAL && !walk->general)
             return WALK_ENDS;
-        struct unwind_rule *usable =
-            lacks_frame_pointer(walk, rule)
-                ? code->find_rule_without_fp(code, frame.address, !frame.interrupted)
-                : rule;
-        if (!usable || !step(walk, usable, frame.interrupted)) {
-            if (kernel_chain_continue(input, code, rule, &walk->registers, frames))
-                return WALK_ROOT;
-            return usable ? why_stuck(walk, usable) : WALK_NO_REGISTER;
-        }
-        rule = usable;
+        struct unwind_rule *usual = rule;
+        if (lacks_frame_pointer(walk, rule))
+            rule = code->find_rule_without_fp(code, frame.address, !frame.interrupted);
+        if (!rule || !step(walk, rule, frame.interrupted))
+            return kernel_chain_continue(input, code, usual, &walk->registers, frames)
+                       ? WALK_ROOT
+                       : why_stuck(walk, rule);
         if (stepped_past_root(walk, rule))
             return WALK_ROOT;
         note_change_of_stack(walk, rule, frame.sp);

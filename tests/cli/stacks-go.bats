@@ -72,8 +72,9 @@ assert_mill_is_right() {
 @test "work on the thread's stack belongs to the goroutine that asked for it" {
     needs_x86_64
     go_build -o mill "$STRIPPED" "$GO_SOURCES/mill.go"
-    record_go -- ./mill
-    assert_share folded "^mill;$GO_MAIN;main\.repeat;main\.count;runtime\.ReadMemStats;runtime\.systemstack;runtime\.ReadMemStats\.func1" 1 100
+    GOMAXPROCS=1 record_go -- ./mill
+    assert_path 'runtime\.ReadMemStats\.func1' \
+        "$GO_MAIN;main\.repeat;main\.count;runtime\.ReadMemStats;runtime\.systemstack;runtime\.ReadMemStats\.func1"
 }
 
 @test "a recording keeps the name of runtime.goexit" {

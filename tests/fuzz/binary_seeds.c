@@ -4,6 +4,7 @@
 #include "../unit/made_assembly.h"
 #include "../unit/made_recording.h"
 
+#include "go_program.h"
 #include "unwind_input.h"
 
 #include <dwarf.h>
@@ -102,12 +103,22 @@ static void save_stack(const char *folder, const char *name, uint8_t index, cons
     save(folder, name, &out);
 }
 
+static void save_go_program(const char *folder)
+{
+    SCOPED_BUFFER(out);
+    struct go_program program;
+    go_program_init(&program);
+    buffer_add(&out, &program, sizeof program);
+    save(folder, "go_table/made", &out);
+}
+
 int main(int argc, char **argv)
 {
     assert_int_equal(argc, 2);
     save_recordings(argv[1]);
     save_jitdump(argv[1]);
     save_assembly(argv[1]);
+    save_go_program(argv[1]);
     save_stack(argv[1], "unwind/x86-64", 0, &cpu_x86_64);
     save_stack(argv[1], "unwind/i386", 1, &cpu_i386);
     save_stack(argv[1], "unwind/aarch64", 2, &cpu_aarch64);
