@@ -249,5 +249,6 @@ assert_named_at_the_time() {
     needs_command node
     cp "$RUNTIMES/bakery.js" .
     HOME=. record_user -- node --use-largepages=on bakery.js 300
-    assert_share folded ';main;node::Start;' 80 100
+    # In some builds main only jumps to node::Start.
+    assert_share folded ";$START;(main;)?node::Start;" 80 100
 }

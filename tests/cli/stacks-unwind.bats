@@ -22,7 +22,8 @@ FRAMES=$ROOT/tests/programs/frames.c
 }
 
 @test "frame pointers lead from a handler's own stack back to the thread's" {
-    build frames "$FRAMES" "${FRAME_POINTERS[@]}"
+    # The dynamic linker, which would bind a call in the handler, keeps no frame pointers.
+    build frames "$FRAMES" "${FRAME_POINTERS[@]}" -Wl,-z,now
     record_user -- ./frames stack_below
     assert_path bottom "([^;]*libc[^;]*|$START);main;stack_below;await_timer;interrupted;[^;]+;on_timer;bottom"
     record_user -- ./frames stack_above
