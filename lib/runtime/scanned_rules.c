@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/table.h"
 #include "process/process_memory.h"
+#include "runtime/dotnet.h"
 #include "runtime/runtime.h"
 
 /* How much of a JIT's code is read before an address, and in all. */
@@ -55,6 +56,14 @@ static bool scan_to_exit(const struct cpu *cpu, struct str code, size_t at, bool
            (cpu->rule_from_stub && cpu->rule_from_stub(code, at, is_caller, rule));
 }
 
+/* For code that throws, or loops for ever. */
+static bool scan_from_entry(const struct cpu *cpu, struct str code, size_t entry, size_t at,
+                            bool is_caller, struct unwind_rule *rule)
+{
+    return cpu->rule_from_entry &&
+           cpu->rule_from_entry(str_skip(code, entry), at - entry, is_caller, rule);
+}
+
 static void scan_file(const struct cpu *cpu, const struct pe_file *file, uint64_t file_offset,
                       bool is_caller, struct unwind_rule *rule)
 {
@@ -62,10 +71,8 @@ static void scan_file(const struct cpu *cpu, const struct pe_file *file, uint64_
     if (file->elf_machine != cpu->elf_machine ||
         scan_to_exit(cpu, file->bytes, file_offset, is_caller, rule))
         return;
-    /* It throws, or loops for ever. */
-    if (!cpu->rule_from_entry || !pe_file_find_function(file, file_offset, &function) ||
-        !cpu->rule_from_entry(str_skip(file->bytes, function.file_offset),
-                              file_offset - function.file_offset, is_caller, rule))
+    if (!pe_file_find_function(file, file_offset, &function) ||
+        !scan_from_entry(cpu, file->bytes, function.file_offset, file_offset, is_caller, rule))
         rule->kind = RULE_UNKNOWN;
 }
 
@@ -79,7 +86,12 @@ static void scan_memory(const struct cpu *cpu, int32_t pid, uint64_t address, bo
         start += SMALLEST_PAGE;
         size = process_memory_read(pid, start, window, sizeof window);
     }
-    if (!scan_to_exit(cpu, (struct str){window, size}, address - start, is_caller, rule))
+    struct str code = {window, size};
+    size_t at = address - start, entry;
+    if (scan_to_exit(cpu, code, at, is_caller, rule))
+        return;
+    if (!dotnet_find_method_start(code, start, at, &entry) ||
+        !scan_from_entry(cpu, code, entry, at, is_caller, rule))
         rule->kind = RULE_UNKNOWN;
 }
 
