@@ -45,10 +45,10 @@ struct jit_files {
     uid_t owner;
     uint64_t started_ns; /* by the wall clock; an older map is another process's */
 
-    bool has_map;               /* as far as jit_files_exist() knows */
-    uint64_t looked_for_map_ns; /* when it last looked */
-    atomic_bool has_dump;
+    uint64_t looked_for_map_ns;      /* by jit_files_exist() */
     _Atomic uint64_t dump_mapped_ns; /* 0 if that was before the recording */
+    bool has_map;                    /* as far as jit_files_exist() knows */
+    atomic_bool has_dump;
     atomic_bool has_ended; /* the process has exited or exec'd, so the files are complete */
 
     pthread_mutex_t lock;                 /* over these, and `tmp` */

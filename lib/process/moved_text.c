@@ -1,7 +1,6 @@
 #include "process/moved_text.h"
 
 #include "process/proc.h"
-#include "symbol/elf_file.h"
 #include "symbol/root.h"
 
 #include <sys/param.h>
@@ -88,12 +87,19 @@ static struct elf_file *open_file(int32_t pid, const struct record_map *map)
     return file;
 }
 
+bool moved_text_is_unlikely(const struct elf_file *file)
+{
+    return file->without_sections && !elf_file_segment_bytes(file, PT_GNU_EH_FRAME, NULL).len;
+}
+
 static void find_in_file(int32_t pid, const maps_lines *lines, const struct record_map *known,
                          record_maps *moved)
 {
     struct elf_file *file = open_file(pid, known);
-    if (!file)
+    if (!file || moved_text_is_unlikely(file)) {
+        elf_file_close(file);
         return;
+    }
     array_each (segment, &file->segments) {
         uint64_t offset = known->file_offset;
         struct placement placement = {lines, known, file,
@@ -121,7 +127,8 @@ void moved_text_find(int32_t pid, const maps_lines *lines, record_maps *moved)
             find_in_file(pid, lines, map, moved);
             tried = map;
         }
+        /* The vdso is followed by the loader in every process, which says nothing. */
         if (map->is_code || map->inode)
-            code = map->is_code ? map : NULL;
+            code = map->is_code && !str_equal(map->path, STR("[vdso]")) ? map : NULL;
     }
 }

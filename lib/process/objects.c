@@ -218,7 +218,7 @@ struct object *objects_of_mapping(struct objects *objects, const struct record_m
         map->build_id.len || !mapper->time_ns
             ? NULL
             : object_cache_find(objects->cache, key_of_mapping(map, mapper), NULL);
-    return early && early->state == OBJECT_OPEN
+    return early && (early->state == OBJECT_OPEN || early->state == OBJECT_NOT_ELF)
                ? early
                : find_or_open_live(objects, map, mapper, objects->now_ns);
 }

@@ -220,8 +220,7 @@ struct mapping tasks_mapping_for(struct tasks *tasks, const struct process *proc
     return (struct mapping){mapper.start, mapper.end, file_offset, object};
 }
 
-/* Anonymous memory, or a file such as one of hugetlbfs, which at best starts as the original does.
- */
+/* Anonymous memory, or a file as of hugetlbfs, which at best starts as the original does. */
 static bool may_be_copy_of(const struct object *original, const struct object *object)
 {
     if (!original || original->kind != OBJECT_FILE || original == object)
@@ -249,12 +248,17 @@ static bool is_still_loaded(const struct process *process, const struct mapping 
     return is_loaded;
 }
 
-static bool is_moved_text(const struct tasks *tasks, const struct process *process,
+static bool is_moved_text(struct tasks *tasks, const struct process *process,
                           const struct mapping *old, const struct mapping *added)
 {
-    return may_be_copy_of(old->object, added->object) &&
-           (old->object == process->program ||
-            (tasks->is_live && old->object->state == OBJECT_OPEN && is_still_loaded(process, old)));
+    if (!may_be_copy_of(old->object, added->object))
+        return false;
+    if (old->object != process->program)
+        return tasks->is_live && old->object->state == OBJECT_OPEN && is_still_loaded(process, old);
+    if (old->object->state == OBJECT_UNOPENED)
+        objects_open(tasks->objects, old->object);
+    const struct elf_file *file = old->object->files[FOR_UNWINDING];
+    return !file || !moved_text_is_unlikely(file);
 }
 
 static void map_part(struct tasks *tasks, struct process *process, struct record_map map,

@@ -131,6 +131,16 @@ assert_named_at_the_time() {
     done
 }
 
+@test "nor does code that replaces a packer's stub, which has no sections or unwind tables" {
+    build mover "$STACKS/mover.c" -rdynamic -Wl,--no-eh-frame-hdr
+    remove_section_headers mover
+    for way in profile profile_through_file; do
+        $way -- ./mover mremap 100
+        assert_share folded ';\[perf-[0-9]+\.map\](;|$)' 90 100
+        assert_share folded ';own_work(;|$)' 0 0
+    done
+}
+
 @test "a library in a memfd that is still open has all its names" {
     build loader "$STACKS/loader.c"
     build_library -Wl,--build-id=none
@@ -207,7 +217,7 @@ assert_named_at_the_time() {
     done
 }
 
-@test ".NET's functions without a frame pointer do not hide their callers" {
+@test ".NET's functions without a frame pointer do not hide their callers, even as they throw" {
     needs_x86_64
     needs_to_read_other_processes
     build dumper "$STACKS/dumper.c"
