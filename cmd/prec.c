@@ -39,7 +39,7 @@ static const struct cli_option options[] = {
     {.help = "Stacks and names"},
     {'g', NULL, NULL, "record stacks, as is the default unless tracing calls"},
     {OPT_CALL_GRAPH, "call-graph", "METHOD",
-     "dwarf[,SIZE] (default: dwarf,32768), fp, lbr or none"},
+     "dwarf (default), dwarf,SIZE to unwind only so many bytes, fp, lbr or none"},
     {OPT_NO_INLINE, "no-inline", NULL, "do not show inlined calls"},
     {OPT_SIGNATURES, "signatures", NULL, "show the argument lists of C++ functions"},
     {OPT_NO_HOLD, "no-hold", NULL, "do not keep unnamed JIT samples for a map written at exit"},
@@ -54,9 +54,10 @@ static const struct cli_command command = {
     .usage = "[OPTION]... [--] [COMMAND [ARGUMENT]...]",
     .about =
         "Samples a program or the whole system, and prints each sample's stack, unwound and named.",
-    .examples = "  prec -- ./app | pcollapse | pflame > app.svg\n"
-                "  prec -p $(pgrep -n nginx) --duration 10 | pcollapse | pflame > nginx.svg\n"
-                "  prec -z -o app.data -e cpu-clock,page-faults -- ./app\n",
+    .examples =
+        "  prec -- ./app | pcollapse | pflame > app.svg\n"
+        "  prec -p $(pgrep -o nginx) --tree --duration 10 | pcollapse | pflame > nginx.svg\n"
+        "  prec -z -o app.data -e cpu-clock,page-faults -- ./app\n",
     .options = options,
     .option_count = COUNT_OF(options),
     .runs_a_command = true,
@@ -69,8 +70,9 @@ struct settings {
     bool list, off_cpu, syscalls, asks_for_stacks;
 };
 
-static void take_call_graph(struct plan *plan, const char *argument)
+static void take_call_graph(struct recording_request *request, const char *argument)
 {
+    struct plan *plan = &request->plan;
     struct str size_text = str_from(argument);
     uint64_t size = DEFAULT_STACK_COPY;
     plan->stacks =
@@ -80,6 +82,7 @@ static void take_call_graph(struct plan *plan, const char *argument)
         cli_usage_error("--call-graph takes a size only after dwarf, from 8 to %d bytes",
                         LARGEST_STACK_COPY);
     plan->stack_copy = (uint32_t)MIN(roundup(size, sizeof(uint64_t)), LARGEST_STACK_COPY);
+    request->limits_stacks = size_text.len;
 }
 
 static size_t parse_ring_size(const char *argument)
@@ -124,7 +127,7 @@ static void take_option(void *context, int key, const char *argument)
     else if (key == 'c')
         request->plan.period = cli_integer(argument, 1, INT64_MAX);
     else if (key == OPT_CALL_GRAPH)
-        take_call_graph(&request->plan, argument);
+        take_call_graph(request, argument);
     else if (key == 'o')
         request->output = strcmp(argument, "-") ? argument : NULL;
     else if (key == 'm')

@@ -30,6 +30,9 @@ bool measuring_take_option(struct run *run, int key, const char *argument)
     case 't':
         take_ids(key == 'p' ? &run->target.processes : &run->target.threads, argument);
         return true;
+    case OPT_TREE:
+        run->target.has_descendants = true;
+        return true;
     case 'a':
         run->all_cpus = true;
         return true;
@@ -56,6 +59,8 @@ void measuring_take_command(struct run *run, struct cli_words command)
     run->command = command.count ? command.items : NULL;
     if (target_is_tasks(&run->target) && (run->all_cpus || run->cgroup))
         cli_usage_error("-p and -t name tasks, so they do not go with -a or -G");
+    if (run->target.has_descendants && !run->target.processes.count)
+        cli_usage_error("--tree needs -p; the children of a command are followed without it");
 }
 
 static void wake(int signal_number)
@@ -105,6 +110,17 @@ static void take_over_signals(void)
                                  &(struct sigaction){.sa_handler = wake, .sa_flags = SA_RESTART});
 }
 
+static void report_left_out(const struct run *run)
+{
+    if (run->left_out && run->target.has_descendants)
+        notice(&cli_notices, "this user may not measure %zu of the descendants; run with sudo",
+               run->left_out);
+    else if (run->left_out)
+        notice(&cli_notices,
+               "%zu child process%s started before the attach, and %s left out; add --tree",
+               run->left_out, run->left_out == 1 ? "" : "es", run->left_out == 1 ? "is" : "are");
+}
+
 bool measuring_prepare(struct run *run, bool stdout_is_taken, struct error *error)
 {
     if (!run_prepare(run, stdout_is_taken, error))
@@ -113,6 +129,7 @@ bool measuring_prepare(struct run *run, bool stdout_is_taken, struct error *erro
     if (!atomic_exchange(&signalled_run, run)) {
         file_raise_limit();
         take_over_signals();
+        report_left_out(run);
     }
     return true;
 }

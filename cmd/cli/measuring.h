@@ -5,12 +5,14 @@
 #include "session/run.h"
 
 enum {
-    OPT_DURATION = 2048
+    OPT_DURATION = 2048,
+    OPT_TREE
 };
 
 /* clang-format off */
 #define TARGET_OPTIONS                                                                             \
     {'p', "pid", "PID[,PID]", "attach to running processes"},                                      \
+    {OPT_TREE, "tree", NULL, "with -p, take in the descendants that they have already"},           \
     {'t', "tid", "TID[,TID]", "attach to single threads"},                                         \
     {'a', "all-cpus", NULL, "measure the whole system"},                                           \
     {'C', "cpu", "CPUS", "measure these CPUs only, as in 0-3,8"},                                  \

@@ -53,6 +53,11 @@ static inline bool event_is_clock(const struct event *event)
             event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+static inline uint64_t event_clock_period_ns(const struct event *clock)
+{
+    return clock->attr.freq ? NS_PER_S / clock->attr.sample_freq : clock->attr.sample_period;
+}
+
 /* These occur only in the kernel, so they count nothing when limited to user space. */
 static inline bool event_is_scheduling(const struct event *event)
 {

@@ -39,6 +39,7 @@ enum held_read {
     HELD_NEVER,     /* not for this event, or not in this recording */
     HELD_NOT_TRIED, /* it was not known to be needed */
     HELD_LATE,      /* the thread may have run on */
+    HELD_SHUT_OUT,  /* we may not run on its CPU */
     HELD_FORBIDDEN,
     HELD_TOO_COSTLY,
     HELD_READ,
@@ -57,6 +58,7 @@ struct record_sample {
     struct str stack_field;     /* all of it, from its size to its dyn_size */
     const struct event *member; /* of the group that this stands for, if not the record's own */
     struct str deferred_chain;  /* the user part, once it has been joined */
+    bool may_be_foreign;        /* it was taken by CPU, so its task may not be the target's */
     enum held_read held;
     struct str held_stack; /* if it was read: the copy, and what lies beyond */
     uint64_t read_at_ns;   /* by when. A wait that ended earlier cannot trust it */

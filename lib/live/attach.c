@@ -25,6 +25,7 @@ struct opening {
     const struct event_list *events;
     const task_ids *cpus;
     bool for_rings;
+    bool is_late;      /* the tasks in hand were not there when the attach began */
     struct table done; /* from a thread id to enum which */
     struct error *error;
 };
@@ -33,7 +34,7 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
                               enum which which, bool inherit)
 {
     const struct target *target = opening->target;
-    bool cpu_is_wanted = !target->cpus.count || ranges_contain(&target->cpus, (uint64_t)cpu);
+    bool cpu_is_wanted = target_has_cpu(target, cpu);
     int leader = -1;
     array_each (item, &opening->events->events) {
         struct event *event = *item;
@@ -60,7 +61,9 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
             return false;
         }
         leader = leader < 0 ? fd : leader;
-        array_push(&opening->descriptors->all, (struct descriptor){fd, cpu, event, core_type > 0});
+        array_push(&opening->descriptors->all,
+                   (struct descriptor){fd, cpu, event, core_type > 0, opening->is_late});
+        opening->descriptors->may_overlap |= opening->is_late;
         if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
             return fail_errno(opening->error, errno, "%s: the kernel refuses the filter '%s'",
                               event->name, event->filter);
@@ -98,6 +101,7 @@ static bool open_on_process(struct opening *opening, int32_t pid, enum which whi
 {
     task_ids threads = {0};
     bool ok = true;
+    bool was_late = opening->is_late;
     /* Only a ring says which descriptor an event came by, so counts cannot be rid of overlaps. */
     for (int pass = 0; ok && pass < (opening->for_rings ? MOST_PASSES : 1); pass++) {
         size_t before = opening->done.count;
@@ -109,9 +113,24 @@ static bool open_on_process(struct opening *opening, int32_t pid, enum which whi
             ok = ok && open_on_task(opening, *tid, which, true);
         if (opening->done.count == before)
             break;
-        opening->descriptors->may_overlap |= pass > 0;
+        opening->is_late = true;
     }
+    opening->is_late = was_late;
     array_deinit(&threads);
+    return ok;
+}
+
+/* Those that were started after the target's were listed, but before their parents had events. */
+static bool open_on_late_descendants(struct opening *opening)
+{
+    task_ids pids = {0};
+    bool ok = true;
+    target_list_descendants(opening->target, &pids);
+    opening->is_late = true;
+    array_each (pid, &pids)
+        ok = ok && open_on_process(opening, *pid, WHICH_BOTH);
+    opening->is_late = false;
+    array_deinit(&pids);
     return ok;
 }
 
@@ -123,11 +142,23 @@ bool attach_events(struct descriptors *descriptors, const struct target *target,
     bool ok = target_is_tasks(target) || open_on_task(&opening, -1, WHICH_BOTH, false);
     array_each (pid, &target->processes)
         ok = ok && open_on_process(&opening, *pid, WHICH_BOTH);
+    if (target->has_descendants && for_rings)
+        ok = ok && open_on_late_descendants(&opening);
     array_each (tid, &target->threads)
         ok = ok && open_on_process(&opening, *tid, WHICH_DUMMY) &&
              open_on_task(&opening, *tid, WHICH_MEASURING, false);
     table_deinit(&opening.done);
     return ok;
+}
+
+uint64_t attach_cpu_time_ns(const struct descriptors *descriptors, const struct target *target)
+{
+    uint64_t time_ns = 0;
+    array_each (descriptor, &descriptors->all)
+        if (event_is_dummy(descriptor->event) && !descriptor->may_be_double &&
+            target_has_cpu(target, descriptor->cpu))
+            time_ns += descriptor_read(descriptor).running_ns;
+    return time_ns;
 }
 
 bool attach_counters(struct counters *counters, const struct target *target,

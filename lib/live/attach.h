@@ -12,5 +12,11 @@
 MUST_CHECK bool attach_events(struct descriptors *descriptors, const struct target *target,
                               const struct event_list *events, const task_ids *cpus, bool for_rings,
                               struct error *error);
+/*
+ * For a target of whole processes, opened for rings: the least CPU time that they and all that they
+ * started have had since the dummy event was enabled.
+ */
+uint64_t attach_cpu_time_ns(const struct descriptors *descriptors, const struct target *target);
+
 MUST_CHECK bool attach_counters(struct counters *counters, const struct target *target,
                                 const struct event_list *events, struct error *error);

@@ -1,27 +1,15 @@
 #include "live/blocked_threads.h"
 
+#include "process/live_registers.h"
 #include "process/proc.h"
 #include "process/process_memory.h"
-
-#include <asm/perf_regs.h>
-
-#if defined(__aarch64__)
-enum {
-    PERF_PC = PERF_REG_ARM64_PC,
-    PERF_SP = PERF_REG_ARM64_SP
-};
-#else
-enum {
-    PERF_PC = PERF_REG_X86_IP,
-    PERF_SP = PERF_REG_X86_SP
-};
-#endif
 
 struct sampler {
     const struct event *event;
     uint64_t time_ns;
     struct record_sink *sink;
-    struct buffer text, registers, stack, chain;
+    struct held_reads *held_reads;
+    struct buffer text, registers, stack, held_stack, chain;
     struct error *error;
 };
 
@@ -45,6 +33,17 @@ static void copy_stack(struct sampler *sampler, int32_t tid, uint64_t sp)
 {
     size_t size = sampler->event->attr.sample_stack_user;
     sampler->stack.len = process_memory_read(tid, sp, buffer_reserve(&sampler->stack, size), size);
+}
+
+static void read_beyond_copy(struct sampler *sampler, struct record *record)
+{
+    struct record_sample *sample = &record->sample;
+    if (!sampler->held_reads || sample->stack.len < sampler->event->attr.sample_stack_user)
+        return;
+    size_t size = held_reads_measure(sampler->held_reads, record);
+    sample->held = size ? held_reads_take(sampler->held_reads, record, size, &sampler->held_stack)
+                        : HELD_NOT_TRIED;
+    sample->held_stack = sample->held == HELD_READ ? buffer_str(&sampler->held_stack) : STR("");
 }
 
 /* The other registers are not to be had without ptrace, which would disturb the thread. */
@@ -74,13 +73,16 @@ static bool sample_thread(struct sampler *sampler, int32_t pid, int32_t tid)
                                        .registers = buffer_str(&sampler->registers),
                                        .only_pc_and_sp = true,
                                        .stack = buffer_str(&sampler->stack)}};
+    read_beyond_copy(sampler, &record);
     return sampler->sink->take(sampler->sink, &record, sampler->error);
 }
 
 bool blocked_threads_sample(const struct target *target, const struct event *event,
-                            uint64_t time_ns, struct record_sink *sink, struct error *error)
+                            uint64_t time_ns, struct held_reads *held_reads,
+                            struct record_sink *sink, struct error *error)
 {
-    struct sampler sampler = {.event = event, .time_ns = time_ns, .sink = sink, .error = error};
+    struct sampler sampler = {
+        .event = event, .time_ns = time_ns, .sink = sink, .held_reads = held_reads, .error = error};
     task_ids pids = {0};
     task_ids threads = {0};
     bool ok = true;
@@ -99,6 +101,7 @@ bool blocked_threads_sample(const struct target *target, const struct event *eve
     buffer_deinit(&sampler.text);
     buffer_deinit(&sampler.registers);
     buffer_deinit(&sampler.stack);
+    buffer_deinit(&sampler.held_stack);
     buffer_deinit(&sampler.chain);
     return ok;
 }

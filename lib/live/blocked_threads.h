@@ -6,11 +6,12 @@
 
 #include "event/record.h"
 #include "live/target.h"
+#include "process/held_reads.h"
 
 /*
  * Gives the sink a sample of `event`, stamped `time_ns`, for each thread of the target that is
- * blocked.
+ * blocked. `held_reads` may be NULL.
  */
 MUST_CHECK bool blocked_threads_sample(const struct target *target, const struct event *event,
-                                       uint64_t time_ns, struct record_sink *sink,
-                                       struct error *error);
+                                       uint64_t time_ns, struct held_reads *held_reads,
+                                       struct record_sink *sink, struct error *error);

@@ -31,12 +31,14 @@ static uint64_t key_of_source(int32_t tid, int32_t cpu, const struct event *even
     return table_key_of_pair((uint32_t)tid, (uint32_t)cpu << 16 | event->index);
 }
 
-static bool is_wanted_sample(struct feeder *feeder, const struct record *sample)
+static bool is_wanted_sample(struct feeder *feeder, struct record *sample)
 {
     if (feeder->options.recorder->exclude_idle && sample->pid == 0 &&
         record_cpu_mode(sample) == PERF_RECORD_MISC_KERNEL)
         return false;
-    if (!feeder->options.descriptors->may_overlap)
+    if (!by_cpu_admit(feeder->options.by_cpu, sample))
+        return false;
+    if (!feeder->options.descriptors->may_overlap || sample->sample.may_be_foreign)
         return true;
     uint64_t key = key_of_source(sample->tid, sample->cpu, sample->event);
     uint64_t source = table_get(&feeder->sources, key).number;
@@ -119,6 +121,8 @@ static bool feed_record(struct feeder *feeder, struct str bytes, struct error *e
     const char *fault = record_decode(&record, bytes, feeder->options.recorder->events);
     if (fault)
         return fail(error, "the kernel sent a record that makes no sense: %s", fault);
+    if (record.type == PERF_RECORD_SAMPLE && feeder->options.readers)
+        pinned_readers_join(feeder->options.readers, &record);
     /*
      * A CPU that was paused between stamping a record and showing it has missed its turn. Its
      * thread has not moved since, so the later time is as true of it.
@@ -140,7 +144,7 @@ static bool feed_batch(struct feeder *feeder, struct str batch, struct error *er
             return false;
     struct record tick = our_record(feeder, RECORD_TICK, notes.until_ns);
     tick.pid = tick.tid = -1;
-    return sink->take(sink, &tick, error);
+    return sink->take(sink, &tick, error) && (notes.is_early || sink->idle(sink, error));
 }
 
 static bool feed_initial_records(const struct feeder *feeder, struct error *error)
@@ -162,16 +166,17 @@ static bool feed_all(struct feeder *feeder, struct error *error)
     const struct recorder_options *options = feeder->options.recorder;
     const struct event *first = options->events->events.items[0];
     struct record_sink *sink = feeder->options.sink;
-    if (!feed_initial_records(feeder, error))
+    if (!feed_initial_records(feeder, error) || !sink->idle(sink, error))
         return false;
     SCOPED_BUFFER(batch);
     bool seek_blocked = first->starts_wait;
     do {
-        if (!sink->idle(sink, error) || !spool_take(feeder->queue, &batch, error))
+        if (!spool_take(feeder->queue, &batch, error))
             return false;
         if (seek_blocked && feeder->enabled_at_ns) {
             seek_blocked = false;
-            if (!blocked_threads_sample(options->target, first, feeder->enabled_at_ns, sink, error))
+            if (!blocked_threads_sample(options->target, first, feeder->enabled_at_ns,
+                                        options->held_reads, sink, error))
                 return false;
         }
         if (batch.len && !feed_batch(feeder, buffer_str(&batch), error))

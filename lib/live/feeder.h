@@ -4,7 +4,9 @@
  */
 #pragma once
 
+#include "live/by_cpu.h"
 #include "live/losses.h"
+#include "live/pinned_readers.h"
 #include "live/recorder.h"
 #include "pmu/descriptors.h"
 
@@ -15,12 +17,15 @@ struct feeder_options {
     const task_ids *cpus;
     bool has_task_rings;  /* the dummy event's records do not share the samples' rings */
     uint64_t attached_ns; /* by CLOCK_BOOTTIME */
+    const struct by_cpu *by_cpu;
+    struct pinned_readers *readers; /* may be NULL */
     struct record_sink *sink;
 };
 
 /* What goes with the records of one drain. */
 struct batch_notes {
     uint64_t until_ns; /* nothing earlier is still to come */
+    bool is_early;     /* the sink need not pass these on yet */
     struct time_span tasks_lost;
     /* Unless `lost_on_cpu` is 0: a ring has overflowed, and this is all that it has lost so far. */
     int cpu;

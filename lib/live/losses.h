@@ -11,7 +11,9 @@ struct losses {
     uint64_t overflowed;   /* samples that found their ring full */
     uint64_t not_taken;    /* samples that were due while the CPU could not take them */
     uint64_t task_records; /* forks, execs and mappings that found their ring full */
-    bool sink_was_behind;  /* the rings had to wait for it, so larger ones would not have helped */
+    uint64_t cpu_time_ns;  /* that the target had while it was sampled; 0 if unknown */
+    bool lacks_privilege_for_brief_tasks;
+    bool sink_was_behind; /* the rings had to wait for it, so larger ones would not have helped */
     bool rings_could_be_larger; /* set only if some overflowed */
 };
 

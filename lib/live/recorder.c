@@ -16,16 +16,25 @@
 #define IN_FLIGHT_NS (200 * NS_PER_US)
 /* Room for two of the largest records. */
 #define SMALLEST_RING (128 * KIB)
+#define SHORTEST_GLANCE_NS (3 * NS_PER_MS)
+enum {
+    GLANCES_IN_RUN = 200
+};
 
 struct recorder {
     struct recorder_options options;
     struct descriptors descriptors;
     task_ids cpus;
     struct rings *rings;
-    struct task_watcher *watcher; /* NULL if the records of tasks go through `rings` too */
+    struct task_watcher *watcher;   /* NULL if the records of tasks go through `rings` too */
+    struct pinned_readers *readers; /* may be NULL */
+    struct by_cpu by_cpu;
     struct feeder *feeder;
     uint64_t attached_ns; /* by CLOCK_BOOTTIME */
-    uint64_t drained_until_ns;
+    bool is_enabled;
+    bool is_newly_enabled; /* the feeder reads the blocked threads at its next batch */
+    uint64_t enabled_at_ns, drained_until_ns;
+    uint64_t cpu_time_before_ns;
     struct buffer batch, task_records;
 };
 
@@ -68,6 +77,16 @@ static bool open_all(struct recorder *recorder, struct error *error)
     if (!recorder->rings)
         return false;
     recorder->watcher = task_watcher_create(cpus, options->events);
+    by_cpu_init(&recorder->by_cpu, &recorder->descriptors, options->target, options->events, cpus);
+    struct pinned_readers_options readers = {.reads = options->held_reads,
+                                             .target = options->target,
+                                             .events = options->events,
+                                             .descriptors = &recorder->descriptors,
+                                             .rings = recorder->rings,
+                                             .cpus = cpus,
+                                             .wake_fd = options->wake_fd};
+    if (options->held_reads)
+        recorder->readers = pinned_readers_create(&readers);
     return connect_all(recorder, error);
 }
 
@@ -87,6 +106,8 @@ void recorder_destroy(struct recorder *recorder)
     if (!recorder)
         return;
     feeder_destroy(recorder->feeder);
+    pinned_readers_destroy(recorder->readers);
+    by_cpu_deinit(&recorder->by_cpu);
     descriptors_deinit(&recorder->descriptors);
     task_watcher_destroy(recorder->watcher);
     rings_destroy(recorder->rings);
@@ -106,30 +127,52 @@ bool recorder_start(struct recorder *recorder, struct record_sink *sink, struct 
                                      .cpus = &recorder->cpus,
                                      .has_task_rings = recorder->watcher,
                                      .attached_ns = recorder->attached_ns,
+                                     .by_cpu = &recorder->by_cpu,
+                                     .readers = recorder->readers,
                                      .sink = sink};
     recorder->feeder = feeder_start(&options, error);
     if (!recorder->feeder ||
         (recorder->watcher && !task_watcher_start(recorder->watcher, sink, error)))
         return false;
     urgency_raise();
+    recorder->enabled_at_ns = clock_now_ns();
+    recorder->is_enabled =
+        recorder->options.target->starts_at_exec && !recorder->options.starts_late;
+    if (recorder->is_enabled)
+        by_cpu_start(&recorder->by_cpu, 0);
     return true;
+}
+
+static uint64_t read_cpu_time_ns(const struct recorder *recorder)
+{
+    const struct target *target = recorder->options.target;
+    return target->processes.count && !target->threads.count
+               ? attach_cpu_time_ns(&recorder->descriptors, target)
+               : 0;
 }
 
 void recorder_enable(struct recorder *recorder)
 {
+    if (recorder->is_enabled)
+        return;
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_ENABLE, false);
+    recorder->enabled_at_ns = clock_now_ns();
     feeder_note_enabled(recorder->feeder, kernel_clock_now_ns());
+    recorder->is_enabled = recorder->is_newly_enabled = true;
+    recorder->cpu_time_before_ns = read_cpu_time_ns(recorder);
+    by_cpu_start(&recorder->by_cpu, task_watcher_count_exits(recorder->watcher));
 }
 
-static bool drain(struct recorder *recorder, uint64_t until_ns, struct error *error)
+static bool drain(struct recorder *recorder, uint64_t until_ns, bool is_early, struct error *error)
 {
-    struct batch_notes notes = {MIN(until_ns, kernel_clock_now_ns())};
+    struct batch_notes notes = {MIN(until_ns, kernel_clock_now_ns()), is_early};
     if (recorder->watcher)
         notes.tasks_lost = task_watcher_take(recorder->watcher, until_ns, &recorder->task_records);
     rings_drain(recorder->rings, recorder->options.events, until_ns,
                 buffer_str(&recorder->task_records), &recorder->batch);
     if (!recorder->watcher)
         notes.tasks_lost = rings_take_full_span(recorder->rings);
+    by_cpu_count(&recorder->by_cpu, buffer_str(&recorder->batch));
     recorder->drained_until_ns = notes.until_ns;
     return feeder_put(recorder->feeder, &recorder->batch, &notes, error);
 }
@@ -148,21 +191,52 @@ static bool report_silent_overflows(struct recorder *recorder, struct error *err
     return true;
 }
 
-bool recorder_pump(struct recorder *recorder, int wake_fd, uint64_t timeout_ns, struct error *error)
+/*
+ * Deep stacks and brief threads are missed until they have been noticed. A glance at the rings now
+ * and then keeps that time to a small part of the run.
+ */
+static uint64_t time_between_glances_ns(const struct recorder *recorder)
 {
-    rings_wait(recorder->rings, wake_fd, timeout_ns);
-    return report_silent_overflows(recorder, error) &&
-           drain(recorder, kernel_clock_now_ns() - IN_FLIGHT_NS, error);
+    if (!recorder->readers && recorder->by_cpu.state != BY_CPU_STANDING_BY)
+        return UINT64_MAX;
+    return MAX((clock_now_ns() - recorder->enabled_at_ns) / GLANCES_IN_RUN, SHORTEST_GLANCE_NS);
+}
+
+bool recorder_pump(struct recorder *recorder, uint64_t timeout_ns, struct error *error)
+{
+    uint64_t now_ns = clock_now_ns();
+    uint64_t deadline_ns = now_ns + (recorder->is_newly_enabled ? 0 : timeout_ns);
+    recorder->is_newly_enabled = false;
+    for (bool is_early = true; is_early;) {
+        uint64_t wait_ns = MIN(deadline_ns - now_ns, time_between_glances_ns(recorder));
+        bool was_woken = rings_wait(recorder->rings, recorder->options.wake_fd, wait_ns);
+        now_ns = clock_now_ns();
+        is_early = !was_woken && now_ns < deadline_ns;
+        bool needs_walk = recorder->readers && pinned_readers_glance(recorder->readers);
+        uint64_t exits = task_watcher_count_exits(recorder->watcher);
+        bool needs_review = by_cpu_is_review_due(&recorder->by_cpu, exits);
+        if (is_early && !needs_walk && !needs_review)
+            continue;
+        if (!report_silent_overflows(recorder, error) ||
+            !drain(recorder, kernel_clock_now_ns() - IN_FLIGHT_NS, is_early, error))
+            return false;
+        if (needs_review)
+            by_cpu_review(&recorder->by_cpu, exits);
+    }
+    return true;
 }
 
 bool recorder_stop(struct recorder *recorder, struct losses *losses, struct error *error)
 {
+    uint64_t cpu_time_ns = recorder->is_enabled ? read_cpu_time_ns(recorder) : 0;
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_DISABLE, false);
     uint64_t stopped_ns = kernel_clock_now_ns();
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_DISABLE, true);
-    if (!drain(recorder, UINT64_MAX, error) || !report_silent_overflows(recorder, error) ||
+    if (!drain(recorder, UINT64_MAX, false, error) || !report_silent_overflows(recorder, error) ||
         !feeder_finish(recorder->feeder, stopped_ns, losses, error))
         return false;
+    losses->cpu_time_ns = cpu_time_ns - recorder->cpu_time_before_ns;
+    losses->lacks_privilege_for_brief_tasks = recorder->by_cpu.state == BY_CPU_FORBIDDEN;
     losses->rings_could_be_larger = losses->overflowed && rings_could_be_larger(recorder->rings);
     return true;
 }

@@ -9,6 +9,7 @@
 
 #include "live/losses.h"
 #include "live/target.h"
+#include "process/held_reads.h"
 
 struct recorder_options {
     const struct target *target;
@@ -17,7 +18,9 @@ struct recorder_options {
     bool starts_late;          /* a command's sampling waits for recorder_enable() */
     bool exclude_idle;
     bool list_modules;
-    const char *command_name; /* for a target that starts at exec */
+    const char *command_name;      /* for a target that starts at exec */
+    struct held_reads *held_reads; /* NULL to have only the kernel's copies of stacks */
+    int wake_fd; /* an eventfd that ends the wait in recorder_pump(); the caller reads it */
 };
 
 /* Opens the events. All that `options` points to must outlive the recorder. */
@@ -27,11 +30,10 @@ void recorder_destroy(struct recorder *recorder);
 /* Starts following the target's tasks and mappings. */
 MUST_CHECK bool recorder_start(struct recorder *recorder, struct record_sink *sink,
                                struct error *error);
-/* Starts sampling. */
+/* Starts sampling, unless it has started. */
 void recorder_enable(struct recorder *recorder);
-/* Waits for records, for `wake_fd` or for the timeout, and passes on what there is. */
-MUST_CHECK bool recorder_pump(struct recorder *recorder, int wake_fd, uint64_t timeout_ns,
-                              struct error *error);
+/* Waits for records, for a wake or for the timeout, and passes on what there is. */
+MUST_CHECK bool recorder_pump(struct recorder *recorder, uint64_t timeout_ns, struct error *error);
 /* Stops sampling, and waits until the sink has had every record. */
 MUST_CHECK bool recorder_stop(struct recorder *recorder, struct losses *losses,
                               struct error *error);

@@ -154,29 +154,32 @@ bool rings_connect(struct rings *rings, int fd, int cpu, struct error *error)
     return true;
 }
 
-void rings_wait(const struct rings *rings, int wake_fd, uint64_t timeout_ns)
+bool rings_wait(const struct rings *rings, int wake_fd, uint64_t timeout_ns)
 {
     ARRAY(struct pollfd) polls = {0};
     array_reserve(&polls, rings->all.count + 1);
     array_push(&polls, (struct pollfd){wake_fd, POLLIN});
     array_each (ring, &rings->all)
         array_push(&polls, (struct pollfd){ring->fd, POLLIN});
-    poll(polls.items, polls.count, (int)howmany(timeout_ns, NS_PER_MS));
+    bool was_woken = poll(polls.items, polls.count, (int)howmany(timeout_ns, NS_PER_MS));
     array_deinit(&polls);
+    return was_woken;
 }
 
-/* Valid until the next call. Records are aligned, so a header never wraps. */
-static struct str record_at(struct rings *rings, const struct ring *ring, uint64_t position)
+/* In `unwrapped` if it goes round the end. Records are aligned, so a header never does. */
+static struct str record_at(const struct rings *rings, const struct ring *ring, uint64_t position,
+                            struct buffer *unwrapped)
 {
     const char *data = (const char *)ring->page + getpagesize();
     size_t at = position & (rings->size - 1);
     size_t size = ((const struct perf_event_header *)(const void *)(data + at))->size;
+    size = MIN(size, rings->size);
     if (at + size <= rings->size)
         return (struct str){data + at, size};
-    rings->unwrapped.len = 0;
-    buffer_add(&rings->unwrapped, data + at, rings->size - at);
-    buffer_add(&rings->unwrapped, data, size - (rings->size - at));
-    return buffer_str(&rings->unwrapped);
+    unwrapped->len = 0;
+    buffer_add(unwrapped, data + at, rings->size - at);
+    buffer_add(unwrapped, data, size - (rings->size - at));
+    return buffer_str(unwrapped);
 }
 
 static uint64_t head_of(const struct ring *ring)
@@ -195,7 +198,7 @@ static void gather(struct rings *rings, struct ring *ring, const struct event_li
     uint64_t tail = ring->page->data_tail;
     uint64_t head = head_of(ring);
     for (ring->new_tail = tail; ring->new_tail < head;) {
-        struct str bytes = record_at(rings, ring, ring->new_tail);
+        struct str bytes = record_at(rings, ring, ring->new_tail, &rings->unwrapped);
         struct record record;
         record_decode(&record, bytes, events);
         if (!lacks_room(rings, ring->new_tail - tail, LARGEST_TASK_RECORD))
@@ -259,8 +262,9 @@ void rings_drain(struct rings *rings, const struct event_list *events, uint64_t 
     sort_waiting(rings);
     array_each (waiting, &rings->waiting) {
         struct str rest = str_skip(others, waiting->position);
-        struct str bytes = waiting->ring ? record_at(rings, waiting->ring, waiting->position)
-                                         : record_take_bytes(&rest);
+        struct str bytes =
+            waiting->ring ? record_at(rings, waiting->ring, waiting->position, &rings->unwrapped)
+                          : record_take_bytes(&rest);
         record_decode(&record, bytes, events);
         record_add_compact(out, &record, bytes);
     }
@@ -284,4 +288,34 @@ int rings_take_silent_overflow(struct rings *rings)
         }
     }
     return -1;
+}
+
+void ring_peek_init(struct ring_peek *peek, const struct rings *rings, int cpu)
+{
+    const struct ring *ring = rings->all.items;
+    while (ring->cpu != cpu)
+        ring++;
+    *peek = (struct ring_peek){rings, ring, .end = head_of(ring)};
+}
+
+void ring_peek_deinit(struct ring_peek *peek)
+{
+    buffer_deinit(&peek->unwrapped);
+}
+
+void ring_peek_begin(struct ring_peek *peek)
+{
+    /* What has been drained is past caring about. */
+    uint64_t tail = __atomic_load_n(&peek->ring->page->data_tail, __ATOMIC_RELAXED);
+    peek->position = MAX(peek->end, tail);
+    peek->end = head_of(peek->ring);
+}
+
+struct str ring_peek_next(struct ring_peek *peek)
+{
+    if (peek->position >= peek->end)
+        return STR("");
+    struct str bytes = record_at(peek->rings, peek->ring, peek->position, &peek->unwrapped);
+    peek->position += bytes.len;
+    return bytes.len % sizeof(uint64_t) ? STR("") : bytes;
 }

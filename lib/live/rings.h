@@ -19,8 +19,11 @@ void rings_destroy(struct rings *rings);
 /* Sends an event's records to the ring of its CPU. */
 MUST_CHECK bool rings_connect(struct rings *rings, int fd, int cpu, struct error *error);
 
-/* Sleeps until a ring wakes us, `wake_fd` is readable, or the time has passed. Any thread may. */
-void rings_wait(const struct rings *rings, int wake_fd, uint64_t timeout_ns);
+/*
+ * Sleeps until a ring wakes us or `wake_fd` is readable; false if the time passed first. Any thread
+ * may.
+ */
+bool rings_wait(const struct rings *rings, int wake_fd, uint64_t timeout_ns);
 /*
  * Moves the records stamped up to `until_ns` to `out`, compacted and in time order. The records in
  * `others` are merged with them.
@@ -38,3 +41,21 @@ struct time_span rings_take_full_span(struct rings *rings);
 int rings_take_silent_overflow(struct rings *rings);
 /* Whether this user could lock rings of twice the size in place of these. */
 bool rings_could_be_larger(const struct rings *rings);
+
+/*
+ * A look at the records that come into one ring, which takes none. Any thread may have one. If the
+ * ring is drained and filled again meanwhile, what it gives is nonsense, though within bounds.
+ */
+struct ring_peek {
+    const struct rings *rings;
+    const struct ring *ring;
+    uint64_t position, end;
+    struct buffer unwrapped;
+};
+
+void ring_peek_init(struct ring_peek *peek, const struct rings *rings, int cpu);
+void ring_peek_deinit(struct ring_peek *peek);
+/* Moves on to the records that have come since the last call. */
+void ring_peek_begin(struct ring_peek *peek);
+/* Valid until the next call, and empty after the last. */
+struct str ring_peek_next(struct ring_peek *peek);

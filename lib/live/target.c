@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/procfs.h"
+#include "pmu/access.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -112,6 +113,38 @@ void target_list_processes(const struct target *target, task_ids *pids)
         array_push(pids, proc_process_of(*pid));
 }
 
+static bool may_measure(int32_t pid)
+{
+    const struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .disabled = true,
+                                         .exclude_kernel = true,
+                                         .exclude_hv = true};
+    SCOPED_FD fd = perf_open(&attr, pid, -1, -1, 0);
+    return fd >= 0 || !errno_is_denial(errno);
+}
+
+size_t target_list_descendants(const struct target *target, task_ids *pids)
+{
+    task_ids family = {0};
+    size_t forbidden = 0;
+    array_each (pid, &target->processes)
+        array_push(&family, proc_process_of(*pid));
+    proc_add_descendants(&family, 0);
+    pids->count = 0;
+    for (size_t i = target->processes.count; i < family.count; i++) {
+        int32_t pid = family.items[i];
+        if (!proc_is_running(pid, true))
+            continue;
+        if (may_measure(pid))
+            array_push(pids, pid);
+        else
+            forbidden++;
+    }
+    array_deinit(&family);
+    return forbidden;
+}
+
 bool target_is_alive(const struct target *target)
 {
     array_each (pid, &target->processes)
@@ -123,10 +156,10 @@ bool target_is_alive(const struct target *target)
     return false;
 }
 
-static void describe_tasks(const task_ids *ids, const char *kind, struct buffer *out)
+static void describe_tasks(task_ids ids, const char *kind, struct buffer *out)
 {
     SCOPED_BUFFER(comm);
-    array_each (id, ids) {
+    array_each (id, &ids) {
         buffer_printf(out, "%s%s %d", out->len ? ", " : "", kind, *id);
         if (proc_read_comm(*id, &comm))
             buffer_printf(out, " (%s)", buffer_cstr(&comm));
@@ -135,8 +168,11 @@ static void describe_tasks(const task_ids *ids, const char *kind, struct buffer 
 
 void target_describe(const struct target *target, struct buffer *out)
 {
-    describe_tasks(&target->processes, "pid", out);
-    describe_tasks(&target->threads, "tid", out);
+    task_ids named = target->processes;
+    named.count -= target->descendant_count;
+    describe_tasks(named, "pid", out);
+    buffer_add_text(out, target->has_descendants ? " and descendants" : "");
+    describe_tasks(target->threads, "tid", out);
     if (target->cgroup)
         buffer_printf(out, "cgroup %s", target->cgroup);
     array_each (range, &target->cpus) {

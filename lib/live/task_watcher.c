@@ -22,6 +22,7 @@ struct task_watcher {
     bool thread_is_running;
     int stop_fd;
     atomic_bool is_stopping;
+    _Atomic uint64_t exits;
 
     pthread_mutex_t lock; /* over the rest, but for waiting on the rings */
     struct rings *rings;
@@ -91,8 +92,10 @@ static void *watch(void *context)
 
         for (struct str rest = buffer_str(&fresh); rest.len;) {
             struct record record;
-            if (!record_decode(&record, record_take_bytes(&rest), watcher->events) &&
-                record.type == PERF_RECORD_MMAP2 && record.pid > 0)
+            if (record_decode(&record, record_take_bytes(&rest), watcher->events))
+                continue;
+            watcher->exits += record.type == PERF_RECORD_EXIT;
+            if (record.type == PERF_RECORD_MMAP2 && record.pid > 0)
                 watcher->sink->preview(watcher->sink, &record);
         }
         nanosleep(&(struct timespec){.tv_nsec = REST_NS}, NULL);
@@ -107,6 +110,11 @@ bool task_watcher_start(struct task_watcher *watcher, struct record_sink *sink, 
     int errnum = pthread_create(&watcher->thread, NULL, watch, watcher);
     watcher->thread_is_running = !errnum;
     return !errnum || fail_errno(error, errnum, "cannot start a thread");
+}
+
+uint64_t task_watcher_count_exits(const struct task_watcher *watcher)
+{
+    return watcher ? watcher->exits : 0;
 }
 
 struct time_span task_watcher_take(struct task_watcher *watcher, uint64_t until_ns,

@@ -26,3 +26,5 @@ MUST_CHECK bool task_watcher_start(struct task_watcher *watcher, struct record_s
  */
 struct time_span task_watcher_take(struct task_watcher *watcher, uint64_t until_ns,
                                    struct buffer *out);
+/* Of the threads that it has seen end. Takes NULL. */
+uint64_t task_watcher_count_exits(const struct task_watcher *watcher);

@@ -7,17 +7,15 @@ struct descriptor {
     int fd;
     int cpu; /* -1 for any */
     struct event *event;
-    bool takes_turns; /* with an earlier one, as its task moves between types of core */
+    bool takes_turns;   /* with an earlier one, as its task moves between types of core */
+    bool may_be_double; /* its task started during the attach, and may have inherited one too */
+    bool stands_by;     /* it is not enabled with the others */
 };
 
 /* Zeroed is empty. */
 struct descriptors {
     ARRAY(struct descriptor) all;
-    /*
-     * A thread started during the attach, so it may have both inherited an event and been given
-     * it.
-     */
-    bool may_overlap;
+    bool may_overlap; /* some may be double */
 };
 
 /* Of an event that is sampled, with all that inherited it. */

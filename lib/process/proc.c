@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,7 +19,9 @@ enum {
     STAT_CHILD_USER,
     STAT_CHILD_KERNEL,
     STAT_THREADS = 17,
-    STAT_START = 19
+    STAT_START = 19,
+    STAT_CPU = 36,
+    STAT_POLICY = 38
 };
 
 bool proc_read(int32_t id, const char *name, struct buffer *text)
@@ -107,13 +110,16 @@ void proc_read_inner_ids(int32_t pid, int32_t *inner_pid, uid_t *uid)
     *uid = (uid_t)ids[1];
 }
 
+static struct str after_name(struct str stat)
+{
+    const char *name_end = str_find_last(stat, ')');
+    return name_end ? str_between(name_end + 1, str_end(stat)) : STR("");
+}
+
 /* Empty if the task is gone. */
 static struct str read_stat(int32_t tid, struct buffer *text)
 {
-    const char *name_end = NULL;
-    if (proc_read(tid, "stat", text))
-        name_end = str_find_last(buffer_str(text), ')');
-    return name_end ? str_between(name_end + 1, str_end(buffer_str(text))) : STR("");
+    return proc_read(tid, "stat", text) ? after_name(buffer_str(text)) : STR("");
 }
 
 static struct str field_of(struct str stat, unsigned index)
@@ -134,6 +140,19 @@ char proc_state(int32_t tid)
     SCOPED_BUFFER(text);
     struct str state = field_of(read_stat(tid, &text), STAT_STATE);
     return (char)(state.len ? state.ptr[0] : '\0');
+}
+
+struct scheduling proc_scheduling(int32_t pid, int32_t tid)
+{
+    SCOPED_BUFFER(text);
+    /* The file outside task/ sums over all the process's threads, which takes long. */
+    if (!file_read(procfs_tasks(), &text, "%d/task/%d/stat", pid, tid))
+        return (struct scheduling){-1};
+    struct str stat = after_name(buffer_str(&text));
+    uint64_t policy = number_of(stat, STAT_POLICY);
+    return (struct scheduling){(int)number_of(stat, STAT_CPU), policy == SCHED_FIFO ||
+                                                                   policy == SCHED_RR ||
+                                                                   policy == SCHED_DEADLINE};
 }
 
 bool proc_is_running(int32_t id, bool any_thread)
@@ -171,10 +190,11 @@ void proc_add_descendants(task_ids *pids, uint64_t since_ns)
     struct table children = {0};
     struct table listed = {0};
     SCOPED_BUFFER(text);
+    int32_t own_pid = getpid();
     proc_list_processes(&all);
     array_each (pid, &all) {
         struct str stat = read_stat(*pid, &text);
-        if (stat.len && number_of(stat, STAT_START) >= since_ns / tick_ns())
+        if (stat.len && *pid != own_pid && number_of(stat, STAT_START) >= since_ns / tick_ns())
             table_add(&children, number_of(stat, STAT_PARENT), TABLE_NUMBER((uint32_t)*pid));
     }
     array_each (pid, pids)

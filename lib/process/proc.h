@@ -16,7 +16,10 @@ bool proc_sees_all_tasks(void);
 /* Each replaces `ids`. */
 void proc_list_processes(task_ids *ids);
 void proc_list_threads(int32_t pid, task_ids *ids);
-/* Adds the descendants of `pids` that started no earlier than that, by CLOCK_BOOTTIME. */
+/*
+ * Adds the descendants of `pids` that started no earlier than that, by CLOCK_BOOTTIME. This process
+ * and its own are left out.
+ */
 void proc_add_descendants(task_ids *pids, uint64_t since_ns);
 
 bool proc_read_comm(int32_t tid, struct buffer *comm);
@@ -32,6 +35,13 @@ bool proc_exists(int32_t pid);
 char proc_state(int32_t tid);
 /* With `any_thread`, a process counts whose first thread has exited and left others. */
 bool proc_is_running(int32_t id, bool any_thread);
+
+struct scheduling {
+    int cpu;           /* that it is on, or was last on; -1 if it is gone */
+    bool is_real_time; /* so it yields to no other thread that merely wakes */
+};
+
+struct scheduling proc_scheduling(int32_t pid, int32_t tid);
 
 struct cpu_times {
     uint64_t user_ns, kernel_ns;

@@ -89,7 +89,9 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, i
 
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 {
-    struct thread *thread = tasks_find_thread(tasks, tid);
+    /* In its last moments a thread has no id. Its process's first thread stands in for it. */
+    bool has_lost_id = tid == -1 && pid > 0 && tasks_find_thread(tasks, pid);
+    struct thread *thread = tasks_find_thread(tasks, has_lost_id ? pid : tid);
     if (thread && (thread->process->pid == pid || pid == -1))
         return thread;
     return add_thread(tasks, find_or_add_process(tasks, pid), tid);

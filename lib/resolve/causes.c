@@ -4,6 +4,7 @@
     "run node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions "                   \
     "-XX:+DumpPerfMapAtExit, or see pflame(7)"
 #define MAP_NOT_READ "JIT code whose map was not read, as "
+#define LARGER_THAN_COPY "the stack is larger than the copy"
 #define DEBUG_PACKAGE "install its debug package (-dbgsym, -dbg or -debuginfo)"
 
 enum {
@@ -41,12 +42,35 @@ static const char *why_not_open(const struct search *search, const struct object
     }
 }
 
-static const char *why_copy_ran_out(const struct perf_event_attr *attr)
+static const char *why_copy_ran_out(const struct queued *sample)
 {
-    return attr->sample_stack_user < LARGEST_COPY
-               ? "the stack is larger than the copy; record with --call-graph dwarf,65528"
-               : "the stack is larger than the copy; 65528 bytes is the kernel's limit, but frame "
-                 "pointers reach further";
+    const struct event *event = sample->event;
+    switch (sample->held) {
+    case HELD_NOT_TRIED:
+        return LARGER_THAN_COPY ", and prec had yet to see that it must read more; a longer run "
+                                "makes up for that";
+    case HELD_LATE:
+        return LARGER_THAN_COPY ", and the thread ran on before the rest could be read; that is "
+                                "rare as root, or on CPUs that are not overloaded";
+    case HELD_SHUT_OUT:
+        return LARGER_THAN_COPY ", and the rest can be read only from the same CPU; run prec in a "
+                                "cpuset that has the program's CPUs";
+    case HELD_FORBIDDEN:
+        return LARGER_THAN_COPY ", and this user may not read the rest; run with sudo";
+    case HELD_TOO_COSTLY:
+        return LARGER_THAN_COPY ", and reading the rest each time would slow the program too much; "
+                                "use a lower -F";
+    case HELD_READ:
+        return "the stack is larger than what was read of it, which is at most 32 MiB";
+    default:
+        break;
+    }
+    if (event->attr.freq || event_is_clock(event))
+        return LARGER_THAN_COPY "; prec reads the rest too, unless --call-graph has a size";
+    return event->attr.sample_stack_user < LARGEST_COPY
+               ? LARGER_THAN_COPY "; record with --call-graph dwarf,65528"
+               : LARGER_THAN_COPY "; 65528 bytes is the kernel's limit, but frame "
+                                  "pointers reach further";
 }
 
 const char *cause_of_truncation(const struct search *search, const struct queued *sample)
@@ -60,7 +84,7 @@ const char *cause_of_truncation(const struct search *search, const struct queued
                    : "the recorded chain ends there; prec's default unwinder needs no frame "
                      "pointers";
     if (sample->end == WALK_COPY_RAN_OUT)
-        return why_copy_ran_out(attr);
+        return why_copy_ran_out(sample);
     if (sample->end == WALK_OTHER_STACK)
         return "a signal handler ran on a stack of its own (sigaltstack), which only frame "
                "pointers lead out of; build with -fno-omit-frame-pointer";

@@ -1,6 +1,7 @@
 /* A sample's stack as locations in objects: unwound, but not yet named. */
 #pragma once
 
+#include "event/record.h"
 #include "symbol/object.h"
 #include "unwind/walk.h"
 
@@ -19,6 +20,8 @@ struct chain {
     bool has_callers;                 /* the event records stacks, not only the sampled address */
     bool has_missed;                  /* the walk met a user address at which nothing is mapped */
     enum walk_end end;
+    enum held_read held;
+    size_t stack_used; /* by the walk, in bytes */
 };
 
 static inline bool location_is_in(const struct location *location, enum object_kind kind)

@@ -1,10 +1,17 @@
 #include "resolve/namer.h"
 
+#include "base/input.h"
 #include "event/syscall_text.h"
 #include "resolve/holding.h"
 #include "resolve/quality.h"
 
 #include <inttypes.h>
+
+enum {
+    DEEPEST_RECORDED = 8170, /* what fits in a record of perf.data */
+    ADDED_ROOTS = 16,        /* by the filters, for the command, the thread and the like */
+    FRAME_LINE_REST = 64     /* a frame's address and offset, with room for the sample's heading */
+};
 
 struct namer {
     const struct resolver_options *options;
@@ -52,14 +59,29 @@ void namer_destroy(struct namer *namer)
     free(namer);
 }
 
+/* No stack may be so deep that the filters refuse it, or be counted whole where a file cuts it. */
+static bool has_room(const struct namer *namer, size_t frames, size_t text_size)
+{
+    size_t deepest = namer->options->tap ? DEEPEST_RECORDED : SAMPLE_DEPTH_LIMIT - ADDED_ROOTS;
+    return frames <= deepest && text_size + frames * FRAME_LINE_REST < INPUT_UNIT_LIMIT;
+}
+
 static void name_frames(struct namer *namer, const struct queued *queued)
 {
     struct stream_totals *totals = &namer->quality.totals;
+    size_t text_size = 0;
     namer->frames.count = 0;
     for (size_t i = 0; i < queued->location_count; i++) {
         const struct location *location = &queued->locations[i];
         struct site *site =
             sites_find(namer->sites, location, queued->has_callers, queued->time_ns);
+        for (const struct frame *frame = site->frames; frame < site->frames + site->count; frame++)
+            text_size += frame->symbol.len + frame->object.len + frame->srcline.len;
+        if (!has_room(namer, namer->frames.count + site->count, text_size)) {
+            quality_count_too_deep(&namer->quality, location);
+            array_push(&namer->frames, sites_truncation(namer->sites));
+            return;
+        }
         for (size_t frame = 0; frame < site->count; frame++)
             array_push(&namer->frames, &site->frames[frame]);
         totals->frames++;

@@ -77,6 +77,14 @@ void quality_count_stack(struct quality *quality, const struct queued *sample)
                   path_of(depth ? &sample->locations[depth - 1] : NULL), 1);
 }
 
+void quality_count_too_deep(struct quality *quality, const struct location *location)
+{
+    quality->totals.stacks++;
+    blame_add(&quality->truncated,
+              "the stack has more frames than a sample can hold; see LIMITS in pflame(7)",
+              path_of(location), 1);
+}
+
 void quality_report(struct quality *quality)
 {
     const struct notices *notices = quality->search->notices;

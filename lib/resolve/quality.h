@@ -24,6 +24,8 @@ struct quality {
 void quality_count_unnamed(struct quality *quality, const struct queued *sample,
                            const struct location *location);
 void quality_count_stack(struct quality *quality, const struct queued *sample);
+/* In place of that, for a stack that is cut at this location. */
+void quality_count_too_deep(struct quality *quality, const struct location *location);
 /* Between samples: counts the frames of the JITs that have ended, or with `all`, of every one. */
 void quality_recount(struct quality *quality, bool all);
 

@@ -28,6 +28,7 @@ struct queued {
     uint32_t location_count, raw_size;
     uint8_t kind; /* enum queued_kind */
     uint8_t end;  /* enum walk_end */
+    uint8_t held; /* enum held_read */
     bool has_callers;
     char comm[COMM_SIZE];
     struct location locations[];

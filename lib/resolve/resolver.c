@@ -75,6 +75,7 @@ static bool queue_sample(void *context, const struct record *record, const char 
         .location_count = (uint32_t)chain->locations.count,
         .raw_size = (uint32_t)raw.len,
         .end = (uint8_t)chain->end,
+        .held = (uint8_t)chain->held,
         .has_callers = chain->has_callers,
     };
     memcpy(queued.comm, comm, COMM_SIZE);
@@ -100,6 +101,30 @@ static bool wants_frames(const struct resolver_options *options, const struct ev
            str_starts(str_from(event->name), STR(EVENT_FUNCTION_PREFIX));
 }
 
+static void note_stack_depth(struct resolver *resolver, const struct record *record)
+{
+    struct held_reads *reads = resolver->options.held_reads;
+    struct chain *chain = &resolver->chain;
+    if (chain->end == WALK_COPY_RAN_OUT) {
+        chain->held = held_reads_note_ran_out(reads, record);
+        chain->end = chain->held == HELD_NEVER ? WALK_LOST_TRACK : chain->end;
+    } else if (record->sample.held == HELD_READ) {
+        held_reads_note_used(reads, record, chain->stack_used);
+    }
+}
+
+static void begin_wait(struct resolver *resolver, const struct record *record,
+                       const struct thread *thread)
+{
+    waits_begin(&resolver->waits, record, thread->comm, &resolver->chain);
+    if (resolver->chain.stack_used <= record->sample.stack.len)
+        return;
+    struct record copy_alone = *record;
+    copy_alone.sample.held_stack.len = 0;
+    walker_walk(resolver->walker, &copy_alone, thread->process, &resolver->chain);
+    waits_set_fallback(&resolver->waits, record, &resolver->chain);
+}
+
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
 {
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
@@ -108,12 +133,14 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
     else
         resolver->chain = (struct chain){
             .locations = {resolver->chain.locations.items, 0, resolver->chain.locations.capacity}};
+    if (record->sample.held != HELD_NEVER)
+        note_stack_depth(resolver, record);
     if (resolver->repair)
         repair_after_sample(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
     if (!record->event->starts_wait)
         return queue_sample(resolver, record, thread->comm, &resolver->chain, error);
     if (!thread->has_exited)
-        waits_begin(&resolver->waits, record, thread->comm, &resolver->chain);
+        begin_wait(resolver, record, thread);
     return true;
 }
 
@@ -168,9 +195,21 @@ static bool apply_record(struct resolver *resolver, const struct record *record,
     return tap(resolver, record, error);
 }
 
+static bool is_foreign(const struct resolver *resolver, const struct record *record)
+{
+    if (record->type != PERF_RECORD_SAMPLE || !record->sample.may_be_foreign ||
+        tasks_find_process(&resolver->tasks, record->pid))
+        return false;
+    if (resolver->options.held_reads)
+        held_reads_note_foreign(resolver->options.held_reads, record);
+    return true;
+}
+
 static bool take_record(struct record_sink *sink, const struct record *record, struct error *error)
 {
     struct resolver *resolver = (struct resolver *)sink;
+    if (is_foreign(resolver, record))
+        return true;
     if (record->type != PERF_RECORD_SAMPLE && record->time_ns)
         tasks_sweep(&resolver->tasks, record->time_ns);
     return (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&

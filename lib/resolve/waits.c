@@ -4,14 +4,27 @@ struct wait {
     bool in_progress;
     struct record sample;
     char comm[COMM_SIZE];
-    struct chain chain;
+    struct chain chain, fallback;
+    uint64_t fallback_until_ns;
 };
 
-static void forget_chain(struct wait *wait)
+static void forget_chain(struct chain *kept)
 {
-    array_each (location, &wait->chain.locations)
+    array_each (location, &kept->locations)
         object_release(location->object);
-    wait->chain.locations.count = 0;
+    kept->locations.count = 0;
+}
+
+static void keep_chain(struct chain *kept, const struct chain *chain)
+{
+    forget_chain(kept);
+    kept->has_callers = chain->has_callers;
+    kept->end = chain->end;
+    kept->held = chain->held;
+    array_each (location, &chain->locations) {
+        object_hold(location->object);
+        array_push(&kept->locations, *location);
+    }
 }
 
 void waits_begin(struct waits *waits, const struct record *sample, const char *comm,
@@ -28,13 +41,19 @@ void waits_begin(struct waits *waits, const struct record *sample, const char *c
     wait->sample = *sample;
     wait->sample.sample = (struct record_sample){.ip = sample->sample.ip};
     memcpy(wait->comm, comm, COMM_SIZE);
-    wait->chain.has_callers = chain->has_callers;
-    wait->chain.end = chain->end;
-    forget_chain(wait);
-    array_each (location, &chain->locations) {
-        object_hold(location->object);
-        array_push(&wait->chain.locations, *location);
-    }
+    keep_chain(&wait->chain, chain);
+    forget_chain(&wait->fallback);
+    wait->fallback_until_ns = 0;
+}
+
+void waits_set_fallback(struct waits *waits, const struct record *sample, const struct chain *chain)
+{
+    struct wait *wait = table_get(&waits->by_thread, (uint32_t)sample->tid).pointer;
+    if (!wait)
+        return;
+    keep_chain(&wait->fallback, chain);
+    wait->fallback.held = HELD_LATE;
+    wait->fallback_until_ns = sample->sample.read_at_ns;
 }
 
 static bool end_wait(struct waits *waits, struct wait *wait, uint64_t time_ns, struct error *error)
@@ -43,13 +62,16 @@ static bool end_wait(struct waits *waits, struct wait *wait, uint64_t time_ns, s
     wait->in_progress = false;
     wait->sample.sample.period = time_ns - wait->sample.time_ns;
     wait->sample.time_ns = time_ns;
-    return !counts || waits->emit(waits->context, &wait->sample, wait->comm, &wait->chain, error);
+    const struct chain *chain = time_ns < wait->fallback_until_ns ? &wait->fallback : &wait->chain;
+    return !counts || waits->emit(waits->context, &wait->sample, wait->comm, chain, error);
 }
 
 static void destroy_wait(struct wait *wait)
 {
-    forget_chain(wait);
+    forget_chain(&wait->chain);
+    forget_chain(&wait->fallback);
     array_deinit(&wait->chain.locations);
+    array_deinit(&wait->fallback.locations);
     free(wait);
 }
 

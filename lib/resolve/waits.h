@@ -18,6 +18,9 @@ struct waits {
 
 void waits_begin(struct waits *waits, const struct record *sample, const char *comm,
                  const struct chain *chain);
+/* The wait just begun has this chain instead if it ends before the sample's held read did. */
+void waits_set_fallback(struct waits *waits, const struct record *sample,
+                        const struct chain *chain);
 /* Takes every record. RECORD_STOPPED ends the waits that are still in progress. */
 MUST_CHECK bool waits_update(struct waits *waits, const struct record *record, struct error *error);
 void waits_deinit(struct waits *waits);

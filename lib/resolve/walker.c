@@ -4,6 +4,8 @@
 #include "base/version.h"
 #include "resolve/rules.h"
 
+#include <sys/param.h>
+
 /* kernel.perf_event_max_stack, unless it was changed. */
 enum {
     USUAL_KERNEL_DEPTH_LIMIT = 127
@@ -220,8 +222,9 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
         chain->end = WALK_NO_RULE;
         return;
     }
-    struct walk_input input = {
-        .cpu = walker->cpu, .stack = sample->stack, .kernel_chain = kernel_chain};
+    struct walk_input input = {.cpu = walker->cpu,
+                               .stack = sample->held_stack.len ? sample->held_stack : sample->stack,
+                               .kernel_chain = kernel_chain};
     registers_from_perf(&input.registers, walker->cpu, attr->sample_regs_user, sample->registers);
     if (sample->only_pc_and_sp)
         input.registers.known &= UINT64_C(1) << walker->cpu->pc | UINT64_C(1) << walker->cpu->sp;
@@ -232,11 +235,16 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
     walker->process->in_exec = false;
 
     chain->end = unwind_walk(&input, &walker->code, &walker->frames);
-    /* A short copy stopped at a page that was not there, so asking for more would not help. */
-    if (chain->end == WALK_COPY_RAN_OUT && sample->stack.len < attr->sample_stack_user / 2)
+    /* A short copy stopped at a page that was not there, so a larger one would not help. */
+    if (chain->end == WALK_COPY_RAN_OUT && sample->held == HELD_NEVER &&
+        sample->stack.len < attr->sample_stack_user / 2)
         chain->end = WALK_LOST_TRACK;
-    array_each (frame, &walker->frames)
+    array_each (frame, &walker->frames) {
+        uint64_t depth = frame->sp - walker->frames.items[0].sp;
+        if (depth <= input.stack.len)
+            chain->stack_used = MAX(chain->stack_used, depth);
         add_location(walker, PERF_CONTEXT_USER, frame->address, frame->interrupted, false);
+    }
 }
 
 static uint64_t context_of_mode(unsigned mode)
@@ -257,6 +265,8 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     chain->locations.count = 0;
     chain->end = WALK_ROOT;
     chain->has_missed = false;
+    chain->held = sample->held;
+    chain->stack_used = 0;
     chain->has_callers = attr->sample_type & PERF_SAMPLE_CALLCHAIN;
     if (!chain->has_callers) {
         if (attr->sample_type & PERF_SAMPLE_IP)

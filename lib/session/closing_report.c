@@ -5,13 +5,19 @@
 #include "resolve/quality.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <sys/param.h>
 
 enum {
-    FEWEST_EXPECTED_SAMPLES = 50
+    FEWEST_EXPECTED_SAMPLES = 50,
+    REPORTED_MISSING_PERCENT = 10,
+    /* The kernel tells user from kernel time by where its ticks fall, and may tick this seldom. */
+    SLOWEST_TICK_HZ = 100,
+    STANDARD_ERRORS = 4
 };
 
-static void add_unseen_share(struct buffer *out, const struct run *run,
-                             const struct recording_outcome *outcome)
+/* Of the target's CPU time; negative if unknown. */
+static double kernel_share(const struct run *run, const struct recording_outcome *outcome)
 {
     struct cpu_times before = outcome->times_before;
     struct cpu_times after = outcome->times_after;
@@ -19,32 +25,61 @@ static void add_unseen_share(struct buffer *out, const struct run *run,
         before = (struct cpu_times){0};
         after = run->child.times;
     }
-    buffer_add_text(out, "; user space only");
-    if (after.user_ns + after.kernel_ns > before.user_ns + before.kernel_ns) {
-        double kernel = (double)(after.kernel_ns - before.kernel_ns);
-        buffer_printf(out, ", so the %.0f%% of CPU time spent in the kernel is unseen",
-                      100 * kernel / (kernel + (double)(after.user_ns - before.user_ns)));
-    }
+    if (after.user_ns + after.kernel_ns <= before.user_ns + before.kernel_ns)
+        return -1;
+    double kernel = (double)(after.kernel_ns - before.kernel_ns);
+    return kernel / (kernel + (double)(after.user_ns - before.user_ns));
 }
 
-/* A new process starts a period of its own, so one that is over before that is never sampled. */
+static void add_unseen_share(struct buffer *out, const struct run *run,
+                             const struct recording_outcome *outcome)
+{
+    double share = kernel_share(run, outcome);
+    buffer_add_text(out, "; user space only");
+    if (share >= 0)
+        buffer_printf(out, ", so the %.0f%% of CPU time spent in the kernel is unseen",
+                      100 * share);
+}
+
+/* How far the kernel's figure for user time may be off, if `user` of `all` seconds is the truth. */
+static double error_of_user_time(double user, double all)
+{
+    double share = MIN(user / all, 1);
+    return STANDARD_ERRORS * sqrt(share * (1 - share) * all / SLOWEST_TICK_HZ);
+}
+
+/* The kernel takes our events from a setuid program, so only its parent's wait tells its time. */
+static double time_of_command(const struct run *run)
+{
+    bool is_known = run->target.starts_at_exec && !run->delay_ns && !run->sent_signal &&
+                    !run->target.cpus.count;
+    return is_known ? clock_seconds(run->child.times.user_ns + run->child.times.kernel_ns) : 0;
+}
+
 static void report_unsampled_time(const struct recording_request *request, const struct run *run,
                                   const struct recording_outcome *outcome)
 {
     const struct event *event = request->events.events.items[0];
-    if (!run->target.starts_at_exec || run->delay_ns || run->sent_signal ||
-        run->target.cpus.count || !event_is_clock(event) || !event->attr.freq ||
-        event->attr.exclude_user)
+    if (!event_is_clock(event) || event->attr.exclude_user)
         return;
-    uint64_t used_ns =
-        run->child.times.user_ns + (event->attr.exclude_kernel ? 0 : run->child.times.kernel_ns);
-    uint64_t period_ns = NS_PER_S / event->attr.sample_freq;
-    uint64_t sampled_ns = (outcome->totals.samples + outcome->totals.lost) * period_ns;
-    if (used_ns > FEWEST_EXPECTED_SAMPLES * period_ns && 2 * sampled_ns < used_ns)
-        notice(request->notices,
-               "only %.2f s of the command's %.2f s of CPU time was sampled; for processes briefer "
-               "than a period use a higher -F or -a, and for setuid ones sudo",
-               clock_seconds(sampled_ns), clock_seconds(used_ns));
+    double period = clock_seconds(event_clock_period_ns(event));
+    double sampled = (double)(outcome->totals.samples + outcome->totals.lost) * period;
+    double followed = clock_seconds(outcome->losses.cpu_time_ns);
+    bool has_escaped = time_of_command(run) > 2 * followed;
+    double all = has_escaped ? time_of_command(run) : followed;
+    double unseen_share = event->attr.exclude_kernel ? kernel_share(run, outcome) : 0;
+    double used = all * (1 - unseen_share);
+    if (unseen_share < 0 || used < FEWEST_EXPECTED_SAMPLES * period ||
+        100 * (used - sampled) < REPORTED_MISSING_PERCENT * used ||
+        (event->attr.exclude_kernel && used - sampled < error_of_user_time(sampled, all)))
+        return;
+    const char *remedy = "for threads and processes briefer than a period use a higher -F, or -a";
+    if (has_escaped)
+        remedy = "a setuid program is sampled only under sudo";
+    else if (outcome->losses.lacks_privilege_for_brief_tasks)
+        remedy = "for threads and processes briefer than a period use sudo, or a higher -F";
+    notice(request->notices, "only %.2f s of the %s's %.2f s of CPU time was sampled; %s", sampled,
+           run->target.starts_at_exec ? "command" : "target", used, remedy);
 }
 
 /* The option that makes fewer samples, or NULL if every occurrence has to be taken. */

@@ -9,7 +9,7 @@ struct recording_outcome {
     struct stream_totals totals;
     struct losses losses;
     bool user_only;                             /* for lack of privilege */
-    struct cpu_times times_before, times_after; /* of the target; read only if `user_only` */
+    struct cpu_times times_before, times_after; /* of the target; read only for user space alone */
 };
 
 void closing_report(const struct recording_request *request, const struct run *run,

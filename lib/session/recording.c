@@ -23,6 +23,7 @@ struct recording {
     struct buffer description, tracing_data;
     struct tracepoints *tracepoints;
     struct probes *_Atomic probes;
+    struct held_reads *held_reads; /* NULL if stacks are limited to the copy */
     struct recorder *recorder;
     struct resolver *resolver;
     struct perfdata_writer *file; /* or else: */
@@ -37,6 +38,7 @@ struct recording *recording_create(struct recording_request *request, struct run
     recording->request = request;
     recording->run = run;
     recording->stream.out = text;
+    recording->held_reads = request->limits_stacks ? NULL : held_reads_create();
     recording->search = (struct search){
         .live = true, .downloads = downloads_create(request->notices), .notices = request->notices};
     return recording;
@@ -47,6 +49,7 @@ void recording_destroy(struct recording *recording)
     if (!recording)
         return;
     resolver_destroy(recording->resolver);
+    held_reads_destroy(recording->held_reads);
     perfdata_writer_destroy(recording->file);
     stream_deinit(&recording->stream);
     tracepoints_destroy(recording->tracepoints);
@@ -94,7 +97,9 @@ static bool open_events(struct recording *recording, struct error *error)
                                        .starts_late = run->delay_ns > 0,
                                        .exclude_idle = request->plan.exclude_idle,
                                        .list_modules = request->output != NULL,
-                                       .command_name = run->command ? run->command[0] : NULL};
+                                       .command_name = run->command ? run->command[0] : NULL,
+                                       .held_reads = recording->held_reads,
+                                       .wake_fd = run->wake_fd};
     if (!plan_events(&request->plan, &request->events, &recording->outcome.user_only, error) ||
         !tracefs_add_tracing_data(&recording->tracing_data, &request->events, error))
         return false;
@@ -144,6 +149,7 @@ static bool start_resolving(struct recording *recording, struct error *error)
         .extra_fields = FIELD_PID | (request->traces_calls ? 0 : FIELD_PERIOD),
         .precise_times = request->traces_calls,
         .tracepoints = recording->tracepoints,
+        .held_reads = recording->held_reads,
     };
     if (request->no_hold || recording->file)
         options.holding = HOLD_NONE;
@@ -194,21 +200,18 @@ static bool record_until_over(struct recording *recording, struct error *error)
 {
     struct run *run = recording->run;
     struct recording_outcome *outcome = &recording->outcome;
-    bool enabled = run->target.starts_at_exec && !run->delay_ns;
+    bool needs_times = recording->request->events.events.items[0]->attr.exclude_kernel;
     uint64_t checked_ns = 0;
     for (;;) {
-        if (!enabled && run_delay_has_passed(run)) {
+        if (run_delay_has_passed(run))
             recorder_enable(recording->recorder);
-            enabled = true;
-        }
-        if (outcome->user_only && clock_now_ns() > checked_ns + RUN_TICK_NS) {
+        if ((needs_times || outcome->user_only) && clock_now_ns() > checked_ns + RUN_TICK_NS) {
             read_times(&run->target, checked_ns ? &outcome->times_after : &outcome->times_before);
             checked_ns = clock_now_ns();
         }
         if (run_is_over(run) || reader_has_gone(recording))
             return true;
-        if (!recorder_pump(recording->recorder, run->wake_fd, run_timeout_ns(run, RUN_TICK_NS),
-                           error))
+        if (!recorder_pump(recording->recorder, run_timeout_ns(run, RUN_TICK_NS), error))
             return false;
     }
 }

@@ -14,6 +14,7 @@ struct recording_request {
     const char *producer; /* the program and its version */
     const char *output;   /* a perf.data to write; NULL for samples text */
     bool compress;
+    bool limits_stacks; /* to the kernel's copy, so that there are no held reads */
     bool no_hold;
     bool wall;
     bool traces_calls;

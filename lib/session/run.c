@@ -21,6 +21,21 @@ bool run_has_no_target(const struct run *run)
     return !run->command && !names_cpus(run) && !target_is_tasks(&run->target);
 }
 
+static void find_descendants(struct run *run)
+{
+    struct target *target = &run->target;
+    task_ids found = {0};
+    run->left_out = target_list_descendants(target, &found);
+    if (target->has_descendants) {
+        array_each (pid, &found)
+            array_push(&target->processes, *pid);
+        target->descendant_count = found.count;
+    } else {
+        run->left_out += found.count;
+    }
+    array_deinit(&found);
+}
+
 bool run_prepare(struct run *run, bool stdout_is_taken, struct error *error)
 {
     struct target *target = &run->target;
@@ -28,6 +43,8 @@ bool run_prepare(struct run *run, bool stdout_is_taken, struct error *error)
     run->sent_signal = 0;
     if (target->starts_at_exec)
         target->processes.count = 0;
+    target->processes.count -= target->descendant_count;
+    target->descendant_count = 0;
     if (run->wake_fd < 0 && (run->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
         return fail_errno(error, errno, "cannot make an eventfd");
     /* Beside another target, the command only says how long to measure. */
@@ -40,6 +57,8 @@ bool run_prepare(struct run *run, bool stdout_is_taken, struct error *error)
     if (measures_command) {
         target->starts_at_exec = true;
         array_push(&target->processes, run->child.pid);
+    } else if (target->processes.count) {
+        find_descendants(run);
     }
     return true;
 }

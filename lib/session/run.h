@@ -22,6 +22,7 @@ struct run {
     uint64_t duration_ns, delay_ns;
     char **command; /* ends with NULL; NULL if there is none */
 
+    size_t left_out; /* descendants of the target's processes that are not measured */
     struct child child;
     uint64_t started_ns;
     int sent_signal; /* to the command, because the measurement ended before it did */

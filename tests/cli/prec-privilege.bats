@@ -3,32 +3,12 @@
 
 load common
 load recording
+load unprivileged
 
-# The build may be under a home folder that the other user cannot enter.
 setup() {
     common_setup
-    PUBLIC=$(mktemp -d /tmp/pflame-test.XXXXXX)
-    chmod 755 "$PUBLIC"
-    cp "$BUILD/bin/prec" "$SAMPLES/split" "$PROGRAMS/may-sample" "$PUBLIC"
+    publish "$SAMPLES/split"
     PARANOID=$(</proc/sys/kernel/perf_event_paranoid)
-}
-
-teardown() {
-    rm -r "$PUBLIC"
-    common_teardown
-}
-
-unprivileged() {
-    if ((EUID == 0)); then
-        setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
-    else
-        "$@"
-    fi
-}
-
-needs_user_space_only() {
-    unprivileged "$PUBLIC/may-sample" user || skip "ordinary users may not sample"
-    ! unprivileged "$PUBLIC/may-sample" kernel || skip "ordinary users may sample the kernel"
 }
 
 @test "without privilege it samples user space, and says so" {

@@ -22,13 +22,6 @@ load recording
     assert_share folded "^deep;_start;.*;main$(printf ';descend%.0s' {1..24});bottom" 95 100
 }
 
-@test "a stack deeper than the copy is marked truncated, with the remedy" {
-    record -- "$SAMPLES/deep" 45
-    assert_share folded '^deep;\[truncated\](;descend)+;bottom' 95 100
-    assert_contains "$(<messages)" "--call-graph dwarf,65528"
-    assert_between "$(total whole)" 0 25
-}
-
 @test "--call-graph dwarf,SIZE sets how deep a whole stack can be" {
     record --call-graph dwarf,65528 -- "$SAMPLES/deep" 45
     assert_share folded '^deep;_start;.*;bottom' 95 100

@@ -1,0 +1,89 @@
+#include "live/hold.h"
+
+#include "base/procfs.h"
+#include "live/urgency.h"
+#include "process/kernel_clock.h"
+#include "process/proc.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/*
+ * How long the reader may have been ready to run before it had the CPU. A real-time one has it as
+ * soon as the kernel allows, which may be only at the end of a system call.
+ */
+#define LONGEST_DELAY_NS (10 * NS_PER_US)
+#define LONGEST_REAL_TIME_DELAY_NS NS_PER_MS
+/* Without that figure: from the sample to the waking, which takes two interrupts and a switch. */
+#define LONGEST_GAP_NS (60 * NS_PER_US)
+
+static bool pin_to(int cpu)
+{
+    size_t size = CPU_ALLOC_SIZE((size_t)cpu + 1);
+    cpu_set_t *set = memory_zeroed(1, size);
+    CPU_SET_S((size_t)cpu, size, set);
+    bool is_pinned = sched_setaffinity(0, size, set) == 0;
+    free(set);
+    return is_pinned;
+}
+
+bool hold_init(struct hold *hold, int cpu)
+{
+    *hold = (struct hold){cpu, urgency_raise_to_real_time(),
+                          openat(procfs_tasks(), "thread-self/schedstat", O_RDONLY | O_CLOEXEC)};
+    return pin_to(cpu);
+}
+
+void hold_deinit(struct hold *hold)
+{
+    file_close(&hold->statistics_fd);
+}
+
+static uint64_t count_switches(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
+}
+
+/* "1520387 4113 12": the time that it has run, the time that it has been kept ready, its turns. */
+static uint64_t read_delay_ns(const struct hold *hold)
+{
+    char text[80];
+    ssize_t size = pread(hold->statistics_fd, text, sizeof text, 0);
+    struct str words = {text, size > 0 ? (size_t)size : 0};
+    uint64_t delay_ns;
+    str_take_word(&words);
+    return str_to_decimal(str_take_word(&words), &delay_ns) ? delay_ns : 0;
+}
+
+void hold_note_sleeping(struct hold *hold)
+{
+    hold->switches = count_switches();
+    hold->delay_ns = read_delay_ns(hold);
+    hold->slept_at_ns = kernel_clock_now_ns();
+}
+
+void hold_note_woken(struct hold *hold)
+{
+    hold->woke_at_ns = kernel_clock_now_ns();
+}
+
+bool hold_has_begun(const struct hold *hold, const struct record *sample)
+{
+    if (sample->time_ns < hold->slept_at_ns || sample->time_ns > hold->woke_at_ns)
+        return false;
+    uint64_t longest_delay_ns = hold->is_real_time ? LONGEST_REAL_TIME_DELAY_NS : LONGEST_DELAY_NS;
+    return hold->statistics_fd < 0 ? hold->woke_at_ns - sample->time_ns <= LONGEST_GAP_NS
+                                   : read_delay_ns(hold) - hold->delay_ns <= longest_delay_ns;
+}
+
+bool hold_has_lasted(const struct hold *hold, const struct record *sample)
+{
+    struct scheduling thread = proc_scheduling(sample->pid, sample->tid);
+    /* The one switch is that of the sleep. */
+    return thread.cpu == hold->cpu && !thread.is_real_time &&
+           count_switches() == hold->switches + 1;
+}

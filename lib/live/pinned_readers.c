@@ -1,0 +1,317 @@
+#include "live/pinned_readers.h"
+
+#include "base/clock.h"
+#include "live/hold.h"
+#include "live/readings.h"
+#include "process/kernel_clock.h"
+#include "process/live_registers.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* A reader may work for this long in a burst, and then for one part in so many of the time. */
+#define LONGEST_BURST_NS (20 * NS_PER_MS)
+enum {
+    SHARE_OF_CPU = 4
+};
+/* The samples are fetched whenever their readings have grown by this much. */
+#define DRAIN_FOR_EACH (4 * MIB)
+/* A read can block for as long as the memory takes to come from swap. */
+#define LONGEST_WAIT_FOR_READ_NS (50 * NS_PER_MS)
+#define POLL_FOR_READ_NS (50 * NS_PER_US)
+/* In one glance. Each may cost a reading of its process's mappings, while the rings fill. */
+enum {
+    MOST_JUDGED = 4
+};
+
+struct pinned_reader {
+    struct pinned_readers *readers;
+    int cpu;
+    pthread_t thread;
+    bool thread_is_running;
+    struct ring_peek glance;
+    struct readings *readings;
+
+    /* Its own thread writes these, and the one that joins reads them. */
+    atomic_bool is_reading;
+    atomic_bool is_shut_out;                   /* of its CPU, by a cpuset */
+    _Atomic uint64_t on_since_ns, on_until_ns; /* the latest time that samples woke it */
+
+    /* Its own thread's. */
+    struct ring_peek peek;
+    struct hold hold;
+    struct buffer stack; /* used again, as a fault on a fresh page takes longer than its copying */
+    uint64_t paid_until_ns; /* the time at which its work so far is within its share */
+    uint64_t cpu_time_ns, rested_until_ns;
+};
+
+struct pinned_readers {
+    struct pinned_readers_options options;
+    struct table by_cpu;
+    atomic_size_t memory; /* that readings take */
+    struct buffer joined_stack;
+    atomic_bool are_on, is_stopping;
+    pid_t own_pid;
+};
+
+/*
+ * An event with a fixed period may fire so often that the waking alone would be a burden. With the
+ * whole system in view, a reader's own going to sleep would wake it again.
+ */
+static bool can_have_reads(const struct pinned_readers_options *options, const struct event *event)
+{
+    if (!(event->attr.sample_type & PERF_SAMPLE_STACK_USER))
+        return false;
+    if (event_is_scheduling(event))
+        return event->starts_wait && target_is_tasks(options->target);
+    return event->attr.freq || event_is_clock(event);
+}
+
+static bool is_readable_sample(const struct pinned_readers *readers, const struct record *record)
+{
+    return record->type == PERF_RECORD_SAMPLE && record->pid != readers->own_pid &&
+           can_have_reads(&readers->options, record->event);
+}
+
+/* A thread that has left the CPU stands still until its wait ends, as later records will tell. */
+static enum held_read read_for(struct pinned_reader *reader, const struct record *sample,
+                               bool woke_us)
+{
+    struct pinned_readers *readers = reader->readers;
+    bool needs_hold = !sample->event->starts_wait;
+    if (sample->time_ns < reader->rested_until_ns)
+        return HELD_TOO_COSTLY;
+    if (needs_hold && !(woke_us && hold_has_begun(&reader->hold, sample)))
+        return HELD_LATE;
+    size_t size = held_reads_measure(readers->options.reads, sample);
+    if (!size)
+        return HELD_NOT_TRIED;
+    if (!readings_have_room(reader->readings, size))
+        return HELD_TOO_COSTLY;
+    enum held_read outcome = held_reads_take(readers->options.reads, sample, size, &reader->stack);
+    return outcome == HELD_READ && needs_hold && !hold_has_lasted(&reader->hold, sample) ? HELD_LATE
+                                                                                         : outcome;
+}
+
+static void read_for_new_samples(struct pinned_reader *reader)
+{
+    struct pinned_readers *readers = reader->readers;
+    size_t memory_before = readers->memory;
+    bool is_first = true;
+    reader->is_reading = true;
+    ring_peek_begin(&reader->peek);
+    for (struct str bytes; (bytes = ring_peek_next(&reader->peek)).len;) {
+        struct record record;
+        if (record_decode(&record, bytes, readers->options.events) ||
+            !is_readable_sample(readers, &record) || record.time_ns < reader->on_since_ns)
+            continue;
+        enum held_read outcome = read_for(reader, &record, is_first);
+        is_first &= record.time_ns < reader->hold.slept_at_ns;
+        readings_put(reader->readings, &record, outcome, sample_stack_pointer(&record),
+                     buffer_str(&reader->stack));
+    }
+    reader->is_reading = false;
+    if (memory_before / DRAIN_FOR_EACH < readers->memory / DRAIN_FOR_EACH)
+        eventfd_write(readers->options.wake_fd, 1);
+}
+
+static void keep_within_share(struct pinned_reader *reader)
+{
+    const uint64_t credit_ns = SHARE_OF_CPU * LONGEST_BURST_NS;
+    uint64_t now_ns = kernel_clock_now_ns();
+    uint64_t cpu_time_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    /* Longer than a burst, the host has paused this virtual machine. */
+    uint64_t worked_ns = MIN(cpu_time_ns - reader->cpu_time_ns, LONGEST_BURST_NS);
+    reader->cpu_time_ns = cpu_time_ns;
+    reader->paid_until_ns =
+        MAX(reader->paid_until_ns, reader->hold.woke_at_ns) + SHARE_OF_CPU * worked_ns;
+    if (reader->paid_until_ns <= now_ns + credit_ns)
+        return;
+    nanosleep(&(struct timespec){.tv_nsec = (long)(reader->paid_until_ns - now_ns - credit_ns)},
+              NULL);
+    reader->rested_until_ns = kernel_clock_now_ns();
+}
+
+/* The kernel sends SIGIO for each sample of such a descriptor, and of all that inherited from it.
+ */
+static void switch_wakes(struct pinned_reader *reader, bool on)
+{
+    const struct pinned_readers_options *options = &reader->readers->options;
+    struct f_owner_ex owner = {F_OWNER_TID, gettid()};
+    if (!on)
+        reader->on_until_ns = kernel_clock_now_ns();
+    array_each (descriptor, &options->descriptors->all)
+        if (descriptor->cpu == reader->cpu && can_have_reads(options, descriptor->event) &&
+            fcntl(descriptor->fd, F_SETOWN_EX, &owner) == 0)
+            fcntl(descriptor->fd, F_SETFL, on ? O_ASYNC : 0);
+    if (on) {
+        reader->on_since_ns = kernel_clock_now_ns();
+        reader->on_until_ns = UINT64_MAX;
+    } else {
+        readings_shrink(reader->readings);
+        buffer_deinit(&reader->stack);
+    }
+}
+
+static sigset_t wake_signal(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGIO);
+    return set;
+}
+
+static void read_until_stopped(struct pinned_reader *reader)
+{
+    const sigset_t wakes = wake_signal();
+    bool is_on = false;
+    while (!reader->readers->is_stopping) {
+        if (is_on != reader->readers->are_on)
+            switch_wakes(reader, is_on = !is_on);
+        hold_note_sleeping(&reader->hold);
+        sigwaitinfo(&wakes, NULL);
+        hold_note_woken(&reader->hold);
+        if (is_on) {
+            read_for_new_samples(reader);
+            keep_within_share(reader);
+        }
+    }
+}
+
+static void *run_reader(void *context)
+{
+    struct pinned_reader *reader = context;
+    pthread_setname_np(pthread_self(), "held reader");
+    ring_peek_init(&reader->peek, reader->readers->options.rings, reader->cpu);
+    if (hold_init(&reader->hold, reader->cpu))
+        read_until_stopped(reader);
+    else
+        reader->is_shut_out = true;
+    hold_deinit(&reader->hold);
+    ring_peek_deinit(&reader->peek);
+    buffer_deinit(&reader->stack);
+    return NULL;
+}
+
+/* Has it look at `are_on` and `is_stopping`. */
+static void alert(struct pinned_reader *reader)
+{
+    if (reader->thread_is_running) {
+        pthread_kill(reader->thread, SIGIO);
+        return;
+    }
+    sigset_t wakes = wake_signal();
+    sigset_t before;
+    pthread_sigmask(SIG_BLOCK, &wakes, &before);
+    reader->thread_is_running = !pthread_create(&reader->thread, NULL, run_reader, reader);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+struct pinned_readers *pinned_readers_create(const struct pinned_readers_options *options)
+{
+    bool is_of_use = false;
+    array_each (event, &options->events->events)
+        is_of_use |= can_have_reads(options, *event);
+    if (!is_of_use)
+        return NULL;
+    struct pinned_readers *readers = memory_new(struct pinned_readers);
+    readers->options = *options;
+    readers->own_pid = getpid();
+    array_each (cpu, options->cpus) {
+        struct pinned_reader *reader = memory_new(struct pinned_reader);
+        reader->readers = readers;
+        reader->cpu = *cpu;
+        reader->readings = readings_create(&readers->memory);
+        ring_peek_init(&reader->glance, options->rings, *cpu);
+        table_add(&readers->by_cpu, (uint32_t)*cpu, TABLE_POINTER(reader));
+    }
+    return readers;
+}
+
+void pinned_readers_destroy(struct pinned_readers *readers)
+{
+    if (!readers)
+        return;
+    readers->is_stopping = true;
+    table_each (slot, &readers->by_cpu) {
+        struct pinned_reader *reader = slot->value.pointer;
+        if (reader->thread_is_running) {
+            alert(reader);
+            pthread_join(reader->thread, NULL);
+        }
+        ring_peek_deinit(&reader->glance);
+        readings_destroy(reader->readings);
+        free(reader);
+    }
+    table_deinit(&readers->by_cpu);
+    buffer_deinit(&readers->joined_stack);
+    free(readers);
+}
+
+static bool has_full_copy(const struct pinned_readers *readers, const struct record *record)
+{
+    return is_readable_sample(readers, record) &&
+           record->sample.stack.len == record->event->attr.sample_stack_user;
+}
+
+/* True if some may be too deep, and only a walk can tell. */
+static bool judge_new_samples(struct pinned_readers *readers)
+{
+    bool needs_walk = false;
+    size_t judged = 0;
+    table_each (slot, &readers->by_cpu) {
+        struct ring_peek *glance = &((struct pinned_reader *)slot->value.pointer)->glance;
+        ring_peek_begin(glance);
+        for (struct str bytes; judged < MOST_JUDGED && (bytes = ring_peek_next(glance)).len;) {
+            struct record record;
+            if (record_decode(&record, bytes, readers->options.events) ||
+                !has_full_copy(readers, &record))
+                continue;
+            needs_walk |= !held_reads_judge(readers->options.reads, &record);
+            judged++;
+        }
+    }
+    return needs_walk;
+}
+
+bool pinned_readers_glance(struct pinned_readers *readers)
+{
+    bool needs_walk = judge_new_samples(readers);
+    if (readers->are_on != held_reads_are_wanted(readers->options.reads, kernel_clock_now_ns())) {
+        readers->are_on = !readers->are_on;
+        table_each (slot, &readers->by_cpu)
+            alert(slot->value.pointer);
+    }
+    return needs_walk;
+}
+
+/* The reader may be at work on this very sample. */
+static bool await_reading(struct pinned_reader *reader, struct record *sample)
+{
+    for (;;) {
+        bool was_reading = reader->is_reading;
+        if (readings_join(reader->readings, sample, &reader->readers->joined_stack))
+            return true;
+        if (!was_reading || kernel_clock_now_ns() > sample->time_ns + LONGEST_WAIT_FOR_READ_NS)
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = POLL_FOR_READ_NS}, NULL);
+    }
+}
+
+void pinned_readers_join(struct pinned_readers *readers, struct record *sample)
+{
+    struct pinned_reader *reader = table_get(&readers->by_cpu, (uint32_t)sample->cpu).pointer;
+    if (!reader || !can_have_reads(&readers->options, sample->event) ||
+        (reader->on_since_ns && await_reading(reader, sample)))
+        return;
+    bool was_on = sample->time_ns > reader->on_since_ns && sample->time_ns < reader->on_until_ns;
+    if (reader->is_shut_out)
+        sample->sample.held = HELD_SHUT_OUT;
+    else
+        sample->sample.held = was_on ? HELD_LATE : HELD_NOT_TRIED;
+}

@@ -1,0 +1,39 @@
+/*
+ * A thread for each CPU, which a sample on that CPU wakes. By running there it holds the sampled
+ * thread still while it reads what process/held_reads.h asks for. This takes no privilege beyond
+ * the right to read the memory, and stops nothing by ptrace.
+ *
+ * The threads are started when reads are first wanted, and samples wake them only while they are.
+ * Each takes at most a quarter of its CPU.
+ */
+#pragma once
+
+#include "live/rings.h"
+#include "pmu/descriptors.h"
+#include "process/held_reads.h"
+
+/* All that this points to must outlive the readers. */
+struct pinned_readers_options {
+    struct held_reads *reads;
+    const struct target *target;
+    const struct event_list *events;
+    const struct descriptors *descriptors;
+    const struct rings *rings;
+    const task_ids *cpus;
+    int wake_fd; /* an eventfd, written when the rings should be drained */
+};
+
+/* NULL if no event's samples could have a held read. */
+struct pinned_readers *pinned_readers_create(const struct pinned_readers_options *options);
+void pinned_readers_destroy(struct pinned_readers *readers);
+
+/*
+ * For the thread that drains the rings, before it does. Looks at a few new samples, and starts or
+ * stops the reading. True if the unwinder should see them soon, as only it can tell what they need.
+ */
+bool pinned_readers_glance(struct pinned_readers *readers);
+/*
+ * For the thread that goes through the records in order. Gives the sample what was read for it,
+ * which is valid until the next call.
+ */
+void pinned_readers_join(struct pinned_readers *readers, struct record *sample);

@@ -1,0 +1,119 @@
+#include "live/readings.h"
+
+#include "live/kept_stack.h"
+#include "process/kernel_clock.h"
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#define MOST_MEMORY (96 * MIB)
+/* The last stacks of this many threads are kept, for their next ones to share pages with. */
+enum {
+    LATEST_STACKS = 7
+};
+
+struct reading {
+    uint64_t sample_time_ns, done_at_ns;
+    int32_t tid;
+    enum held_read outcome;
+    struct kept_stack beyond_copy;
+    STAILQ_ENTRY(reading) link;
+};
+
+struct readings {
+    atomic_size_t *memory;
+    struct kept_stack latest[LATEST_STACKS]; /* the reader's */
+    pthread_mutex_t lock;
+    STAILQ_HEAD(, reading) queue;
+};
+
+struct readings *readings_create(atomic_size_t *memory)
+{
+    struct readings *readings = memory_new(struct readings);
+    readings->memory = memory;
+    pthread_mutex_init(&readings->lock, NULL);
+    STAILQ_INIT(&readings->queue);
+    return readings;
+}
+
+/* The first, if it is of a sample up to that time; or NULL. */
+static struct reading *take_first(struct readings *readings, uint64_t until_ns)
+{
+    pthread_mutex_lock(&readings->lock);
+    struct reading *first = STAILQ_FIRST(&readings->queue);
+    if (first && first->sample_time_ns <= until_ns)
+        STAILQ_REMOVE_HEAD(&readings->queue, link);
+    else
+        first = NULL;
+    pthread_mutex_unlock(&readings->lock);
+    return first;
+}
+
+static void destroy_reading(struct readings *readings, struct reading *reading)
+{
+    kept_stack_deinit(&reading->beyond_copy, readings->memory);
+    free(reading);
+}
+
+void readings_destroy(struct readings *readings)
+{
+    if (!readings)
+        return;
+    for (struct reading *reading; (reading = take_first(readings, UINT64_MAX));)
+        destroy_reading(readings, reading);
+    readings_shrink(readings);
+    pthread_mutex_destroy(&readings->lock);
+    free(readings);
+}
+
+bool readings_have_room(const struct readings *readings, size_t size)
+{
+    return *readings->memory + size <= MOST_MEMORY;
+}
+
+void readings_put(struct readings *readings, const struct record *sample, enum held_read outcome,
+                  uint64_t address, struct str stack)
+{
+    struct reading *reading = memory_new(struct reading);
+    *reading = (struct reading){sample->time_ns, kernel_clock_now_ns(), sample->tid, outcome};
+    if (outcome == HELD_READ) {
+        size_t copied = sample->sample.stack.len;
+        struct kept_stack *latest = &readings->latest[(uint32_t)sample->tid % LATEST_STACKS];
+        kept_stack_init(&reading->beyond_copy, address + copied, str_skip(stack, copied), latest,
+                        readings->memory);
+        kept_stack_deinit(latest, readings->memory);
+        kept_stack_init_copy(latest, &reading->beyond_copy);
+    } else if (!readings_have_room(readings, MOST_MEMORY / 2)) {
+        readings_shrink(readings);
+    }
+    pthread_mutex_lock(&readings->lock);
+    STAILQ_INSERT_TAIL(&readings->queue, reading, link);
+    pthread_mutex_unlock(&readings->lock);
+}
+
+void readings_shrink(struct readings *readings)
+{
+    for (size_t i = 0; i < LATEST_STACKS; i++)
+        kept_stack_deinit(&readings->latest[i], readings->memory);
+}
+
+bool readings_join(struct readings *readings, struct record *sample, struct buffer *stack)
+{
+    struct reading *reading;
+    /* Any before it were made too late for their samples. */
+    while ((reading = take_first(readings, sample->time_ns)) &&
+           (reading->sample_time_ns != sample->time_ns || reading->tid != sample->tid))
+        destroy_reading(readings, reading);
+    if (!reading)
+        return false;
+    sample->sample.held = reading->outcome;
+    if (reading->outcome == HELD_READ) {
+        stack->len = 0;
+        buffer_add_str(stack, sample->sample.stack);
+        kept_stack_add_to(stack, &reading->beyond_copy);
+        sample->sample.held_stack = buffer_str(stack);
+        sample->sample.read_at_ns = reading->done_at_ns;
+    }
+    destroy_reading(readings, reading);
+    return true;
+}

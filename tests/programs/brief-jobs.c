@@ -1,0 +1,24 @@
+/* brief-jobs MILLISECONDS: uses that much CPU time, in a thread for each job of a tenth of one. */
+#include "spin.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static const double JOB_MS = 0.1;
+
+KEEP void *do_job(void *unused)
+{
+    while (cpu_ms() < JOB_MS)
+        for (int i = 0; i < 5000; i++)
+            sink += 1;
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    clock_t end = argc > 1 ? strtol(argv[1], NULL, 10) * (CLOCKS_PER_SEC / 1000) : 0;
+    for (pthread_t thread; clock() < end;)
+        if (pthread_create(&thread, NULL, do_job, NULL) || pthread_join(thread, NULL))
+            return 1;
+    return 0;
+}
