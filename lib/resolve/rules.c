@@ -220,10 +220,13 @@ static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
         str_starts(str_basename(str_from(object->path)), STR("ld-")))
         return (struct unwind_rule){.kind = RULE_ROOT};
     struct code_place place = {cpu, elf_file_bytes(file), file_offset, address, is_caller};
-    if (make_runtime_rule(rules, object, place, &rule) ||
-        unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
-        return rule;
-    return make_rule_without_cfi(rules, cpu, object, file_offset, address, is_caller);
+    if (!make_runtime_rule(rules, object, place, &rule) &&
+        !unwind_rule_from_cfi(&rule, cpu, debug_frame_of(rules, object, own), address))
+        rule = make_rule_without_cfi(rules, cpu, object, file_offset, address, is_caller);
+    /* glibc leaves this code out of its CFI, as no row could be right for both threads. */
+    rule.follows_clone = !is_caller && !rule.cfi && cpu->ends_after_clone &&
+                         cpu->ends_after_clone(str_head(elf_file_bytes(file), file_offset));
+    return rule;
 }
 
 struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu, struct object *object,

@@ -228,9 +228,13 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
     registers_from_perf(&input.registers, walker->cpu, attr->sample_regs_user, sample->registers);
     if (sample->only_pc_and_sp)
         input.registers.known &= UINT64_C(1) << walker->cpu->pc | UINT64_C(1) << walker->cpu->sp;
-    /* Late in execve the registers are still those of the image that is gone. */
+    /*
+     * Late in execve the registers are still those of the image that is gone. If both were linked
+     * at one address, only the lack of a stack shows it.
+     */
     if (walker->process->in_exec && record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL &&
-        !address_space_find(&walker->process->space, input.registers.values[walker->cpu->pc]))
+        (!sample->stack.len ||
+         !address_space_find(&walker->process->space, input.registers.values[walker->cpu->pc])))
         return;
     walker->process->in_exec = false;
 

@@ -223,13 +223,27 @@ static bool make_signal_rule(const struct position *at, struct unwind_rule *rule
     return make_rule_from_code(&place, rule) && rule->is_signal_frame;
 }
 
+/* A child of vfork would overwrite the return address, so: pop %r12; syscall; push %r12. */
+static bool make_vfork_rule(const struct code_place *place, struct unwind_rule *rule)
+{
+    const int32_t r12 = 12;
+    const uint64_t instruction_size = 2;
+    struct str vfork = STR("\x41\x5c\x0f\x05\x41\x54");
+    *rule = (struct unwind_rule){
+        .kind = RULE_PLACES, .cfa = {0, PLACE_SP}, .return_address = {r12, PLACE_REGISTER}};
+    return place->cpu == &cpu_x86_64 &&
+           (str_starts(code_at(place, place->elf_address - instruction_size), vfork) ||
+            str_starts(code_at(place, place->elf_address - 2 * instruction_size), vfork));
+}
+
 bool go_rule_from_table(const struct go_table *table, const struct code_place *place,
                         struct unwind_rule *rule)
 {
     struct position at = {place};
     if (!go_table_function_at(table, place->elf_address, &at.function))
         return false;
-    if (make_root_rule(at.function.name, rule) || make_signal_rule(&at, rule))
+    if (make_root_rule(at.function.name, rule) || make_signal_rule(&at, rule) ||
+        make_vfork_rule(place, rule))
         return true;
     if (!go_table_frame_at(table, &at.function, place->elf_address, &at.frame) ||
         at.frame.size > LARGEST_FRAME)

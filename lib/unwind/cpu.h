@@ -16,6 +16,7 @@ struct cpu {
     unsigned sp, fp;
     unsigned pc;            /* a number of our own where DWARF has none */
     unsigned return_column; /* the link register, or `pc` where calls push */
+    unsigned result;        /* of a system call */
     uint64_t callee_saved;  /* a bit for each register */
     uint64_t address_mask;  /* clears pointer authentication codes */
 
@@ -41,6 +42,8 @@ struct cpu {
      * NULL.
      */
     bool (*passes_result_on)(struct str code, size_t at, uint64_t *target);
+    /* Whether `code` ends just after the system call that makes a thread. May be NULL. */
+    bool (*ends_after_clone)(struct str code);
     /* Whether a function starts by making a frame record. */
     bool (*sets_frame_pointer)(struct str function);
 };

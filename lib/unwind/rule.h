@@ -22,6 +22,7 @@ enum place_base {
     PLACE_CFA,
     PLACE_SP,
     PLACE_FP,
+    PLACE_REGISTER, /* in the register whose number is the offset */
     PLACE_LOST,
 };
 
@@ -36,6 +37,7 @@ struct unwind_rule {
     bool cfa_is_loaded;   /* the CFA is stored at its place, and is not the place itself */
     bool needs_proof;     /* not from CFI: believe it only if it leads to just after a call */
     bool null_fp_is_root;
+    bool follows_clone; /* a root in the new thread, where the system call's result is 0 */
     bool is_entry; /* a root whose first instruction was put on the stack, as makecontext does */
     bool was_injected;   /* no call led here: a signal handler made its "caller" seem to make one */
     bool switches_stack; /* the frame pointer, and the caller, may be on another stack */

@@ -34,7 +34,9 @@ static inline bool restore(struct walk *walk, struct place place, uint64_t cfa, 
                            uint64_t *value)
 {
     uint64_t address;
-    if (place.base != PLACE_UNCHANGED) {
+    if (place.base == PLACE_REGISTER) {
+        number = (unsigned)place.offset;
+    } else if (place.base != PLACE_UNCHANGED) {
         if (place.base == PLACE_LOST || !address_of(walk, place, cfa, &address))
             return false;
         if (stack_copy_load(&walk->stack, address, value))
@@ -184,12 +186,15 @@ static struct unwind_rule *check_caller(struct walk *walk, const struct unwind_r
                                                                                        : NULL;
 }
 
+static bool is_zero(const struct walk *walk, unsigned number)
+{
+    return registers_has(&walk->registers, number) && walk->registers.values[number] == 0;
+}
+
 static bool is_root(const struct walk *walk, const struct unwind_rule *rule)
 {
-    unsigned fp = walk->cpu->fp;
-    return rule->kind == RULE_ROOT ||
-           (rule->null_fp_is_root && registers_has(&walk->registers, fp) &&
-            walk->registers.values[fp] == 0);
+    return rule->kind == RULE_ROOT || (rule->null_fp_is_root && is_zero(walk, walk->cpu->fp)) ||
+           (rule->follows_clone && is_zero(walk, walk->cpu->result));
 }
 
 /* A link register that could not be sampled reads as 0 too. */

@@ -90,6 +90,16 @@ static bool passes_result_on(struct str code, size_t at, uint64_t *target)
     return !cursor.overrun;
 }
 
+/* mov $SYS_clone,%eax or mov $SYS_clone3,%eax; syscall; and perhaps the test of its result */
+static bool ends_after_clone(struct str code)
+{
+    const size_t call_and_test_size = 14;
+    struct str end =
+        code.len > call_and_test_size ? str_skip(code, code.len - call_and_test_size) : code;
+    return str_find(end, STR("\xb8\x38\0\0\0\x0f\x05")) ||
+           str_find(end, STR("\xb8\xb3\x01\0\0\x0f\x05"));
+}
+
 /* push %ebp; mov %esp,%ebp */
 static bool sets_ebp(struct str function)
 {
@@ -104,6 +114,7 @@ const struct cpu cpu_x86_64 = {
     .fp = RBP,
     .pc = RIP,
     .return_column = RIP,
+    .result = RAX,
     .callee_saved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
     .address_mask = UINT64_MAX,
     .perf_mask = 0xff01ff,
@@ -114,6 +125,7 @@ const struct cpu cpu_x86_64 = {
     .rule_from_stub = x86_rule_from_stub,
     .rule_from_entry = x86_rule_from_entry,
     .passes_result_on = passes_result_on,
+    .ends_after_clone = ends_after_clone,
     .sets_frame_pointer = x86_sets_frame_pointer,
 };
 

@@ -77,6 +77,15 @@ assert_mill_is_right() {
         "$GO_MAIN;main\.repeat;main\.count;runtime\.ReadMemStats;runtime\.systemstack;runtime\.ReadMemStats\.func1"
 }
 
+@test "starting a program keeps its callers, though the return address leaves the stack" {
+    needs_x86_64
+    needs_kernel_sampling
+    go_build -o launcher "$GO_SOURCES/launcher.go"
+    GODEBUG=asyncpreemptoff=1 record -e cpu-clock -F 4000 -- ./launcher
+    assert_path 'syscall\.rawVforkSyscall[^;]*;.*;copy_process' \
+        "$GO_MAIN;syscall\.ForkExec;syscall\.forkExec;syscall\.forkAndExecInChild;syscall\.forkAndExecInChild1;syscall\.rawVforkSyscall[^;]*"
+}
+
 @test "a recording keeps the name of runtime.goexit" {
     go_build -o mill "$GO_SOURCES/mill.go"
     GODEBUG=asyncpreemptoff=1 prec -q -e cpu-clock:u -F 4000 -o recording -- ./mill

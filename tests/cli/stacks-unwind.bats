@@ -4,6 +4,7 @@
 load common
 load recording
 load stacks
+load tracing
 
 FRAMES=$ROOT/tests/programs/frames.c
 
@@ -148,6 +149,26 @@ FRAMES=$ROOT/tests/programs/frames.c
     assert_path work "$START;main;work"
     assert_path bottom "$START;main;growing;realigned;bottom"
     assert_share_or_retry folded '^after;.*;bottom' 55 75
+}
+
+@test "late in exec, the old program's address is not named from the new one" {
+    needs_kernel_sampling
+    build launcher "$ROOT/tests/programs/births.c" -static -no-pie
+    cp launcher launched
+    record -e cpu-clock -F 4000 -- ./launcher programs ./launched
+    assert_between "$(weight folded '^launched;.*load_elf_binary')" 10 1e18
+    assert_equal "$(count_lines -E '^launched;(.*;)?_*execve[; ]' folded)" 0
+}
+
+@test "just after clone, the new thread is whole and its parent keeps its callers" {
+    needs_x86_64
+    needs_tracing
+    in_tracefs prec -e raw_syscalls:sys_exit -c 1 -- "$PROGRAMS/births" threads >samples 2>messages
+    fold_samples
+    assert_path 'ret_from_fork[^;]*' '(_*clone3?|\[libc[^;]*);ret_from_fork[^;]*'
+    assert_path make_threads "$START;main;make_threads"
+    refute_contains "$(<folded)" '[truncated]'
+    assert_equal "$(weight folded '^births;(_*clone3?|\[libc[^;]*);entry_SYSCALL')" 0
 }
 
 @test "a library loaded where another was gets its own names and unwind rules" {
