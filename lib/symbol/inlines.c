@@ -1,5 +1,6 @@
 #include "symbol/inlines.h"
 
+#include "symbol/mangler.h"
 #include "symbol/split_dwarf.h"
 
 #include <dwarf.h>
@@ -18,7 +19,8 @@ struct scope {
 
 struct inlines {
     Dwarf *dwarf;
-    struct debug_source source;
+    struct split_dwarf split;
+    struct mangler *mangler;
     ARRAY(struct scope) scopes; /* the first stands for the file, and holds the units */
     ARRAY(Dwarf_Die) pending;
 };
@@ -43,7 +45,8 @@ struct inlines *inlines_create(Dwarf *dwarf, const struct debug_source *source)
 {
     struct inlines *inlines = memory_new(struct inlines);
     inlines->dwarf = dwarf;
-    inlines->source = *source;
+    inlines->split.source = *source;
+    inlines->mangler = mangler_create();
     array_push(&inlines->scopes, (struct scope){.indexed = true});
     /* Not .debug_aranges: clang writes none. */
     Dwarf_Die die;
@@ -61,7 +64,9 @@ void inlines_destroy(struct inlines *inlines)
         array_deinit(&scope->inner);
     array_deinit(&inlines->scopes);
     array_deinit(&inlines->pending);
+    mangler_destroy(inlines->mangler);
     dwarf_end(inlines->dwarf);
+    split_dwarf_deinit(&inlines->split);
     free(inlines);
 }
 
@@ -83,7 +88,7 @@ static void index_scope(struct inlines *inlines, size_t index, bool is_unit)
     Dwarf_Die top = inlines->scopes.items[index].die;
     inlines->scopes.items[index].indexed = true;
     inlines->pending.count = 0;
-    if (!is_unit || !split_dwarf_is_skeleton(&top) || split_dwarf_find_unit(&inlines->source, &top))
+    if (!is_unit || !split_dwarf_is_skeleton(&top) || split_dwarf_find_unit(&inlines->split, &top))
         array_push(&inlines->pending, top);
     while (inlines->pending.count) {
         Dwarf_Die die = inlines->pending.items[--inlines->pending.count];
@@ -115,14 +120,11 @@ static size_t find_inner(struct inlines *inlines, size_t outer, bool is_unit, ui
     return 0;
 }
 
-static const char *name_of(Dwarf_Die *die)
+static const char *name_of(struct inlines *inlines, Dwarf_Die *function)
 {
-    static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
-    Dwarf_Attribute attribute;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (dwarf_attr_integrate(die, names[i], &attribute))
-            return dwarf_formstring(&attribute);
-    return NULL;
+    const char *name = die_linkage_name(function);
+    name = name ? name : mangler_name(inlines->mangler, function);
+    return name ? name : dwarf_diename(function);
 }
 
 static void set_call_site(struct source_call *caller, Dwarf_Die *call)
@@ -155,13 +157,13 @@ void inlines_find(struct inlines *inlines, uint64_t elf_address, bool with_lines
     size_t unit = find_inner(inlines, 0, false, elf_address);
     size_t scope = unit ? find_inner(inlines, unit, true, elf_address) : 0;
     calls->count = 0;
-    array_push(calls,
-               (struct source_call){scope ? name_of(&inlines->scopes.items[scope].die) : NULL});
+    array_push(calls, (struct source_call){scope ? dwarf_diename(&inlines->scopes.items[scope].die)
+                                                 : NULL});
     while (scope && (scope = find_inner(inlines, scope, false, elf_address))) {
         Dwarf_Die *call = &inlines->scopes.items[scope].die;
         if (with_lines)
             set_call_site(&array_last(calls), call);
-        array_push(calls, (struct source_call){name_of(call)});
+        array_push(calls, (struct source_call){name_of(inlines, call)});
     }
     if (with_lines && unit)
         set_line(&array_last(calls), &inlines->scopes.items[unit].die, elf_address);
@@ -171,4 +173,11 @@ void inlines_find(struct inlines *inlines, uint64_t elf_address, bool with_lines
         calls->items[low] = calls->items[high];
         calls->items[high] = outer;
     }
+}
+
+const char *inlines_name_host(struct inlines *inlines, uint64_t elf_address)
+{
+    size_t unit = find_inner(inlines, 0, false, elf_address);
+    size_t scope = unit ? find_inner(inlines, unit, true, elf_address) : 0;
+    return scope ? name_of(inlines, &inlines->scopes.items[scope].die) : NULL;
 }

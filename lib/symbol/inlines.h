@@ -7,7 +7,7 @@
 #include "symbol/debug_file.h"
 
 struct source_call {
-    const char *name; /* mangled if DWARF has that; NULL if it has no name */
+    const char *name; /* mangled, but for the host's; NULL if it has no name */
     const char *file; /* where it is executing, or NULL */
     unsigned line;
 };
@@ -24,3 +24,5 @@ void inlines_destroy(struct inlines *inlines);
  */
 void inlines_find(struct inlines *inlines, uint64_t elf_address, bool with_lines,
                   source_calls *calls);
+/* The mangled name of that host, for where the symbol table lacks it; or NULL. */
+const char *inlines_name_host(struct inlines *inlines, uint64_t elf_address);

@@ -1,9 +1,17 @@
 #include "symbol/split_dwarf.h"
 
 #include "base/file.h"
+#include "symbol/package.h"
 
 #include <dwarf.h>
 #include <stdio.h>
+
+struct wanted_unit {
+    uint64_t id;
+    const char *name;   /* of its .dwo */
+    const char *folder; /* where it was compiled, if the name starts from there; or NULL */
+    bool met_other_dwo, met_other_package;
+};
 
 bool split_dwarf_is_skeleton(const Dwarf_Die *unit)
 {
@@ -12,8 +20,9 @@ bool split_dwarf_is_skeleton(const Dwarf_Die *unit)
            type == DW_UT_skeleton;
 }
 
-static bool holds_unit(int fd, void *wanted_id)
+static bool is_wanted_dwo(int fd, void *context)
 {
+    struct wanted_unit *wanted = context;
     struct elf_file *file = elf_file_map(fd);
     Dwarf *dwarf = file && !debug_file_has_shared_part(file)
                        ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL)
@@ -22,26 +31,63 @@ static bool holds_unit(int fd, void *wanted_id)
     uint64_t id;
     for (Dwarf_CU *unit = NULL;
          dwarf && !found && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, NULL, NULL) == 0;)
-        found = dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 &&
-                id == *(uint64_t *)wanted_id;
+        found =
+            dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 && id == wanted->id;
     dwarf_end(dwarf);
     elf_file_close(file);
+    wanted->met_other_dwo |= !found;
     return found;
 }
 
-/* Beside the file that names it, or where it was compiled. */
-static int open_dwo(const struct debug_source *source, Dwarf_Die *skeleton, const char *name)
+static void add_dwo_path(struct buffer *out, const struct wanted_unit *wanted)
 {
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-    uint64_t id = 0;
-    dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
-    int fd = debug_file_open_named(source, name, holds_unit, &id);
-    if (fd >= 0 || !folder || name[0] == '/')
+    if (wanted->folder)
+        buffer_printf(out, "%s/", wanted->folder);
+    buffer_add_text(out, wanted->name);
+}
+
+/* Beside the file that names it, or where it was compiled. */
+static int open_dwo(const struct debug_source *source, struct wanted_unit *wanted)
+{
+    int fd = debug_file_open_named(source, wanted->name, is_wanted_dwo, wanted);
+    if (fd >= 0 || !wanted->folder)
         return fd;
     SCOPED_BUFFER(path);
-    buffer_printf(&path, "%s/%s", folder, name);
-    return debug_file_open_named(source, buffer_cstr(&path), holds_unit, &id);
+    add_dwo_path(&path, wanted);
+    return debug_file_open_named(source, buffer_cstr(&path), is_wanted_dwo, wanted);
+}
+
+static bool is_wanted_package(int fd, void *context)
+{
+    struct wanted_unit *wanted = context;
+    struct elf_file *file = elf_file_map(fd);
+    bool found = file && package_holds_unit(file, wanted->id);
+    elf_file_close(file);
+    wanted->met_other_package |= !found;
+    return found;
+}
+
+/* Named after the program or its debug file, and beside either or under /usr/lib/debug. */
+static struct elf_file *find_package(const struct debug_source *source, struct wanted_unit *wanted)
+{
+    const struct str program = object_plain_path(source->object);
+    const struct {
+        const char *prefix;
+        struct str name;
+    } places[] = {
+        {"", program},
+        {"", str_basename(program)},
+        {"", str_basename(str_from(source->file->location))},
+        {"/usr/lib/debug", program},
+        {"/usr/lib/debug/", str_basename(program)},
+    };
+    int fd = -1;
+    for (size_t i = 0; fd < 0 && i < COUNT_OF(places); i++) {
+        SCOPED_BUFFER(path);
+        buffer_printf(&path, "%s%.*s.dwp", places[i].prefix, STR_ARG(places[i].name));
+        fd = debug_file_open_named(source, buffer_cstr(&path), is_wanted_package, wanted);
+    }
+    return elf_file_open(fd);
 }
 
 static Elf_Data *find_string_section(const struct elf_file *file, const char *string)
@@ -85,13 +131,67 @@ static bool join_through_descriptor(const struct elf_file *file, Dwarf_Die *unit
     return split.addr;
 }
 
-bool split_dwarf_find_unit(const struct debug_source *source, Dwarf_Die *unit)
+static void report_missing(const struct split_dwarf *split, const struct wanted_unit *wanted)
 {
-    Dwarf_Attribute name;
+    const struct object *object = split->source.object;
+    SCOPED_BUFFER(path);
+    add_dwo_path(&path, wanted);
+    notice(split->source.search->notices,
+           "%s: some inlined calls are not shown, as %s is %s%s; put this build's .dwo files back, "
+           "or its package at %.*s.dwp",
+           object->path, buffer_cstr(&path),
+           wanted->met_other_dwo ? "not of this build" : "missing",
+           split->package || wanted->met_other_package ? ", and the .dwp lacks it" : "",
+           STR_ARG(object_plain_path(object)));
+}
+
+static bool join_from_package(const struct split_dwarf *split, Dwarf_Die *unit,
+                              Dwarf_Attribute *name, uint64_t id)
+{
+    Dwarf_Die joined = *unit;
+    SCOPED_FD fd = split->package ? package_unpack_unit(split->package, id) : -1;
+    if (fd < 0 || !join_through_descriptor(split->source.file, &joined, name, fd) ||
+        !package_lend_strings(split->package, &joined))
+        return false;
+    *unit = joined;
+    return true;
+}
+
+static bool join(struct split_dwarf *split, Dwarf_Die *unit, Dwarf_Attribute *name,
+                 struct wanted_unit *wanted)
+{
+    if (join_from_package(split, unit, name, wanted->id))
+        return true;
+    SCOPED_FD fd = open_dwo(&split->source, wanted);
+    if (fd >= 0)
+        return join_through_descriptor(split->source.file, unit, name, fd);
+    if (split->package)
+        return false;
+    split->package = find_package(&split->source, wanted);
+    return join_from_package(split, unit, name, wanted->id);
+}
+
+bool split_dwarf_find_unit(struct split_dwarf *split, Dwarf_Die *unit)
+{
+    Dwarf_Attribute name, folder;
     if ((!dwarf_attr(unit, DW_AT_dwo_name, &name) &&
          !dwarf_attr(unit, DW_AT_GNU_dwo_name, &name)) ||
         !dwarf_formstring(&name))
         return false;
-    SCOPED_FD fd = open_dwo(source, unit, dwarf_formstring(&name));
-    return fd >= 0 && join_through_descriptor(source->file, unit, &name, fd);
+    struct wanted_unit wanted = {.name = dwarf_formstring(&name)};
+    if (wanted.name[0] != '/')
+        wanted.folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &folder));
+    dwarf_cu_info(unit->cu, NULL, NULL, NULL, NULL, &wanted.id, NULL, NULL);
+    if (join(split, unit, &name, &wanted))
+        return true;
+    if (!split->has_reported)
+        report_missing(split, &wanted);
+    split->has_reported = true;
+    return false;
+}
+
+void split_dwarf_deinit(struct split_dwarf *split)
+{
+    elf_file_close(split->package);
+    split->package = NULL;
 }
