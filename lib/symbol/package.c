@@ -27,15 +27,20 @@ enum {
     STRINGS_INDEX
 };
 
-/* Empty if it is absent. One that is compressed is inflated in place, the first time. */
-static struct str read_section(const struct elf_file *package, const char *name)
+/* Empty for NULL. One that is compressed is inflated in place, the first time. */
+static struct str contents_of(Elf_Scn *section)
 {
     GElf_Shdr header;
-    Elf_Scn *section = elf_file_section(package, name, &header);
-    if (!section || (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+    if (!gelf_getshdr(section, &header) ||
+        (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
         return STR("");
     const Elf_Data *data = elf_getdata(section, NULL);
     return data && data->d_buf ? (struct str){data->d_buf, data->d_size} : STR("");
+}
+
+static struct str read_section(const struct elf_file *package, const char *name)
+{
+    return contents_of(elf_file_section(package, name, NULL));
 }
 
 static bool find_unit(const struct elf_file *package, uint64_t id, struct package_unit *unit)
@@ -104,25 +109,36 @@ static bool write_headers(struct image *image, const GElf_Ehdr *model)
                          header.e_shoff);
 }
 
-int package_unpack_unit(const struct elf_file *package, uint64_t id)
+static struct image start_image(void)
 {
-    struct package_unit unit;
-    struct str strings = read_section(package, STRINGS_NAME);
-    if (!find_unit(package, id, &unit) || !str_ends(strings, STR("\0")))
-        return -1;
     struct image image = {
         .fd = memfd_create("dwo", MFD_CLOEXEC),
         .size = sizeof(Elf64_Ehdr) + sizeof image.sections,
         .section_count = STRINGS_INDEX + 1,
     };
     buffer_add_char(&image.names, '\0');
+    return image;
+}
+
+/* Its descriptor, or -1. */
+static int finish_image(struct image *image, const GElf_Ehdr *model, bool has_sections)
+{
+    if (!has_sections || !write_headers(image, model))
+        file_close(&image->fd);
+    buffer_deinit(&image->names);
+    return image->fd;
+}
+
+int package_unpack_unit(const struct elf_file *package, uint64_t id)
+{
+    struct package_unit unit;
+    struct str strings = read_section(package, STRINGS_NAME);
+    if (!find_unit(package, id, &unit) || !str_ends(strings, STR("\0")))
+        return -1;
+    struct image image = start_image();
     /* A hole, which takes no memory. libdw notes its size when it opens the file. */
     add_section(&image, STRINGS_INDEX, STRINGS_NAME, strings.len);
-    if (image.fd >= 0 &&
-        !(write_parts(&image, package, &unit) && write_headers(&image, &package->header)))
-        file_close(&image.fd);
-    buffer_deinit(&image.names);
-    return image.fd;
+    return finish_image(&image, &package->header, write_parts(&image, package, &unit));
 }
 
 bool package_lend_strings(const struct elf_file *package, const Dwarf_Die *unit)
@@ -134,4 +150,42 @@ bool package_lend_strings(const struct elf_file *package, const Dwarf_Die *unit)
         return false;
     hole->d_buf = (void *)strings.ptr;
     return true;
+}
+
+/* The next section of that name, or NULL. The first comes after NULL. */
+static Elf_Scn *next_named(const struct elf_file *file, Elf_Scn *section, const char *name)
+{
+    size_t names;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(file->elf, &names) < 0)
+        return NULL;
+    while ((section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header)) {
+        const char *its = elf_strptr(file->elf, names, header.sh_name);
+        if (its && strcmp(its, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+static bool write_merged(struct image *image, size_t index, const struct elf_file *dwo,
+                         const char *name)
+{
+    SCOPED_BUFFER(merged);
+    for (Elf_Scn *section = NULL; (section = next_named(dwo, section, name));)
+        buffer_add_str(&merged, contents_of(section));
+    return file_write_at(image->fd, buffer_str(&merged),
+                         add_section(image, index, name, merged.len));
+}
+
+int package_merge_sections(const struct elf_file *dwo)
+{
+    const char *info = section_names[PACKAGE_INFO];
+    if (!next_named(dwo, next_named(dwo, NULL, info), info) &&
+        !elf_file_section(dwo, ".debug_info", NULL))
+        return -1;
+    struct image image = start_image();
+    bool written = write_merged(&image, STRINGS_INDEX, dwo, STRINGS_NAME);
+    for (size_t i = 0; written && i < PACKAGE_SECTIONS; i++)
+        written = write_merged(&image, image.section_count++, dwo, section_names[i]);
+    return finish_image(&image, &dwo->header, written);
 }

@@ -16,3 +16,10 @@ bool package_holds_unit(const struct elf_file *package, uint64_t id);
 int package_unpack_unit(const struct elf_file *package, uint64_t id);
 /* The package must stay open for as long as `unit` is used. */
 bool package_lend_strings(const struct elf_file *package, const Dwarf_Die *unit);
+
+/*
+ * libdw reads only the first section of units in a .dwo. But gcc gives each type unit its own, and
+ * with clang's -gsplit-dwarf=single the skeleton is in the same file. Returns a descriptor of a
+ * copy that has the split sections alone and one of each, as a package does; -1 if not needed.
+ */
+int package_merge_sections(const struct elf_file *dwo);

@@ -4,6 +4,7 @@
 #include "symbol/package.h"
 
 #include <dwarf.h>
+#include <fcntl.h>
 #include <stdio.h>
 
 struct wanted_unit {
@@ -20,10 +21,19 @@ bool split_dwarf_is_skeleton(const Dwarf_Die *unit)
            type == DW_UT_skeleton;
 }
 
+/* A new descriptor of the .dwo, or of a copy if libdw cannot read it as it is. */
+static int open_readable(int dwo)
+{
+    struct elf_file *file = elf_file_map(dwo);
+    int merged = file ? package_merge_sections(file) : -1;
+    elf_file_close(file);
+    return merged >= 0 ? merged : fcntl(dwo, F_DUPFD_CLOEXEC, 0);
+}
+
 static bool is_wanted_dwo(int fd, void *context)
 {
     struct wanted_unit *wanted = context;
-    struct elf_file *file = elf_file_map(fd);
+    struct elf_file *file = elf_file_open(open_readable(fd));
     Dwarf *dwarf = file && !debug_file_has_shared_part(file)
                        ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL)
                        : NULL;
@@ -162,9 +172,11 @@ static bool join(struct split_dwarf *split, Dwarf_Die *unit, Dwarf_Attribute *na
 {
     if (join_from_package(split, unit, name, wanted->id))
         return true;
-    SCOPED_FD fd = open_dwo(&split->source, wanted);
-    if (fd >= 0)
+    SCOPED_FD dwo = open_dwo(&split->source, wanted);
+    if (dwo >= 0) {
+        SCOPED_FD fd = open_readable(dwo);
         return join_through_descriptor(split->source.file, unit, name, fd);
+    }
     if (split->package)
         return false;
     split->package = find_package(&split->source, wanted);

@@ -47,10 +47,12 @@ assert_same_callers() {
     done
 }
 
-@test "with type units" {
+@test "with type units, split or not" {
     build_both -fdebug-types-section
     assert_same_callers
     assert_same_callers --signatures
+    build inlined "$STACKS/scopes.cc" -fdebug-types-section -gsplit-dwarf
+    assert_same_callers
 }
 
 @test "after dwz has moved the declarations to another file" {

@@ -65,6 +65,13 @@ assert_reported() {
     pscript -F +srcline recording | diff expected -
 }
 
+@test "clang's split DWARF that stays in the object files" {
+    needs_command clang
+    COMPILER=clang build_split -gsplit-dwarf=single
+    [[ ! -e paths.dwo ]]
+    assert_inlined ./app
+}
+
 @test "Rust's split-debuginfo, packed and unpacked" {
     needs_command rustc
     local how

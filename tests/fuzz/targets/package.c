@@ -1,4 +1,4 @@
-/* A DWARF package (.dwp), and the first unit that its index lists. */
+/* A DWARF package (.dwp), and the first unit that its index lists; or a .dwo. */
 #include "../fuzz.h"
 
 #include "base/cursor.h"
@@ -27,5 +27,7 @@ static void fuzz(struct str bytes, uint64_t *choices __attribute__((unused)))
     uint64_t id = first_id(package);
     SCOPED_FD unit = package_unpack_unit(package, id);
     CHECK(unit < 0 || package_holds_unit(package, id));
+    int merged = package_merge_sections(package);
+    file_close(&merged);
     elf_file_close(package);
 }
