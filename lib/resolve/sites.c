@@ -276,7 +276,10 @@ static struct str make_srcline(struct sites *sites, struct object_sites *own,
         return STR("");
     if (!call || !call->file)
         return STR("??:0");
-    buffer_printf(&sites->text, "%.*s:%u", STR_ARG(str_basename(str_from(call->file))), call->line);
+    struct str file = str_from(call->file);
+    if (!sites->options.full_paths)
+        file = str_basename(file);
+    buffer_printf(&sites->text, "%.*s:%u", STR_ARG(file), call->line);
     return keep_text(sites, own);
 }
 

@@ -6,6 +6,7 @@
 struct name_options {
     bool inlines;
     bool lines;
+    bool full_paths; /* lines are shown with these, not with base names */
     bool signatures;
     bool may_download;
     /* For a file that lacks symbols or DWARF. May be NULL, and may give NULL. */

@@ -1,5 +1,7 @@
 #include "symbol/inlines.h"
 
+#include "base/intern.h"
+#include "base/path.h"
 #include "symbol/mangler.h"
 #include "symbol/split_dwarf.h"
 
@@ -23,6 +25,7 @@ struct inlines {
     struct mangler *mangler;
     ARRAY(struct scope) scopes; /* the first stands for the file, and holds the units */
     ARRAY(Dwarf_Die) pending;
+    struct interner paths; /* of source files */
 };
 
 static void add_scope(struct inlines *inlines, size_t outer, Dwarf_Die *die)
@@ -64,6 +67,7 @@ void inlines_destroy(struct inlines *inlines)
         array_deinit(&scope->inner);
     array_deinit(&inlines->scopes);
     array_deinit(&inlines->pending);
+    interner_deinit(&inlines->paths);
     mangler_destroy(inlines->mangler);
     dwarf_end(inlines->dwarf);
     split_dwarf_deinit(&inlines->split);
@@ -151,6 +155,25 @@ static void set_line(struct source_call *call, Dwarf_Die *unit, uint64_t address
     }
 }
 
+/* libdw joins only some files with the folder in which `unit` was compiled. */
+static void complete_paths(struct inlines *inlines, Dwarf_Die *unit, source_calls *calls)
+{
+    Dwarf_Attribute attribute;
+    const char *compiled_in = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    struct str folder = str_from(compiled_in ? compiled_in : "");
+    SCOPED_BUFFER(path);
+    array_each (call, calls) {
+        if (!call->file)
+            continue;
+        /* The folder itself is relative after -fdebug-prefix-map, as in Debian's packages. */
+        struct str file = str_from(call->file), rest = file;
+        bool is_joined = str_take(&rest, folder) && str_starts(rest, STR("/"));
+        path.len = 0;
+        path_add_joined(&path, is_joined ? STR("") : folder, file);
+        call->file = intern_text(&inlines->paths, buffer_str(&path)).ptr;
+    }
+}
+
 void inlines_find(struct inlines *inlines, uint64_t elf_address, bool with_lines,
                   source_calls *calls)
 {
@@ -165,8 +188,10 @@ void inlines_find(struct inlines *inlines, uint64_t elf_address, bool with_lines
             set_call_site(&array_last(calls), call);
         array_push(calls, (struct source_call){name_of(inlines, call)});
     }
-    if (with_lines && unit)
+    if (with_lines && unit) {
         set_line(&array_last(calls), &inlines->scopes.items[unit].die, elf_address);
+        complete_paths(inlines, &inlines->scopes.items[unit].die, calls);
+    }
 
     for (size_t low = 0, high = calls->count - 1; low < high; low++, high--) {
         struct source_call outer = calls->items[low];

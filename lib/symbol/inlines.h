@@ -8,7 +8,7 @@
 
 struct source_call {
     const char *name; /* mangled, but for the host's; NULL if it has no name */
-    const char *file; /* where it is executing, or NULL */
+    const char *file; /* where it is executing, as full a path as the build left; or NULL */
     unsigned line;
 };
 
