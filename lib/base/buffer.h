@@ -51,6 +51,14 @@ static inline void buffer_add_u64(struct buffer *buffer, uint64_t value)
     buffer_add(buffer, &value, sizeof value);
 }
 
+/* Seven bits in each byte, the lowest first. The top bit says that more follow. */
+static inline void buffer_add_varint(struct buffer *buffer, uint64_t value)
+{
+    for (; value > INT8_MAX; value >>= 7)
+        buffer_add_char(buffer, (char)(value | 0x80));
+    buffer_add_char(buffer, (char)value);
+}
+
 static inline struct str buffer_str(const struct buffer *buffer)
 {
     return (struct str){buffer->bytes, buffer->len};

@@ -60,6 +60,20 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
     return value;
 }
 
+/* Unsigned LEB128, as buffer_add_varint() writes it. Bits beyond 64 are an overrun. */
+static inline uint64_t cursor_varint(struct cursor *cursor)
+{
+    const uint8_t more = 0x80;
+    uint64_t value = 0;
+    uint8_t byte = more;
+    for (unsigned shift = 0; byte & more && shift < 64; shift += 7) {
+        cursor_copy(cursor, &byte, sizeof byte);
+        value |= (uint64_t)(byte & ~more) << shift;
+    }
+    cursor->overrun |= byte & more;
+    return value;
+}
+
 /* Text in a field of `size` bytes, up to its first NUL. */
 static inline struct str cursor_text(struct cursor *cursor, uint64_t size)
 {

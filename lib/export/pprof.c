@@ -77,23 +77,16 @@ struct pprof {
     struct buffer message;
 };
 
-static void add_varint(struct buffer *out, uint64_t value)
-{
-    for (; value > INT8_MAX; value >>= 7)
-        buffer_add_char(out, (char)(value | 0x80));
-    buffer_add_char(out, (char)value);
-}
-
 static void add_number(struct buffer *out, unsigned field, uint64_t value)
 {
-    add_varint(out, field << 3 | WIRE_NUMBER);
-    add_varint(out, value);
+    buffer_add_varint(out, field << 3 | WIRE_NUMBER);
+    buffer_add_varint(out, value);
 }
 
 static void add_bytes(struct buffer *out, unsigned field, struct str bytes)
 {
-    add_varint(out, field << 3 | WIRE_BYTES);
-    add_varint(out, bytes.len);
+    buffer_add_varint(out, field << 3 | WIRE_BYTES);
+    buffer_add_varint(out, bytes.len);
     buffer_add_str(out, bytes);
 }
 
@@ -302,15 +295,15 @@ static void add_sample(struct pprof *pprof, uint32_t id, bool with_count, struct
     SCOPED_BUFFER(sample);
     SCOPED_BUFFER(part);
     for (size_t i = 2; i < stack.depth; i++)
-        add_varint(&part, stack.names[i]);
+        buffer_add_varint(&part, stack.names[i]);
     add_bytes(&sample, SAMPLE_LOCATIONS, buffer_str(&part));
 
     part.len = 0;
     if (with_count)
-        add_varint(&part, pprof->stacks.samples.items[id]);
+        buffer_add_varint(&part, pprof->stacks.samples.items[id]);
     for (uint32_t event = 0; event < interner_count(&pprof->events); event++)
-        add_varint(&part,
-                   event == stack.names[0] ? weight_count(pprof->stacks.weights.items[id]) : 0);
+        buffer_add_varint(
+            &part, event == stack.names[0] ? weight_count(pprof->stacks.weights.items[id]) : 0);
     add_bytes(&sample, SAMPLE_VALUES, buffer_str(&part));
 
     part.len = 0;

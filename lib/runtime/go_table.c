@@ -164,18 +164,6 @@ bool go_table_function_at(const struct go_table *table, uint64_t address,
            address < function->end;
 }
 
-static uint32_t read_varint(struct cursor *cursor)
-{
-    const uint8_t more = 0x80;
-    uint32_t value = 0;
-    uint8_t byte = more;
-    for (unsigned shift = 0; byte & more && shift < 32; shift += 7) {
-        cursor_copy(cursor, &byte, sizeof byte);
-        value |= (uint32_t)(byte & ~more) << shift;
-    }
-    return value;
-}
-
 static struct runs runs_of(const struct go_table *table, const struct go_function *function,
                            uint32_t code)
 {
@@ -185,13 +173,13 @@ static struct runs runs_of(const struct go_table *table, const struct go_functio
 
 static bool next_run(struct runs *runs)
 {
-    uint32_t change = read_varint(&runs->cursor);
+    uint32_t change = (uint32_t)cursor_varint(&runs->cursor);
     /* Only the first run can leave the value as it is. */
     if (!change && runs->start)
         return false;
     runs->value += change & 1 ? ~(change >> 1) : change >> 1;
     runs->start = runs->end;
-    runs->end += (uint64_t)read_varint(&runs->cursor) * runs->instruction_size;
+    runs->end += cursor_varint(&runs->cursor) * runs->instruction_size;
     return !runs->cursor.overrun;
 }
 
