@@ -46,7 +46,7 @@ static const struct cli_option options[] = {
     {OPT_ALL, "all", NULL, "both --kernel and --jit"},
     {OPT_INLINED, "inlined", NULL, "mark inlined calls with _[i]"},
     {OPT_ADDRS, "addrs", NULL, "give the address of a frame that has no name"},
-    {OPT_SRCLINE, "srcline", NULL, "add file and line, from pscript -F +srcline"},
+    {OPT_SRCLINE, "srcline", NULL, "add file and line, as is the default after prec --srcline"},
     {OPT_SHORT, "short", NULL, "drop template arguments"},
     {OPT_SIGNATURES, "signatures", NULL, "keep argument lists"},
     {OPT_INLINE, "inline", NULL, "no effect: inlined calls come from pscript"},

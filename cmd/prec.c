@@ -15,6 +15,7 @@ enum {
     OPT_CALL_GRAPH = CLI_LONG_ONLY,
     OPT_NO_INLINE,
     OPT_SIGNATURES,
+    OPT_SRCLINE,
     OPT_NO_HOLD,
     OPT_LIST,
     OPT_OFF_CPU,
@@ -42,6 +43,7 @@ static const struct cli_option options[] = {
      "dwarf (default), dwarf,SIZE to unwind only so many bytes, fp, lbr or none"},
     {OPT_NO_INLINE, "no-inline", NULL, "do not show inlined calls"},
     {OPT_SIGNATURES, "signatures", NULL, "show the argument lists of C++ functions"},
+    {OPT_SRCLINE, "srcline", NULL, "show source lines with full paths, here and in the filters"},
     {OPT_NO_HOLD, "no-hold", NULL, "do not keep unnamed JIT samples for a map written at exit"},
     {.help = "Output"},
     {'o', "output", "FILE", "write a perf.data, not samples text"},
@@ -110,6 +112,7 @@ static void take_option(void *context, int key, const char *argument)
         return;
     request->names.inlines &= key != OPT_NO_INLINE;
     request->names.signatures |= key == OPT_SIGNATURES;
+    request->names.full_paths = request->names.lines |= key == OPT_SRCLINE;
     request->no_hold |= key == OPT_NO_HOLD;
     request->compress |= key == 'z';
     settings->list |= key == OPT_LIST;
@@ -146,6 +149,9 @@ static void check_settings(const struct settings *settings)
             "--off-cpu and --wall each say what to measure, and go with no other event");
     if (request->traces_calls && plan->period)
         cli_usage_error("tracing takes every call, so it does not go with -c");
+    if (request->names.lines && request->output)
+        notice(&cli_notices,
+               "--srcline changes only text; give it to pscript, to read the recording");
     if (request->compress && !request->output)
         cli_usage_error("-z compresses a recording, so it needs -o FILE");
     if (request->ring_size && plan->stacks == STACKS_CFI &&

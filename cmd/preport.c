@@ -17,7 +17,8 @@ enum {
 static const struct cli_option options[] = {
     {.help = "The table"},
     {'s', "sort", "KEY[,KEY]",
-     "a row for each distinct comm, pid, cpu, dso, sym or srcline\n(default: comm,dso,sym)"},
+     "a row for each distinct comm, pid, cpu, dso, sym or srcline\n(default: comm,dso,sym, and "
+     "srcline after prec --srcline)"},
     {OPT_CHILDREN, "children", NULL,
      "count what a function calls, as is the default unless --live"},
     {OPT_NO_CHILDREN, "no-children", NULL, "count only its own time"},
@@ -149,6 +150,7 @@ static void settle_options(struct job *job)
     report_init(&job->report, job->order.count
                                   ? job->order
                                   : (struct sort_order){{SORT_COMM, SORT_DSO, SORT_SYM}, 3});
+    job->report.sorts_by_lines_if_told = !job->order.count;
     job->report.hide_kernel = job->hide_kernel;
     job->report.hide_user = job->hide_user;
 }
@@ -157,7 +159,7 @@ static void settle_options(struct job *job)
 static void take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct job *job = context;
-    if (!job->order.count)
+    if (!job->order.count && !job->report.is_folded)
         job->report.order = (struct sort_order){{SORT_SYM}, 1};
     report_take_folded(&job->report, weighted);
 }
@@ -180,7 +182,8 @@ static bool print_report(struct job *job, struct cli_words inputs, struct writer
                          struct error *error)
 {
     job->loader.sample_sink = &job->report.sink;
-    job->loader.stack_sink = (struct stack_sink){&job->report.folded.names, take_folded, job};
+    job->loader.stack_sink =
+        (struct stack_sink){&job->report.folded.names, take_folded, job, .takes_lines = true};
     if (!filter_load(inputs, &job->loader, error))
         return false;
     report_missing_keys(job);

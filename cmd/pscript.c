@@ -18,6 +18,8 @@ enum {
     OPT_INLINE,
     OPT_NO_INLINE,
     OPT_SIGNATURES,
+    OPT_SRCLINE,
+    OPT_FULL_SOURCE_PATH,
     OPT_MAX_STACK,
     OPT_HEADER,
     OPT_HEADER_ONLY,
@@ -35,6 +37,8 @@ static const struct cli_option options[] = {
     {'F', "fields", "FIELDS",
      "comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff,\n"
      "dso, srcline; or changes to the usual, as in +pid,-period"},
+    {OPT_SRCLINE, "srcline", NULL, "show source lines with full paths, here and in the filters"},
+    {OPT_FULL_SOURCE_PATH, "full-source-path", NULL, "give -F +srcline full paths"},
     {OPT_NS, "ns", NULL, "print times in nanoseconds"},
     {OPT_INLINE, "inline", NULL, "show inlined calls, as is the default"},
     {OPT_NO_INLINE, "no-inline", NULL, "do not"},
@@ -113,6 +117,9 @@ static void take_option(void *context, int key, const char *argument)
     struct error error;
     style->nanoseconds |= key == OPT_NS;
     job->replay.names.signatures |= key == OPT_SIGNATURES;
+    style->added |= key == OPT_SRCLINE ? FIELD_SRCLINE : 0;
+    job->replay.announces_lines |= key == OPT_SRCLINE;
+    job->replay.names.full_paths |= key == OPT_SRCLINE || key == OPT_FULL_SOURCE_PATH;
     job->replay.header_only |= key == OPT_HEADER_ONLY;
     job->per_event |= key == OPT_PER_EVENT_DUMP;
     job->text.strict |= key == OPT_STRICT;
@@ -162,8 +169,14 @@ static bool read_input(void *context, struct input *input, struct error *error)
     if (is_recording)
         return read_recording(job, input, error);
     job->stream.header_only = job->replay.header_only;
-    return sample_reader_read(&job->text, input, stream_sink(&job->stream), error) &&
-           sample_reader_finish(&job->text, error);
+    bool ok = sample_reader_read(&job->text, input, stream_sink(&job->stream), error) &&
+              sample_reader_finish(&job->text, error);
+    if (ok && job->replay.announces_lines && !job->text.info.lines)
+        notice(&cli_notices,
+               "%s: text has only the lines that it was printed with; give --srcline to prec, or "
+               "to the pscript that reads the recording",
+               input->name);
+    return ok;
 }
 
 static void choose_input(struct job *job, struct cli_words operands)

@@ -50,6 +50,14 @@ static void take_loss(struct sample_sink *sink, const struct loss *loss)
     pthread_mutex_unlock(&live->lock);
 }
 
+static void take_comment(struct sample_sink *sink, struct str line)
+{
+    struct live_table *live = (struct live_table *)sink;
+    pthread_mutex_lock(&live->lock);
+    live->report->sink.comment(&live->report->sink, line);
+    pthread_mutex_unlock(&live->lock);
+}
+
 static bool read_input(void *context, struct input *input, struct error *error)
 {
     struct live_table *live = context;
@@ -126,12 +134,13 @@ bool live_table_run(struct cli_words inputs, struct report *report,
                     const struct live_options *options, struct writer *out, struct error *error)
 {
     SCOPED_FD ended_fd = eventfd(0, EFD_CLOEXEC);
-    struct live_table live = {.sink = {.sample = take_sample, .loss = take_loss},
-                              .inputs = inputs,
-                              .reader.strict = options->strict,
-                              .ended_fd = ended_fd,
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .report = report};
+    struct live_table live = {
+        .sink = {.sample = take_sample, .loss = take_loss, .comment = take_comment},
+        .inputs = inputs,
+        .reader.strict = options->strict,
+        .ended_fd = ended_fd,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .report = report};
     struct section_style style = options->style;
     style.graph.type = GRAPH_NONE;
     style.percent_limit = fmax(style.percent_limit, FAINTEST_PERCENT);

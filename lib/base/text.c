@@ -24,6 +24,11 @@ static size_t printable_length(struct str text)
     return code < least_of_length[len] || code > 0x10ffff || surrogate || barred_from_xml ? 0 : len;
 }
 
+void text_add_escape(struct buffer *out, char c)
+{
+    buffer_printf(out, "\\x%02x", (unsigned char)c);
+}
+
 void text_add_printable(struct buffer *out, struct str text)
 {
     while (text.len) {
@@ -32,7 +37,7 @@ void text_add_printable(struct buffer *out, struct str text)
             run += len;
         buffer_add(out, text.ptr, run);
         if (run < text.len)
-            buffer_printf(out, "\\x%02x", (unsigned char)text.ptr[run]);
+            text_add_escape(out, text.ptr[run]);
         text = str_skip(text, run + 1);
     }
 }

@@ -7,7 +7,9 @@
 
 /* Appends `text`, with control characters and invalid UTF-8 spelt as \xNN. */
 void text_add_printable(struct buffer *out, struct str text);
-/* The same in double quotes, with " and \ escaped, as JSON has a string. */
+/* Appends \xNN for one byte. */
+void text_add_escape(struct buffer *out, char c);
+/* As text_add_printable(), in double quotes, with " and \ escaped, as JSON has a string. */
 void text_add_quoted(struct buffer *out, struct str text);
 /* These three take printable text. */
 uint32_t text_take_code_point(struct str *text);

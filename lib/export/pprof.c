@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "profile/frame_ids.h"
 #include "profile/naming.h"
+#include "samples/build_ids.h"
 #include "samples/event_name.h"
+#include "samples/srcline.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -42,8 +44,11 @@ enum {
 enum {
     MAPPING_LIMIT = 3,
     MAPPING_FILE = 5,
-    MAPPING_HAS_FUNCTIONS = 7,
-    MAPPING_HAS_INLINES = 10
+    MAPPING_BUILD_ID,
+    MAPPING_HAS_FUNCTIONS,
+    MAPPING_HAS_FILES,
+    MAPPING_HAS_LINES,
+    MAPPING_HAS_INLINES
 };
 enum {
     LOCATION_MAPPING = 2,
@@ -71,6 +76,8 @@ struct pprof {
     struct stacks stacks; /* the event, the thread's name, then locations from the leaf */
     uint64_t first_ns, last_ns;
     uint32_t program; /* the mapping that is most likely the program's, or 0 */
+    struct build_ids build_ids;
+    bool has_lines; /* with full paths, as the input has announced */
 
     struct name_ids folded;
     ARRAY(uint32_t) stack; /* the one in hand */
@@ -109,8 +116,16 @@ static uint32_t mapping_of(void *context, const struct frame *frame, const struc
     SCOPED_BUFFER(mapping);
     add_number(&mapping, MAPPING_LIMIT, UINT64_MAX);
     add_number(&mapping, MAPPING_FILE, string_of(pprof, object));
+    const struct build_id *build_id = build_ids_find(&pprof->build_ids, object);
+    if (build_id)
+        add_number(&mapping, MAPPING_BUILD_ID,
+                   string_of(pprof, str_from(build_id_text(build_id).hex)));
     /* Or pprof would look for the file, to name the addresses itself. */
     add_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
+    if (pprof->has_lines) {
+        add_number(&mapping, MAPPING_HAS_FILES, true);
+        add_number(&mapping, MAPPING_HAS_LINES, true);
+    }
     add_number(&mapping, MAPPING_HAS_INLINES, true);
     uint32_t id = intern(&pprof->mappings, buffer_str(&mapping)) + 1;
     if (!pprof->program && str_starts(object, STR("/")) && !str_find(object, STR(".so")))
@@ -125,16 +140,16 @@ static uint32_t line_of(void *context, const struct frame *frame, const struct f
     (void)host;
     SCOPED_BUFFER(name);
     SCOPED_BUFFER(message);
+    SCOPED_BUFFER(path);
+    struct str file;
     uint64_t number = 0;
-    const char *colon = str_find_last(frame->srcline, ':');
-    if (colon)
-        str_to_decimal(str_between(colon + 1, str_end(frame->srcline)), &number);
+    if (srcline_split(frame->srcline, &file, &number))
+        srcline_add_plain_file(&path, file);
     if (!frame_is_named(frame))
         naming_add_frame(&name, &(struct naming){0}, frame, false);
     add_number(&message, FUNCTION_NAME,
                string_of(pprof, name.len ? buffer_str(&name) : frame->symbol));
-    add_number(&message, FUNCTION_FILE,
-               number ? string_of(pprof, str_between(frame->srcline.ptr, colon)) : 0);
+    add_number(&message, FUNCTION_FILE, string_of(pprof, buffer_str(&path)));
     uint32_t function = intern(&pprof->functions, buffer_str(&message)) + 1;
 
     message.len = name.len = 0;
@@ -159,9 +174,10 @@ static uint32_t location_of(struct pprof *pprof, struct frame *const *frames, si
     return intern(&pprof->locations, buffer_str(location)) + 1;
 }
 
-static uint32_t location_of_name(void *pprof, struct str name)
+static uint32_t location_of_name(void *context, struct str name)
 {
-    struct frame frame = naming_parse_frame(name);
+    struct pprof *pprof = context;
+    struct frame frame = naming_parse_frame(name, pprof->has_lines);
     if (frame.kind == FRAME_KERNEL)
         frame.object = STR(NAME_KERNEL);
     return location_of(pprof, &(struct frame *){&frame}, 1);
@@ -199,9 +215,20 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     return true;
 }
 
+static void take_comment(struct sample_sink *sink, struct str line)
+{
+    struct pprof *pprof = (struct pprof *)sink;
+    struct str object;
+    struct build_id id;
+    pprof->has_lines |= comments_announce_lines(line);
+    if (comments_parse_object(line, &object, &id))
+        build_ids_set(&pprof->build_ids, object, &id);
+}
+
 static void take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct pprof *pprof = context;
+    pprof->has_lines = weighted->has_lines;
     const uint32_t *locations = name_ids_update(&pprof->folded, location_of_name, pprof);
     begin_stack(pprof, STR(""), STR(""));
     for (size_t i = weighted->stack.depth; i-- > 0;)
@@ -213,6 +240,7 @@ struct pprof *pprof_create(void)
 {
     struct pprof *pprof = memory_new(struct pprof);
     pprof->sink.sample = take_sample;
+    pprof->sink.comment = take_comment;
     intern(&pprof->strings, STR(""));
     return pprof;
 }
@@ -226,6 +254,7 @@ void pprof_destroy(struct pprof *pprof)
     for (size_t i = 0; i < COUNT_OF(interners); i++)
         interner_deinit(interners[i]);
     stacks_deinit(&pprof->stacks);
+    build_ids_deinit(&pprof->build_ids);
     name_ids_deinit(&pprof->folded);
     array_deinit(&pprof->stack);
     buffer_deinit(&pprof->message);
@@ -239,7 +268,7 @@ struct sample_sink *pprof_sink(struct pprof *pprof)
 
 struct stack_sink pprof_stack_sink(struct pprof *pprof)
 {
-    return (struct stack_sink){&pprof->folded.names, take_folded, pprof};
+    return (struct stack_sink){&pprof->folded.names, take_folded, pprof, .takes_lines = true};
 }
 
 /* The servers know CPU time by the name "cpu". Returns the string of the name. */

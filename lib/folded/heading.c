@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define HEADING_START "# pflame"
+#define LINES_WITH_PATHS "paths"
 
 static void print_item(struct buffer *out, const char *key, const char *value)
 {
@@ -21,6 +22,7 @@ void heading_print(struct buffer *out, const struct measure *measure)
     print_item(out, "event", measure->event);
     if (measure->period > 0)
         buffer_printf(out, " period=\"%.*f\"", measure->period < 1000 ? 2 : 0, measure->period);
+    print_item(out, "lines", measure->has_lines ? LINES_WITH_PATHS : NULL);
     print_item(out, "unit", measure->unit);
     buffer_add_char(out, '\n');
 }
@@ -52,6 +54,8 @@ bool heading_parse(struct str line, struct measure *measure)
             break;
         if (str_equal(key, STR("period")))
             measure->period = strtod(buffer_cstr(&value), NULL);
+        else if (str_equal(key, STR("lines")))
+            measure->has_lines = str_equal(buffer_str(&value), STR(LINES_WITH_PATHS));
         else if (str_equal(key, STR("command")) && !measure->command)
             measure->command = memory_strdup(buffer_cstr(&value));
         else if (str_equal(key, STR("event")) && !measure->event)

@@ -4,7 +4,7 @@
 #include "base/spool.h"
 #include "folded/heading.h"
 #include "folded/lines.h"
-#include "samples/sample.h"
+#include "profile/naming.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -22,6 +22,7 @@ struct folded_reader {
     struct folded_options options;
     struct profile_summary summary;
     bool has_stacks;
+    bool drops_lines;
     ARRAY(struct source) sources;
     struct spool *held; /* blocks, each after its source's index, while the columns are in doubt */
 
@@ -66,6 +67,8 @@ static bool take_comment(struct folded_reader *reader, const struct source *sour
     struct measure measure;
     if (!heading_parse(text, &measure))
         return true;
+    reader->drops_lines |= measure.has_lines && !reader->options.sink.takes_lines;
+    measure.has_lines &= reader->options.sink.takes_lines;
     bool alike = measure_check_alike(&reader->summary.measure, &measure, source->name, error);
     if (alike)
         measure_merge(&reader->summary.measure, &measure);
@@ -89,11 +92,24 @@ static bool take_stack(struct folded_reader *reader, const struct source *source
     if (line->weight && (!summary->lightest || line->weight < summary->lightest))
         summary->lightest = line->weight;
     summary->has_fractions = summary->has_fractions || line->weight % WEIGHT_ONE;
-    reader->options.sink.take(
-        reader->options.sink.context,
-        &(struct weighted_stack){
-            {reader->stack.items, line->depth}, line->shared, line->weight, line->old_weight});
+    reader->options.sink.take(reader->options.sink.context,
+                              &(struct weighted_stack){{reader->stack.items, line->depth},
+                                                       line->shared,
+                                                       line->weight,
+                                                       line->old_weight,
+                                                       summary->measure.has_lines});
     return true;
+}
+
+static void intern_without_lines(struct interner *names, const struct folded_lines *lines,
+                                 uint32_t *ids)
+{
+    SCOPED_BUFFER(function);
+    array_each (name, &lines->names) {
+        function.len = 0;
+        naming_add_without_line(&function, name->text);
+        *ids++ = intern(names, buffer_str(&function));
+    }
 }
 
 static bool take_lines(struct folded_reader *reader, struct source *source,
@@ -103,7 +119,10 @@ static bool take_lines(struct folded_reader *reader, struct source *source,
         if (!take_comment(reader, source, *comment, error))
             return false;
     uint32_t *id = array_reserve(&reader->ids, lines->names.count);
-    intern_all(reader->options.sink.names, lines->names.items, lines->names.count, id);
+    if (reader->drops_lines)
+        intern_without_lines(reader->options.sink.names, lines, id);
+    else
+        intern_all(reader->options.sink.names, lines->names.items, lines->names.count, id);
     array_each (line, &lines->stacks) {
         uint32_t *stack = array_reserve(&reader->stack, line->depth);
         for (size_t i = line->shared; i < line->depth; i++)

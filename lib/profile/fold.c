@@ -19,6 +19,7 @@ struct fold {
     weight_t total;
     unsigned fields; /* that any sample had */
     bool has_srcline;
+    bool names_have_paths;
 
     struct interner inlinings;
     struct buffer name;
@@ -26,9 +27,23 @@ struct fold {
     ARRAY(uint32_t) shortened; /* after --skip-after and --recursion */
 };
 
+static struct frame frame_of(const struct fold *fold, uint32_t name)
+{
+    return naming_parse_frame(interner_text(&fold->stacks.names, name), true);
+}
+
+static bool is_same_function(const struct fold *fold, uint32_t a, uint32_t b)
+{
+    if (a == b || !fold->names_have_paths)
+        return a == b;
+    struct frame first = frame_of(fold, a), second = frame_of(fold, b);
+    return first.kind == second.kind && str_equal(first.symbol, second.symbol);
+}
+
 static bool is_skip_after(const struct fold *fold, uint32_t name)
 {
-    struct str text = interner_text(&fold->stacks.names, name);
+    struct str text = fold->names_have_paths ? frame_of(fold, name).symbol
+                                             : interner_text(&fold->stacks.names, name);
     for (size_t i = 0; i < fold->options->skip_after_count; i++)
         if (naming_is_function(text, str_from(fold->options->skip_after[i])))
             return true;
@@ -43,10 +58,13 @@ static struct stack shorten_stack(struct fold *fold, struct stack stack, bool ha
         first--;
 
     fold->shortened.count = 0;
-    for (size_t i = first; i < stack.depth; i++)
-        if (i == first || (has_root && i == 1) || !options->no_recursion ||
-            stack.names[i] != stack.names[i - 1])
-            array_push(&fold->shortened, stack.names[i]);
+    for (size_t i = first; i < stack.depth; i++) {
+        /* Of a function's calls to itself the innermost stays, for its line. */
+        if (options->no_recursion && i > first && !(has_root && i == 1) &&
+            is_same_function(fold, stack.names[i], stack.names[i - 1]))
+            fold->shortened.count--;
+        array_push(&fold->shortened, stack.names[i]);
+    }
     return (struct stack){fold->shortened.items, fold->shortened.count};
 }
 
@@ -84,6 +102,7 @@ static void take_folded(void *context, const struct weighted_stack *weighted)
     struct fold *fold = context;
     struct stack stack = weighted->stack;
     const struct fold_options *options = fold->options;
+    fold->names_have_paths = weighted->has_lines;
     if (options->no_comm || options->naming.merge_threads || options->naming.no_templates) {
         fold->names.count = 0;
         for (size_t i = options->no_comm; i < stack.depth; i++)
@@ -93,10 +112,18 @@ static void take_folded(void *context, const struct weighted_stack *weighted)
     add_stack(fold, stack, false, weighted->weight);
 }
 
-static uint32_t name_frame(struct fold *fold, const struct frame *frame, bool in_java)
+/* What the user asked for, of this command or of the one that made the samples. */
+static struct naming naming_of(const struct fold *fold)
 {
     struct naming naming = fold->options->naming;
     naming.signatures |= fold->info->signatures;
+    naming.paths = fold->info->lines;
+    return naming;
+}
+
+static uint32_t name_frame(struct fold *fold, const struct frame *frame, bool in_java)
+{
+    struct naming naming = naming_of(fold);
     fold->has_srcline |= frame->srcline.len > 0;
     fold->name.len = 0;
     naming_add_frame(&fold->name, &naming, frame, in_java);
@@ -162,9 +189,11 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     if (verdict == EVENT_CHOSEN_INSTEAD)
         forget_samples(fold);
 
+    struct naming naming = naming_of(fold);
+    fold->names_have_paths = naming.paths;
     fold->names.count = fold->name.len = 0;
     if (!fold->options->no_comm)
-        naming_add_thread(&fold->name, &fold->options->naming, sample);
+        naming_add_thread(&fold->name, &naming, sample);
     bool has_root = fold->name.len > 0;
     if (has_root)
         array_push(&fold->names, intern(&fold->stacks.names, buffer_str(&fold->name)));
@@ -232,7 +261,7 @@ struct sample_sink *fold_sink(struct fold *fold, const struct stream_info *info)
 
 struct stack_sink fold_stack_sink(struct fold *fold)
 {
-    return (struct stack_sink){&fold->stacks.names, take_folded, fold};
+    return (struct stack_sink){&fold->stacks.names, take_folded, fold, .takes_lines = true};
 }
 
 void fold_gather(struct fold *fold)
@@ -270,6 +299,7 @@ bool fold_finish_samples(struct fold *fold, struct measure *measure, struct erro
         measure_init(measure, fold->info->command, event,
                      counted ? UNIT_SAMPLES : event_name_unit(str_from(event)),
                      weight_value(fold->total) / (double)fold->samples);
+        measure->has_lines = fold->info->lines;
     }
     return true;
 }

@@ -56,8 +56,10 @@ void measure_merge(struct measure *into, const struct measure *other)
         return;
     if (!measure_is_known(into)) {
         measure_init(into, other->command, other->event, other->unit, other->period);
+        into->has_lines = other->has_lines;
         return;
     }
+    into->has_lines |= other->has_lines;
     if (!same_text(into->command, other->command)) {
         free(into->command);
         into->command = NULL;

@@ -8,7 +8,8 @@ struct measure {
     char *command;
     char *event;
     char *unit;
-    double period; /* the mean weight of a sample; 0 if unknown */
+    double period;  /* the mean weight of a sample; 0 if unknown */
+    bool has_lines; /* names may end in source lines with full paths */
 };
 
 /* Copies the strings. */

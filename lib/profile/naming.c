@@ -1,6 +1,8 @@
 #include "profile/naming.h"
 
+#include "base/text.h"
 #include "profile/symbol_text.h"
+#include "samples/srcline.h"
 
 /* Rewrites what was appended since `start`: a semicolon would split the frame in two. */
 static void remove_quotes_and_semicolons(struct buffer *out, size_t start)
@@ -64,6 +66,43 @@ static void add_srcline(struct buffer *out, struct str srcline)
     }
 }
 
+/* Drops a final :PATH:LINE, whose path has a slash and no colon, and returns PATH:LINE. */
+static struct str drop_line(struct str *name)
+{
+    struct str before;
+    uint64_t line;
+    if (str_drop(name, STR(":" SRCLINE_UNKNOWN)) || !srcline_split(*name, &before, &line))
+        return STR("");
+    const char *colon = str_find_last(before, ':');
+    if (!colon || !str_find_char(str_between(colon, str_end(before)), '/'))
+        return STR("");
+    struct str srcline = str_between(colon + 1, str_end(*name));
+    *name = str_between(name->ptr, colon);
+    return srcline;
+}
+
+/* The reverse, for the name that was appended since `start`. */
+static void add_line(struct buffer *out, size_t start, struct str srcline)
+{
+    struct str path;
+    uint64_t line;
+    if (!srcline_split(srcline, &path, &line)) {
+        /* LuaJIT's "TRACE_1::/srv/app.lua:12" is all name. */
+        struct str name = str_skip(buffer_str(out), start);
+        drop_line(&name);
+        buffer_add_text(out, start + name.len < out->len ? ":" SRCLINE_UNKNOWN : "");
+        return;
+    }
+    buffer_add_text(out, str_find_char(path, '/') ? ":" : ":./");
+    for (size_t i = 0; i < path.len; i++) {
+        if (char_is_one_of(path.ptr[i], ":;"))
+            text_add_escape(out, path.ptr[i]);
+        else
+            buffer_add_char(out, path.ptr[i]);
+    }
+    buffer_printf(out, ":%ju", (uintmax_t)line);
+}
+
 void naming_add_frame(struct buffer *out, const struct naming *naming, const struct frame *frame,
                       bool in_java)
 {
@@ -76,9 +115,11 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
         add_function(out, naming, symbol_take_inlining_host(&rest), in_java);
     else
         add_unnamed(out, naming, frame);
-    if (naming->srcline && (frame_is_named(frame) || has_known_object(frame)))
+    if (naming->srcline && !naming->paths && (frame_is_named(frame) || has_known_object(frame)))
         add_srcline(out, frame->srcline);
     remove_quotes_and_semicolons(out, start);
+    if (naming->paths)
+        add_line(out, start, frame->srcline);
 
     if (naming->mark_inlined && frame->kind == FRAME_INLINED)
         add_mark(out, STR("_[i]"));
@@ -92,6 +133,8 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
         start = out->len;
         add_function(out, naming, symbol_take_inlining_host(&rest), in_java);
         remove_quotes_and_semicolons(out, start);
+        if (naming->paths)
+            add_line(out, start, STR(""));
         add_mark(out, STR("_[i]"));
     }
 }
@@ -129,15 +172,16 @@ void naming_add_thread(struct buffer *out, const struct naming *naming, const st
         else if (out->bytes[i] == ';')
             out->bytes[i] = ':';
     }
-    if (!naming->pid && !naming->tid)
-        return;
-    if (sample->comm.len)
-        buffer_add_char(out, '-');
-    add_id(out, sample->fields & FIELD_PID, sample->pid);
+    if (naming->pid || naming->tid) {
+        buffer_add_text(out, sample->comm.len ? "-" : "");
+        add_id(out, sample->fields & FIELD_PID, sample->pid);
+    }
     if (naming->tid) {
         buffer_add_char(out, '/');
         add_id(out, sample->fields & FIELD_TID, sample->tid);
     }
+    if (naming->paths)
+        add_line(out, start, STR(""));
 }
 
 char naming_drop_mark(struct str *name)
@@ -151,14 +195,25 @@ char naming_drop_mark(struct str *name)
     return mark.ptr[0];
 }
 
-struct frame naming_parse_frame(struct str name)
+struct frame naming_parse_frame(struct str name, bool has_lines)
 {
     char mark = naming_drop_mark(&name);
     enum frame_kind kind = mark == 'k'   ? FRAME_KERNEL
                            : mark == 'j' ? FRAME_JIT
                            : mark == 'i' ? FRAME_INLINED
                                          : FRAME_NATIVE;
-    return (struct frame){.symbol = name, .kind = kind};
+    struct str srcline = has_lines ? drop_line(&name) : STR("");
+    return (struct frame){.symbol = name, .srcline = srcline, .kind = kind};
+}
+
+void naming_add_without_line(struct buffer *out, struct str name)
+{
+    struct str function = name;
+    naming_drop_mark(&function);
+    struct str mark = str_skip(name, function.len);
+    drop_line(&function);
+    buffer_add_str(out, function);
+    buffer_add_str(out, mark);
 }
 
 bool naming_is_function(struct str name, struct str function)

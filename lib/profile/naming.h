@@ -10,6 +10,7 @@ struct naming {
     bool mark_inlined; /* _[i] */
     bool addresses;    /* of frames that have no name */
     bool srcline;
+    bool paths; /* source lines in the form that naming_parse_frame() takes apart again */
     bool signatures;
     bool no_templates;
     bool pid, tid;
@@ -28,8 +29,13 @@ void naming_add_thread(struct buffer *out, const struct naming *naming,
 
 /* Drops a final _[k], _[j], _[i] or _[w], and returns its letter; or 0. */
 char naming_drop_mark(struct str *name);
-/* The frame that a folded name stands for: the name without its mark, and the kind that gives. */
-struct frame naming_parse_frame(struct str name);
+/*
+ * The frame that a folded name stands for: the name without its mark, and the kind that gives.
+ * `has_lines` says that it was made with `paths`; then its source line is split off too.
+ */
+struct frame naming_parse_frame(struct str name, bool has_lines);
+/* Appends a name that was made with `paths` as it would be with no source line. */
+void naming_add_without_line(struct buffer *out, struct str name);
 /* Whether a folded name is that function, with or without a mark. */
 bool naming_is_function(struct str name, struct str function);
 /* "worker" for "worker-12", and "pool" for "pool #3". Numbers inside a name stay. */

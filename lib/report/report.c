@@ -1,6 +1,8 @@
 #include "report/report.h"
 
 #include "profile/naming.h"
+#include "samples/comments.h"
+#include "samples/srcline.h"
 
 bool sort_order_has(const struct sort_order *order, enum sort_key key)
 {
@@ -50,6 +52,12 @@ static uint32_t element_of_function(struct report *report, struct element elemen
     return find_element(report, element);
 }
 
+static void set_srcline(struct report *report, struct element *element, const struct frame *frame)
+{
+    element->cells[SORT_SRCLINE] = frame->srcline.len ? frame->srcline : STR(SRCLINE_UNKNOWN);
+    report->fields |= frame->srcline.len ? FIELD_SRCLINE : 0;
+}
+
 static uint32_t element_of_frame(void *context, const struct frame *frame, const struct frame *host)
 {
     struct report *report = context;
@@ -58,17 +66,19 @@ static uint32_t element_of_frame(void *context, const struct frame *frame, const
     struct element element = {.in_kernel = frame_code_kind(host) == FRAME_KERNEL,
                               .inlined = frame->kind == FRAME_INLINED};
     element.cells[SORT_DSO] = host->object.len ? str_basename(host->object) : STR(NAME_UNKNOWN);
-    element.cells[SORT_SRCLINE] = frame->srcline.len ? frame->srcline : STR("??:0");
-    report->fields |= frame->srcline.len ? FIELD_SRCLINE : 0;
+    set_srcline(report, &element, frame);
     return element_of_function(report, element,
                                frame_is_named(frame) ? frame->symbol : buffer_str(&address));
 }
 
-static uint32_t element_of_name(void *report, struct str name)
+static uint32_t element_of_name(void *context, struct str name)
 {
-    struct frame frame = naming_parse_frame(name);
-    return element_of_function(report, (struct element){.in_kernel = frame.kind == FRAME_KERNEL},
-                               frame.symbol);
+    struct report *report = context;
+    struct frame frame = naming_parse_frame(name, report->names_have_lines);
+    struct element element = {.in_kernel = frame.kind == FRAME_KERNEL};
+    if (report->names_have_lines)
+        set_srcline(report, &element, &frame);
+    return element_of_function(report, element, frame.symbol);
 }
 
 static uint32_t element_of_thread(struct report *report, const struct sample *sample)
@@ -117,9 +127,27 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     return true;
 }
 
+/* The keys cannot change once there are elements. */
+static void expect_lines(struct report *report)
+{
+    struct sort_order *order = &report->order;
+    if (report->sorts_by_lines_if_told && !report->elements.count &&
+        !sort_order_has(order, SORT_SRCLINE))
+        order->keys[order->count++] = SORT_SRCLINE;
+}
+
+static void take_comment(struct sample_sink *sink, struct str line)
+{
+    if (comments_announce_lines(line))
+        expect_lines((struct report *)sink);
+}
+
 void report_take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct report *report = context;
+    report->names_have_lines = weighted->has_lines;
+    if (weighted->has_lines)
+        expect_lines(report);
     const uint32_t *elements = name_ids_update(&report->folded, element_of_name, report);
     struct sample root = {.comm = interner_text(&report->folded.names, weighted->stack.names[0])};
     report->is_folded = true;
@@ -133,7 +161,8 @@ void report_take_folded(void *context, const struct weighted_stack *weighted)
 
 void report_init(struct report *report, struct sort_order order)
 {
-    *report = (struct report){.sink.sample = take_sample, .order = order};
+    *report =
+        (struct report){.sink = {.sample = take_sample, .comment = take_comment}, .order = order};
 }
 
 void report_deinit(struct report *report)

@@ -59,7 +59,8 @@ struct report {
     struct sample_sink sink;
     struct sort_order order;
     bool hide_kernel, hide_user; /* set before anything is added */
-    bool is_folded;
+    bool sorts_by_lines_if_told; /* likewise: SORT_SRCLINE is added if the input announces lines */
+    bool is_folded, names_have_lines;
     unsigned fields; /* that any sample had */
     struct interner events, element_keys, cell_sets, texts;
     ARRAY(struct section) sections; /* by id in `events` */

@@ -311,11 +311,22 @@ static enum frame_kind kind_of_code_in(const struct object *object)
     }
 }
 
+/* While recording, the kernel's object stands for its modules too, which have other names. */
+static const struct build_id *build_id_of(const struct object *object, const char *shown_name)
+{
+    return object && object->identity.build_id.len && strcmp(shown_name, object->path) == 0
+               ? &object->identity.build_id
+               : NULL;
+}
+
 static struct site *make_site(struct sites *sites, struct object_sites *own,
                               const struct location *location, uint64_t shown_address,
                               const struct jit_function *function)
 {
     const char *object_name = look_up(sites, location);
+    const struct jit_line *line = function ? jit_function_line(function, location->offset) : NULL;
+    if (line)
+        array_push(&sites->place.calls, (struct source_call){NULL, line->file, line->number});
     const struct place_names *place = &sites->place;
     const source_calls *calls = &place->calls;
     size_t count = sites->options.inlines && calls->count ? calls->count : 1;
@@ -342,6 +353,7 @@ static struct site *make_site(struct sites *sites, struct object_sites *own,
             frame->symbol = function ? arena_copy(&own->arena, function->name)
                                      : name_host(sites, own, location->object);
             frame->object = str_from(object_name);
+            frame->build_id = build_id_of(location->object, object_name);
         }
     }
     return site;

@@ -19,7 +19,8 @@ enum {
 };
 enum {
     RECORD_LOAD = 0,
-    RECORD_MOVE = 1
+    RECORD_MOVE = 1,
+    RECORD_DEBUG_INFO = 2
 };
 
 struct jit_link {
@@ -83,9 +84,14 @@ static void add_function(struct jit_code *code, struct jit_function given)
 {
     if (!given.size || !given.name.len || given.start + given.size < given.start)
         return;
-    struct jit_function *function = memory_resize(NULL, 1, sizeof *function + given.name.len);
+    size_t lines_size = given.line_count * sizeof *given.lines;
+    struct jit_function *function =
+        memory_resize(NULL, 1, sizeof *function + lines_size + given.name.len);
     *function = given;
-    function->name.ptr = memcpy(function + 1, given.name.ptr, given.name.len);
+    if (lines_size)
+        function->lines = memcpy(function + 1, given.lines, lines_size);
+    function->name.ptr =
+        memcpy((char *)(function + 1) + lines_size, given.name.ptr, given.name.len);
     function->serial = ++code->functions_added;
 
     uint64_t first = given.start >> PAGE_BITS;
@@ -126,17 +132,22 @@ size_t jit_code_add_map(struct jit_code *code, struct str bytes)
 static void add_record(struct jit_code *code, uint32_t kind, struct cursor body)
 {
     struct jit_function function = {.time = cursor_u64(&body)};
+    if (kind == RECORD_DEBUG_INFO)
+        jit_lines_read(&code->lines, body);
     cursor_bytes(&body, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid, vma */
     function.start = cursor_u64(&body);
     if (kind == RECORD_LOAD) {
         function.size = cursor_u64(&body);
         cursor_u64(&body); /* index */
         function.name = cursor_string(&body);
+        function.lines = jit_lines_take(&code->lines, function.start, &function.line_count);
     } else if (kind == RECORD_MOVE) {
         const struct jit_function *old = jit_code_find(code, function.start, function.time);
         function.start = cursor_u64(&body);
         function.size = cursor_u64(&body);
         function.name = old ? old->name : STR("");
+        function.lines = old ? old->lines : NULL;
+        function.line_count = old ? old->line_count : 0;
     }
     if (function.time > code->times.latest)
         code->times.latest = function.time;
@@ -148,7 +159,9 @@ static void add_record(struct jit_code *code, uint32_t kind, struct cursor body)
 
 static void take_header(struct jit_code *code, struct cursor rest)
 {
-    cursor_array(&rest, 3, sizeof(uint32_t)); /* machine, padding, pid */
+    cursor_u32(&rest); /* machine */
+    jit_lines_note_padding(&code->lines, cursor_u32(&rest));
+    cursor_u32(&rest); /* pid */
     code->times.header = cursor_u64(&rest);
     code->times.is_cpu_counter = cursor_u64(&rest) & FLAG_CPU_COUNTER;
     code->seen_dump_header = true;
@@ -212,8 +225,16 @@ const struct jit_function *jit_code_find_only(const struct jit_code *code, uint6
     return *is_ambiguous ? NULL : latest;
 }
 
+const struct jit_line *jit_function_line(const struct jit_function *function, uint64_t address)
+{
+    size_t after = array_upper_bound_raw(function->lines, function->line_count,
+                                         sizeof *function->lines, address - function->start);
+    return after && function->lines[after - 1].file ? &function->lines[after - 1] : NULL;
+}
+
 void jit_code_deinit(struct jit_code *code)
 {
+    jit_lines_deinit(&code->lines);
     table_each (slot, &code->pages) {
         struct jit_page *page = slot->value.pointer;
         while (page->latest_first)

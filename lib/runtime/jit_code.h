@@ -6,12 +6,14 @@
  */
 #pragma once
 
-#include "base/table.h"
+#include "runtime/jit_lines.h"
 
 struct jit_function {
     uint64_t start, size;
     uint64_t time; /* when it took this address, by the JIT's clock; 0 in a perf map */
     struct str name;
+    const struct jit_line *lines; /* in order of their offsets */
+    size_t line_count;
     uint64_t serial; /* `functions_added` as of this one, so never 0 */
     size_t links;    /* how many lists it is in */
 };
@@ -29,6 +31,7 @@ struct jit_code {
     uint64_t earliest_lookup; /* the caller's word that it will ask about no earlier time */
     bool seen_dump_header;
     struct jit_dump_times times;
+    struct jit_lines lines;
 };
 
 /* Each takes the whole lines or records that `bytes` starts with, and returns their size. */
@@ -44,4 +47,6 @@ const struct jit_function *jit_code_find(const struct jit_code *code, uint64_t a
  */
 const struct jit_function *jit_code_find_only(const struct jit_code *code, uint64_t address,
                                               bool *is_ambiguous);
+/* The source line of an address in the function, or NULL. */
+const struct jit_line *jit_function_line(const struct jit_function *function, uint64_t address);
 void jit_code_deinit(struct jit_code *code);

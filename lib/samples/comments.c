@@ -7,6 +7,8 @@
 #include <inttypes.h>
 
 #define FORMAT_NAME "pflame-samples"
+#define OBJECT_START "# object : build id = "
+#define OBJECT_PATH ", path = "
 #define TOTALS_START "# totals : "
 
 void stream_info_deinit(struct stream_info *info)
@@ -46,6 +48,7 @@ void comments_print_opening(struct buffer *out, const struct stream_info *info)
     print_item(out, "os release", info->os_release);
     print_item(out, "arch", info->arch);
     print_item(out, "names", info->signatures ? "signatures" : NULL);
+    print_item(out, "lines", info->lines ? "paths" : NULL);
     array_each (event, &info->events)
         print_event(out, event);
     buffer_add_text(out, COMMENT_RULE "\n#\n");
@@ -57,6 +60,13 @@ void comments_print_loss(struct buffer *out, const struct loss *loss)
                   loss->time_ns / NS_PER_S, loss->time_ns % NS_PER_S / NS_PER_US);
     if (loss->cpu >= 0)
         buffer_printf(out, ", cpu = %d", loss->cpu);
+    buffer_add_char(out, '\n');
+}
+
+void comments_print_object(struct buffer *out, struct str object, const struct build_id *id)
+{
+    buffer_printf(out, OBJECT_START "%s" OBJECT_PATH, build_id_text(id).hex);
+    text_add_printable(out, object);
     buffer_add_char(out, '\n');
 }
 
@@ -86,6 +96,7 @@ void comments_parse_opening(struct str line, struct stream_info *info)
     parse_item(info, line, STR("# os release : "), &info->os_release);
     parse_item(info, line, STR("# arch : "), &info->arch);
     info->signatures |= str_equal(line, STR("# names : signatures"));
+    info->lines |= comments_announce_lines(line);
 }
 
 bool comments_parse_loss(struct str line, struct loss *loss)
@@ -97,6 +108,27 @@ bool comments_parse_loss(struct str line, struct loss *loss)
         return false;
     loss->cpu = str_take(&line, STR(", cpu = ")) && str_take_decimal(&line, &cpu) ? (int)cpu : -1;
     return true;
+}
+
+bool comments_parse_object(struct str line, struct str *object, struct build_id *id)
+{
+    *id = (struct build_id){0};
+    if (!str_take(&line, STR(OBJECT_START)))
+        return false;
+    for (; id->len < BUILD_ID_SIZE; line = str_skip(line, 2)) {
+        struct str pair = str_head(line, 2);
+        uint64_t byte;
+        if (!str_take_hex(&pair, &byte) || pair.len)
+            break;
+        id->bytes[id->len++] = (uint8_t)byte;
+    }
+    *object = line;
+    return id->len && str_take(object, STR(OBJECT_PATH));
+}
+
+bool comments_announce_lines(struct str line)
+{
+    return str_equal(line, STR("# lines : paths"));
 }
 
 enum comment_role comments_role_of(struct str line)

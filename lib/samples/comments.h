@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/build_id.h"
 #include "samples/sample.h"
 
 #define COMMENT_RULE "# ========"
@@ -23,6 +23,7 @@ struct stream_info {
     const char *os_release;
     const char *arch;
     bool signatures; /* names have argument lists because the user asked for them */
+    bool lines;      /* likewise, frames have source lines with full paths */
     ARRAY(struct stream_event) events;
     struct arena strings;
 };
@@ -38,11 +39,14 @@ void stream_info_deinit(struct stream_info *info);
 
 void comments_print_opening(struct buffer *out, const struct stream_info *info);
 void comments_print_loss(struct buffer *out, const struct loss *loss);
+void comments_print_object(struct buffer *out, struct str object, const struct build_id *id);
 void comments_print_closing(struct buffer *out, const struct stream_totals *totals);
 
 /* Takes what `line` says into `info`, unless an earlier line said it. Events are not read. */
 void comments_parse_opening(struct str line, struct stream_info *info);
 bool comments_parse_loss(struct str line, struct loss *loss);
+bool comments_parse_object(struct str line, struct str *object, struct build_id *id);
+bool comments_announce_lines(struct str line);
 
 enum comment_role {
     COMMENT_OTHER,

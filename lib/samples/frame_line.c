@@ -92,7 +92,7 @@ bool frame_line_is_srcline(struct str line)
 
     str_drop(&line, STR(" (inlined)"));
     const char *discriminator = str_find(line, STR(" (discriminator "));
-    if (discriminator)
+    if (discriminator && str_ends(line, STR(")")))
         line = str_between(line.ptr, discriminator);
 
     bool is_address = str_drop(&line, STR("]"));

@@ -1,6 +1,7 @@
 #include "samples/printer.h"
 
 #include "base/text.h"
+#include "samples/srcline.h"
 
 enum {
     COMM_WIDTH = 16,
@@ -148,7 +149,7 @@ static void print_frame(struct buffer *out, const struct frame *frame, unsigned 
     }
     if (fields & FIELD_SRCLINE && frame->srcline.len) {
         buffer_add_str(out, STR("\n  "));
-        text_add_printable(out, frame->srcline);
+        srcline_add_printable(out, frame->srcline);
     }
     if (frame->kind == FRAME_INLINED)
         buffer_add_str(out, STR(" (inlined)"));

@@ -53,10 +53,11 @@ struct frame {
     } memo;
     struct arena *memo_arena; /* lives as long as the frame; NULL if its maker has none */
     uint64_t address;
-    uint64_t offset;    /* from the symbol's start */
-    struct str symbol;  /* each of these three is empty if absent */
-    struct str object;  /* an inlined call has none: see the frame that hosts it */
-    struct str srcline; /* FILE:LINE */
+    uint64_t offset;                 /* from the symbol's start */
+    struct str symbol;               /* each of these three is empty if absent */
+    struct str object;               /* an inlined call has none: see the frame that hosts it */
+    struct str srcline;              /* FILE:LINE */
+    const struct build_id *build_id; /* of the object; NULL if unknown, as it is in text */
     enum frame_kind kind;
     enum frame_kind host_kind; /* of a FRAME_INLINED: that of the code it was compiled into */
     bool has_offset;

@@ -64,6 +64,21 @@ static struct event_dump *find_dump(struct stream *stream, struct str event, str
     return &array_last(&stream->dumps);
 }
 
+static void tell_build_ids(struct stream *stream, const struct sample *sample)
+{
+    const struct build_id *previous = NULL;
+    SCOPED_BUFFER(lines);
+    for (size_t i = 0; i < sample->depth; i++) {
+        const struct frame *frame = sample->frames[i];
+        if (!frame->build_id || frame->build_id == previous)
+            continue;
+        previous = frame->build_id;
+        if (build_ids_set(&stream->told, frame->object, frame->build_id))
+            comments_print_object(&lines, frame->object, frame->build_id);
+    }
+    add_comments(stream, buffer_str(&lines));
+}
+
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
 {
     struct stream *stream = (struct stream *)sink;
@@ -83,6 +98,8 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     }
     stream->selected++;
     stream->fields_seen |= sample->fields;
+    if (stream->tells_build_ids)
+        tell_build_ids(stream, sample);
     sample_print(&out->buffer, sample, &stream->style);
     writer_drain(out);
     return writer_check(out, error);
@@ -121,6 +138,7 @@ struct sample_sink *stream_sink(struct stream *stream)
 bool stream_begin(struct stream *stream, const struct stream_info *info, struct error *error)
 {
     SCOPED_BUFFER(lines);
+    stream->tells_build_ids = info->lines;
     comments_print_opening(&lines, info);
     add_comments(stream, buffer_str(&lines));
     array_each (event, &info->events) {
@@ -174,6 +192,7 @@ void stream_deinit(struct stream *stream)
     array_deinit(&stream->dumps);
     interner_deinit(&stream->dump_events);
     interner_deinit(&stream->dump_paths);
+    build_ids_deinit(&stream->told);
     buffer_deinit(&stream->opening);
     selection_deinit(&stream->selection);
 }

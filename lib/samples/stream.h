@@ -3,6 +3,7 @@
 
 #include "base/intern.h"
 #include "base/writer.h"
+#include "samples/build_ids.h"
 #include "samples/comments.h"
 #include "samples/printer.h"
 #include "samples/selection.h"
@@ -24,6 +25,8 @@ struct stream {
 
     uint64_t offered, selected;
     unsigned fields_seen;
+    bool tells_build_ids;
+    struct build_ids told;
     struct buffer opening; /* the comments so far, for a dump that starts later */
     struct interner dump_events, dump_paths;
     ARRAY(struct event_dump) dumps; /* by id in `dump_events` */

@@ -130,7 +130,8 @@ static bool open_output(struct recording *recording, struct error *error)
                                .hostname = host.nodename,
                                .os_release = host.release,
                                .arch = host.machine,
-                               .signatures = request->names.signatures};
+                               .signatures = request->names.signatures,
+                               .lines = request->names.lines};
     describe_events(&info, &request->events);
     bool ok = stream_begin(&recording->stream, &info, error);
     stream_info_deinit(&info);
@@ -146,7 +147,8 @@ static bool start_resolving(struct recording *recording, struct error *error)
         .judge_chains = true,
         .waits_include_preemption = request->wall,
         .holding = recording->run->target.starts_at_exec ? HOLD_ALL : HOLD_ANNOUNCED,
-        .extra_fields = FIELD_PID | (request->traces_calls ? 0 : FIELD_PERIOD),
+        .extra_fields = FIELD_PID | (request->traces_calls ? 0 : FIELD_PERIOD) |
+                        (request->names.lines ? FIELD_SRCLINE : 0),
         .precise_times = request->traces_calls,
         .tracepoints = recording->tracepoints,
         .held_reads = recording->held_reads,

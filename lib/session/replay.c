@@ -17,7 +17,8 @@ static bool begin_stream(const struct replay_request *request, const struct meta
                                .hostname = metadata->hostname,
                                .os_release = metadata->os_release,
                                .arch = metadata->arch,
-                               .signatures = request->names.signatures};
+                               .signatures = request->names.signatures,
+                               .lines = request->announces_lines};
     describe_events(&info, &metadata->events);
     /* perf lines the names up with those of dummy events too. */
     array_each (event, &metadata->events.events)

@@ -11,6 +11,7 @@ struct replay_request {
     const char *producer; /* the program and its version */
     const char *folder;   /* of the directory form, or NULL */
     bool header_only;
+    bool announces_lines; /* so that the filters keep them */
 };
 
 enum replay_result {

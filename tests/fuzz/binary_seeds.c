@@ -66,11 +66,13 @@ static void save_jitdump(const char *folder)
 {
     enum {
         LOAD,
-        MOVE
+        MOVE,
+        DEBUG_INFO
     };
     SCOPED_BUFFER(out);
     buffer_add_str(&out, STR("DTiJ\1\0\0\0"));
     buffer_add_str(&out, WORDS(40, 0, 0, 0));
+    add_jitdump_record(&out, DEBUG_INFO, WORDS(9, 0x1000, 1, 0x1010, 7, 'f'));
     add_jitdump_record(&out, LOAD, WORDS(10, THREAD(1), 0x1000, 0x1000, 0x80, 1, 'a'));
     add_jitdump_record(&out, MOVE, WORDS(20, THREAD(1), 0x5000, 0x1000, 0x5000, 0x80, 1));
     save(folder, "jitdump/made", &out);

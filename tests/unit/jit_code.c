@@ -36,9 +36,89 @@ TEST(the_latest_function_at_an_address_names_it_and_covered_ones_are_freed)
     jit_code_deinit(&code);
 }
 
+enum {
+    LOAD,
+    MOVE,
+    DEBUG_INFO
+};
+
+/* Takes the body, which starts with the time. */
+static void feed_record(struct jit_code *code, uint32_t kind, struct buffer *body)
+{
+    SCOPED_BUFFER(record);
+    buffer_add_u32(&record, kind);
+    buffer_add_u32(&record, (uint32_t)(2 * sizeof kind + body->len));
+    buffer_add_str(&record, buffer_str(body));
+    assert_int_equal(jit_code_add_dump(code, buffer_str(&record)), record.len);
+    body->len = 0;
+}
+
+#define add_words(out, ...)                                                                        \
+    buffer_add(out, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}))
+
+static void add_line(struct buffer *body, uint64_t address, uint32_t number, const char *file)
+{
+    add_words(body, address, number);
+    buffer_add(body, file, strlen(file) + 1);
+}
+
+static void assert_line(const struct jit_code *code, uint64_t address, const char *expected)
+{
+    const struct jit_line *line =
+        jit_function_line(jit_code_find(code, address, UINT64_MAX), address);
+    SCOPED_BUFFER(text);
+    if (line)
+        buffer_printf(&text, "%s:%u", line->file, line->number);
+    assert_string_equal(buffer_cstr(&text), expected);
+}
+
+static void check_lines(uint32_t padding, uint64_t excess)
+{
+    struct jit_code code = {0};
+    SCOPED_BUFFER(bytes);
+    buffer_add_str(&bytes, STR("DTiJ\1\0\0\0"));
+    add_words(&bytes, 40, padding, 0, 0);
+    assert_int_equal(jit_code_add_dump(&code, buffer_str(&bytes)), bytes.len);
+    bytes.len = 0;
+
+    add_words(&bytes, 1, 0x1000, 4);
+    add_line(&bytes, 0x1010 + excess, 7, "file:///a.js");
+    add_line(&bytes, 0x1020 + excess, 8, "\xff");
+    add_line(&bytes, 0x1030 + excess, 0, "\xff");
+    add_line(&bytes, 0x1040 + excess, 2, "/b.js");
+    feed_record(&code, DEBUG_INFO, &bytes);
+    add_words(&bytes, 2, 0, 0x1000, 0x1000, 0x80, 1, 'f');
+    feed_record(&code, LOAD, &bytes);
+    assert_line(&code, 0x100f, "");
+    assert_line(&code, 0x1010, "/a.js:7");
+    assert_line(&code, 0x102f, "/a.js:8");
+    assert_line(&code, 0x1030, "");
+    assert_line(&code, 0x107f, "/b.js:2");
+
+    add_words(&bytes, 3, 0, 0x5000, 0x1000, 0x5000, 0x80, 1);
+    feed_record(&code, MOVE, &bytes);
+    add_words(&bytes, 4, 0, 0x1000, 0x1000, 0x80, 2, 'g');
+    feed_record(&code, LOAD, &bytes);
+    assert_line(&code, 0x5020, "/a.js:8");
+    assert_line(&code, 0x1020, "");
+    jit_code_deinit(&code);
+}
+
+TEST(lines_belong_to_the_function_that_follows_them_and_move_with_it)
+{
+    check_lines(0, 0);
+}
+
+TEST(the_lines_of_v8_lie_a_header_further_on)
+{
+    check_lines(0xdeadbeef, 0x40);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_latest_function_at_an_address_names_it_and_covered_ones_are_freed)};
+        cmocka_unit_test(the_latest_function_at_an_address_names_it_and_covered_ones_are_freed),
+        cmocka_unit_test(lines_belong_to_the_function_that_follows_them_and_move_with_it),
+        cmocka_unit_test(the_lines_of_v8_lie_a_header_further_on)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
