@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "perfdata/annex.h"
 #include "perfdata/format.h"
 
 #include <errno.h>
@@ -99,6 +100,11 @@ static bool has_feature(const struct file_header *header, unsigned feature)
     return header->features[feature / 64] >> feature % 64 & 1;
 }
 
+static bool is_of_prec(const struct metadata *metadata)
+{
+    return metadata->version && str_starts(str_from(metadata->version), STR(PREC_VERSION_PREFIX));
+}
+
 static void read_features(struct recording_parts *parts, struct str file,
                           const struct file_header *header, const char *name,
                           struct metadata *metadata)
@@ -117,9 +123,7 @@ static void read_features(struct recording_parts *parts, struct str file,
         else if (!metadata_add_feature(metadata, feature, bytes))
             note_damage(parts, name, section.offset, "a feature section makes no sense");
     }
-    parts->is_unfinished = metadata->version &&
-                           str_starts(str_from(metadata->version), STR(PREC_VERSION_PREFIX)) &&
-                           !has_feature(header, FEATURE_SAMPLE_TIME);
+    parts->is_unfinished = is_of_prec(metadata) && !has_feature(header, FEATURE_SAMPLE_TIME);
 }
 
 static bool open_thread_files(struct recording_parts *parts, const char *folder,
@@ -169,6 +173,8 @@ static bool open_file_form(struct recording_parts *parts, struct str file, const
     else
         note_damage(parts, name, file.len, "it ends before all its records");
     array_push(&parts->sources, source);
+    if (!metadata->version || is_of_prec(metadata))
+        parts->of_prec = source;
     return !folder || open_thread_files(parts, folder, error);
 }
 
@@ -199,6 +205,21 @@ bool recording_parts_open(struct recording_parts *parts, struct input *input, co
     stream.mapped = str_skip(file, PIPE_HEADER_SIZE);
     array_push(&parts->sources, stream);
     return true;
+}
+
+struct stored_names *recording_parts_load_names(struct recording_parts *parts)
+{
+    const struct source *source = &parts->of_prec;
+    SCOPED_BUFFER(annex);
+    const char *damage = annex_collect(&annex, source->mapped);
+    if (damage)
+        note_damage(parts, source->name, source->offset + (uint64_t)(damage - source->mapped.ptr),
+                    "the names that it stores from there on cannot be read");
+    bool is_damaged;
+    struct stored_names *names = stored_names_create(buffer_str(&annex), &is_damaged);
+    if (is_damaged)
+        note_damage(parts, source->name, source->offset, "some of its stored names make no sense");
+    return names;
 }
 
 void recording_parts_release_below(struct recording_parts *parts, const char *in_use)

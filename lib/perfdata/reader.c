@@ -13,6 +13,7 @@ struct perfdata_reader {
     const struct notices *notices;
     struct metadata metadata;
     struct recording_parts parts;
+    struct stored_names *names;
     struct order order;
     size_t current; /* the source being read; past the last when they have ended */
     bool seen_sample;
@@ -109,6 +110,7 @@ void perfdata_reader_destroy(struct perfdata_reader *reader)
     if (!reader)
         return;
     order_deinit(&reader->order);
+    stored_names_destroy(reader->names);
     recording_parts_deinit(&reader->parts);
     metadata_deinit(&reader->metadata);
     free(reader);
@@ -117,6 +119,12 @@ void perfdata_reader_destroy(struct perfdata_reader *reader)
 const struct metadata *perfdata_reader_metadata(const struct perfdata_reader *reader)
 {
     return &reader->metadata;
+}
+
+const struct stored_names *perfdata_reader_load_names(struct perfdata_reader *reader)
+{
+    reader->names = recording_parts_load_names(&reader->parts);
+    return reader->names;
 }
 
 static bool send_new_build_ids(struct perfdata_reader *reader, struct record_sink *sink,

@@ -3,6 +3,7 @@
 
 #include "base/input.h"
 #include "perfdata/metadata.h"
+#include "symbol/stored_names.h"
 
 /*
  * Reads as far as the first sample, so that the metadata is complete. `folder` is that of the
@@ -13,6 +14,12 @@ struct perfdata_reader *perfdata_reader_create(struct input *input, const char *
 void perfdata_reader_destroy(struct perfdata_reader *reader);
 
 const struct metadata *perfdata_reader_metadata(const struct perfdata_reader *reader);
+
+/*
+ * The names that the recording carries, as far as they are sound. They come after their samples, so
+ * this goes through the whole file. Call it once, before the replay; the reader keeps the result.
+ */
+const struct stored_names *perfdata_reader_load_names(struct perfdata_reader *reader);
 
 /* Gives the sink every record up to the end, or up to the damage. Fails only if the sink does. */
 MUST_CHECK bool perfdata_reader_replay(struct perfdata_reader *reader, struct record_sink *sink,

@@ -3,11 +3,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/version.h"
+#include "perfdata/annex.h"
 #include "perfdata/encode.h"
 #include "perfdata/format.h"
 #include "perfdata/output.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -34,6 +36,9 @@ struct perfdata_writer {
     ARRAY(struct perf_event_attr) attrs; /* by event index; the dummy is last, and is left out */
     ZSTD_CCtx *zstd;
 
+    struct annex_encoder annex;
+
+    pthread_mutex_t lock; /* over the file and its header */
     struct file_header header;
     struct file_section features[FEATURE_COMPRESSED + 1];
     uint64_t sample_times[2];
@@ -159,13 +164,10 @@ static void compress_records(struct perfdata_writer *writer, struct buffer *out)
     }
 }
 
-static bool flush(struct perfdata_writer *writer, struct error *error)
+/* `out` has whole records, and is changed. */
+static bool append(struct perfdata_writer *writer, struct buffer *out, struct error *error)
 {
-    struct buffer *out = writer->zstd ? &writer->compressed : &writer->records;
-    if (writer->zstd)
-        compress_records(writer, out);
-    struct perf_event_header round = {RECORD_FINISHED_ROUND, 0, sizeof round};
-    buffer_add(out, &round, sizeof round);
+    pthread_mutex_lock(&writer->lock);
     size_t data_size = out->len;
     for (size_t feature = 0; feature < COUNT_OF(writer->features); feature++)
         if (writer->header.features[0] >> feature & 1)
@@ -181,6 +183,18 @@ static bool flush(struct perfdata_writer *writer, struct error *error)
               write_at(writer, &writer->header, sizeof writer->header, 0, error);
     /* Whoever shares the descriptor and writes after us must not overwrite the recording. */
     lseek(writer->fd, 0, SEEK_END);
+    pthread_mutex_unlock(&writer->lock);
+    return ok;
+}
+
+static bool flush(struct perfdata_writer *writer, struct error *error)
+{
+    struct buffer *out = writer->zstd ? &writer->compressed : &writer->records;
+    if (writer->zstd)
+        compress_records(writer, out);
+    struct perf_event_header round = {RECORD_FINISHED_ROUND, 0, sizeof round};
+    buffer_add(out, &round, sizeof round);
+    bool ok = append(writer, out, error);
     writer->records.len = writer->compressed.len = 0;
     writer->flushed_at_ns = clock_now_ns();
     return ok;
@@ -212,6 +226,7 @@ struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_opti
     struct perfdata_writer *writer = memory_new(struct perfdata_writer);
     *writer = (struct perfdata_writer){
         .sink = {take_record, flush_if_due}, .path = options->path, .fd = -1};
+    pthread_mutex_init(&writer->lock, NULL);
     memcpy(writer->header.magic, PERFDATA_MAGIC, sizeof writer->header.magic);
     writer->header.size = sizeof writer->header;
     if (options->compress && !(writer->zstd = ZSTD_createCCtx()))
@@ -236,6 +251,8 @@ void perfdata_writer_destroy(struct perfdata_writer *writer)
     file_close(&writer->fd);
     array_deinit(&writer->attrs);
     ZSTD_freeCCtx(writer->zstd);
+    annex_encoder_deinit(&writer->annex);
+    pthread_mutex_destroy(&writer->lock);
     buffer_deinit(&writer->records);
     buffer_deinit(&writer->compressed);
     free(writer);
@@ -244,6 +261,14 @@ void perfdata_writer_destroy(struct perfdata_writer *writer)
 struct record_sink *perfdata_writer_sink(struct perfdata_writer *writer)
 {
     return &writer->sink;
+}
+
+bool perfdata_writer_add_names(struct perfdata_writer *writer, struct str entries,
+                               struct error *error)
+{
+    SCOPED_BUFFER(records);
+    annex_encode(&writer->annex, &records, entries);
+    return append(writer, &records, error);
 }
 
 bool perfdata_writer_finish(struct perfdata_writer *writer, struct error *error)

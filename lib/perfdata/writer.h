@@ -20,4 +20,7 @@ struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_opti
 void perfdata_writer_destroy(struct perfdata_writer *writer);
 
 struct record_sink *perfdata_writer_sink(struct perfdata_writer *writer);
+/* Writes entries of symbol/name_log.h at once. It may be for another thread than the sink is. */
+MUST_CHECK bool perfdata_writer_add_names(struct perfdata_writer *writer, struct str entries,
+                                          struct error *error);
 MUST_CHECK bool perfdata_writer_finish(struct perfdata_writer *writer, struct error *error);

@@ -3,6 +3,7 @@
 #include "base/intern.h"
 #include "process/jit_files.h"
 #include "process/object_cache.h"
+#include "symbol/stored_names.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 /* pflame(7) states these. */
@@ -49,6 +50,11 @@ void objects_sweep(struct objects *objects, uint64_t now_ns)
     objects->now_ns = now_ns;
     if (object_cache_sweep(objects->cache, now_ns))
         roots_sweep(objects->roots);
+}
+
+bool objects_has_stored_names(const struct objects *objects, const struct object *object)
+{
+    return stored_names_of(objects->search->stored_names, object);
 }
 
 void objects_list_build_id(struct objects *objects, const struct record_map *entry)

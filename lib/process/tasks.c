@@ -263,6 +263,15 @@ static bool is_moved_text(struct tasks *tasks, const struct process *process,
     return !file || !moved_text_is_unlikely(file);
 }
 
+/* The stored names of an object are found by this, so all its mappings must agree on it. */
+static void describe_file(struct record_map *map, const struct object *object)
+{
+    map->build_id = object->identity.build_id;
+    map->device = object->identity.device;
+    map->inode = object->identity.inode;
+    map->generation = object->identity.generation;
+}
+
 static void map_part(struct tasks *tasks, struct process *process, struct record_map map,
                      const struct mapping *whole, uint64_t start, uint64_t end)
 {
@@ -274,7 +283,7 @@ static void map_part(struct tasks *tasks, struct process *process, struct record
     map.file_offset += skipped;
     /* The kernel leaves the build id out when its page is not in memory, and /proc never has it. */
     if (whole->object && !map.build_id.len)
-        map.build_id = whole->object->identity.build_id;
+        describe_file(&map, whole->object);
     /* Now, while the process is most likely to be there still. */
     if (!whole->object)
         jit_of(tasks, process);
@@ -341,8 +350,10 @@ static bool may_hold_jit_code(struct tasks *tasks, struct process *process,
 {
     struct str path = str_from(object->path);
     if (object->kind != OBJECT_FILE || object->state == OBJECT_OPEN || object->pe ||
-        object->identity.build_id.len)
+        object->identity.build_id.len || objects_has_stored_names(tasks->objects, object))
         return false;
+    if (!tasks->is_live && objects_has_stored_names(tasks->objects, jit_of(tasks, process)))
+        return true;
     /* Shared memory does not last until a replay, so there is no looking at it then. */
     bool may_not_be_elf = object->state == OBJECT_NOT_ELF || str_starts(path, STR("/dev/shm/"));
     return str_starts(path, STR("/memfd:")) ||

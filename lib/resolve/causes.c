@@ -101,7 +101,7 @@ const char *cause_of_truncation(const struct search *search, const struct queued
                "pflame(7)";
     if (object->state != OBJECT_OPEN)
         return why_not_open(search, object);
-    if (sites_file_findings(object).has_changed)
+    if (places_file_findings(object).has_changed)
         return "the file was written over while it was being read";
     if (sample->end == WALK_LOST_TRACK)
         return "its stack was not in memory, or its unwind tables are wrong there";
@@ -140,7 +140,7 @@ static const char *why_stripped(const struct search *search)
     return "it is stripped, and no server in DEBUGINFOD_URLS gave its debug file; " DEBUG_PACKAGE;
 }
 
-const char *cause_of_no_name(const struct search *search, struct sites *sites,
+const char *cause_of_no_name(const struct search *search, struct places *places,
                              const struct queued *sample, const struct location *location)
 {
     struct object *object = location->object;
@@ -151,12 +151,12 @@ const char *cause_of_no_name(const struct search *search, struct sites *sites,
                                  : why_unmapped(sample);
     }
     if (object->kind == OBJECT_JIT)
-        return why_jit_has_no_name(sites_jit_progress(sites, object));
+        return why_jit_has_no_name(places_jit_progress(places, object));
     if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
         return "the kernel's symbols are hidden or do not match";
-    if (object->state != OBJECT_OPEN)
+    struct file_findings findings = places_file_findings(object);
+    if (object->state != OBJECT_OPEN && !findings.has_stored_names)
         return why_not_open(search, object);
-    struct file_findings findings = sites_file_findings(object);
     if (findings.has_changed)
         return "the file was written over while it was being read";
     if (object->kind == OBJECT_VDSO)

@@ -4,10 +4,10 @@
  */
 #pragma once
 
+#include "resolve/places.h"
 #include "resolve/queue.h"
-#include "resolve/sites.h"
 
 const char *cause_of_truncation(const struct search *search, const struct queued *sample);
-/* A site must have been made at the location. `sample` may be NULL for one that has an object. */
-const char *cause_of_no_name(const struct search *search, struct sites *sites,
+/* Its place must have been sought. `sample` may be NULL for one that has an object. */
+const char *cause_of_no_name(const struct search *search, struct places *places,
                              const struct queued *sample, const struct location *location);

@@ -7,10 +7,10 @@
 #define PATIENCE_NS (30 * NS_PER_S)
 #define ANNOUNCE_AFTER_NS (3 * NS_PER_S)
 
-static bool is_worth_waiting_for(enum jit_holding holding, struct sites *sites, struct object *jit,
-                                 uint64_t time_ns)
+static bool is_worth_waiting_for(enum jit_holding holding, struct places *places,
+                                 struct object *jit, uint64_t time_ns)
 {
-    struct jit_progress *progress = sites_jit_progress(sites, jit);
+    struct jit_progress *progress = places_jit_progress(places, jit);
     if (jit_names_are_final(progress->names) ||
         (progress->wait != JIT_WAIT_LIMITED && progress->wait != JIT_WAIT_FOR_EXIT))
         return false;
@@ -29,22 +29,22 @@ static bool is_worth_waiting_for(enum jit_holding holding, struct sites *sites, 
 }
 
 /* The JIT that may yet name the location: the process's own, or one that it was forked from. */
-static struct object *find_awaited(enum jit_holding holding, struct sites *sites,
-                                   const struct queued *sample, const struct location *location)
+static struct object *find_awaited(const struct holding *holding, const struct queued *sample,
+                                   const struct location *location)
 {
-    if (sites_find(sites, location, sample->has_callers, sample->time_ns)->named)
+    if (places_identify_jit(holding->places, location, sample->time_ns).serial)
         return NULL;
     struct object *jit = location->object;
-    while (jit && !is_worth_waiting_for(holding, sites, jit, sample->time_ns))
+    while (jit &&
+           !is_worth_waiting_for(holding->options->holding, holding->places, jit, sample->time_ns))
         jit = jit->parent;
     return jit;
 }
 
-static void stop_waiting_for_room(const struct resolver_options *options, struct sites *sites,
-                                  struct object *jit)
+static void stop_waiting_for_room(const struct holding *holding, struct object *jit)
 {
-    sites_jit_progress(sites, jit)->wait = JIT_WAIT_OVERFLOWED;
-    notice(options->search.notices,
+    places_jit_progress(holding->places, jit)->wait = JIT_WAIT_OVERFLOWED;
+    notice(holding->options->search.notices,
            "no room is left to keep samples until %s is written, so they go on without its names; "
            "record with -o FILE, and pscript will find them",
            jit->path);
@@ -64,20 +64,19 @@ static void announce_once(struct holding *holding, const struct object *jit, uin
 bool holding_await_names(struct holding *holding, const struct queued *sample, struct error *error)
 {
     const struct resolver_options *options = holding->options;
-    struct sites *sites = holding->sites;
     for (size_t i = 0; i < sample->location_count; i++) {
         const struct location *location = &sample->locations[i];
         struct object *jit;
         while (location_is_in(location, OBJECT_JIT) &&
-               (jit = find_awaited(options->holding, sites, sample, location))) {
+               (jit = find_awaited(holding, sample, location))) {
             if (options->sink->idle && !options->sink->idle(options->sink, error))
                 return false;
             enum queue_pause pause = queue_pause(holding->queue);
-            sites_look_again(sites);
+            places_look_again(holding->places);
             if (pause == QUEUE_IS_FILLING)
-                stop_waiting_for_room(options, sites, jit);
+                stop_waiting_for_room(holding, jit);
             else if (pause == QUEUE_IS_CLOSED)
-                sites_jit_progress(sites, jit)->wait = JIT_WAIT_NEVER;
+                places_jit_progress(holding->places, jit)->wait = JIT_WAIT_NEVER;
             else
                 announce_once(holding, jit, sample->time_ns);
         }

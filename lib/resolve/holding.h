@@ -8,13 +8,13 @@
 #pragma once
 
 #include "resolve/options.h"
+#include "resolve/places.h"
 #include "resolve/queue.h"
-#include "resolve/sites.h"
 
 /* Set the first three. */
 struct holding {
     const struct resolver_options *options;
-    struct sites *sites;
+    struct places *places;
     struct queue *queue;
     bool has_announced;
 };

@@ -3,7 +3,7 @@
 #include "base/input.h"
 #include "event/syscall_text.h"
 #include "resolve/holding.h"
-#include "resolve/quality.h"
+#include "resolve/jit_hits.h"
 
 #include <inttypes.h>
 
@@ -16,8 +16,11 @@ enum {
 struct namer {
     const struct resolver_options *options;
     struct queue *queue;
+    struct name_log log;
+    struct places *places;
     struct sites *sites;
     struct holding holding;
+    struct jit_hits jit_hits;
     struct quality quality;
     uint64_t first_time_ns, last_time_ns;
     uint64_t dropped;
@@ -30,19 +33,26 @@ struct namer {
 static const char *find_kernel_function(void *context, uint64_t *address)
 {
     struct namer *namer = context;
-    return namer->kernel ? sites_kernel_function(namer->sites, namer->kernel, address) : NULL;
+    struct location location = {namer->kernel, *address, *address, .in_kernel = true};
+    const struct site *site = sites_find(namer->sites, &location, true, 0);
+    const struct frame *host = &site->frames[site->count - 1];
+    if (!site->named)
+        return NULL;
+    *address -= host->offset;
+    return host->symbol.ptr;
 }
 
 struct namer *namer_create(const struct resolver_options *options, struct queue *queue)
 {
     struct namer *namer = memory_new(struct namer);
     namer->options = options;
-    namer->sites = sites_create(&options->search, &options->names);
+    namer->places = places_create(&(struct places_options){&options->search, options->names,
+                                                           options->name_tap ? &namer->log : NULL});
+    namer->sites = sites_create(namer->places, &options->names);
     namer->queue = queue;
-    namer->holding = (struct holding){options, namer->sites, queue};
-    namer->quality =
-        (struct quality){&options->search, namer->sites,
-                         .recounts_jit_frames = options->search.live && !options->sink};
+    namer->holding = (struct holding){options, namer->places, queue};
+    namer->quality = (struct quality){&options->search, namer->places};
+    namer->jit_hits = (struct jit_hits){namer->places, namer->sites, &namer->quality};
     if (options->tracepoints)
         tracepoints_set_symbols(options->tracepoints, find_kernel_function, namer);
     return namer;
@@ -52,7 +62,10 @@ void namer_destroy(struct namer *namer)
 {
     if (!namer)
         return;
+    jit_hits_deinit(&namer->jit_hits);
     sites_destroy(namer->sites);
+    places_destroy(namer->places);
+    name_log_deinit(&namer->log);
     quality_deinit(&namer->quality);
     array_deinit(&namer->frames);
     buffer_deinit(&namer->trace);
@@ -60,10 +73,11 @@ void namer_destroy(struct namer *namer)
 }
 
 /* No stack may be so deep that the filters refuse it, or be counted whole where a file cuts it. */
-static bool has_room(const struct namer *namer, size_t frames, size_t text_size)
+static bool has_room(const struct namer *namer, size_t locations, size_t frames, size_t text_size)
 {
-    size_t deepest = namer->options->tap ? DEEPEST_RECORDED : SAMPLE_DEPTH_LIMIT - ADDED_ROOTS;
-    return frames <= deepest && text_size + frames * FRAME_LINE_REST < INPUT_UNIT_LIMIT;
+    return (!namer->options->tap || locations <= DEEPEST_RECORDED) &&
+           frames <= SAMPLE_DEPTH_LIMIT - ADDED_ROOTS &&
+           text_size + frames * FRAME_LINE_REST < INPUT_UNIT_LIMIT;
 }
 
 static void name_frames(struct namer *namer, const struct queued *queued)
@@ -73,11 +87,16 @@ static void name_frames(struct namer *namer, const struct queued *queued)
     namer->frames.count = 0;
     for (size_t i = 0; i < queued->location_count; i++) {
         const struct location *location = &queued->locations[i];
+        if (namer->options->name_tap && location_is_in(location, OBJECT_JIT)) {
+            jit_hits_add(&namer->jit_hits, location, queued->time_ns);
+            totals->frames++;
+            continue;
+        }
         struct site *site =
             sites_find(namer->sites, location, queued->has_callers, queued->time_ns);
         for (const struct frame *frame = site->frames; frame < site->frames + site->count; frame++)
             text_size += frame->symbol.len + frame->object.len + frame->srcline.len;
-        if (!has_room(namer, namer->frames.count + site->count, text_size)) {
+        if (!has_room(namer, i + 1, namer->frames.count + site->count, text_size)) {
             quality_count_too_deep(&namer->quality, location);
             array_push(&namer->frames, sites_truncation(namer->sites));
             return;
@@ -87,7 +106,7 @@ static void name_frames(struct namer *namer, const struct queued *queued)
         totals->frames++;
         totals->named_frames += site->named;
         if (!site->named)
-            quality_count_unnamed(&namer->quality, queued, location);
+            quality_count_unnamed(&namer->quality, queued, location, 1);
     }
     if (queued->has_callers)
         quality_count_stack(&namer->quality, queued);
@@ -114,10 +133,20 @@ static void choose_fields(struct sample *sample, const struct queued *queued, un
     sample->usual_fields = (sample->fields & ~unusual) | extra;
 }
 
+static struct str render_trace(struct namer *namer, const struct queued *queued)
+{
+    const struct perf_event_attr *attr = &queued->event->attr;
+    struct tracepoints *tracepoints = namer->options->tracepoints;
+    if (syscall_text_render(&namer->trace, queued->event->name, queued_raw(queued)))
+        return buffer_str(&namer->trace);
+    return attr->type == PERF_TYPE_TRACEPOINT && tracepoints
+               ? tracepoints_render(tracepoints, attr->config, queued_raw(queued))
+               : (struct str){0};
+}
+
 static bool deliver(struct namer *namer, const struct queued *queued, struct error *error)
 {
     const struct resolver_options *options = namer->options;
-    const struct perf_event_attr *attr = &queued->event->attr;
     namer->kernel = queued->kernel;
     namer->quality.totals.samples++;
     if (queued->time_ns > namer->last_time_ns)
@@ -125,6 +154,8 @@ static bool deliver(struct namer *namer, const struct queued *queued, struct err
     if (!namer->first_time_ns)
         namer->first_time_ns = queued->time_ns;
     name_frames(namer, queued);
+    /* Even with no sink, as that finds the names of the kernel's functions in it. */
+    struct str trace = render_trace(namer, queued);
     if (!options->sink)
         return true;
 
@@ -137,15 +168,12 @@ static bool deliver(struct namer *namer, const struct queued *queued, struct err
         .time_is_precise = options->precise_times,
         .period = queued->period,
         .event = str_from(queued->event->name),
+        .trace = trace,
         .has_chain = queued->has_callers,
         .frames = namer->frames.items,
         .depth = namer->frames.count,
     };
     choose_fields(&sample, queued, options->extra_fields);
-    if (syscall_text_render(&namer->trace, queued->event->name, queued_raw(queued)))
-        sample.trace = buffer_str(&namer->trace);
-    else if (attr->type == PERF_TYPE_TRACEPOINT && options->tracepoints)
-        sample.trace = tracepoints_render(options->tracepoints, attr->config, queued_raw(queued));
     return options->sink->sample(options->sink, &sample, error);
 }
 
@@ -176,7 +204,7 @@ static void read_ahead(struct namer *namer, struct str batch)
 {
     queued_each (queued, batch) {
         if (queued->location_count && location_is_in(queued->locations, OBJECT_KERNEL)) {
-            sites_expect_kernel(namer->sites, queued->locations[0].object);
+            places_expect_kernel(namer->places, queued->locations[0].object);
             namer->has_met_kernel = true;
         }
         for (size_t i = 0; namer->has_met_kernel && i < queued->location_count; i++)
@@ -184,6 +212,18 @@ static void read_ahead(struct namer *namer, struct str batch)
                 sites_find(namer->sites, &queued->locations[i], queued->has_callers,
                            queued->time_ns);
     }
+}
+
+/* With `is_last`, of this recording. */
+static bool pass_on_names(struct namer *namer, bool is_last, struct error *error)
+{
+    struct name_sink *tap = namer->options->name_tap;
+    if (!tap)
+        return true;
+    jit_hits_settle(&namer->jit_hits, is_last);
+    struct str entries = buffer_str(&namer->log.entries);
+    namer->log.entries.len = 0;
+    return !entries.len || tap->take(tap, entries, error);
 }
 
 static bool take_batch(struct namer *namer, struct str batch, struct error *error)
@@ -197,8 +237,7 @@ static bool take_batch(struct namer *namer, struct str batch, struct error *erro
         else if (!take_sample(namer, queued, error))
             return false;
     }
-    quality_recount(&namer->quality, !batch.len);
-    return true;
+    return pass_on_names(namer, !batch.len, error);
 }
 
 bool namer_run(struct namer *namer, struct stream_totals *totals, struct error *error)
@@ -212,7 +251,7 @@ bool namer_run(struct namer *namer, struct stream_totals *totals, struct error *
             return false;
     } while (batch.len);
 
-    sites_finish(namer->sites);
+    places_finish(namer->places);
     quality_report(&namer->quality);
     if (namer->dropped)
         notice(namer->options->search.notices,

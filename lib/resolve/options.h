@@ -20,6 +20,11 @@ enum frames_wanted {
     FRAMES_NEVER,
 };
 
+/* Takes names for a recording, as entries of symbol/name_log.h. Embed this as the first member. */
+struct name_sink {
+    bool (*take)(struct name_sink *sink, struct str entries, struct error *error);
+};
+
 struct resolver_options {
     struct search search;
     struct name_options names;
@@ -36,4 +41,5 @@ struct resolver_options {
     struct sample_sink *sink; /* called on a thread of the resolver's; may be NULL */
     /* If not NULL, gets the records too, with unwound chains in place of stack bytes. */
     struct record_sink *tap;
+    struct name_sink *name_tap; /* in place of `sink`, and on the same thread; may be NULL */
 };

@@ -6,28 +6,20 @@
 #include "resolve/sites.h"
 #include "samples/comments.h"
 
-/* Set the first three and zero the rest. */
+/* Set the first two and zero the rest. */
 struct quality {
     const struct search *search;
-    struct sites *sites;
-    /*
-     * For when samples are only counted, and so need not wait for a JIT's names. Its unnamed
-     * addresses are tallied, and looked up again once it has ended.
-     */
-    bool recounts_jit_frames;
-
+    struct places *places;
     struct stream_totals totals;
     struct blame truncated, unnamed;
-    ARRAY(struct object *) jits_to_recount;
 };
 
+/* `sample` is as for cause_of_no_name(). */
 void quality_count_unnamed(struct quality *quality, const struct queued *sample,
-                           const struct location *location);
+                           const struct location *location, uint64_t count);
 void quality_count_stack(struct quality *quality, const struct queued *sample);
 /* In place of that, for a stack that is cut at this location. */
 void quality_count_too_deep(struct quality *quality, const struct location *location);
-/* Between samples: counts the frames of the JITs that have ended, or with `all`, of every one. */
-void quality_recount(struct quality *quality, bool all);
 
 /* Where more than 1% of stacks are truncated, or of frames unnamed: the causes and remedies. */
 void quality_report(struct quality *quality);

@@ -139,6 +139,17 @@ const struct jit_function *jit_names_find(struct jit_names *names, uint64_t addr
     return function || is_ambiguous ? function : jit_code_find(&names->map.code, address, time_ns);
 }
 
+void jit_names_keep_from(struct jit_names *names, uint64_t time_ns)
+{
+    if (knows_clock(names))
+        names->dump.code.earliest_lookup = jit_clock_reading_at(&names->clock, time_ns);
+}
+
+uint64_t jit_names_count(const struct jit_names *names)
+{
+    return names->map.code.functions_added + names->dump.code.functions_added - FIRST_DUMP_SERIAL;
+}
+
 bool jit_names_lack_clock(const struct jit_names *names)
 {
     return names->has_met_ambiguity;

@@ -15,6 +15,10 @@ bool jit_names_are_final(const struct jit_names *names);
 /* Ask in time order. The result is valid until the next refresh. */
 const struct jit_function *jit_names_find(struct jit_names *names, uint64_t address,
                                           uint64_t time_ns);
+/* Takes back the order: times from this one on may be asked about after the next refresh. */
+void jit_names_keep_from(struct jit_names *names, uint64_t time_ns);
+/* Grows with each function that is read. */
+uint64_t jit_names_count(const struct jit_names *names);
 /* Whether an address has gone unnamed because it was reused, and the dump's clock is unknown. */
 bool jit_names_lack_clock(const struct jit_names *names);
 /* The time of the latest record in the jitdump; 0 if there is none. */

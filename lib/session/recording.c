@@ -17,6 +17,7 @@
 #define EXIT_PATIENCE_NS (5 * NS_PER_S)
 
 struct recording {
+    struct name_sink name_tap;
     struct recording_request *request;
     struct run *run;
     struct search search;
@@ -138,6 +139,11 @@ static bool open_output(struct recording *recording, struct error *error)
     return ok;
 }
 
+static bool store_names(struct name_sink *sink, struct str entries, struct error *error)
+{
+    return perfdata_writer_add_names(((struct recording *)sink)->file, entries, error);
+}
+
 static bool start_resolving(struct recording *recording, struct error *error)
 {
     const struct recording_request *request = recording->request;
@@ -156,8 +162,10 @@ static bool start_resolving(struct recording *recording, struct error *error)
     if (request->no_hold || recording->file)
         options.holding = HOLD_NONE;
     if (recording->file) {
-        /* Names are only counted, for the report. */
-        options.names = (struct name_options){0};
+        /* Its reader chooses what to show. */
+        options.names.inlines = options.names.lines = true;
+        recording->name_tap.take = store_names;
+        options.name_tap = &recording->name_tap;
         options.tap = perfdata_writer_sink(recording->file);
     } else {
         options.sink = stream_sink(&recording->stream);

@@ -57,6 +57,7 @@ static bool resolve(const struct replay_request *request, struct input *input,
     SCOPED_BUFFER(kallsyms);
     if (request->folder && !request->search.kallsyms && !request->search.vmlinux)
         options.search.kallsyms = find_copied_kallsyms(request->folder, &kallsyms);
+    options.search.stored_names = perfdata_reader_load_names(reader);
     options.search.hostname = metadata->hostname;
     options.search.os_release = metadata->os_release;
     if (fstat(input->fd, &status) == 0) {

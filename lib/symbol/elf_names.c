@@ -215,7 +215,7 @@ const struct symtab *elf_names_functions(const struct elf_names *names)
     return &names->functions;
 }
 
-bool elf_names_are_full(const struct elf_names *names)
+struct name_sources elf_names_sources(const struct elf_names *names)
 {
-    return names->full;
+    return (struct name_sources){!names->full, names->inlines};
 }

@@ -20,6 +20,13 @@ struct place_names {
     uint64_t function_address;
     uint64_t offset;    /* from that start */
     source_calls calls; /* as from inlines_find(), or empty */
+    const char *module; /* that kallsyms puts an address of the kernel in, as "[name]"; or NULL */
+};
+
+/* How much there is to go by for an object's names. */
+struct name_sources {
+    bool is_stripped; /* of all but the exported symbols */
+    bool has_debug_info;
 };
 
 /*
@@ -36,5 +43,4 @@ void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_
 /* NULL if unknown. A function that only its unwind table tells of has an empty name. */
 const struct symbol *elf_names_function_at(struct elf_names *names, uint64_t elf_address);
 const struct symtab *elf_names_functions(const struct elf_names *names);
-/* Whether there was more to go by than the exported symbols. */
-bool elf_names_are_full(const struct elf_names *names);
+struct name_sources elf_names_sources(const struct elf_names *names);

@@ -226,26 +226,30 @@ static bool is_module(const char *listed, const struct object *object)
     return *listed == ']' && file.len && char_is_one_of(file.ptr[0], ".]");
 }
 
-const char *kernel_names_find(struct kernel_names *names, const struct object *object,
-                              uint64_t address, struct place_names *place)
+void kernel_names_find(struct kernel_names *names, const struct object *object, uint64_t address,
+                       struct place_names *place)
 {
     bool in_image = object->kind == OBJECT_KERNEL;
     if (names->vmlinux && in_image) {
         elf_names_find(names->vmlinux, address + names->shift, place);
-        return NULL;
+        return;
     }
-    place->symbol = NULL;
-    place->has_function = false;
-    place->calls.count = 0;
     const struct symbol *symbol = symtab_find(&names->symbols, address + names->shift);
     if (!symbol)
-        return NULL;
+        return;
     const char *module = symbol->name + strlen(symbol->name) + 1;
     module = *module == '[' ? module : NULL;
     /* A shift means another boot, where modules were loaded at other addresses. */
     if (module ? names->shift || !(in_image || is_module(module, object)) : !in_image)
-        return NULL;
+        return;
     place->symbol = symbol->name;
     place->offset = address + names->shift - symbol->start;
-    return module;
+    place->module = in_image ? module : NULL;
+}
+
+struct name_sources kernel_names_sources(const struct kernel_names *names)
+{
+    if (names && names->vmlinux)
+        return elf_names_sources(names->vmlinux);
+    return (struct name_sources){.is_stripped = !names || !names->symbols.symbols.count};
 }

@@ -38,6 +38,7 @@ void object_release(struct object *object)
 {
     while (object && --object->references == 0) {
         struct object *parent = object->parent;
+        destroy_part(object->places);
         for (size_t reader = 0; reader < OBJECT_READERS; reader++) {
             destroy_part(object->parts[reader]);
             elf_file_close(object->files[reader]);

@@ -76,6 +76,7 @@ struct object {
 
     struct object_part *jit_files;             /* of an OBJECT_JIT: its struct jit_files */
     struct object_part *scanned_rules;         /* of that or a PE file; NULL until it is unwound */
+    struct object_part *places;                /* NULL until a name is sought in it */
     struct object_part *parts[OBJECT_READERS]; /* NULL until that reader needs one */
     atomic_size_t batches;                     /* how many of the queue's refer to it */
     uint64_t last_batch;                       /* the latest of those */

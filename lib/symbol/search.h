@@ -16,7 +16,8 @@ struct search {
     const char *os_release;
     uint64_t recorded_at_ns; /* wall-clock time by which a recording was complete, or 0 */
     uid_t recorded_by;
-    struct downloads *downloads; /* may be NULL */
+    const struct stored_names *stored_names; /* of the recording; may be NULL */
+    struct downloads *downloads;             /* may be NULL */
     const struct notices *notices;
 };
 

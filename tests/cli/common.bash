@@ -168,6 +168,11 @@ assert_share_or_retry() {
     assert_percent_or_retry "$(share "$1" "$2")" "$3" "$4" || show_stacks "$1" "$2"
 }
 
+# drop_stored_names RECORDING: leaves it like one of perf's or of the first release, which have none.
+drop_stored_names() {
+    sed -i 's/PFLAME\x00\x01/IGNORED!/g' "$1"
+}
+
 # The names of the product's commands.
 commands() {
     basename -s .c "$ROOT"/cmd/*.c

@@ -45,6 +45,7 @@ STALL=(sh -c '"$0" 3 >/dev/null & sleep 0.1; kill -STOP $PPID; sleep 0.06; kill 
     done
     # shellcheck disable=SC2016 # for the inner shell
     prec -q -o recording -- sh -c 'for program in ./copy-*; do $program 1; done'
+    drop_stored_names recording
     for i in {1..14}; do
         cp "$SAMPLES/split" "copy-$i"
     done

@@ -42,9 +42,10 @@ load scripting
     assert_between "$(($(wc -c <data) / $(count_samples data)))" 40 400
 }
 
-@test "its build ids keep a rebuilt program from being misnamed" {
+@test "with no names, its build ids keep a rebuilt program from being misnamed" {
     build app samples/split.c -Wl,--build-id
     prec -q -z -o data -- ./app 1
+    drop_stored_names data
     mv app first
     build app samples/split.c -Wl,--build-id -O0
     fold_recording data

@@ -2,7 +2,7 @@
  * binary_seeds FOLDER: writes the seeds that no tool at hand can, into its folder for each target.
  */
 #include "../unit/made_assembly.h"
-#include "../unit/made_recording.h"
+#include "../unit/made_names.h"
 
 #include "go_program.h"
 #include "unwind_input.h"
@@ -45,6 +45,14 @@ static void save_recordings(const char *folder)
     begin_pipe_form(&out, plain_attr());
     add_records(&out);
     save(folder, "recording/made-pipe", &out);
+
+    SCOPED_BUFFER(entries);
+    begin_recording_of_places(&out);
+    add_chain(&out, 10, WORDS(IN_FILE + 0x10, IN_FILE + 0x20, IN_JIT, IN_NO_CODE));
+    log_places(&entries);
+    buffer_printf(&out, "ANNEX:");
+    buffer_add_str(&out, buffer_str(&entries));
+    save(folder, "recording/made-names", &out);
 
     struct perf_event_attr branching = plain_attr();
     branching.sample_type |= PERF_SAMPLE_BRANCH_STACK;

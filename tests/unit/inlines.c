@@ -105,7 +105,7 @@ static void libc_has_the_calls_that_addr2line_finds(void **state)
     struct comparison result = {0};
     struct buffer text = {0};
     int addresses = list_addresses(names, &place);
-    assert_true(elf_names_are_full(names));
+    assert_false(elf_names_sources(names).is_stripped);
     run_addr2line(libc.dli_fname, addresses, &text);
     for (struct str rest = buffer_str(&text); rest.len;)
         compare_address(names, &place, &rest, &result);

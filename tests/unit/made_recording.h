@@ -130,8 +130,11 @@ static inline void read_recording(struct reading *reading, struct str bytes,
     struct perfdata_reader *reader = perfdata_reader_create(&input, NULL, &notices, &error);
     if (reader) {
         struct stream_totals totals;
-        struct resolver *resolver =
-            resolver_create(&(struct resolver_options){.sink = &reading->sink}, &error);
+        struct resolver_options options = {.names.inlines = true,
+                                           .search.stored_names =
+                                               perfdata_reader_load_names(reader),
+                                           .sink = &reading->sink};
+        struct resolver *resolver = resolver_create(&options, &error);
         assert_non_null(resolver);
         assert_true(perfdata_reader_replay(reader, resolver_sink(resolver), &error));
         assert_true(resolver_finish(resolver, &totals, &error));

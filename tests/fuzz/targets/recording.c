@@ -2,11 +2,15 @@
 #include "../fuzz.h"
 
 #include "base/file.h"
+#include "perfdata/annex.h"
 #include "perfdata/reader.h"
 #include "resolve/resolver.h"
 #include "samples/stream.h"
 
 #include <sys/mman.h>
+
+/* No mutation survives the annex's checksum, so what follows this in an input is made into one. */
+#define ANNEX_FOLLOWS "ANNEX:"
 
 static void print_samples(struct perfdata_reader *reader, uint64_t *choices)
 {
@@ -15,8 +19,10 @@ static void print_samples(struct perfdata_reader *reader, uint64_t *choices)
     struct stream stream = {.out = &out};
     struct resolver_options options = {
         .search = {.kallsyms = "/dev/null",
+                   .stored_names = perfdata_reader_load_names(reader),
                    .hostname = metadata->hostname,
                    .os_release = metadata->os_release},
+        .names = {.inlines = choose(choices), .lines = choose(choices)},
         .arch = metadata->arch,
         .frames = choose_below(choices, FRAMES_NEVER + 1),
         .tracepoints = metadata->tracepoints,
@@ -33,9 +39,23 @@ static void print_samples(struct perfdata_reader *reader, uint64_t *choices)
     stream_deinit(&stream);
 }
 
+static void make_recording(struct buffer *out, struct str bytes)
+{
+    const char *marker = str_find(bytes, STR(ANNEX_FOLLOWS));
+    buffer_add_str(out, marker ? str_head(bytes, (size_t)(marker - bytes.ptr)) : bytes);
+    if (!marker)
+        return;
+    struct annex_encoder encoder = {0};
+    annex_encode(&encoder, out, str_skip(bytes, out->len + strlen(ANNEX_FOLLOWS)));
+    annex_encoder_deinit(&encoder);
+}
+
 static void fuzz(struct str bytes, uint64_t *choices)
 {
     struct error error;
+    SCOPED_BUFFER(recording);
+    make_recording(&recording, bytes);
+    bytes = buffer_str(&recording);
     struct input input = input_holding(bytes);
     input.mappable = choose(choices);
     if (input.mappable) {

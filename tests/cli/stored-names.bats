@@ -1,0 +1,195 @@
+#!/usr/bin/env bats
+# A recording carries its names.
+
+load common
+load recording
+load stacks
+
+# read_bare ARGUMENT...: pscript as nobody, in a root that has only it and its libraries.
+read_bare() {
+    local root=$BATS_TEST_TMPDIR/bare file
+    mkdir -p "$root/proc"
+    for file in $(ldd "$BUILD/bin/pscript" | grep -o '/[^ ]*'); do
+        cp -L "$file" "$root"
+    done
+    cp "$BUILD/bin/pscript" "$root"
+    chmod -R a+rX "$root"
+    unshare --mount --mount-proc="$root/proc" chroot --userspec=65534:65534 "$root" \
+        "/$(basename "$root"/ld-*)" --library-path / /pscript "$@"
+}
+
+# read_away RECORDING [ARGUMENT]...: with none of this machine's programs or debug files. Leaves the
+# files samples, messages and folded.
+read_away() {
+    mkdir -p empty
+    HOME=$PWD/empty pscript --symfs empty "${@:2}" "$1" >samples 2>messages
+    fold_samples
+}
+
+# samples_in FUNCTION <TEXT: the frames of each sample that has it.
+samples_in() {
+    awk -v RS= -v name=" $1+0x" 'index($0, name) { sub(/^(#[^\n]*\n)*[^\n]*\n/, ""); print }'
+}
+
+@test "made in a namespace that is gone, and read as nobody in an empty root, it equals the pipe" {
+    needs_root
+    needs_namespaces
+    needs_kernel_sampling
+    mkdir inside
+    build faults "$ROOT/tests/programs/faults.c"
+    local events=(-e 'page-faults/period=1/,syscalls:sys_enter_madvise' -g --srcline)
+    # shellcheck disable=SC2016 # for the inner shell
+    unshare --mount sh -ec 'mount -t tmpfs none inside; mv faults inside
+        prec -q "$@" -- inside/faults 5 >piped; prec -q "$@" -o recording -- inside/faults 5' \
+        sh "${events[@]}"
+    read_bare --srcline <recording >replayed 2>messages
+    assert_equal "$(count_lines -E 'unknown|/inside' messages)" 0
+    assert_contains "$(samples_in touch <piped)" "$ROOT/tests/programs/faults.c:"
+    assert_equal "$(samples_in touch <replayed)" "$(samples_in touch <piped)"
+    assert_equal "$(samples_in main <replayed | grep -A 99 madvise | tail -n 40)" \
+        "$(samples_in main <piped | grep -A 99 madvise | tail -n 40)"
+}
+
+@test "kernel frames and the kernel's functions in a tracepoint need no kallsyms" {
+    needs_root
+    needs_namespaces
+    prec -q -e cpu-clock,kmem:kmalloc -o recording -- dd if=/dev/zero of=/dev/null count=100000 2>/dev/null
+    read_bare <recording >replayed
+    assert_contains "$(<replayed)" "vfs_read+0x"
+    assert_matches "$(<replayed)" "call_site=[a-z_]+\+0x"
+    assert_equal "$(pscript -q --kallsyms /proc/kallsyms recording)" "$(<replayed)"
+}
+
+@test "a program that was rebuilt keeps its names, with or without a build id" {
+    for id in sha1 none; do
+        build app "$ROOT/samples/split.c" -Wl,--build-id=$id
+        prec -q -o recording -- ./app 2
+        pscript -F +srcline recording >before
+        build app "$ROOT/samples/deep.c" -Wl,--build-id=$id
+        pscript -F +srcline recording >after 2>messages
+        assert_contains "$(<after)" " knead+0x"
+        cmp before after
+        refute_contains "$(<messages)" "/app"
+    done
+}
+
+@test "what to show is still the reader's choice" {
+    COMPILER=c++ build scopes "$STACKS/scopes.cc"
+    prec -q --no-inline -e cpu-clock:u -F 4000 -o recording -- ./scopes
+    rm scopes
+    read_away recording
+    assert_contains "$(<samples)" " (inlined)"
+    refute_contains "$(<samples)" "run()+0x"
+    read_away recording --no-inline
+    refute_contains "$(<samples)" " (inlined)"
+    read_away recording --signatures
+    assert_matches "$(<samples)" '\([a-z]*\)( const)?\+0x'
+}
+
+@test "so are the names of frame-pointer chains, and of samples with no chain" {
+    build app "$ROOT/samples/split.c" "${FRAME_POINTERS[@]}"
+    prec -q --call-graph fp -o chains -- ./app 2
+    prec -q --call-graph none -o leaves -- ./app 2
+    rm app
+    read_away chains
+    assert_share folded ';main;(bake|cool);.*spin' 90 100
+    read_away leaves
+    assert_share folded '^app;(knead|proof|cool)' 80 100
+}
+
+@test "better symbols are used, and the advice to get them works" {
+    build app "$ROOT/samples/split.c"
+    move_debug_info app "root/$(debug_path app)"
+    prec -q -o recording -- ./app 2
+    rm app
+    read_away recording
+    assert_share folded ';\[app\+0x[0-9a-f]+\]' 90 100
+    assert_contains "$(<messages)" "/app: it is stripped; install its debug package"
+    pscript -q --symfs root recording >samples
+    fold_samples
+    assert_share folded ';main;(bake|cool);' 90 100
+}
+
+@test "so are lines, where there were only symbols" {
+    build app "$ROOT/samples/split.c"
+    mkdir -p "root/$(dirname "$(debug_path app)")"
+    objcopy --only-keep-debug app "root/$(debug_path app)"
+    strip --strip-debug app
+    prec -q -o recording -- ./app 2
+    read_away recording -F +srcline
+    refute_contains "$(<samples)" "split.c:"
+    assert_contains "$(pscript -q --symfs root -F +srcline recording)" "split.c:"
+}
+
+@test "names are written as the run goes, and survive kill -9" {
+    build app "$ROOT/samples/split.c"
+    start prec -q -z -o recording -- ./app 10000
+    local recorder=$!
+    has_all_names() {
+        read_away recording && (($(weight folded ';main;bake;knead;') >= 50))
+    }
+    wait_until has_all_names
+    kill -KILL "$recorder"
+    end_started
+    rm app
+    read_away recording
+    assert_contains "$(<messages)" "its writer was killed"
+    assert_share folded ';main;(bake|cool);' 90 100
+}
+
+# record_jit MODE: with jit.c, whose map and dump are then deleted.
+record_jit() {
+    needs_x86_64
+    build jit "$STACKS/jit.c"
+    # shellcheck disable=SC2016 # for the inner shell
+    prec -e cpu-clock:u -F 4000 -o recording -- sh -c 'echo $$ >pid; exec ./jit "$1"' sh "$1" 2>said
+    rm -f jit jit-*.dump "/tmp/perf-$(<pid).map"
+    read_away recording
+}
+
+@test "a JIT's names are kept, also from a map that comes at exit or is a parent's" {
+    for mode in map late fork; do
+        record_jit $mode
+        assert_path runtime_call "$START;main;enter;first;runtime_call"
+        refute_contains "$(<said)" "JIT"
+    done
+}
+
+@test "code with no map is still said to have none" {
+    record_jit none
+    assert_contains "$(<said)" "JIT code that no map describes"
+    assert_contains "$(<messages)" "JIT code that no map describes"
+}
+
+@test "a reused address has the name of its time, wherever the code was" {
+    needs_x86_64
+    build dumper "$STACKS/dumper.c"
+    for place in anonymous shared:code private:code; do
+        prec -q -e cpu-clock:u -o recording -- ./dumper $place monotonic 3
+        rm -f code jit-*.dump
+        read_away recording
+        for name in first second only; do
+            assert_path "in_$name" ".*;$name;in_$name"
+        done
+    done
+}
+
+@test "and so has one whose jitdump is written out only much later" {
+    needs_x86_64
+    build dumper "$STACKS/dumper.c"
+    prec -q -e cpu-clock:u -o recording -- ./dumper anonymous monotonic 3 late
+    rm jit-*.dump
+    read_away recording
+    for name in first second only; do
+        assert_path "in_$name" ".*;$name;in_$name"
+    done
+}
+
+@test "perf reads past the names, and they take little room" {
+    needs_perf
+    prec -q -z -o recording -- "$SAMPLES/split" 5
+    assert_equal "$(perf script -i recording -F comm -G 2>messages | wc -l)" \
+        "$(pscript -q recording | grep -c '^split')"
+    assert_equal "$(<messages)" ""
+    assert_between "$(stat -c %s recording)" 1 30000
+}
