@@ -18,7 +18,6 @@ struct walk {
     bool sp_is_bound; /* after a frame record on aarch64, sp is only known to be at least this */
     bool needs_proof; /* of the last step */
     enum walk_end left_stack; /* how it came to a stack other than the copy's, or WALK_ROOT */
-    uint64_t lacked;
 };
 
 static inline bool address_of(const struct walk *walk, struct place place, uint64_t cfa,
@@ -217,16 +216,14 @@ static enum walk_end why_lost(const struct unwind_rule *rule)
 }
 
 /* After a step that failed, or with NULL, that had no rule for lack of a frame pointer. */
-static enum walk_end why_stuck(struct walk *walk, const struct unwind_rule *rule)
+static enum walk_end why_stuck(const struct walk *walk, const struct unwind_rule *rule)
 {
     if (!rule)
         return WALK_NO_REGISTER;
     enum walk_end end = rule->switches_stack ? WALK_STACK_SWITCH : walk->left_stack;
-    if (end == WALK_ROOT && !walk->stack.ran_out)
-        return why_lost(rule);
-    uint64_t frame = walk->registers.values[rule->switches_stack ? walk->cpu->fp : walk->cpu->sp];
-    walk->lacked = frame + stack_copy_from(&walk->stack, frame).len;
-    return end == WALK_ROOT ? WALK_COPY_RAN_OUT : end;
+    if (end != WALK_ROOT)
+        return end;
+    return walk->stack.ran_out ? WALK_COPY_RAN_OUT : why_lost(rule);
 }
 
 /* After a step that succeeded. */
@@ -240,15 +237,6 @@ static void note_change_of_stack(struct walk *walk, const struct unwind_rule *ru
         walk->left_stack = WALK_STACK_SWITCH;
 }
 
-/* Changes of stack could form a loop, but each real frame takes a word. */
-static size_t count_most_frames(const struct walk_input *input)
-{
-    size_t size = input->stack.len;
-    for (size_t i = 0; i < input->piece_count; i++)
-        size += input->pieces[i].bytes.len;
-    return size / input->cpu->word_size + 2;
-}
-
 /* WALK_ENDS if the walk must be made again, following every register. */
 static enum walk_end walk_once(struct walk *walk, const struct walk_input *input,
                                walk_frames *frames)
@@ -258,7 +246,8 @@ static enum walk_end walk_once(struct walk *walk, const struct walk_input *input
     struct walk_frame frame = {input->registers.values[cpu->pc], true,
                                input->registers.values[cpu->sp]};
     struct unwind_rule *rule = code->find_rule(code, frame.address, false);
-    size_t most_frames = count_most_frames(input);
+    /* Changes of stack could form a loop, but each real frame takes a word. */
+    size_t most_frames = input->stack.len / cpu->word_size + 2;
     for (frames->count = 0; frames->count < most_frames;) {
         array_push(frames, frame);
         if (!rule || rule->kind == RULE_UNKNOWN)
@@ -291,8 +280,6 @@ enum walk_end unwind_walk(const struct walk_input *input, struct walk_code *code
                           walk_frames *frames)
 {
     frames->count = 0;
-    if (input->lacked)
-        *input->lacked = 0;
     if (!registers_has(&input->registers, input->cpu->pc) ||
         !registers_has(&input->registers, input->cpu->sp))
         return WALK_NO_RULE;
@@ -302,9 +289,6 @@ enum walk_end unwind_walk(const struct walk_input *input, struct walk_code *code
         walk = (struct walk){input->cpu, code, walk_input_stack(input), input->registers, true};
         end = walk_once(&walk, input, frames);
     }
-    if (end == WALK_ROOT || code->is_thread_start(code, array_last(frames).address))
-        return WALK_ROOT;
-    if (input->lacked)
-        *input->lacked = walk.lacked;
-    return end;
+    return end == WALK_ROOT || code->is_thread_start(code, array_last(frames).address) ? WALK_ROOT
+                                                                                       : end;
 }

@@ -43,19 +43,12 @@ struct walk_input {
     struct registers registers;
     struct str stack;
     struct str kernel_chain; /* u64s: the user part of the kernel's frame-pointer walk, or empty */
-    const struct stack_piece *pieces; /* of other stacks; there may be none */
-    size_t piece_count;
-    /*
-     * If not NULL, gets the first address that the walk lacked: with the memory from there up, as
-     * more of `stack` or as a piece, it would go further. 0 if no memory would help.
-     */
-    uint64_t *lacked;
 };
 
 static inline struct stack_copy walk_input_stack(const struct walk_input *input)
 {
     return (struct stack_copy){input->registers.values[input->cpu->sp], input->stack,
-                               input->cpu->word_size, input->pieces, input->piece_count};
+                               input->cpu->word_size};
 }
 
 typedef ARRAY(struct walk_frame) walk_frames;

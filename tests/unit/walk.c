@@ -89,35 +89,18 @@ static void assert_walk(const struct walk_input *input, enum walk_end end, const
     array_deinit(&frames);
 }
 
-TEST(goes_on_in_the_pieces_that_it_asks_for)
+TEST(stops_at_a_switch_to_a_stack_that_was_not_copied)
 {
     const uint64_t high[] = {LOW_STACK, IN(SWITCHES)};
-    const uint64_t low[] = {LOW_STACK + 16, IN(FRAMED), 0, IN(ROOT)};
-    uint64_t lacked;
     struct walk_input input = sampled_in_framed(&cpu_x86_64, BYTES(high), HIGH_STACK);
-    input.lacked = &lacked;
     assert_walk(&input, WALK_STACK_SWITCH, "12");
-    assert_int_equal(lacked, LOW_STACK);
-
-    struct stack_piece piece = {LOW_STACK, str_head(BYTES(low), 16)};
-    input.pieces = &piece;
-    input.piece_count = 1;
-    assert_walk(&input, WALK_STACK_SWITCH, "121");
-    assert_int_equal(lacked, LOW_STACK + 16);
-
-    piece.bytes = BYTES(low);
-    assert_walk(&input, WALK_ROOT, "1213");
-    assert_int_equal(lacked, 0);
 }
 
-TEST(lacks_what_follows_a_copy_that_ran_out)
+TEST(stops_where_the_copy_runs_out)
 {
     const uint64_t high[] = {0, IN(FRAMED), 0};
-    uint64_t lacked;
     struct walk_input input = sampled_in_framed(&cpu_x86_64, BYTES(high), HIGH_STACK);
-    input.lacked = &lacked;
     assert_walk(&input, WALK_COPY_RAN_OUT, "11");
-    assert_int_equal(lacked, HIGH_STACK + sizeof high);
 }
 
 TEST(ends_where_switches_form_a_loop)
@@ -156,8 +139,8 @@ TEST(finds_the_chain_from_a_record_below_the_copy)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(goes_on_in_the_pieces_that_it_asks_for),
-        cmocka_unit_test(lacks_what_follows_a_copy_that_ran_out),
+        cmocka_unit_test(stops_at_a_switch_to_a_stack_that_was_not_copied),
+        cmocka_unit_test(stops_where_the_copy_runs_out),
         cmocka_unit_test(ends_where_switches_form_a_loop),
         cmocka_unit_test(ignores_a_chain_from_a_reused_frame_pointer),
         cmocka_unit_test(finds_the_chain_from_a_record_below_the_copy),
