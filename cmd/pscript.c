@@ -2,8 +2,11 @@
 #include "base/version.h"
 #include "cli/filter.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/truncated_files.h"
 #include "load/format.h"
+#include "samples/text_extent.h"
+#include "session/file_choice.h"
 #include "session/replay.h"
 
 #include <errno.h>
@@ -51,7 +54,10 @@ static const struct cli_option options[] = {
     {OPT_TID, "tid", "TID[,TID]", "of these threads"},
     {'c', "comms", "NAME[,NAME]", "of threads with these names"},
     {'C', "cpu", "CPUS", "on these CPUs, as in 0-3,8"},
-    {OPT_TIME, "time", "START,END", "between these times, in seconds; either may be left out"},
+    {OPT_TIME, "time", "START,END",
+     "between these times; either may be left out. Each is seconds as\n"
+     "the samples show them, +30s from the start, -5m from the end, or\n"
+     "14:30 or 2026-03-01T14:30:05Z. Or slices: 10%/2 or 0%-10%"},
     {'e', "event", "EVENT[,EVENT]", "of these events"},
     {.help = "Where symbols are"},
     {OPT_SYMFS, "symfs", "FOLDER", "a copy of the recording machine's files"},
@@ -66,10 +72,12 @@ static const struct cli_option options[] = {
 
 static const struct cli_command command = {
     .name = "pscript",
-    .usage = "[OPTION]... [[-i] FILE]",
-    .about = "Prints the samples of a perf.data, unwound and named, or selects from samples text.",
+    .usage = "[OPTION]... [[-i] FILE]...",
+    .about = "Prints the samples of a perf.data, unwound and named, or selects from samples text.\n"
+             "Several files are read as one recording, in time order.",
     .examples = "  pscript perf.data | pcollapse | pflame > out.svg\n"
                 "  pscript -F +pid,+srcline --comms worker --time 1529.8,1530.2\n"
+                "  pscript --time -5m, /var/lib/prec/perf.data* | pcollapse | pflame > last.svg\n"
                 "  pscript -i two.data --per-event-dump\n",
     .options = options,
     .option_count = COUNT_OF(options),
@@ -80,9 +88,10 @@ struct job {
     struct stream stream;
     struct sample_reader text;
     char *input;
+    const char *folder; /* if the one input is of the directory form */
     const char *output;
     bool per_event;
-    struct cli_words inputs;
+    ARRAY(char *) inputs;
     enum replay_result result;
 };
 
@@ -94,8 +103,9 @@ static void take_selection(struct selection *selection, int key, const char *arg
                                    : &selection->cpus;
     if (key == 'c' || key == 'e')
         selection_add_names(key == 'c' ? &selection->comms : &selection->events, list, key == 'e');
-    else if (key == OPT_TIME && !selection_add_times(selection, list))
-        cli_usage_error("--time takes START,END in seconds, as the samples show them, not '%s'",
+    else if (key == OPT_TIME && !time_windows_parse(&selection->times, list))
+        cli_usage_error("--time takes START,END in that order, as in 1529.8,1530.2 or +10s,+20s or "
+                        "-5m, or 14:30,14:35, or slices such as 10%%/2 or 0%%-10%%, not '%s'",
                         argument);
     else if (key != OPT_TIME && !ranges_parse(set, list))
         cli_usage_error("%s takes numbers such as 1-3,8, not '%s'", cli_current_option(), argument);
@@ -154,9 +164,26 @@ static bool skip_downloads(void)
 static bool read_recording(struct job *job, struct input *input, struct error *error)
 {
     truncated_files_survive();
-    job->result = replay_run(&job->replay, input, &job->stream, error);
+    job->result = replay_run(&job->replay, input, job->folder, &job->stream, error);
     if (job->result == REPLAY_WHOLE)
         truncated_files_report();
+    return job->result != REPLAY_FAILED;
+}
+
+static bool read_recordings(struct job *job, struct error *error)
+{
+    struct recording_files files = {.notices = &cli_notices};
+    truncated_files_survive();
+    job->result = REPLAY_FAILED;
+    if (recording_files_open(&files, job->inputs.items, job->inputs.count, error) &&
+        file_choice_make(&files, &job->stream.selection.times, error)) {
+        progress_watch_bytes(&files.bytes_read, files.bytes_chosen);
+        job->result = replay_run_files(&job->replay, &files, &job->stream, error);
+        progress_stop();
+    }
+    if (job->result == REPLAY_WHOLE)
+        truncated_files_report();
+    recording_files_deinit(&files);
     return job->result != REPLAY_FAILED;
 }
 
@@ -168,6 +195,11 @@ static bool read_input(void *context, struct input *input, struct error *error)
         return false;
     if (is_recording)
         return read_recording(job, input, error);
+    struct time_windows *times = &job->stream.selection.times;
+    struct extent extent;
+    if (time_windows_need_extent(times) &&
+        !(text_extent_find(input, &extent, error) && time_windows_settle(times, &extent, error)))
+        return false;
     job->stream.header_only = job->replay.header_only;
     bool ok = sample_reader_read(&job->text, input, stream_sink(&job->stream), error) &&
               sample_reader_finish(&job->text, error);
@@ -179,18 +211,25 @@ static bool read_input(void *context, struct input *input, struct error *error)
     return ok;
 }
 
-static void choose_input(struct job *job, struct cli_words operands)
+static void add_input(struct job *job, char *path)
 {
-    if (operands.count + (job->input != NULL) > 1)
-        cli_usage_error("expected one input");
-    if (operands.count)
-        job->input = operands.items[0];
-    if (!job->input && isatty(STDIN_FILENO) && access(DEFAULT_FILE, F_OK) < 0)
+    for (size_t len = strlen(path); len > 1 && path[len - 1] == '/';)
+        path[--len] = '\0';
+    array_push(&job->inputs, path);
+}
+
+static void choose_inputs(struct job *job, struct cli_words operands)
+{
+    if (job->input)
+        add_input(job, job->input);
+    for (size_t i = 0; i < operands.count; i++)
+        add_input(job, operands.items[i]);
+    if (!job->inputs.count && isatty(STDIN_FILENO) && access(DEFAULT_FILE, F_OK) < 0)
         cli_exit_with_usage();
-    if (!job->input)
-        job->input = (char *)(isatty(STDIN_FILENO) ? DEFAULT_FILE : "-");
-    for (size_t len = strlen(job->input); len > 1 && job->input[len - 1] == '/';)
-        job->input[--len] = '\0';
+    if (!job->inputs.count)
+        add_input(job, (char *)(isatty(STDIN_FILENO) ? DEFAULT_FILE : "-"));
+    if (job->inputs.count > 1 && job->per_event && !job->output)
+        cli_usage_error("--per-event-dump of several files needs -o, to name the dumps after");
 }
 
 static void remove_dump_on_abort(const struct writer *dump)
@@ -199,22 +238,25 @@ static void remove_dump_on_abort(const struct writer *dump)
         output_remove_on_abort(dump->temporary_path);
 }
 
-static bool print(struct job *job, struct writer *out, struct error *error)
+static bool read_one(struct job *job, const char *name, struct error *error)
 {
     struct stat status;
     SCOPED_BUFFER(path);
-    if (stat(job->input, &status) == 0 && S_ISDIR(status.st_mode))
-        job->replay.folder = job->input;
-    buffer_printf(&path, job->replay.folder ? "%s/data" : "%s", job->input);
+    if (stat(name, &status) == 0 && S_ISDIR(status.st_mode))
+        job->folder = name;
+    buffer_printf(&path, job->folder ? "%s/data" : "%s", name);
     char *words[] = {buffer_cstr(&path), NULL};
-    job->inputs = filter_begin((struct cli_words){words, 1});
+    return filter_read((struct cli_words){words, 1}, read_input, job, error);
+}
 
+static bool print(struct job *job, struct writer *out, struct error *error)
+{
+    const char *first = job->inputs.items[0];
+    filter_begin((struct cli_words){job->inputs.items, job->inputs.count});
     job->stream.out = job->per_event ? NULL : out;
-    job->stream.dump_prefix = job->output               ? job->output
-                              : strcmp(job->input, "-") ? job->input
-                                                        : "stdin";
+    job->stream.dump_prefix = job->output ? job->output : strcmp(first, "-") ? first : "stdin";
     job->stream.dump_opened = remove_dump_on_abort;
-    return filter_read(job->inputs, read_input, job, error) &&
+    return (job->inputs.count > 1 ? read_recordings(job, error) : read_one(job, first, error)) &&
            stream_finish(&job->stream, &cli_notices, error);
 }
 
@@ -223,7 +265,7 @@ int main(int argc, char **argv)
     struct job job = {
         .replay = {.search.notices = &cli_notices, .producer = "pscript " PFLAME_VERSION},
         .text.notices = &cli_notices};
-    choose_input(&job, cli_parse(&command, argc, argv, take_option, &job));
+    choose_inputs(&job, cli_parse(&command, argc, argv, take_option, &job));
     if (job.per_event && job.replay.header_only)
         cli_usage_error("--header-only prints no samples, so it does not go with --per-event-dump");
     job.replay.names.inlines = !job.stream.style.no_inline;
@@ -244,5 +286,6 @@ int main(int argc, char **argv)
     downloads_destroy(atomic_exchange(&downloads, NULL));
     stream_deinit(&job.stream);
     sample_reader_deinit(&job.text);
+    array_deinit(&job.inputs);
     return status;
 }

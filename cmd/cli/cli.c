@@ -246,20 +246,11 @@ double cli_number(const char *argument, double least, double most)
 
 uint64_t cli_duration_ns(const char *argument, uint64_t unit_ns)
 {
-    static const struct {
-        const char *suffix;
-        uint64_t ns;
-    } units[] = {{"ns", 1},       {"us", NS_PER_US},    {"ms", NS_PER_MS},
-                 {"s", NS_PER_S}, {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}};
     char *end;
     double value = strtod(argument, &end);
-    bool understood = end != argument && !*end;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (end != argument && strcmp(end, units[i].suffix) == 0) {
-            unit_ns = units[i].ns;
-            understood = true;
-        }
-    }
+    if (*end)
+        unit_ns = str_to_time_unit_ns(str_from(end));
+    bool understood = end != argument && unit_ns;
     value *= (double)unit_ns;
     if (!understood || !(value >= 0 && value < (double)(INT64_MAX / 2)))
         cli_usage_error("%s takes a length of time such as 5, 0.5 or 250ms, not '%s'",

@@ -65,6 +65,41 @@ void input_skip(struct input *input, size_t size)
     input->offset += size;
 }
 
+bool input_keep(struct input *input, struct error *error)
+{
+    if (input->mappable)
+        return true;
+    SCOPED_FD copy = file_open_temporary(error);
+    if (copy < 0)
+        return false;
+    uint64_t size = 0;
+    do {
+        if (!file_write_all(copy, buffer_str(&input->pending)))
+            return fail_errno(error, errno,
+                              "%s: cannot keep a copy in $TMPDIR; give the file's name instead",
+                              input->name);
+        size += input->pending.len;
+        input->pending.len = 0;
+        if (!input_peek(input, 1, error))
+            return false;
+    } while (input->pending.len);
+    file_close(&input->fd);
+    input->fd = file_take(&copy);
+    input->mappable = true;
+    input->size = size;
+    input->block_size = WINDOW_SIZE;
+    input_rewind(input, 0);
+    return true;
+}
+
+void input_rewind(struct input *input, uint64_t offset)
+{
+    lseek(input->fd, (off_t)offset, SEEK_SET);
+    buffer_deinit(&input->pending);
+    input->offset = offset;
+    input->ended = false;
+}
+
 static bool fail_too_long(const struct input *input, struct error *error)
 {
     return fail(error, "%s: the line or sample at byte %ju is longer than the limit of %zu MiB",

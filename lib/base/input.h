@@ -43,6 +43,11 @@ MUST_CHECK bool input_peek(struct input *input, size_t size, struct error *error
 /* Passes over bytes that were peeked at. */
 void input_skip(struct input *input, size_t size);
 
+/* Makes an input one that can be read again. A pipe is read to its end, and copied to $TMPDIR. */
+MUST_CHECK bool input_keep(struct input *input, struct error *error);
+/* After input_keep(): goes back to this offset. */
+void input_rewind(struct input *input, uint64_t offset);
+
 /* On a pipe, this returns as soon as one whole unit has arrived. */
 MUST_CHECK bool input_next_block(struct input *input, struct block *block, input_split_fn *split,
                                  const void *context, struct error *error);

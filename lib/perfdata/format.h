@@ -33,9 +33,20 @@ enum feature {
     FEATURE_COMMAND_LINE = 11,
     FEATURE_EVENT_NAMES = 12,
     FEATURE_SAMPLE_TIME = 21,
+    FEATURE_CLOCK_RESOLUTION = 23,
     FEATURE_DIRECTORY = 24,
     FEATURE_COMPRESSED = 27,
+    FEATURE_CLOCK_DATA = 29,
 };
+
+/* In a file of prec's the kernel's boot id follows, as a string. perf reads no further than this.
+ */
+struct clock_data {
+    uint32_t version, clock_id;
+    uint64_t wall_ns, time_ns;
+};
+
+#define CLOCK_DATA_VERSION 1
 
 /* The records that perf itself makes. */
 enum {

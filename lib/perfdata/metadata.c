@@ -100,6 +100,22 @@ static void take_event_names(struct metadata *metadata, struct cursor *cursor)
     }
 }
 
+bool metadata_is_from_prec(const struct metadata *metadata)
+{
+    return metadata->version && str_starts(str_from(metadata->version), STR(PREC_VERSION_PREFIX));
+}
+
+static void take_clock_data(struct metadata *metadata, struct cursor *cursor)
+{
+    struct clock_data data;
+    cursor_copy(cursor, &data, sizeof data);
+    if (cursor->overrun || data.version != CLOCK_DATA_VERSION)
+        return;
+    metadata->clock = (struct clock_reference){data.time_ns, data.wall_ns};
+    if (cursor->rest.len && metadata_is_from_prec(metadata))
+        set_text(&metadata->boot_id, take_string(cursor));
+}
+
 bool metadata_add_feature(struct metadata *metadata, uint64_t feature, struct str bytes)
 {
     struct cursor cursor = cursor_over(bytes);
@@ -122,6 +138,11 @@ bool metadata_add_feature(struct metadata *metadata, uint64_t feature, struct st
         take_command(metadata, &cursor);
     } else if (feature == FEATURE_EVENT_NAMES) {
         take_event_names(metadata, &cursor);
+    } else if (feature == FEATURE_CLOCK_DATA) {
+        take_clock_data(metadata, &cursor);
+    } else if (feature == FEATURE_SAMPLE_TIME && metadata_is_from_prec(metadata)) {
+        /* perf's may be zero, or after --switch-output begin in an earlier file. */
+        cursor_copy(&cursor, &metadata->sample_span, sizeof metadata->sample_span);
     }
     return !cursor.overrun;
 }
@@ -179,6 +200,7 @@ void metadata_deinit(struct metadata *metadata)
     free(metadata->version);
     free(metadata->arch);
     free(metadata->command);
+    free(metadata->boot_id);
     array_each (entry, &metadata->build_ids)
         free(entry->path);
     array_deinit(&metadata->build_ids);

@@ -1,6 +1,7 @@
 /* What a recording says about itself, from its attrs and features or from the records of a pipe. */
 #pragma once
 
+#include "base/clock.h"
 #include "event/record.h"
 #include "event/tracepoints.h"
 
@@ -13,7 +14,9 @@ struct listed_build_id {
 struct metadata {
     struct event_list events;
     struct tracepoints *tracepoints;
-    char *hostname, *os_release, *version, *arch, *command;
+    char *hostname, *os_release, *version, *arch, *command, *boot_id;
+    struct clock_reference clock;
+    struct time_span sample_span; /* zero unless prec wrote and finished the file */
     ARRAY(struct listed_build_id) build_ids;
 };
 
@@ -24,6 +27,8 @@ MUST_CHECK bool metadata_add_feature(struct metadata *metadata, uint64_t feature
  */
 MUST_CHECK bool metadata_add_record(struct metadata *metadata, struct str record,
                                     struct str payload);
+
+bool metadata_is_from_prec(const struct metadata *metadata);
 
 /* Gives each tracepoint event that still has no name the one in its format. */
 void metadata_finish(struct metadata *metadata);

@@ -9,6 +9,7 @@
 #include "perfdata/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -40,7 +41,7 @@ struct perfdata_writer {
 
     pthread_mutex_t lock; /* over the file and its header */
     struct file_header header;
-    struct file_section features[FEATURE_COMPRESSED + 1];
+    struct file_section features[FEATURE_CLOCK_DATA + 1];
     uint64_t sample_times[2];
     struct buffer records, compressed;
     uint64_t flushed_at_ns;
@@ -87,6 +88,25 @@ static void add_event_names(struct perfdata_writer *writer, const struct event_l
     end_feature(writer, FEATURE_EVENT_NAMES, out);
 }
 
+static void add_clock(struct perfdata_writer *writer, struct clock_reference now,
+                      struct buffer *out)
+{
+    clockid_t clock_id = writer->attrs.items[0].clockid;
+    struct timespec resolution = {0};
+    clock_getres(clock_id, &resolution);
+    buffer_add_u64(out, clock_ns_of(resolution));
+    end_feature(writer, FEATURE_CLOCK_RESOLUTION, out);
+
+    struct clock_data data = {CLOCK_DATA_VERSION, (uint32_t)clock_id, now.wall_ns, now.time_ns};
+    SCOPED_BUFFER(boot_id);
+    buffer_add(out, &data, sizeof data);
+    if (file_read(AT_FDCWD, &boot_id, "/proc/sys/kernel/random/boot_id") && boot_id.len) {
+        boot_id.len--; /* its newline */
+        add_string(out, buffer_cstr(&boot_id));
+    }
+    end_feature(writer, FEATURE_CLOCK_DATA, out);
+}
+
 static void add_features(struct perfdata_writer *writer,
                          const struct perfdata_writer_options *options, struct buffer *out)
 {
@@ -110,6 +130,8 @@ static void add_features(struct perfdata_writer *writer,
         add_string(out, words[i]);
     end_feature(writer, FEATURE_COMMAND_LINE, out);
     add_event_names(writer, options->events, out);
+    if (options->read_clock)
+        add_clock(writer, options->read_clock(), out);
 
     if (options->compress) {
         const uint32_t compression[] = {0, COMPRESSION_ZSTD, COMPRESSION_LEVEL, 1,

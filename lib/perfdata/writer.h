@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "event/record.h"
 
 struct perfdata_writer_options {
@@ -12,6 +13,7 @@ struct perfdata_writer_options {
     struct str tracing_data;
     const char *command;
     bool compress;
+    struct clock_reference (*read_clock)(void); /* called as a file begins; may be NULL */
 };
 
 /* `path` is opened as perfdata/output.h says. `events` and `path` must outlive the writer. */

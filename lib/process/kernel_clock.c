@@ -1,6 +1,5 @@
 #include "process/kernel_clock.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 
 #include <fcntl.h>
@@ -27,6 +26,24 @@ uint64_t kernel_clock_now_ns(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_offset);
     return clock_now_ns() - namespace_offset_ns;
+}
+
+/* The thread may be preempted between two readings, so the closest of a few pairs is taken. */
+struct clock_reference kernel_clock_reference(void)
+{
+    const int tries = 3;
+    struct clock_reference best = {0};
+    uint64_t least_gap_ns = UINT64_MAX;
+    for (int i = 0; i < tries; i++) {
+        uint64_t time_ns = kernel_clock_now_ns();
+        uint64_t wall_ns = clock_read_ns(CLOCK_REALTIME);
+        uint64_t gap_ns = kernel_clock_now_ns() - time_ns;
+        if (gap_ns < least_gap_ns) {
+            least_gap_ns = gap_ns;
+            best = (struct clock_reference){time_ns + gap_ns / 2, wall_ns};
+        }
+    }
+    return best;
 }
 
 uint64_t kernel_clock_to_wall_ns(uint64_t time_ns)

@@ -4,9 +4,11 @@
  */
 #pragma once
 
-#include <stdint.h>
+#include "base/clock.h"
 
 uint64_t kernel_clock_now_ns(void);
+/* This moment, by this clock and by the time of day. */
+struct clock_reference kernel_clock_reference(void);
 /* For comparing with the time of a file. */
 uint64_t kernel_clock_to_wall_ns(uint64_t time_ns);
 /* 0 for a time before this boot. */

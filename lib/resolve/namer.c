@@ -51,7 +51,7 @@ struct namer *namer_create(const struct resolver_options *options, struct queue 
     namer->sites = sites_create(namer->places, &options->names);
     namer->queue = queue;
     namer->holding = (struct holding){options, namer->places, queue};
-    namer->quality = (struct quality){&options->search, namer->places};
+    namer->quality = (struct quality){&options->search, namer->places, options->shortfalls};
     namer->jit_hits = (struct jit_hits){namer->places, namer->sites, &namer->quality};
     if (options->tracepoints)
         tracepoints_set_symbols(options->tracepoints, find_kernel_function, namer);
@@ -66,7 +66,6 @@ void namer_destroy(struct namer *namer)
     sites_destroy(namer->sites);
     places_destroy(namer->places);
     name_log_deinit(&namer->log);
-    quality_deinit(&namer->quality);
     array_deinit(&namer->frames);
     buffer_deinit(&namer->trace);
     free(namer);
@@ -252,7 +251,6 @@ bool namer_run(struct namer *namer, struct stream_totals *totals, struct error *
     } while (batch.len);
 
     places_finish(namer->places);
-    quality_report(&namer->quality);
     if (namer->dropped)
         notice(namer->options->search.notices,
                "%" PRIu64 " samples were lost while the output was not being read; record with "

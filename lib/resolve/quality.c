@@ -13,7 +13,7 @@ static const char *path_of(const struct location *location)
 void quality_count_unnamed(struct quality *quality, const struct queued *sample,
                            const struct location *location, uint64_t count)
 {
-    blame_add(&quality->unnamed,
+    blame_add(&quality->shortfalls->unnamed,
               cause_of_no_name(quality->search, quality->places, sample, location),
               path_of(location), count);
 }
@@ -25,23 +25,16 @@ void quality_count_stack(struct quality *quality, const struct queued *sample)
     if (sample->end == WALK_ROOT)
         quality->totals.whole_stacks++;
     else
-        blame_add(&quality->truncated, cause_of_truncation(quality->search, sample),
+        blame_add(&quality->shortfalls->truncated, cause_of_truncation(quality->search, sample),
                   path_of(depth ? &sample->locations[depth - 1] : NULL), 1);
 }
 
 void quality_count_too_deep(struct quality *quality, const struct location *location)
 {
     quality->totals.stacks++;
-    blame_add(&quality->truncated,
+    blame_add(&quality->shortfalls->truncated,
               "the stack has more frames than a sample can hold; see LIMITS in pflame(7)",
               path_of(location), 1);
-}
-
-void quality_report(struct quality *quality)
-{
-    const struct notices *notices = quality->search->notices;
-    blame_report(&quality->truncated, quality->totals.stacks, "stacks are truncated", notices);
-    blame_report(&quality->unnamed, quality->totals.frames, "frames have no name", notices);
 }
 
 void quality_add_summary(struct buffer *out, const struct stream_totals *totals)
@@ -54,10 +47,4 @@ void quality_add_summary(struct buffer *out, const struct stream_totals *totals)
     if (totals->frames)
         buffer_printf(out, ", %.1f%% named frames",
                       percent_rounded_down(totals->named_frames, totals->frames));
-}
-
-void quality_deinit(struct quality *quality)
-{
-    blame_deinit(&quality->truncated);
-    blame_deinit(&quality->unnamed);
 }

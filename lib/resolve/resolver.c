@@ -7,7 +7,6 @@
 #include "runtime/runtime.h"
 #include "samples/event_name.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 
 struct resolver {
@@ -20,7 +19,7 @@ struct resolver {
     struct chain chain;
     struct buffer encoded_chain;
     struct waits waits;
-    uint64_t throttles;
+    struct shortfalls shortfalls; /* unless the caller has its own */
 
     struct queue *queue;
     pthread_t thread;
@@ -187,7 +186,7 @@ static bool apply_record(struct resolver *resolver, const struct record *record,
     case PERF_RECORD_LOST_SAMPLES:
         return queue_loss(resolver, record, error) && tap(resolver, record, error);
     case PERF_RECORD_THROTTLE:
-        resolver->throttles++;
+        resolver->options.shortfalls->throttles++;
         break;
     default:
         break;
@@ -249,6 +248,8 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     resolver->sink = (struct record_sink){take_record, pass_on, preview};
     resolver->repaired_sink.take = take_repaired;
     resolver->options = *options;
+    if (!options->shortfalls)
+        resolver->options.shortfalls = &resolver->shortfalls;
     resolver->options.names.open_runtime_table = runtimes_open_table;
     resolver->tasks.objects = objects_create(search);
     resolver->tasks.is_live = search->live;
@@ -292,6 +293,7 @@ void resolver_destroy(struct resolver *resolver)
     array_deinit(&resolver->chain.locations);
     walker_destroy(resolver->walker);
     waits_deinit(&resolver->waits);
+    shortfalls_deinit(&resolver->shortfalls);
     tasks_deinit(&resolver->tasks);
     objects_destroy(resolver->tasks.objects);
     free(resolver);
@@ -309,11 +311,7 @@ bool resolver_finish(struct resolver *resolver, struct stream_totals *totals, st
     if (queued && !resolver->named_all)
         *error = resolver->error;
     *totals = resolver->totals;
-    if (resolver->throttles)
-        notice(resolver->options.search.notices,
-               "the kernel paused sampling %" PRIu64
-               " times to limit its load, so busy moments weigh "
-               "too little; record with a lower -F or a larger -c",
-               resolver->throttles);
+    if (resolver->named_all)
+        shortfalls_report(&resolver->shortfalls, totals, resolver->options.search.notices);
     return queued && resolver->named_all;
 }

@@ -1,6 +1,6 @@
 #include "samples/comments.h"
 
-#include "base/clock.h"
+#include "base/date.h"
 #include "base/text.h"
 #include "samples/event_name.h"
 
@@ -9,6 +9,7 @@
 #define FORMAT_NAME "pflame-samples"
 #define OBJECT_START "# object : build id = "
 #define OBJECT_PATH ", path = "
+#define CLOCK_START "# clock : "
 #define TOTALS_START "# totals : "
 
 void stream_info_deinit(struct stream_info *info)
@@ -38,6 +39,19 @@ static void print_event(struct buffer *out, const struct stream_event *event)
     print_item(out, "event", buffer_cstr(&value));
 }
 
+void comments_print_clock(struct buffer *out, struct clock_reference clock)
+{
+    if (!clock.wall_ns) {
+        buffer_add_text(out, CLOCK_START "unknown\n");
+        return;
+    }
+    buffer_printf(out,
+                  CLOCK_START "time = %" PRIu64 ".%09" PRIu64 ", date = ", clock.time_ns / NS_PER_S,
+                  clock.time_ns % NS_PER_S);
+    date_print_utc(out, clock.wall_ns);
+    buffer_add_char(out, '\n');
+}
+
 void comments_print_opening(struct buffer *out, const struct stream_info *info)
 {
     buffer_add_text(out, COMMENT_RULE "\n");
@@ -47,6 +61,8 @@ void comments_print_opening(struct buffer *out, const struct stream_info *info)
     print_item(out, "hostname", info->hostname);
     print_item(out, "os release", info->os_release);
     print_item(out, "arch", info->arch);
+    if (info->clock.wall_ns)
+        comments_print_clock(out, info->clock);
     print_item(out, "names", info->signatures ? "signatures" : NULL);
     print_item(out, "lines", info->lines ? "paths" : NULL);
     array_each (event, &info->events)
@@ -97,6 +113,42 @@ void comments_parse_opening(struct str line, struct stream_info *info)
     parse_item(info, line, STR("# arch : "), &info->arch);
     info->signatures |= str_equal(line, STR("# names : signatures"));
     info->lines |= comments_announce_lines(line);
+}
+
+/* "time = 812.2, date = 2026-03-01T13:30:05.25Z" */
+static struct clock_reference parse_clock(struct str items)
+{
+    struct clock_reference clock = {0};
+    struct date date;
+    wall_times moments = {0};
+    if (str_take(&items, STR("time = ")) && str_take_seconds(&items, &clock.time_ns) &&
+        str_take(&items, STR(", date = ")) && date_parse(str_take_until(&items, ','), &date) &&
+        date.year && date.has_zone)
+        date_find(&date, 0, 0, &moments);
+    clock.wall_ns = moments.count ? moments.items[0] : 0;
+    array_deinit(&moments);
+    return clock;
+}
+
+/* "2026-03-01 14:30:05.250000 = 1772371805.250000 (TOD) = 812.200000000 (monotonic)" */
+static struct clock_reference parse_perf_clock(struct str text)
+{
+    struct clock_reference clock;
+    str_take_until(&text, '=');
+    bool ok = str_take(&text, STR(" ")) && str_take_seconds(&text, &clock.wall_ns) &&
+              str_take(&text, STR(" (TOD) = ")) && str_take_seconds(&text, &clock.time_ns);
+    return ok ? clock : (struct clock_reference){0};
+}
+
+void comments_follow_clock(struct str line, struct clock_reference *clock)
+{
+    line = str_trim(line);
+    if (str_take(&line, STR(CLOCK_START)))
+        *clock = parse_clock(line);
+    else if (str_take(&line, STR("# reference time: ")))
+        *clock = parse_perf_clock(line);
+    else if (comments_role_of(line) != COMMENT_OTHER)
+        *clock = (struct clock_reference){0};
 }
 
 bool comments_parse_loss(struct str line, struct loss *loss)

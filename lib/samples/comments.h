@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/clock.h"
 #include "samples/sample.h"
 
 #define COMMENT_RULE "# ========"
@@ -22,6 +23,7 @@ struct stream_info {
     const char *hostname;
     const char *os_release;
     const char *arch;
+    struct clock_reference clock;
     bool signatures; /* names have argument lists because the user asked for them */
     bool lines;      /* likewise, frames have source lines with full paths */
     ARRAY(struct stream_event) events;
@@ -38,12 +40,15 @@ struct stream_totals {
 void stream_info_deinit(struct stream_info *info);
 
 void comments_print_opening(struct buffer *out, const struct stream_info *info);
+void comments_print_clock(struct buffer *out, struct clock_reference clock);
 void comments_print_loss(struct buffer *out, const struct loss *loss);
 void comments_print_object(struct buffer *out, struct str object, const struct build_id *id);
 void comments_print_closing(struct buffer *out, const struct stream_totals *totals);
 
-/* Takes what `line` says into `info`, unless an earlier line said it. Events are not read. */
+/* Takes what `line` says into `info`, unless an earlier line said it. Not events or clock. */
 void comments_parse_opening(struct str line, struct stream_info *info);
+/* Given every comment in turn, keeps `clock` right for the samples that follow. */
+void comments_follow_clock(struct str line, struct clock_reference *clock);
 bool comments_parse_loss(struct str line, struct loss *loss);
 bool comments_parse_object(struct str line, struct str *object, struct build_id *id);
 bool comments_announce_lines(struct str line);

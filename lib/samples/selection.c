@@ -10,22 +10,6 @@ void selection_add_names(selection_names *names, struct str list, bool are_event
         array_push(names, are_events ? event_name_take(&list) : str_take_until(&list, ','));
 }
 
-bool selection_add_times(struct selection *selection, struct str list)
-{
-    do {
-        struct str word = str_take_word(&list);
-        struct number_range window = {0, UINT64_MAX};
-        str_take_seconds(&word, &window.first);
-        if (!str_take(&word, STR(",")))
-            return false;
-        str_take_seconds(&word, &window.last);
-        if (word.len || window.last < window.first)
-            return false;
-        array_push(&selection->times_ns, window);
-    } while (str_trim(list).len);
-    return true;
-}
-
 static bool matches_glob(struct str text, struct str glob)
 {
     SCOPED_BUFFER(text_copy);
@@ -52,7 +36,19 @@ static bool has_comm(const struct selection *selection, struct str comm)
     return !selection->comms.count;
 }
 
-bool selection_test(const struct selection *selection, const struct sample *sample, bool *selected,
+/* The first sample settles the windows, so they see it whatever else is asked of it. */
+static bool test_time(struct time_windows *times, const struct sample *sample, bool *selected,
+                      struct error *error)
+{
+    bool is_inside = true;
+    if (!(sample->fields & FIELD_TIME))
+        return !*selected || fail(error, "cannot select: these samples have no time");
+    bool ok = time_windows_test(times, sample->time_ns, &is_inside, error);
+    *selected &= is_inside;
+    return ok;
+}
+
+bool selection_test(struct selection *selection, const struct sample *sample, bool *selected,
                     struct error *error)
 {
     const struct {
@@ -65,7 +61,6 @@ bool selection_test(const struct selection *selection, const struct sample *samp
          "process id; use --tid, or print it with -F +pid"},
         {&selection->tids, (uint64_t)sample->tid, FIELD_TID, "thread id"},
         {&selection->cpus, sample->cpu, FIELD_CPU, "CPU; perf records it with --sample-cpu"},
-        {&selection->times_ns, sample->time_ns, FIELD_TIME, "time"},
     };
     *selected = has_comm(selection, sample->comm) && selection_has_event(selection, sample->event);
     for (size_t i = 0; *selected && i < COUNT_OF(tests); i++) {
@@ -75,7 +70,7 @@ bool selection_test(const struct selection *selection, const struct sample *samp
             return fail(error, "cannot select: these samples have no %s", tests[i].lack);
         *selected = ranges_contain(tests[i].set, tests[i].value);
     }
-    return true;
+    return !selection->times.list.count || test_time(&selection->times, sample, selected, error);
 }
 
 void selection_deinit(struct selection *selection)
@@ -83,7 +78,7 @@ void selection_deinit(struct selection *selection)
     array_deinit(&selection->pids);
     array_deinit(&selection->tids);
     array_deinit(&selection->cpus);
-    array_deinit(&selection->times_ns);
+    time_windows_deinit(&selection->times);
     array_deinit(&selection->comms);
     array_deinit(&selection->events);
 }

@@ -115,6 +115,7 @@ static void take_loss(struct sample_sink *sink, const struct loss *loss)
 static void take_comment(struct sample_sink *sink, struct str text)
 {
     SCOPED_BUFFER(line);
+    comments_follow_clock(text, &((struct stream *)sink)->selection.times.base.clock);
     text_add_printable(&line, text);
     buffer_add_char(&line, '\n');
     add_comments((struct stream *)sink, buffer_str(&line));
@@ -139,6 +140,7 @@ bool stream_begin(struct stream *stream, const struct stream_info *info, struct 
 {
     SCOPED_BUFFER(lines);
     stream->tells_build_ids = info->lines;
+    stream->selection.times.base.clock = stream->clock = info->clock;
     comments_print_opening(&lines, info);
     add_comments(stream, buffer_str(&lines));
     array_each (event, &info->events) {
@@ -150,6 +152,18 @@ bool stream_begin(struct stream *stream, const struct stream_info *info, struct 
             return false;
     }
     return true;
+}
+
+void stream_set_time_base(struct stream *stream, struct time_base base)
+{
+    /* No two readings of the clocks agree exactly. Keeping to one makes text select as files do. */
+    if (!clocks_agree(base.clock, stream->clock, NS_PER_MS)) {
+        SCOPED_BUFFER(line);
+        comments_print_clock(&line, base.clock);
+        add_comments(stream, buffer_str(&line));
+        stream->clock = base.clock;
+    }
+    stream->selection.times.base = (struct time_base){base.shift_ns, stream->clock};
 }
 
 void stream_end(struct stream *stream, const struct stream_totals *totals)

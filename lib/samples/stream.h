@@ -25,6 +25,7 @@ struct stream {
 
     uint64_t offered, selected;
     unsigned fields_seen;
+    struct clock_reference clock; /* as the comments last gave it */
     bool tells_build_ids;
     struct build_ids told;
     struct buffer opening; /* the comments so far, for a dump that starts later */
@@ -37,6 +38,8 @@ struct sample_sink *stream_sink(struct stream *stream);
 /* Writes the opening block, lines up the event names, and starts a dump for each selected event. */
 MUST_CHECK bool stream_begin(struct stream *stream, const struct stream_info *info,
                              struct error *error);
+/* For the samples that follow. Says so in a comment if their time of day is reckoned anew. */
+void stream_set_time_base(struct stream *stream, struct time_base base);
 void stream_end(struct stream *stream, const struct stream_totals *totals);
 /* Completes the dumps and names each in a notice. Says what was asked for and not there. */
 MUST_CHECK bool stream_finish(struct stream *stream, const struct notices *notices,

@@ -5,6 +5,7 @@
 #include "perfdata/writer.h"
 #include "pmu/tracefs.h"
 #include "probe/probes.h"
+#include "process/kernel_clock.h"
 #include "resolve/resolver.h"
 #include "samples/stream.h"
 #include "session/closing_report.h"
@@ -118,9 +119,12 @@ static bool open_output(struct recording *recording, struct error *error)
     const struct recording_request *request = recording->request;
     run_describe(recording->run, &recording->description);
     if (request->output) {
-        struct perfdata_writer_options options = {
-            request->output, &request->events, buffer_str(&recording->tracing_data),
-            buffer_cstr(&recording->description), request->compress};
+        struct perfdata_writer_options options = {request->output,
+                                                  &request->events,
+                                                  buffer_str(&recording->tracing_data),
+                                                  buffer_cstr(&recording->description),
+                                                  request->compress,
+                                                  kernel_clock_reference};
         recording->file = perfdata_writer_create(&options, error);
         return recording->file;
     }
@@ -131,6 +135,7 @@ static bool open_output(struct recording *recording, struct error *error)
                                .hostname = host.nodename,
                                .os_release = host.release,
                                .arch = host.machine,
+                               .clock = kernel_clock_reference(),
                                .signatures = request->names.signatures,
                                .lines = request->names.lines};
     describe_events(&info, &request->events);

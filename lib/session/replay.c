@@ -1,32 +1,56 @@
 #include "session/replay.h"
 
-#include "base/clock.h"
+#include "base/notices_once.h"
 #include "perfdata/reader.h"
 #include "resolve/resolver.h"
 #include "samples/reader.h"
 #include "session/describe.h"
+#include "session/file_choice.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool begin_stream(const struct replay_request *request, const struct metadata *metadata,
-                         struct stream *stream, struct error *error)
+/* What lasts from one file to the next. */
+struct replay {
+    const struct replay_request *request;
+    struct stream *stream;
+    struct notices_once notices;
+    struct shortfalls shortfalls;
+    struct stream_totals totals;
+};
+
+static void replay_init(struct replay *replay, const struct replay_request *request,
+                        struct stream *stream)
 {
-    struct stream_info info = {.producer = request->producer,
-                               .command = metadata->command,
-                               .hostname = metadata->hostname,
-                               .os_release = metadata->os_release,
-                               .arch = metadata->arch,
-                               .signatures = request->names.signatures,
-                               .lines = request->announces_lines};
-    describe_events(&info, &metadata->events);
-    /* perf lines the names up with those of dummy events too. */
-    array_each (event, &metadata->events.events)
-        if (strlen((*event)->name) > stream->style.event_width)
-            stream->style.event_width = strlen((*event)->name);
-    bool ok = stream_begin(stream, &info, error);
-    stream_info_deinit(&info);
+    *replay = (struct replay){.request = request, .stream = stream};
+    notices_once_init(&replay->notices, request->search.notices);
+}
+
+static void replay_deinit(struct replay *replay)
+{
+    notices_once_deinit(&replay->notices);
+    shortfalls_deinit(&replay->shortfalls);
+}
+
+/* Adds the request's part to `info`, and releases it. */
+static bool begin_stream(struct replay *replay, struct stream_info *info, size_t event_width,
+                         struct error *error)
+{
+    info->producer = replay->request->producer;
+    info->signatures = replay->request->names.signatures;
+    info->lines = replay->request->announces_lines;
+    replay->stream->style.event_width = event_width;
+    bool ok = stream_begin(replay->stream, info, error);
+    stream_info_deinit(info);
     return ok;
+}
+
+static void end_stream(struct replay *replay)
+{
+    const struct notices *notices = &replay->notices.input;
+    stream_end(replay->stream, &replay->totals);
+    shortfalls_report(&replay->shortfalls, &replay->totals, notices);
+    samples_report_lost(notices, replay->totals.lost, replay->totals.samples);
 }
 
 static enum frames_wanted frames_for(const struct sample_style *style)
@@ -43,20 +67,35 @@ static const char *find_copied_kallsyms(const char *folder, struct buffer *path)
     return access(buffer_cstr(path), R_OK) == 0 ? path->bytes : NULL;
 }
 
-static bool resolve(const struct replay_request *request, struct input *input,
-                    struct perfdata_reader *reader, struct stream *stream, struct error *error)
+static void add_totals(struct stream_totals *sum, const struct stream_totals *part)
 {
+    sum->duration_ns += part->duration_ns;
+    sum->samples += part->samples;
+    sum->lost += part->lost;
+    sum->stacks += part->stacks;
+    sum->whole_stacks += part->whole_stacks;
+    sum->frames += part->frames;
+    sum->named_frames += part->named_frames;
+}
+
+static bool resolve(struct replay *replay, struct input *input, const char *folder,
+                    struct perfdata_reader *reader, struct error *error)
+{
+    const struct replay_request *request = replay->request;
+    struct stream *stream = replay->stream;
     const struct metadata *metadata = perfdata_reader_metadata(reader);
     struct resolver_options options = {.search = request->search,
                                        .names = request->names,
                                        .arch = metadata->arch,
                                        .frames = frames_for(&stream->style),
                                        .tracepoints = metadata->tracepoints,
+                                       .shortfalls = &replay->shortfalls,
                                        .sink = stream_sink(stream)};
     struct stat status;
     SCOPED_BUFFER(kallsyms);
-    if (request->folder && !request->search.kallsyms && !request->search.vmlinux)
-        options.search.kallsyms = find_copied_kallsyms(request->folder, &kallsyms);
+    if (folder && !request->search.kallsyms && !request->search.vmlinux)
+        options.search.kallsyms = find_copied_kallsyms(folder, &kallsyms);
+    options.search.notices = &replay->notices.input;
     options.search.stored_names = perfdata_reader_load_names(reader);
     options.search.hostname = metadata->hostname;
     options.search.os_release = metadata->os_release;
@@ -70,22 +109,92 @@ static bool resolve(const struct replay_request *request, struct input *input,
     bool ok = resolver && perfdata_reader_replay(reader, resolver_sink(resolver), error) &&
               resolver_finish(resolver, &totals, error);
     resolver_destroy(resolver);
-    if (ok) {
-        stream_end(stream, &totals);
-        samples_report_lost(request->search.notices, totals.lost, totals.samples);
-    }
+    if (ok)
+        add_totals(&replay->totals, &totals);
     return ok;
 }
 
-enum replay_result replay_run(const struct replay_request *request, struct input *input,
-                              struct stream *stream, struct error *error)
+static bool settle_times(struct input *input, const char *folder, struct time_windows *times,
+                         struct error *error)
 {
     struct perfdata_reader *reader =
-        perfdata_reader_create(input, request->folder, request->search.notices, error);
-    enum replay_result result = REPLAY_FAILED;
-    if (reader && begin_stream(request, perfdata_reader_metadata(reader), stream, error) &&
-        (request->header_only || resolve(request, input, reader, stream, error)))
-        result = perfdata_reader_report(reader, error) ? REPLAY_WHOLE : REPLAY_DAMAGED;
+        input_keep(input, error) ? perfdata_reader_create(input, folder, NULL, error) : NULL;
+    if (!reader)
+        return false;
+    struct time_base base = {.clock = perfdata_reader_metadata(reader)->clock};
+    struct recording_summary summary = recording_summarize(reader);
+    struct extent extent = {0};
     perfdata_reader_destroy(reader);
+    input_rewind(input, 0);
+    extent_add_summary(&extent, &base, &summary);
+    return time_windows_settle(times, &extent, error);
+}
+
+enum replay_result replay_run(const struct replay_request *request, struct input *input,
+                              const char *folder, struct stream *stream, struct error *error)
+{
+    struct time_windows *times = &stream->selection.times;
+    if (time_windows_need_extent(times) && !settle_times(input, folder, times, error))
+        return REPLAY_FAILED;
+    struct perfdata_reader *reader =
+        perfdata_reader_create(input, folder, request->search.notices, error);
+    if (!reader)
+        return REPLAY_FAILED;
+    struct replay replay;
+    struct stream_info info = {0};
+    enum replay_result result = REPLAY_FAILED;
+    replay_init(&replay, request, stream);
+    size_t event_width = describe_recording(&info, perfdata_reader_metadata(reader));
+    if (begin_stream(&replay, &info, event_width, error) &&
+        (request->header_only || resolve(&replay, input, folder, reader, error))) {
+        if (!request->header_only)
+            end_stream(&replay);
+        result = perfdata_reader_report(reader, error) ? REPLAY_WHOLE : REPLAY_DAMAGED;
+    }
+    perfdata_reader_destroy(reader);
+    replay_deinit(&replay);
     return result;
+}
+
+static bool replay_file(struct replay *replay, struct recording_files *files,
+                        struct recording_file *file, struct error *error)
+{
+    struct error damage;
+    if (!recording_files_reopen(files, file))
+        return true;
+    struct perfdata_reader *reader =
+        perfdata_reader_create(&file->input, file->folder, &replay->notices.input, &damage);
+    stream_set_time_base(replay->stream, file->base);
+    bool ok = !reader || resolve(replay, &file->input, file->folder, reader, error);
+    if (ok && !(reader && perfdata_reader_report(reader, &damage)))
+        recording_files_note_damage(files, &damage);
+    perfdata_reader_destroy(reader);
+    input_close(&file->input);
+    return ok;
+}
+
+enum replay_result replay_run_files(const struct replay_request *request,
+                                    struct recording_files *files, struct stream *stream,
+                                    struct error *error)
+{
+    struct replay replay;
+    struct stream_info info = {0};
+    replay_init(&replay, request, stream);
+    size_t event_width = file_choice_describe(files, &info);
+    bool ok = begin_stream(&replay, &info, event_width, error);
+    array_each (file, &files->list) {
+        if (!ok || request->header_only || !file->is_chosen)
+            continue;
+        ok = replay_file(&replay, files, file, error);
+        files->bytes_read += file->stamp.size;
+    }
+    /* That counts the gaps between files too. */
+    if (files->has_common_clock)
+        replay.totals.duration_ns = files->chosen.last_ns - files->chosen.first_ns;
+    if (ok && !request->header_only)
+        end_stream(&replay);
+    replay_deinit(&replay);
+    if (!ok)
+        return REPLAY_FAILED;
+    return recording_files_check(files, error) ? REPLAY_WHOLE : REPLAY_DAMAGED;
 }

@@ -41,7 +41,9 @@ static void fuzz(struct str bytes, uint64_t *choices)
 
     struct selection selection = {0};
     selection_add_names(&selection.events, argument, choose(choices));
-    (void)!selection_add_times(&selection, argument);
+    struct extent extent = {true, NS_PER_S, NS_PER_DAY, 20000 * NS_PER_DAY, 20001 * NS_PER_DAY};
+    if (time_windows_parse(&selection.times, argument))
+        (void)!time_windows_settle(&selection.times, &extent, &error);
     (void)!ranges_parse(&selection.cpus, argument);
     selection_deinit(&selection);
 }
