@@ -8,10 +8,12 @@ import { overhead, record, script } from './recording.js';
 import { calls, exports, report } from './reports.js';
 import { soak } from './soak.js';
 import { stacks } from './stacks.js';
+import { stored } from './stored.js';
 
 const parts = {
     record,
     script,
+    stored,
     collapse,
     flame,
     browser,
