@@ -63,7 +63,7 @@ load unprivileged
 
 # A shell, a shell that it has started, and a busy program that that has.
 start_master() {
-    start "$@" sh -c "sh -c '\"$SAMPLES/split\" 1000; :'; :" >/dev/null
+    start sh -c "sh -c '\"$SAMPLES/split\" 1000; :'; :" >/dev/null
     MASTER=$!
     wait_until pgrep -s "$MASTER" -x split >/dev/null
 }
@@ -83,8 +83,8 @@ start_master() {
 
 @test "pstat takes --tree too" {
     start_master
-    run -0 --separate-stderr pstat -x , -e task-clock -p "$MASTER" --tree --duration 0.3
-    assert_between "$(grep -h task-clock <<<"$output$stderr" | cut -d , -f 1)" 1 1000
+    run -0 pstat -x , -e task-clock -p "$MASTER" --tree --duration 0.3
+    assert_between "$(grep -h task-clock <<<"$output" | cut -d , -f 1)" 1 1000
 }
 
 @test "children that were named are not said to be left out, nor is prec itself" {

@@ -7,15 +7,15 @@ load stacks
 
 # read_bare ARGUMENT...: pscript as nobody, in a root that has only it and its libraries.
 read_bare() {
-    local root=$BATS_TEST_TMPDIR/bare file
-    mkdir -p "$root/proc"
+    local bare=$BATS_TEST_TMPDIR/bare file
+    mkdir -p "$bare/proc"
     for file in $(ldd "$BUILD/bin/pscript" | grep -o '/[^ ]*'); do
-        cp -L "$file" "$root"
+        cp -L "$file" "$bare"
     done
-    cp "$BUILD/bin/pscript" "$root"
-    chmod -R a+rX "$root"
-    unshare --mount --mount-proc="$root/proc" chroot --userspec=65534:65534 "$root" \
-        "/$(basename "$root"/ld-*)" --library-path / /pscript "$@"
+    cp "$BUILD/bin/pscript" "$bare"
+    chmod -R a+rX "$bare"
+    unshare --mount --mount-proc="$bare/proc" chroot --userspec=65534:65534 "$bare" \
+        "/$(basename "$bare"/ld-*)" --library-path / /pscript "$@"
 }
 
 # read_away RECORDING [ARGUMENT]...: with none of this machine's programs or debug files. Leaves the
