@@ -22,6 +22,9 @@ enum {
     OPT_WALL,
     OPT_SYSCALLS,
     OPT_FUNCTIONS,
+    OPT_SWITCH_OUTPUT,
+    OPT_SWITCH_MAX_FILES,
+    OPT_MAX_SIZE,
 };
 
 static const struct cli_option options[] = {
@@ -48,6 +51,10 @@ static const struct cli_option options[] = {
     {.help = "Output"},
     {'o', "output", "FILE", "write a perf.data, not samples text"},
     {'z', "compress", NULL, "compress it"},
+    {OPT_SWITCH_OUTPUT, "switch-output", "[=WHEN]",
+     "start a new file on SIGUSR2, or at a time or size such as 1m or 100M"},
+    {OPT_SWITCH_MAX_FILES, "switch-max-files", "N", "keep only the last N of those files"},
+    {OPT_MAX_SIZE, "max-size", "SIZE", "stop when the file is this large"},
     {'m', "mmap-pages", "PAGES", "each CPU's ring buffer, in pages or with K, M or G"},
 };
 
@@ -104,6 +111,28 @@ static size_t parse_ring_size(const char *argument)
     return size;
 }
 
+/* As perf takes it: "signal", a size, a time, or several with commas. */
+static void take_switch_output(struct rotation_rules *rules, const char *argument)
+{
+    SCOPED_BUFFER(text);
+    struct str rest = str_from(argument ? argument : "signal");
+    do {
+        struct str word = str_take_until(&rest, ',');
+        char unit = word.len ? str_end(word)[-1] : '?';
+        text.len = 0;
+        buffer_add_str(&text, word);
+        if (str_equal(word, STR("signal")))
+            rules->on_request = true;
+        else if (char_is_one_of(unit, "BKMG"))
+            rules->size = cli_size(buffer_cstr(&text));
+        else if (!char_is_one_of(unit, "smhd") ||
+                 (rules->interval_ns = cli_duration_ns(buffer_cstr(&text), 0)) < RUN_TICK_NS)
+            cli_usage_error("--switch-output takes 'signal', a size such as 100M, or a time such "
+                            "as 30s and at least 100ms, not '%s'",
+                            argument);
+    } while (rest.len);
+}
+
 static void take_option(void *context, int key, const char *argument)
 {
     struct settings *settings = context;
@@ -135,6 +164,12 @@ static void take_option(void *context, int key, const char *argument)
         request->output = strcmp(argument, "-") ? argument : NULL;
     else if (key == 'm')
         request->ring_size = parse_ring_size(argument);
+    else if (key == OPT_SWITCH_OUTPUT)
+        take_switch_output(&request->rotation, argument);
+    else if (key == OPT_SWITCH_MAX_FILES)
+        request->rotation.most_files = cli_integer(argument, 1, INT32_MAX);
+    else if (key == OPT_MAX_SIZE)
+        request->rotation.full_size = cli_size(argument);
 }
 
 static void check_settings(const struct settings *settings)
@@ -154,6 +189,10 @@ static void check_settings(const struct settings *settings)
                "--srcline changes only text; give it to pscript, to read the recording");
     if (request->compress && !request->output)
         cli_usage_error("-z compresses a recording, so it needs -o FILE");
+    if ((rotation_is_wanted(&request->rotation) || request->rotation.full_size) && !request->output)
+        cli_usage_error("--switch-output and --max-size are for a recording, so they need -o FILE");
+    if (request->rotation.most_files && !rotation_is_wanted(&request->rotation))
+        cli_usage_error("--switch-max-files needs --switch-output");
     if (request->ring_size && plan->stacks == STACKS_CFI &&
         request->ring_size < 2 * (size_t)plan->stack_copy)
         cli_usage_error("-m leaves no room for a sample, which has %u bytes of stack",
@@ -212,6 +251,13 @@ static void skip_downloads(void)
         recording_skip_downloads(recording);
 }
 
+static void switch_output(void)
+{
+    struct recording *recording = current_recording;
+    if (recording)
+        recording_switch_output(recording);
+}
+
 /* Returns the exit status. */
 static int record(struct recording_request *request, struct run *run)
 {
@@ -219,6 +265,8 @@ static int record(struct recording_request *request, struct run *run)
     struct writer text = {.fd = -1};
     bool takes_stdout = !request->output;
     if ((request->output && !perfdata_output_check(request->output, &takes_stdout, &error)) ||
+        (rotation_is_wanted(&request->rotation) &&
+         !perfdata_series_check(request->output, &error)) ||
         !measuring_prepare(run, takes_stdout, &error))
         return cli_failure(&error);
     if (!request->output)
@@ -227,6 +275,7 @@ static int record(struct recording_request *request, struct run *run)
     current_recording = recording_create(request, run, request->output ? NULL : &text);
     output_call_on_abort(abort_recording);
     measuring_call_on_stop(skip_downloads);
+    measuring_call_on_sigusr2(switch_output);
 
     bool ok = recording_run(current_recording, &error);
     if (ok) {

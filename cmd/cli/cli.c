@@ -116,7 +116,8 @@ static void print_option(FILE *out, const struct cli_option *option)
     if (option->name)
         width += fprintf(out, "--%s", option->name);
     if (option->argument)
-        width += fprintf(out, " %s", option->argument);
+        width += fprintf(out, str_starts(str_from(option->argument), STR("[=")) ? "%s" : " %s",
+                         option->argument);
     if (width > HELP_COLUMN - 2) {
         fputc('\n', out);
         width = 0;
@@ -256,6 +257,20 @@ uint64_t cli_duration_ns(const char *argument, uint64_t unit_ns)
         cli_usage_error("%s takes a length of time such as 5, 0.5 or 250ms, not '%s'",
                         current_option, argument);
     return (uint64_t)(value + 0.5);
+}
+
+uint64_t cli_size(const char *argument)
+{
+    static const char units[] = "BKMG";
+    struct str text = str_from(argument);
+    uint64_t count = 0;
+    const char *unit =
+        str_take_decimal(&text, &count) && text.len == 1 ? strchr(units, *text.ptr) : NULL;
+    int shift = unit ? 10 * (int)(unit - units) : 0;
+    if (!unit || !count || count > UINT64_MAX >> shift)
+        cli_usage_error("%s takes a size such as 500K, 100M or 2G, not '%s'", current_option,
+                        argument);
+    return count << shift;
 }
 
 const char *cli_separator(const char *argument)

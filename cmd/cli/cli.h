@@ -47,8 +47,10 @@ struct cli_words cli_parse(const struct cli_command *command, int argc, char **a
 /* These read the current option's argument, and exit if it is not in the range. */
 uint64_t cli_integer(const char *argument, uint64_t least, uint64_t most);
 double cli_number(const char *argument, double least, double most);
-/* A length of time in `unit_ns`, unless it ends in us, ms, s, m or h. */
+/* A length of time in `unit_ns`, unless it ends in us, ms, s, m, h or d. */
 uint64_t cli_duration_ns(const char *argument, uint64_t unit_ns);
+/* A number of bytes, which ends in B, K, M or G. */
+uint64_t cli_size(const char *argument);
 /* A separator of columns; "\t" is a tab. */
 const char *cli_separator(const char *argument);
 /* The index of `argument` among the space-separated `choices`. */

@@ -8,6 +8,7 @@
 
 static struct run *_Atomic signalled_run;
 static void (*_Atomic stop_hook)(void);
+static void (*_Atomic sigusr2_hook)(void);
 
 static void take_ids(task_ids *ids, const char *argument)
 {
@@ -87,6 +88,18 @@ void measuring_call_on_stop(void (*hurry)(void))
     stop_hook = hurry;
 }
 
+static void on_sigusr2(int signal_number)
+{
+    (void)signal_number;
+    if (sigusr2_hook)
+        sigusr2_hook();
+}
+
+void measuring_call_on_sigusr2(void (*hook)(void))
+{
+    sigusr2_hook = hook;
+}
+
 static void on_quit(int signal_number)
 {
     run_signal_command(signalled_run, SIGTERM);
@@ -101,6 +114,7 @@ static void take_over_signals(void)
     sigaction(SIGTERM, &stop, NULL);
     signal_handle_unless_ignored(SIGHUP, &stop);
     signal_handle_unless_ignored(SIGQUIT, &(struct sigaction){.sa_handler = on_quit});
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = on_sigusr2, .sa_flags = SA_RESTART}, NULL);
     sigaction(SIGCHLD,
               &(struct sigaction){.sa_handler = wake, .sa_flags = SA_RESTART | SA_NOCLDSTOP}, NULL);
     /* A handler, unlike SIG_IGN, does not pass to a command that is started later. */

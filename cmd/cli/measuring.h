@@ -28,6 +28,8 @@ void measuring_take_command(struct run *run, struct cli_words command);
 
 /* Has the first signal that says stop call this too, which must be safe in a signal handler. */
 void measuring_call_on_stop(void (*hurry)(void));
+/* The same for SIGUSR2, which otherwise does nothing. */
+void measuring_call_on_sigusr2(void (*hook)(void));
 
 /* As run_prepare(), and from then on signals go to `run`, which must last until the exit. */
 MUST_CHECK bool measuring_prepare(struct run *run, bool stdout_is_taken, struct error *error);

@@ -23,6 +23,7 @@ _pflame_values() {
 # _pflame_options COMMAND: a line of OPTION:DESCRIPTION for each. From --help, so never stale.
 _pflame_options() {
     "$1" --help 2>/dev/null | awk '
+        { sub(/\[=[A-Z]*\]/, "") }
         held { sub(/^ +/, ""); print held ":" $0; held = "" }
         /^  (-., |    )--/ {
             if (split(substr($0, 7), columns, /  +/) > 1)

@@ -114,8 +114,13 @@ uint64_t str_to_time_unit_ns(struct str text)
     static const struct {
         const char *name;
         uint64_t ns;
-    } units[] = {{"ns", 1},       {"us", NS_PER_US},    {"ms", NS_PER_MS},
-                 {"s", NS_PER_S}, {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}};
+    } units[] = {{"ns", 1},
+                 {"us", NS_PER_US},
+                 {"ms", NS_PER_MS},
+                 {"s", NS_PER_S},
+                 {"m", 60 * NS_PER_S},
+                 {"h", 3600 * NS_PER_S},
+                 {"d", 86400 * NS_PER_S}};
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (str_equal(text, str_from(units[i].name)))
             return units[i].ns;

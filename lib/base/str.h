@@ -154,7 +154,7 @@ bool str_take_hex(struct str *text, uint64_t *value);
 bool str_to_decimal(struct str text, uint64_t *value);
 /* "12", "12.5" or "12.000000001", as nanoseconds. */
 bool str_take_seconds(struct str *text, uint64_t *time_ns);
-/* The length of "ns", "us", "ms", "s", "m" or "h"; 0 for any other text. */
+/* The length of "ns", "us", "ms", "s", "m", "h" or "d"; 0 for any other text. */
 uint64_t str_to_time_unit_ns(struct str text);
 
 #define NS_PER_US UINT64_C(1000)

@@ -142,7 +142,7 @@ static bool feed_batch(struct feeder *feeder, struct str batch, struct error *er
     while (batch.len)
         if (!feed_record(feeder, record_take_bytes(&batch), error))
             return false;
-    struct record tick = our_record(feeder, RECORD_TICK, notes.until_ns);
+    struct record tick = our_record(feeder, notes.mark ? notes.mark : RECORD_TICK, notes.until_ns);
     tick.pid = tick.tid = -1;
     return sink->take(sink, &tick, error) && (notes.is_early || sink->idle(sink, error));
 }

@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 /* A record is stamped a moment before it shows in its ring. */
 #define IN_FLIGHT_NS (200 * NS_PER_US)
@@ -163,9 +164,10 @@ void recorder_enable(struct recorder *recorder)
     by_cpu_start(&recorder->by_cpu, task_watcher_count_exits(recorder->watcher));
 }
 
-static bool drain(struct recorder *recorder, uint64_t until_ns, bool is_early, struct error *error)
+static bool drain(struct recorder *recorder, struct batch_notes notes, struct error *error)
 {
-    struct batch_notes notes = {MIN(until_ns, kernel_clock_now_ns()), is_early};
+    uint64_t until_ns = notes.until_ns;
+    notes.until_ns = MIN(until_ns, kernel_clock_now_ns());
     if (recorder->watcher)
         notes.tasks_lost = task_watcher_take(recorder->watcher, until_ns, &recorder->task_records);
     rings_drain(recorder->rings, recorder->options.events, until_ns,
@@ -175,6 +177,19 @@ static bool drain(struct recorder *recorder, uint64_t until_ns, bool is_early, s
     by_cpu_count(&recorder->by_cpu, buffer_str(&recorder->batch));
     recorder->drained_until_ns = notes.until_ns;
     return feeder_put(recorder->feeder, &recorder->batch, &notes, error);
+}
+
+/* Puts a record of ours in its place among the kernel's. Its time is a moment ago. */
+static bool mark(struct recorder *recorder, uint32_t type, uint64_t time_ns, struct error *error)
+{
+    struct timespec rest = {.tv_nsec = IN_FLIGHT_NS};
+    TEMP_FAILURE_RETRY(nanosleep(&rest, &rest));
+    return drain(recorder, (struct batch_notes){time_ns, .mark = type}, error);
+}
+
+bool recorder_switch_output(struct recorder *recorder, struct error *error)
+{
+    return mark(recorder, RECORD_SWITCH_OUTPUT, kernel_clock_now_ns(), error);
 }
 
 /* For the rings that have had no record since they were full, as their threads have moved on. */
@@ -218,7 +233,8 @@ bool recorder_pump(struct recorder *recorder, uint64_t timeout_ns, struct error 
         if (is_early && !needs_walk && !needs_review)
             continue;
         if (!report_silent_overflows(recorder, error) ||
-            !drain(recorder, kernel_clock_now_ns() - IN_FLIGHT_NS, is_early, error))
+            !drain(recorder, (struct batch_notes){kernel_clock_now_ns() - IN_FLIGHT_NS, is_early},
+                   error))
             return false;
         if (needs_review)
             by_cpu_review(&recorder->by_cpu, exits);
@@ -232,7 +248,8 @@ bool recorder_stop(struct recorder *recorder, struct losses *losses, struct erro
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_DISABLE, false);
     uint64_t stopped_ns = kernel_clock_now_ns();
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_DISABLE, true);
-    if (!drain(recorder, UINT64_MAX, false, error) || !report_silent_overflows(recorder, error) ||
+    if (!drain(recorder, (struct batch_notes){UINT64_MAX}, error) ||
+        !report_silent_overflows(recorder, error) ||
         !feeder_finish(recorder->feeder, stopped_ns, losses, error))
         return false;
     losses->cpu_time_ns = cpu_time_ns - recorder->cpu_time_before_ns;

@@ -32,6 +32,8 @@ MUST_CHECK bool recorder_start(struct recorder *recorder, struct record_sink *si
                                struct error *error);
 /* Starts sampling, unless it has started. */
 void recorder_enable(struct recorder *recorder);
+/* Has the sink get RECORD_SWITCH_OUTPUT, after all that has happened so far. */
+MUST_CHECK bool recorder_switch_output(struct recorder *recorder, struct error *error);
 /* Waits for records, for a wake or for the timeout, and passes on what there is. */
 MUST_CHECK bool recorder_pump(struct recorder *recorder, uint64_t timeout_ns, struct error *error);
 /* Stops sampling, and waits until the sink has had every record. */

@@ -1,6 +1,5 @@
 #include "perfdata/output.h"
 
-#include "base/destination.h"
 #include "base/file.h"
 
 #include <fcntl.h>
@@ -79,10 +78,7 @@ static int open_privately(struct destination *destination, struct error *error)
     return fd;
 }
 
-int perfdata_output_open(const char *path, struct error *error)
+int perfdata_output_open(struct destination *destination, struct error *error)
 {
-    struct destination *destination = destination_find(path, error);
-    int fd = destination && check(destination, error) ? open_privately(destination, error) : -1;
-    destination_destroy(destination);
-    return fd;
+    return check(destination, error) ? open_privately(destination, error) : -1;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/destination.h"
 
 /*
  * For use before a command is started: changes nothing, and never waits. Sets `takes_stdout` if
@@ -16,4 +16,4 @@ MUST_CHECK bool perfdata_output_check(const char *path, bool *takes_stdout, stru
  * Returns a descriptor, or -1. An existing file is kept as PATH.old. The new one is private, and
  * under sudo it belongs to the invoking user.
  */
-int perfdata_output_open(const char *path, struct error *error);
+int perfdata_output_open(struct destination *destination, struct error *error);

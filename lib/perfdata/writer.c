@@ -6,7 +6,6 @@
 #include "perfdata/annex.h"
 #include "perfdata/encode.h"
 #include "perfdata/format.h"
-#include "perfdata/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -243,11 +242,11 @@ static bool flush_if_due(struct record_sink *sink, struct error *error)
 }
 
 struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_options *options,
-                                               struct error *error)
+                                               int fd, struct error *error)
 {
     struct perfdata_writer *writer = memory_new(struct perfdata_writer);
     *writer = (struct perfdata_writer){
-        .sink = {take_record, flush_if_due}, .path = options->path, .fd = -1};
+        .sink = {take_record, flush_if_due}, .path = options->path, .fd = fd};
     pthread_mutex_init(&writer->lock, NULL);
     memcpy(writer->header.magic, PERFDATA_MAGIC, sizeof writer->header.magic);
     writer->header.size = sizeof writer->header;
@@ -258,9 +257,7 @@ struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_opti
     buffer_fill(&start, 0, sizeof writer->header);
     add_attrs(writer, options->events, &start);
     add_features(writer, options, &start);
-    writer->fd = perfdata_output_open(writer->path, error);
-    if (writer->fd >= 0 && write_at(writer, start.bytes, start.len, 0, error) &&
-        flush(writer, error))
+    if (write_at(writer, start.bytes, start.len, 0, error) && flush(writer, error))
         return writer;
     perfdata_writer_destroy(writer);
     return NULL;
@@ -291,6 +288,19 @@ bool perfdata_writer_add_names(struct perfdata_writer *writer, struct str entrie
     SCOPED_BUFFER(records);
     annex_encode(&writer->annex, &records, entries);
     return append(writer, &records, error);
+}
+
+uint64_t perfdata_writer_size(struct perfdata_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    uint64_t written = writer->header.data.offset + writer->header.data.size;
+    pthread_mutex_unlock(&writer->lock);
+    return written + (writer->zstd ? 0 : writer->records.len);
+}
+
+bool perfdata_writer_flush(struct perfdata_writer *writer, struct error *error)
+{
+    return flush(writer, error);
 }
 
 bool perfdata_writer_finish(struct perfdata_writer *writer, struct error *error)

@@ -41,6 +41,7 @@ static void destroy(struct object_part *part)
         file_close(&files->kept[kind].fd);
         free((char *)files->kept[kind].copy.ptr);
     }
+    free((char *)files->dump_map.path.ptr);
     pthread_mutex_destroy(&files->lock);
     root_release(files->tmp);
     free(files);
@@ -208,6 +209,9 @@ void jit_files_set_dump(struct jit_files *files, const struct search *search, st
     if (files->has_dump)
         return;
     files->dump_mapped_ns = time_ns;
+    free((char *)files->dump_map.path.ptr);
+    files->dump_map = *map;
+    files->dump_map.path.ptr = str_dup(map->path);
     const char *prefix = search->symfs ? search->symfs : "";
     struct jit_file dump =
         search->live

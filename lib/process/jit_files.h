@@ -47,6 +47,7 @@ struct jit_files {
 
     uint64_t looked_for_map_ns;      /* by jit_files_exist() */
     _Atomic uint64_t dump_mapped_ns; /* 0 if that was before the recording */
+    struct record_map dump_map;      /* as it was announced; zeroed if it has not been */
     bool has_map;                    /* as far as jit_files_exist() knows */
     atomic_bool has_dump;
     atomic_bool has_ended; /* the process has exited or exec'd, so the files are complete */

@@ -253,6 +253,7 @@ static void map_kernel_image(struct objects *objects, const struct record_map *m
         create(OBJECT_KERNEL, STR(KERNEL_NAME), identify(objects, STR(KERNEL_NAME), map));
     kernel->anchor_symbol = str_dup(symbol);
     kernel->anchor_address = symbol.len ? map->file_offset : 0;
+    kernel->start_address = map->start;
     kernel->end_address = map->start + map->size;
     object_release(objects->kernel);
     objects->kernel = kernel;
@@ -280,6 +281,11 @@ void objects_map_kernel(struct objects *objects, const struct record *record)
 struct object *objects_kernel(const struct objects *objects)
 {
     return objects->kernel;
+}
+
+const struct address_space *objects_kernel_extras(const struct objects *objects)
+{
+    return &objects->kernel_extras;
 }
 
 struct object *objects_kernel_at(struct objects *objects, uint64_t address)

@@ -41,6 +41,8 @@ void objects_set_jit_dump(struct objects *objects, struct object *jit, const str
 void objects_map_kernel(struct objects *objects, const struct record *record);
 /* The image, or NULL until a record maps it. */
 struct object *objects_kernel(const struct objects *objects);
+/* The modules and BPF programs. */
+const struct address_space *objects_kernel_extras(const struct objects *objects);
 /* The module or BPF program at the address, or else the image. */
 struct object *objects_kernel_at(struct objects *objects, uint64_t address);
 

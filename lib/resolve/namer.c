@@ -225,15 +225,27 @@ static bool pass_on_names(struct namer *namer, bool is_last, struct error *error
     return !entries.len || tap->take(tap, entries, error);
 }
 
+/* The next file has to carry all its own names. */
+static bool take_seam(struct namer *namer, struct error *error)
+{
+    struct seams *seams = namer->options->seams;
+    if (!pass_on_names(namer, true, error))
+        return false;
+    sites_forget(namer->sites);
+    places_restart_log(namer->places);
+    return seams->finish_previous(seams, error);
+}
+
 static bool take_batch(struct namer *namer, struct str batch, struct error *error)
 {
     sites_look_again(namer->sites);
     if (!namer->has_met_kernel)
         read_ahead(namer, batch);
     queued_each (queued, batch) {
-        if (queued->kind != QUEUED_SAMPLE)
+        if (queued->kind == QUEUED_LOSS || queued->kind == QUEUED_DROPPED)
             take_loss(namer, queued);
-        else if (!take_sample(namer, queued, error))
+        else if (!(queued->kind == QUEUED_SEAM ? take_seam(namer, error)
+                                               : take_sample(namer, queued, error)))
             return false;
     }
     return pass_on_names(namer, !batch.len, error);

@@ -4,6 +4,7 @@
 #include "event/record.h"
 #include "event/tracepoints.h"
 #include "process/held_reads.h"
+#include "resolve/seams.h"
 #include "resolve/shortfalls.h"
 #include "samples/sample.h"
 #include "symbol/elf_names.h"
@@ -44,4 +45,5 @@ struct resolver_options {
     /* If not NULL, gets the records too, with unwound chains in place of stack bytes. */
     struct record_sink *tap;
     struct name_sink *name_tap; /* in place of `sink`, and on the same thread; may be NULL */
+    struct seams *seams;        /* divides what the tap gets into files; may be NULL */
 };

@@ -228,15 +228,31 @@ bool queue_flush(struct queue *queue, struct error *error)
     return ok;
 }
 
-void queue_close(struct queue *queue)
+/* However full the queue is: what was dropped, and then `entry` unless it is NULL. */
+static void put_regardless(struct queue *queue, const struct queued *entry)
 {
-    SCOPED_BUFFER(last);
-    add_dropped(queue, &last);
-    if (last.len) {
-        buffer_add(&last, &(struct trailer){0}, sizeof(struct trailer));
-        (void)!spool_put_in_memory(queue->spool, &last, SIZE_MAX);
+    SCOPED_BUFFER(batch);
+    add_dropped(queue, &batch);
+    if (entry)
+        buffer_add(&batch, entry, sizeof *entry);
+    if (batch.len) {
+        buffer_add(&batch, &(struct trailer){0}, sizeof(struct trailer));
+        (void)!spool_put_in_memory(queue->spool, &batch, SIZE_MAX);
     }
     queue->dropped_samples = queue->dropped_losses = 0;
+}
+
+bool queue_add_seam(struct queue *queue, uint64_t time_ns, struct error *error)
+{
+    if (!queue_flush(queue, error))
+        return false;
+    put_regardless(queue, &(struct queued){.kind = QUEUED_SEAM, .time_ns = time_ns});
+    return true;
+}
+
+void queue_close(struct queue *queue)
+{
+    put_regardless(queue, NULL);
     spool_close(queue->spool);
 }
 

@@ -17,6 +17,7 @@ enum queued_kind {
     QUEUED_SAMPLE,
     QUEUED_LOSS,    /* of `period` samples, by the kernel */
     QUEUED_DROPPED, /* `period` samples, by this queue */
+    QUEUED_SEAM,    /* see seams.h */
 };
 
 /* Followed by its locations, then its raw data, padded so that the next is aligned. */
@@ -50,6 +51,8 @@ MUST_CHECK bool queue_add(struct queue *queue, const struct queued *head,
                           const struct location *locations, const char *raw, struct error *error);
 /* Ends the batch. */
 MUST_CHECK bool queue_flush(struct queue *queue, struct error *error);
+/* Ends the batch, and adds a QUEUED_SEAM. That is never dropped. */
+MUST_CHECK bool queue_add_seam(struct queue *queue, uint64_t time_ns, struct error *error);
 /* There is no more. What has not been flushed is left out. */
 void queue_close(struct queue *queue);
 

@@ -204,11 +204,23 @@ static bool is_foreign(const struct resolver *resolver, const struct record *rec
     return true;
 }
 
+static bool cross_any_seam(struct resolver *resolver, const struct record *record,
+                           struct error *error)
+{
+    struct seams *seams = resolver->options.seams;
+    uint64_t time_ns = seams ? seams->find(seams, record) : 0;
+    return !time_ns || (waits_split(&resolver->waits, time_ns, error) &&
+                        seams->begin_next(seams, time_ns, &resolver->tasks, error) &&
+                        queue_add_seam(resolver->queue, time_ns, error));
+}
+
 static bool take_record(struct record_sink *sink, const struct record *record, struct error *error)
 {
     struct resolver *resolver = (struct resolver *)sink;
     if (is_foreign(resolver, record))
         return true;
+    if (!cross_any_seam(resolver, record, error))
+        return false;
     if (record->type != PERF_RECORD_SAMPLE && record->time_ns)
         tasks_sweep(&resolver->tasks, record->time_ns);
     return (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&

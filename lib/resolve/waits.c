@@ -66,6 +66,19 @@ static bool end_wait(struct waits *waits, struct wait *wait, uint64_t time_ns, s
     return !counts || waits->emit(waits->context, &wait->sample, wait->comm, chain, error);
 }
 
+bool waits_split(struct waits *waits, uint64_t time_ns, struct error *error)
+{
+    table_each (slot, &waits->by_thread) {
+        struct wait *wait = slot->value.pointer;
+        if (!wait->in_progress || wait->sample.time_ns >= time_ns)
+            continue;
+        if (!end_wait(waits, wait, time_ns, error))
+            return false;
+        wait->in_progress = true;
+    }
+    return true;
+}
+
 static void destroy_wait(struct wait *wait)
 {
     forget_chain(&wait->chain);

@@ -23,4 +23,6 @@ void waits_set_fallback(struct waits *waits, const struct record *sample,
                         const struct chain *chain);
 /* Takes every record. RECORD_STOPPED ends the waits that are still in progress. */
 MUST_CHECK bool waits_update(struct waits *waits, const struct record *record, struct error *error);
+/* Passes on each wait in progress as far as this time, from which it goes on as a new one. */
+MUST_CHECK bool waits_split(struct waits *waits, uint64_t time_ns, struct error *error);
 void waits_deinit(struct waits *waits);

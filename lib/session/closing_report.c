@@ -134,6 +134,8 @@ static void report_losses(const struct recording_request *request, const struct 
 void closing_report(const struct recording_request *request, const struct run *run,
                     const struct recording_outcome *outcome)
 {
+    if (outcome->is_full)
+        notice(request->notices, "stopped, as %s has reached --max-size", request->output);
     report_unsampled_time(request, run, outcome);
     report_losses(request, &outcome->losses);
     SCOPED_BUFFER(line);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "live/recorder.h"
-#include "perfdata/writer.h"
 #include "pmu/tracefs.h"
 #include "probe/probes.h"
 #include "process/kernel_clock.h"
@@ -28,8 +27,9 @@ struct recording {
     struct held_reads *held_reads; /* NULL if stacks are limited to the copy */
     struct recorder *recorder;
     struct resolver *resolver;
-    struct perfdata_writer *file; /* or else: */
+    struct rotation *files; /* or else: */
     struct stream stream;
+    atomic_bool wants_next_file;
     struct recording_outcome outcome;
 };
 
@@ -52,7 +52,7 @@ void recording_destroy(struct recording *recording)
         return;
     resolver_destroy(recording->resolver);
     held_reads_destroy(recording->held_reads);
-    perfdata_writer_destroy(recording->file);
+    rotation_destroy(recording->files);
     stream_deinit(&recording->stream);
     tracepoints_destroy(recording->tracepoints);
     buffer_deinit(&recording->description);
@@ -64,6 +64,12 @@ void recording_destroy(struct recording *recording)
 void recording_skip_downloads(struct recording *recording)
 {
     downloads_skip(recording->search.downloads);
+}
+
+void recording_switch_output(struct recording *recording)
+{
+    recording->wants_next_file = recording->request->rotation.on_request;
+    run_wake(recording->run);
 }
 
 void recording_abort(struct recording *recording)
@@ -125,8 +131,8 @@ static bool open_output(struct recording *recording, struct error *error)
                                                   buffer_cstr(&recording->description),
                                                   request->compress,
                                                   kernel_clock_reference};
-        recording->file = perfdata_writer_create(&options, error);
-        return recording->file;
+        recording->files = rotation_create(&request->rotation, &options, request->notices, error);
+        return recording->files;
     }
     struct utsname host;
     uname(&host);
@@ -146,7 +152,7 @@ static bool open_output(struct recording *recording, struct error *error)
 
 static bool store_names(struct name_sink *sink, struct str entries, struct error *error)
 {
-    return perfdata_writer_add_names(((struct recording *)sink)->file, entries, error);
+    return rotation_add_names(((struct recording *)sink)->files, entries, error);
 }
 
 static bool start_resolving(struct recording *recording, struct error *error)
@@ -164,14 +170,15 @@ static bool start_resolving(struct recording *recording, struct error *error)
         .tracepoints = recording->tracepoints,
         .held_reads = recording->held_reads,
     };
-    if (request->no_hold || recording->file)
+    if (request->no_hold || recording->files)
         options.holding = HOLD_NONE;
-    if (recording->file) {
+    if (recording->files) {
         /* Its reader chooses what to show. */
         options.names.inlines = options.names.lines = true;
         recording->name_tap.take = store_names;
         options.name_tap = &recording->name_tap;
-        options.tap = perfdata_writer_sink(recording->file);
+        options.tap = rotation_sink(recording->files);
+        options.seams = rotation_seams(recording->files);
     } else {
         options.sink = stream_sink(&recording->stream);
     }
@@ -224,8 +231,12 @@ static bool record_until_over(struct recording *recording, struct error *error)
             read_times(&run->target, checked_ns ? &outcome->times_after : &outcome->times_before);
             checked_ns = clock_now_ns();
         }
-        if (run_is_over(run) || reader_has_gone(recording))
+        outcome->is_full = recording->files && rotation_is_full(recording->files);
+        if (run_is_over(run) || reader_has_gone(recording) || outcome->is_full)
             return true;
+        if (atomic_exchange(&recording->wants_next_file, false) &&
+            !recorder_switch_output(recording->recorder, error))
+            return false;
         if (!recorder_pump(recording->recorder, run_timeout_ns(run, RUN_TICK_NS), error))
             return false;
     }
@@ -243,8 +254,8 @@ static bool finish(struct recording *recording, struct error *error)
         return false;
 
     totals->duration_ns = elapsed_ns > run->delay_ns ? elapsed_ns - run->delay_ns : 0;
-    if (recording->file)
-        return perfdata_writer_finish(recording->file, error);
+    if (recording->files)
+        return rotation_finish(recording->files, error);
     stream_end(&recording->stream, totals);
     return writer_close(recording->stream.out, error);
 }

@@ -3,6 +3,7 @@
 
 #include "base/writer.h"
 #include "live/plan.h"
+#include "session/rotation.h"
 #include "session/run.h"
 #include "symbol/elf_names.h"
 
@@ -13,6 +14,7 @@ struct recording_request {
     size_t ring_size;     /* 0 to choose one */
     const char *producer; /* the program and its version */
     const char *output;   /* a perf.data to write; NULL for samples text */
+    struct rotation_rules rotation;
     bool compress;
     bool limits_stacks; /* to the kernel's copy, so that there are no held reads */
     bool no_hold;
@@ -37,5 +39,7 @@ MUST_CHECK bool recording_run(struct recording *recording, struct error *error);
 void recording_report(const struct recording *recording);
 /* The user wants the result now: waits for no more downloads. Safe in a signal handler. */
 void recording_skip_downloads(struct recording *recording);
+/* Goes on to the next file, if the request allows that. Safe in a signal handler. */
+void recording_switch_output(struct recording *recording);
 /* For a process about to die: undoes what would outlast it. Safe in a signal handler. */
 void recording_abort(struct recording *recording);

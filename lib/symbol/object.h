@@ -70,7 +70,7 @@ struct object {
     /* OBJECT_KERNEL: a symbol and its address in the recording. OBJECT_KERNEL_SYMBOL: its start. */
     char *anchor_symbol;
     uint64_t anchor_address;
-    uint64_t end_address; /* of an OBJECT_KERNEL */
+    uint64_t start_address, end_address; /* of an OBJECT_KERNEL */
     /* A module's kernel; or for JIT code, that of the process that this one was forked from. */
     struct object *parent;
 

@@ -63,6 +63,23 @@ assert_whole() {
     assert_share_or_retry folded "$THROUGH_JIT;second;runtime_call" 42 58
 }
 
+@test "each file of a series names JIT code: from a map, a parent's map, or a jitdump" {
+    build_jit
+    local mode file
+    for mode in map fork dump; do
+        prec -q -o "$mode" --switch-output=4K -- ./jit "$mode"
+        local files=("$mode".2*)
+        ((${#files[@]} >= 3))
+        for file in "${files[@]}"; do
+            pscript -q "$file"
+        done >samples
+        sed -n 's|.*(\(/tmp/perf-[0-9]*\.map\))$|\1|p' samples | sort -u | xargs -r rm -f
+        grep -v '^#' samples | pcollapse -q >folded
+        assert_path runtime_call "$THROUGH_JIT;(first|second);runtime_call"
+    done
+    assert_share folded ';second;runtime_call' 20 80
+}
+
 @test "Python's trampolines, which keep no frame pointer, are walked through" {
     build_jit
     record_user -- ./jit python
