@@ -16,6 +16,7 @@ enum {
     OPT_NO_INLINE,
     OPT_SIGNATURES,
     OPT_SRCLINE,
+    OPT_ARGV,
     OPT_NO_HOLD,
     OPT_LIST,
     OPT_OFF_CPU,
@@ -47,6 +48,7 @@ static const struct cli_option options[] = {
     {OPT_NO_INLINE, "no-inline", NULL, "do not show inlined calls"},
     {OPT_SIGNATURES, "signatures", NULL, "show the argument lists of C++ functions"},
     {OPT_SRCLINE, "srcline", NULL, "show source lines with full paths, here and in the filters"},
+    {OPT_ARGV, "argv", NULL, "name processes by their command lines, which may hold secrets"},
     {OPT_NO_HOLD, "no-hold", NULL, "do not keep unnamed JIT samples for a map written at exit"},
     {.help = "Output"},
     {'o', "output", "FILE", "write a perf.data, not samples text"},
@@ -142,6 +144,7 @@ static void take_option(void *context, int key, const char *argument)
     request->names.inlines &= key != OPT_NO_INLINE;
     request->names.signatures |= key == OPT_SIGNATURES;
     request->names.full_paths = request->names.lines |= key == OPT_SRCLINE;
+    request->argv |= key == OPT_ARGV;
     request->no_hold |= key == OPT_NO_HOLD;
     request->compress |= key == 'z';
     settings->list |= key == OPT_LIST;

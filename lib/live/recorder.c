@@ -74,10 +74,14 @@ static bool open_all(struct recorder *recorder, struct error *error)
                                                      : plan_ring_size(options->events, cpus->count),
                                   options->ring_size ? options->ring_size : SMALLEST_RING,
                                   .prototype = &options->events->events.items[0]->attr};
+    /* Titles cannot do without it, so then it has the first claim on locked memory. */
+    if (options->titles)
+        recorder->watcher = task_watcher_create(cpus, options->events, options->titles);
     recorder->rings = rings_create(&rings, error);
     if (!recorder->rings)
         return false;
-    recorder->watcher = task_watcher_create(cpus, options->events);
+    if (!recorder->watcher)
+        recorder->watcher = task_watcher_create(cpus, options->events, options->titles);
     by_cpu_init(&recorder->by_cpu, &recorder->descriptors, options->target, options->events, cpus);
     struct pinned_readers_options readers = {.reads = options->held_reads,
                                              .target = options->target,

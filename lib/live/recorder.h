@@ -10,6 +10,7 @@
 #include "live/losses.h"
 #include "live/target.h"
 #include "process/held_reads.h"
+#include "process/titles.h"
 
 struct recorder_options {
     const struct target *target;
@@ -20,6 +21,7 @@ struct recorder_options {
     bool list_modules;
     const char *command_name;      /* for a target that starts at exec */
     struct held_reads *held_reads; /* NULL to have only the kernel's copies of stacks */
+    struct titles *titles;         /* to be kept up to date; may be NULL */
     int wake_fd; /* an eventfd that ends the wait in recorder_pump(); the caller reads it */
 };
 

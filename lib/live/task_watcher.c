@@ -18,6 +18,7 @@
 struct task_watcher {
     const struct event_list *events;
     struct record_sink *sink;
+    struct titles *titles; /* may be NULL */
     pthread_t thread;
     bool thread_is_running;
     int stop_fd;
@@ -30,7 +31,33 @@ struct task_watcher {
     struct buffer unpreviewed; /* a copy of the latest of those */
 };
 
-struct task_watcher *task_watcher_create(const task_ids *cpus, const struct event_list *events)
+static void collect(struct task_watcher *watcher)
+{
+    size_t before = watcher->collected.len;
+    rings_drain(watcher->rings, watcher->events, UINT64_MAX, STR(""), &watcher->collected);
+    struct str fresh = str_skip(buffer_str(&watcher->collected), before);
+    if (watcher->unpreviewed.len < MOST_COLLECTED)
+        buffer_add_str(&watcher->unpreviewed, fresh);
+    while (watcher->titles && fresh.len) {
+        struct record record;
+        if (!record_decode(&record, record_take_bytes(&fresh), watcher->events))
+            titles_note(watcher->titles, &record);
+    }
+}
+
+static bool collect_if_room(void *context)
+{
+    struct task_watcher *watcher = context;
+    pthread_mutex_lock(&watcher->lock);
+    bool has_room = watcher->collected.len < MOST_COLLECTED;
+    if (has_room)
+        collect(watcher);
+    pthread_mutex_unlock(&watcher->lock);
+    return has_room;
+}
+
+struct task_watcher *task_watcher_create(const task_ids *cpus, const struct event_list *events,
+                                         struct titles *titles)
 {
     struct error error;
     struct rings_options options = {cpus, RING_SIZE, SMALLEST_RING, .wakes_at_once = true,
@@ -44,6 +71,9 @@ struct task_watcher *task_watcher_create(const task_ids *cpus, const struct even
     watcher->rings = rings;
     watcher->stop_fd = file_take(&stop_fd);
     pthread_mutex_init(&watcher->lock, NULL);
+    watcher->titles = titles;
+    if (titles)
+        titles_set_source(titles, collect_if_room, watcher);
     return watcher;
 }
 
@@ -69,23 +99,15 @@ bool task_watcher_connect(struct task_watcher *watcher, int fd, int cpu, struct 
     return rings_connect(watcher->rings, fd, cpu, error);
 }
 
-static void collect(struct task_watcher *watcher)
-{
-    size_t before = watcher->collected.len;
-    rings_drain(watcher->rings, watcher->events, UINT64_MAX, STR(""), &watcher->collected);
-    if (watcher->unpreviewed.len < MOST_COLLECTED)
-        buffer_add_str(&watcher->unpreviewed, str_skip(buffer_str(&watcher->collected), before));
-}
-
 static void *watch(void *context)
 {
     struct task_watcher *watcher = context;
     SCOPED_BUFFER(fresh);
     urgency_raise();
     while (!watcher->is_stopping) {
+        collect_if_room(watcher);
+        uint64_t wait_ns = watcher->titles ? titles_read_due(watcher->titles) : NS_PER_S;
         pthread_mutex_lock(&watcher->lock);
-        if (watcher->collected.len < MOST_COLLECTED)
-            collect(watcher);
         fresh.len = 0;
         buffer_swap(&fresh, &watcher->unpreviewed);
         pthread_mutex_unlock(&watcher->lock);
@@ -99,7 +121,7 @@ static void *watch(void *context)
                 watcher->sink->preview(watcher->sink, &record);
         }
         nanosleep(&(struct timespec){.tv_nsec = REST_NS}, NULL);
-        rings_wait(watcher->rings, watcher->stop_fd, NS_PER_S);
+        rings_wait(watcher->rings, watcher->stop_fd, wait_ns);
     }
     return NULL;
 }
@@ -133,6 +155,8 @@ struct time_span task_watcher_take(struct task_watcher *watcher, uint64_t until_
     watcher->collected.len = 0;
     buffer_add_str(&watcher->collected, buffer_str(&later));
     struct time_span full = rings_take_full_span(watcher->rings);
+    if (full.end_ns && watcher->titles)
+        titles_note_loss(watcher->titles, full);
     pthread_mutex_unlock(&watcher->lock);
     return full;
 }

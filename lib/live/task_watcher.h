@@ -3,14 +3,16 @@
  *
  * There a flood of samples cannot crowd them out. And a thread can be woken by each one, so that
  * the sink may open a file while it is still there: configure deletes a program a millisecond
- * after it has run.
+ * after it has run. For the same reason that thread reads command lines, if `titles` is not NULL.
  */
 #pragma once
 
 #include "live/rings.h"
+#include "process/titles.h"
 
 /* NULL if this user may lock or open no more. Then those records go with the samples. */
-struct task_watcher *task_watcher_create(const task_ids *cpus, const struct event_list *events);
+struct task_watcher *task_watcher_create(const task_ids *cpus, const struct event_list *events,
+                                         struct titles *titles);
 void task_watcher_destroy(struct task_watcher *watcher);
 
 /* As rings_connect(). */

@@ -67,3 +67,5 @@ enum {
 /* How FEATURE_VERSION starts when prec wrote the file. Only a finished file of prec's has
  * FEATURE_SAMPLE_TIME. */
 #define PREC_VERSION_PREFIX "pflame "
+/* Among the options in FEATURE_COMMAND_LINE, if the names of threads have command lines. */
+#define PREC_ARGV_OPTION "--argv"

@@ -70,6 +70,7 @@ static void take_command(struct metadata *metadata, struct cursor *cursor)
             command.len = 0;
             continue;
         }
+        metadata->has_argv |= !after_dashes && i == 1 && str_equal(word, STR(PREC_ARGV_OPTION));
         buffer_add_text(&command, command.len ? " " : "");
         buffer_add_str(&command, i ? word : str_basename(word));
     }

@@ -17,6 +17,7 @@ struct metadata {
     char *hostname, *os_release, *version, *arch, *command, *boot_id;
     struct clock_reference clock;
     struct time_span sample_span; /* zero unless prec wrote and finished the file */
+    bool has_argv;                /* the names of threads have their command lines */
     ARRAY(struct listed_build_id) build_ids;
 };
 

@@ -123,10 +123,11 @@ static void add_features(struct perfdata_writer *writer,
     buffer_add_u32(out, (uint32_t)sysconf(_SC_NPROCESSORS_ONLN));
     end_feature(writer, FEATURE_CPU_COUNT, out);
 
-    const char *words[] = {"prec", "--", options->command};
-    buffer_add_u32(out, COUNT_OF(words));
+    const char *words[] = {"prec", options->argv ? PREC_ARGV_OPTION : NULL, "--", options->command};
+    buffer_add_u32(out, COUNT_OF(words) - !options->argv);
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        add_string(out, words[i]);
+        if (words[i])
+            add_string(out, words[i]);
     end_feature(writer, FEATURE_COMMAND_LINE, out);
     add_event_names(writer, options->events, out);
     if (options->read_clock)

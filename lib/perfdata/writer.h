@@ -14,6 +14,7 @@ struct perfdata_writer_options {
     const char *command;
     bool compress;
     struct clock_reference (*read_clock)(void); /* called as a file begins; may be NULL */
+    bool argv;                                  /* the names of threads have their command lines */
 };
 
 /* Takes over `fd`, even if it fails. `events` and `path` must outlive the writer. */

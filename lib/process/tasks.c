@@ -136,7 +136,9 @@ static void take_fork(struct tasks *tasks, const struct record *record)
     char comm[COMM_SIZE] = "";
     if (parent && parent->comm[0] != ':')
         memcpy(comm, parent->comm, sizeof comm);
+    size_t title_len = comm[0] ? parent->title_len : 0;
     struct thread *thread = add_thread(tasks, process, record->tid);
+    thread->title_len = title_len;
     thread->is_announced = comm[0];
     if (comm[0])
         memcpy(thread->comm, comm, sizeof comm);
@@ -168,7 +170,11 @@ void tasks_update(struct tasks *tasks, const struct record *record)
         take_fork(tasks, record);
     } else if (record->type == PERF_RECORD_COMM) {
         struct thread *thread = tasks_thread(tasks, record->pid, record->tid);
-        snprintf(thread->comm, sizeof thread->comm, "%.*s", STR_ARG(record->task.comm));
+        struct str comm = record->task.comm;
+        if (!str_ends(comm, STR("}")))
+            comm = str_head(comm, LONGEST_OWN_COMM);
+        snprintf(thread->comm, sizeof thread->comm, "%.*s", STR_ARG(comm));
+        thread->title_len = 0;
         thread->is_announced = true;
         if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
             take_exec(tasks, thread, record->time_ns);

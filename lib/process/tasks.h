@@ -2,14 +2,16 @@
 #pragma once
 
 #include "base/table.h"
+#include "process/command_line.h"
 #include "process/moved_text.h"
 #include "process/objects.h"
 
 #include <sys/queue.h>
 
-/* The kernel's own limit is 16, but /proc has longer names for its workers. */
 enum {
-    COMM_SIZE = 32
+    /* The kernel's own limit is 15, but /proc has longer names for its workers. */
+    LONGEST_OWN_COMM = 31,
+    COMM_SIZE = LONGEST_OWN_COMM + TITLE_SIZE + sizeof "{}" - 1
 };
 
 /*
@@ -45,6 +47,7 @@ struct thread {
     struct process *process;
     LIST_ENTRY(thread) siblings;
     char comm[COMM_SIZE];
+    size_t title_len;  /* how much of its end is not its own name, but that of the process */
     bool is_announced; /* by a FORK or COMM record */
     bool has_exited;
     uint64_t exit_time_ns;

@@ -88,12 +88,13 @@ static uint32_t rename_folded(struct fold *fold, uint32_t name, bool is_root)
 {
     const struct naming *naming = &fold->options->naming;
     struct str text = interner_text(&fold->stacks.names, name);
-    if (is_root && naming->merge_threads)
-        return intern(&fold->stacks.names, naming_without_thread_number(text));
-    if (!naming->no_templates || !str_find_char(text, '<'))
-        return name;
     fold->name.len = 0;
-    symbol_add_without_templates(&fold->name, text);
+    if (is_root && naming->merge_threads)
+        naming_add_without_thread_number(&fold->name, text);
+    else if (naming->no_templates && str_find_char(text, '<'))
+        symbol_add_without_templates(&fold->name, text);
+    else
+        return name;
     return intern(&fold->stacks.names, buffer_str(&fold->name));
 }
 

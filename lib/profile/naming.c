@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "profile/symbol_text.h"
 #include "samples/srcline.h"
+#include "samples/thread_name.h"
 
 /* Rewrites what was appended since `start`: a semicolon would split the frame in two. */
 static void remove_quotes_and_semicolons(struct buffer *out, size_t start)
@@ -139,7 +140,7 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
     }
 }
 
-struct str naming_without_thread_number(struct str comm)
+static struct str without_thread_number(struct str comm)
 {
     struct str stem = comm;
     while (stem.len && char_is_digit(stem.ptr[stem.len - 1]))
@@ -149,6 +150,13 @@ struct str naming_without_thread_number(struct str comm)
     while (stem.len && char_is_one_of(stem.ptr[stem.len - 1], " -_#/:."))
         stem.len--;
     return stem.len ? stem : comm;
+}
+
+void naming_add_without_thread_number(struct buffer *out, struct str comm)
+{
+    struct str own = thread_name_without_title(comm);
+    buffer_add_str(out, without_thread_number(own));
+    buffer_add_str(out, str_skip(comm, own.len));
 }
 
 static void add_id(struct buffer *out, bool known, int32_t id)
@@ -164,8 +172,10 @@ static void add_id(struct buffer *out, bool known, int32_t id)
 void naming_add_thread(struct buffer *out, const struct naming *naming, const struct sample *sample)
 {
     size_t start = out->len;
-    buffer_add_str(out, naming->merge_threads ? naming_without_thread_number(sample->comm)
-                                              : sample->comm);
+    if (naming->merge_threads)
+        naming_add_without_thread_number(out, sample->comm);
+    else
+        buffer_add_str(out, sample->comm);
     for (size_t i = start; i < out->len; i++) {
         if (out->bytes[i] == ' ')
             out->bytes[i] = '_';

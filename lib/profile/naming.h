@@ -38,5 +38,5 @@ struct frame naming_parse_frame(struct str name, bool has_lines);
 void naming_add_without_line(struct buffer *out, struct str name);
 /* Whether a folded name is that function, with or without a mark. */
 bool naming_is_function(struct str name, struct str function);
-/* "worker" for "worker-12", and "pool" for "pool #3". Numbers inside a name stay. */
-struct str naming_without_thread_number(struct str comm);
+/* Appends "worker" for "worker-12", and "pool" for "pool #3". Numbers inside a name stay. */
+void naming_add_without_thread_number(struct buffer *out, struct str comm);

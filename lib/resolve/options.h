@@ -4,6 +4,7 @@
 #include "event/record.h"
 #include "event/tracepoints.h"
 #include "process/held_reads.h"
+#include "process/titles.h"
 #include "resolve/seams.h"
 #include "resolve/shortfalls.h"
 #include "samples/sample.h"
@@ -40,6 +41,7 @@ struct resolver_options {
     struct tracepoints *tracepoints; /* may be NULL */
     struct held_reads *held_reads;   /* told which stacks outgrow their copies; may be NULL */
     struct shortfalls *shortfalls;   /* for the caller to report; if NULL, the resolver does */
+    struct titles *titles;           /* to add to the names of threads; may be NULL */
 
     struct sample_sink *sink; /* called on a thread of the resolver's; may be NULL */
     /* If not NULL, gets the records too, with unwound chains in place of stack bytes. */

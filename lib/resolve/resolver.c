@@ -6,8 +6,10 @@
 #include "resolve/walker.h"
 #include "runtime/runtime.h"
 #include "samples/event_name.h"
+#include "samples/thread_name.h"
 
 #include <pthread.h>
+#include <sys/param.h>
 
 struct resolver {
     struct record_sink sink;
@@ -17,7 +19,7 @@ struct resolver {
     struct repair *repair; /* NULL in a replay */
     struct walker *walker;
     struct chain chain;
-    struct buffer encoded_chain;
+    struct buffer encoded_chain, thread_name;
     struct waits waits;
     struct shortfalls shortfalls; /* unless the caller has its own */
 
@@ -124,9 +126,48 @@ static void begin_wait(struct resolver *resolver, const struct record *record,
     waits_set_fallback(&resolver->waits, record, &resolver->chain);
 }
 
+/* A recording gets the name as if the thread had taken it, so that any reader shows it. */
+static bool add_title(struct resolver *resolver, struct thread *thread, const struct record *sample,
+                      uint64_t title_time_ns, struct error *error)
+{
+    struct buffer *name = &resolver->thread_name;
+    struct title title = titles_find(resolver->options.titles, sample->pid, title_time_ns);
+    struct str old = str_from(thread->comm), own = str_head(old, old.len - thread->title_len);
+    name->len = 0;
+    thread_name_add(name, str_head(own, LONGEST_OWN_COMM), str_from(title.text));
+    if (!thread->is_announced || str_equal(buffer_str(name), old))
+        return true;
+    struct record renamed = {.type = PERF_RECORD_COMM,
+                             .misc = PERF_RECORD_MISC_USER,
+                             .event = sample->event,
+                             .pid = sample->pid,
+                             .tid = thread->tid,
+                             .cpu = sample->cpu,
+                             .time_ns = sample->time_ns,
+                             .task.comm = buffer_str(name)};
+    tasks_update(&resolver->tasks, &renamed);
+    thread->title_len = name->len - str_head(own, LONGEST_OWN_COMM).len;
+    return tap(resolver, &renamed, error);
+}
+
+/* A title that was set just before a wait is read only some way into it. */
+static bool queue_wait(void *context, const struct record *record, const char *comm,
+                       const struct chain *chain, struct error *error)
+{
+    struct resolver *resolver = context;
+    struct thread *thread =
+        resolver->options.titles ? tasks_find_thread(&resolver->tasks, record->tid) : NULL;
+    uint64_t length_ns = record->sample.period;
+    uint64_t title_time_ns = record->time_ns - length_ns + MIN(length_ns / 2, TITLES_SETTLED_NS);
+    return (!thread || add_title(resolver, thread, record, title_time_ns, error)) &&
+           queue_sample(resolver, record, thread ? thread->comm : comm, chain, error);
+}
+
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
 {
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
+    if (resolver->options.titles && !add_title(resolver, thread, record, record->time_ns, error))
+        return false;
     if (wants_frames(&resolver->options, record->event))
         walker_walk(resolver->walker, record, thread->process, &resolver->chain);
     else
@@ -223,6 +264,8 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
         return false;
     if (record->type != PERF_RECORD_SAMPLE && record->time_ns)
         tasks_sweep(&resolver->tasks, record->time_ns);
+    if (record->type == RECORD_TICK && resolver->options.titles)
+        titles_sweep(resolver->options.titles, record->time_ns);
     return (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&
            apply_record(resolver, record, error);
 }
@@ -268,7 +311,7 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     if (search->live)
         resolver->repair = repair_create(&resolver->tasks, &resolver->repaired_sink);
     resolver->waits = (struct waits){.include_preemption = options->waits_include_preemption,
-                                     .emit = queue_sample,
+                                     .emit = queue_wait,
                                      .context = resolver};
     resolver->walker =
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
@@ -302,6 +345,7 @@ void resolver_destroy(struct resolver *resolver)
     queue_destroy(resolver->queue);
     repair_destroy(resolver->repair);
     buffer_deinit(&resolver->encoded_chain);
+    buffer_deinit(&resolver->thread_name);
     array_deinit(&resolver->chain.locations);
     walker_destroy(resolver->walker);
     waits_deinit(&resolver->waits);

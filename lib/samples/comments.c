@@ -64,6 +64,7 @@ void comments_print_opening(struct buffer *out, const struct stream_info *info)
     if (info->clock.wall_ns)
         comments_print_clock(out, info->clock);
     print_item(out, "names", info->signatures ? "signatures" : NULL);
+    print_item(out, "threads", info->argv ? "argv" : NULL);
     print_item(out, "lines", info->lines ? "paths" : NULL);
     array_each (event, &info->events)
         print_event(out, event);

@@ -26,6 +26,7 @@ struct stream_info {
     struct clock_reference clock;
     bool signatures; /* names have argument lists because the user asked for them */
     bool lines;      /* likewise, frames have source lines with full paths */
+    bool argv;       /* and the names of threads end in command lines */
     ARRAY(struct stream_event) events;
     struct arena strings;
 };

@@ -2,6 +2,7 @@
 
 #include "base/scan.h"
 #include "samples/event_name.h"
+#include "samples/thread_name.h"
 
 /* Where numbers are ambiguous, the width that perf pads each to tells them apart. */
 enum {
@@ -263,7 +264,7 @@ static bool parse_from_event(struct str line, struct sample *sample, struct str 
         bool has_number = sample->fields & (FIELD_TID | FIELD_CPU | FIELD_PERIOD);
         bool tail_fits = !sample->trace.len || event_name_is_tracepoint(sample->event) ||
                          find_padded_address(rest);
-        if (tail_fits && (has_number || sample->comm.len <= COMM_LIMIT))
+        if (tail_fits && (has_number || thread_name_without_title(sample->comm).len <= COMM_LIMIT))
             return true;
     }
     return false;
@@ -301,7 +302,7 @@ bool header_line_is_comment(struct str line)
     struct str frame_text;
     return !header_line_parse(line, ANCHOR_TIME, &sample, &frame_text) ||
            !(sample.fields & FIELD_TID) || !(sample.fields & FIELD_EVENT) ||
-           sample.comm.len > COMM_LIMIT || sample.comm.len == 1;
+           thread_name_without_title(sample.comm).len > COMM_LIMIT || sample.comm.len == 1;
 }
 
 static bool is_indented_frame(struct str line)

@@ -1,6 +1,7 @@
 #include "samples/selection.h"
 
 #include "samples/event_name.h"
+#include "samples/thread_name.h"
 
 #include <fnmatch.h>
 
@@ -31,7 +32,7 @@ bool selection_has_event(const struct selection *selection, struct str event)
 static bool has_comm(const struct selection *selection, struct str comm)
 {
     array_each (wanted, &selection->comms)
-        if (str_equal(comm, *wanted))
+        if (str_equal(comm, *wanted) || str_equal(thread_name_without_title(comm), *wanted))
             return true;
     return !selection->comms.count;
 }

@@ -32,6 +32,7 @@ size_t describe_recording(struct stream_info *info, const struct metadata *metad
     info->os_release = metadata->os_release;
     info->arch = metadata->arch;
     info->clock = metadata->clock;
+    info->argv = metadata->has_argv;
     describe_events(info, &metadata->events);
     size_t width = 0;
     array_each (event, &metadata->events.events)

@@ -117,6 +117,7 @@ size_t file_choice_describe(const struct recording_files *files, struct stream_i
         keep_if_same(&info->hostname, part->hostname);
         keep_if_same(&info->os_release, part->os_release);
         keep_if_same(&info->arch, part->arch);
+        info->argv |= part->argv;
         array_each (event, &part->events)
             if (is_first || !has_event(info, event))
                 array_push(&info->events, *event);

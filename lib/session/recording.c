@@ -25,6 +25,7 @@ struct recording {
     struct tracepoints *tracepoints;
     struct probes *_Atomic probes;
     struct held_reads *held_reads; /* NULL if stacks are limited to the copy */
+    struct titles *titles;         /* NULL unless processes are named by their command lines */
     struct recorder *recorder;
     struct resolver *resolver;
     struct rotation *files; /* or else: */
@@ -41,6 +42,9 @@ struct recording *recording_create(struct recording_request *request, struct run
     recording->run = run;
     recording->stream.out = text;
     recording->held_reads = request->limits_stacks ? NULL : held_reads_create();
+    recording->titles = request->argv ? titles_create() : NULL;
+    if (request->argv && run->target.starts_at_exec)
+        titles_expect(recording->titles, run->target.processes.items[0], run->command);
     recording->search = (struct search){
         .live = true, .downloads = downloads_create(request->notices), .notices = request->notices};
     return recording;
@@ -53,6 +57,7 @@ void recording_destroy(struct recording *recording)
     resolver_destroy(recording->resolver);
     held_reads_destroy(recording->held_reads);
     rotation_destroy(recording->files);
+    titles_destroy(recording->titles);
     stream_deinit(&recording->stream);
     tracepoints_destroy(recording->tracepoints);
     buffer_deinit(&recording->description);
@@ -107,6 +112,7 @@ static bool open_events(struct recording *recording, struct error *error)
                                        .list_modules = request->output != NULL,
                                        .command_name = run->command ? run->command[0] : NULL,
                                        .held_reads = recording->held_reads,
+                                       .titles = recording->titles,
                                        .wake_fd = run->wake_fd};
     if (!plan_events(&request->plan, &request->events, &recording->outcome.user_only, error) ||
         !tracefs_add_tracing_data(&recording->tracing_data, &request->events, error))
@@ -130,7 +136,8 @@ static bool open_output(struct recording *recording, struct error *error)
                                                   buffer_str(&recording->tracing_data),
                                                   buffer_cstr(&recording->description),
                                                   request->compress,
-                                                  kernel_clock_reference};
+                                                  kernel_clock_reference,
+                                                  .argv = request->argv};
         recording->files = rotation_create(&request->rotation, &options, request->notices, error);
         return recording->files;
     }
@@ -143,7 +150,8 @@ static bool open_output(struct recording *recording, struct error *error)
                                .arch = host.machine,
                                .clock = kernel_clock_reference(),
                                .signatures = request->names.signatures,
-                               .lines = request->names.lines};
+                               .lines = request->names.lines,
+                               .argv = request->argv};
     describe_events(&info, &request->events);
     bool ok = stream_begin(&recording->stream, &info, error);
     stream_info_deinit(&info);
@@ -169,6 +177,7 @@ static bool start_resolving(struct recording *recording, struct error *error)
         .precise_times = request->traces_calls,
         .tracepoints = recording->tracepoints,
         .held_reads = recording->held_reads,
+        .titles = recording->titles,
     };
     if (request->no_hold || recording->files)
         options.holding = HOLD_NONE;

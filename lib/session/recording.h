@@ -17,6 +17,7 @@ struct recording_request {
     struct rotation_rules rotation;
     bool compress;
     bool limits_stacks; /* to the kernel's copy, so that there are no held reads */
+    bool argv;          /* name processes by their command lines */
     bool no_hold;
     bool wall;
     bool traces_calls;

@@ -29,6 +29,14 @@ setup() {
     done
 }
 
+@test "--argv works with no more locked memory than every user has" {
+    needs_user_space_only
+    ulimit -l 0
+    unprivileged "$PUBLIC/prec" --argv -- env "$PUBLIC/split" 2 >samples
+    fold_samples
+    assert_share folded '^split[{]2[}];' 90 100
+}
+
 @test "a ring that was asked for and cannot be locked names the limit" {
     needs_user_space_only
     ulimit -l 64
