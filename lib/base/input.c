@@ -65,28 +65,35 @@ void input_skip(struct input *input, size_t size)
     input->offset += size;
 }
 
+int input_copy_rest(struct input *input, struct error *error)
+{
+    SCOPED_FD copy = file_open_temporary(error);
+    while (copy >= 0 && (input->pending.len || !input->ended)) {
+        if (!file_write_all(copy, buffer_str(&input->pending))) {
+            error_set(error, errno,
+                      "%s: cannot keep a copy in $TMPDIR; give the file's name instead",
+                      input->name);
+            return -1;
+        }
+        input_skip(input, input->pending.len);
+        if (!input_peek(input, 1, error))
+            return -1;
+    }
+    return file_take(&copy);
+}
+
 bool input_keep(struct input *input, struct error *error)
 {
     if (input->mappable)
         return true;
-    SCOPED_FD copy = file_open_temporary(error);
+    uint64_t start = input->offset;
+    int copy = input_copy_rest(input, error);
     if (copy < 0)
         return false;
-    uint64_t size = 0;
-    do {
-        if (!file_write_all(copy, buffer_str(&input->pending)))
-            return fail_errno(error, errno,
-                              "%s: cannot keep a copy in $TMPDIR; give the file's name instead",
-                              input->name);
-        size += input->pending.len;
-        input->pending.len = 0;
-        if (!input_peek(input, 1, error))
-            return false;
-    } while (input->pending.len);
     file_close(&input->fd);
-    input->fd = file_take(&copy);
+    input->fd = copy;
     input->mappable = true;
-    input->size = size;
+    input->size = input->offset - start;
     input->block_size = WINDOW_SIZE;
     input_rewind(input, 0);
     return true;

@@ -43,7 +43,9 @@ MUST_CHECK bool input_peek(struct input *input, size_t size, struct error *error
 /* Passes over bytes that were peeked at. */
 void input_skip(struct input *input, size_t size);
 
-/* Makes an input one that can be read again. A pipe is read to its end, and copied to $TMPDIR. */
+/* Reads the input to its end. Returns a file in $TMPDIR with no name that holds it, or -1. */
+int input_copy_rest(struct input *input, struct error *error);
+/* Makes an input one that can be read again: a pipe is replaced by such a copy. */
 MUST_CHECK bool input_keep(struct input *input, struct error *error);
 /* After input_keep(): goes back to this offset. */
 void input_rewind(struct input *input, uint64_t offset);

@@ -34,19 +34,8 @@ static bool map_file(struct recording_parts *parts, int fd, const char *name, st
 static bool map_copy_of_pipe(struct recording_parts *parts, struct input *input, struct str *bytes,
                              struct error *error)
 {
-    SCOPED_FD fd = file_open_temporary(error);
-    if (fd < 0)
-        return false;
-    while (input->pending.len) {
-        if (!file_write_all(fd, buffer_str(&input->pending)))
-            return fail_errno(error, errno,
-                              "%s: cannot keep a copy in $TMPDIR; give the file's name instead",
-                              input->name);
-        input_skip(input, input->pending.len);
-        if (!input_peek(input, 1, error))
-            return false;
-    }
-    return map_file(parts, fd, input->name, bytes, error);
+    SCOPED_FD fd = input_copy_rest(input, error);
+    return fd >= 0 && map_file(parts, fd, input->name, bytes, error);
 }
 
 static bool find_section(struct str file, struct file_section section, struct str *bytes)

@@ -9,6 +9,7 @@
 
 /* With no boot id to go by, files whose clocks started further apart are of different boots. */
 #define SAME_BOOT_SLACK_NS (10 * NS_PER_S)
+#define BEING_FINISHED ".part" /* follows the timestamp until then */
 #define GONE "%s: passed over, as it has been rotated away"
 enum {
     TIMESTAMP_DIGITS = 16 /* of --switch-output, as in perf.data.2026030114300525 */
@@ -46,9 +47,13 @@ void extent_add_summary(struct extent *extent, const struct time_base *base,
 static struct str rotation_stem(const char *path)
 {
     struct str name = str_from(path);
-    const char *dot = str_find_last(name, '.');
-    return dot && strspn(dot + 1, "0123456789") == TIMESTAMP_DIGITS && !dot[TIMESTAMP_DIGITS + 1]
-               ? str_between(path, dot)
+    uint64_t timestamp;
+    str_drop(&name, STR(BEING_FINISHED));
+    if (name.len <= TIMESTAMP_DIGITS)
+        return STR("");
+    struct str stem = str_head(name, name.len - TIMESTAMP_DIGITS);
+    return str_to_decimal(str_skip(name, stem.len), &timestamp) && str_drop(&stem, STR("."))
+               ? stem
                : STR("");
 }
 
@@ -130,6 +135,20 @@ static void file_deinit(struct recording_file *file)
     stream_info_deinit(&file->info);
 }
 
+/* A file that was being finished when it was listed may have its final name by now. */
+static bool open_file(struct recording_files *files, struct recording_file *file,
+                      struct error *error)
+{
+    struct str name = str_from(file->path);
+    if (input_open(&file->input, file->path, error))
+        return true;
+    if (error->errnum != ENOENT || !str_drop(&name, STR(BEING_FINISHED)) ||
+        !rotation_stem(file->path).len)
+        return false;
+    file->path = intern_text(&files->strings, name).ptr;
+    return input_open(&file->input, file->path, error);
+}
+
 static void add_file(struct recording_files *files, const char *path, bool may_be_gone)
 {
     struct recording_file file = {.path = path};
@@ -141,8 +160,8 @@ static void add_file(struct recording_files *files, const char *path, bool may_b
         file.folder = path;
         file.path = keep_text(files, buffer_cstr(&data));
     }
-    bool ok = input_open(&file.input, file.path, &error) &&
-              file_stamp_read(file.input.fd, &file.stamp) && input_peek(&file.input, 1, &error);
+    bool ok = open_file(files, &file, &error) && file_stamp_read(file.input.fd, &file.stamp) &&
+              input_peek(&file.input, 1, &error);
     bool can_reopen = file.input.mappable && strcmp(path, "-") != 0;
     if (!ok && error.errnum == ENOENT && may_be_gone) {
         notice(files->notices, GONE, path);
@@ -259,7 +278,7 @@ bool recording_files_reopen(struct recording_files *files, struct recording_file
         input_rewind(&file->input, 0);
         return true;
     }
-    if (input_open(&file->input, file->path, &error))
+    if (open_file(files, file, &error))
         return true;
     if (error.errnum == ENOENT)
         notice(files->notices, GONE, file->path);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The scripts in samples/ for CI jobs and fleets.
+# The scripts in samples/ for CI jobs, fleets and the flight recorder.
 
 load common
 
@@ -39,4 +39,34 @@ load common
 
     "$ROOT/samples/fold-fleet.sh" "${shards[@]}" >fleet.folded
     pcollapse whole.txt | cmp - fleet.folded
+}
+
+@test "systemd accepts the flight recorder's unit" {
+    needs_command systemd-analyze
+    sed "s|^ExecStart=|&$BUILD/bin/|" "$ROOT/samples/flight-recorder.service" >recorder.service
+    run -0 systemd-analyze verify --man=no "$PWD/recorder.service"
+    refute_contains "$output" recorder.service
+}
+
+@test "the last minutes are drawn from the flight recorder's files, while it runs and after" {
+    needs_sampling
+    run -1 "$ROOT/samples/last-minutes.sh" 5 .
+    # The unit's own command, but for one program and with a file each second.
+    local words
+    read -ra words < <(sed -n -e 's/ -a / /; s/=1m/=1s/; s/[$]{STATE_DIRECTORY}/./' \
+        -e 's/^ExecStart=//p' "$ROOT/samples/flight-recorder.service")
+    cp "$SAMPLES/split" early
+    cp "$SAMPLES/split" late
+    start "${words[@]}" -- sh -c './early 10; ./late 25; touch ready; ./late 1000' 2>messages
+    local recorder=$!
+    wait_until test -e ready
+
+    "$ROOT/samples/last-minutes.sh" 5 . >all.svg
+    assert_contains "$(<all.svg)" '<title>early ('
+    assert_contains "$(<all.svg)" '<title>late ('
+    kill -TERM $recorder
+    wait $recorder
+    "$ROOT/samples/last-minutes.sh" 0.02 . >last.svg
+    refute_contains "$(<last.svg)" '<title>early ('
+    assert_contains "$(<last.svg)" '<title>knead ('
 }

@@ -87,6 +87,20 @@ load scripting
     done
 }
 
+@test "no event of a recording has a period of 0, by which samply would divide" {
+    needs_kernel_sampling
+    local mode
+    for mode in --off-cpu --wall; do
+        prec -q -o data "$mode" -- sleep 0.2
+        assert_matches "$(perf evlist -i data -F | sed -n 1p)" 'sample_period=1$'
+        refute_contains "$(pscript --header-only data)" 'period ='
+        if type -P samply >/dev/null; then
+            samply import --save-only -o profile.json data
+            assert_contains "$(<profile.json)" '"name":"sleep"'
+        fi
+    done
+}
+
 @test "losses are kept" {
     # While prec is stopped, its ring overflows.
     # shellcheck disable=SC2016 # for the inner shell

@@ -74,9 +74,20 @@ clock_of() {
     assert_equal "$(count_lines -E '^# (format|clock|event|duration|totals) ' one)" 5
     assert_contains "$(tail -n 1 one)" "samples = $(each_alone ./*.data | wc -l),"
     run -0 --separate-stderr pcollapse one
+    # shellcheck disable=SC2154 # run sets it
     refute_contains "$stderr" cut
     run -0 pscript --header-only ./*.data
     assert_equal "$output" "$(sed '/^#$/q' one)"
+}
+
+@test "the files of --switch-output lose nothing at their seams, and each says when it began" {
+    prec -q -z -o r.data --switch-output=1s -- "$SAMPLES/split" 25
+    local files=(r.data.*)
+    ((${#files[@]} >= 3))
+    assert_prints "$(each_alone "${files[@]}" | sort -n)" "${files[@]}"
+    refute_contains "$(<messages)" "r.data"
+    assert_equal "$(pscript "${files[@]}" | count_lines '^# clock')" 1
+    assert_between "$(clock_of "${files[2]}")" $(($(clock_of "${files[0]}" | cut -d . -f 1) + 1)) 9e9
 }
 
 @test "a file given twice, or with its copy, counts once" {
@@ -94,6 +105,11 @@ clock_of() {
     assert_contains "$stderr" "typo.data: cannot open"
     run -1 pscript x.data x.data.2026030114300525
     assert_contains "$output" "none of the files can be read"
+}
+
+@test "a file that was listed as it was being finished is found under its final name" {
+    mv b.data x.data.2026030114300525
+    assert_prints "$(each_alone a.data x.data.*)" a.data x.data.2026030114300525.part
 }
 
 @test "a file that is deleted once pscript has started is still read" {
@@ -218,7 +234,7 @@ clock_of() {
     pscript --ns a.data >text
     local all window expected
     all=$(each_alone a.data | wc -l)
-    for window in 50% 25%/2,75%-100% +50ms,+0.15 -0.1s, +20ms,-20ms 00:00Z,00:01Z \
+    for window in 50% 25%/2,75%-100% +50ms,+0.15 "-0.1s," +20ms,-20ms 00:00Z,00:01Z \
         ,2026-03-02T01:00+01:00; do
         expected=$(times_of a.data --time $window)
         assert_between "$(wc -l <<<"$expected")" 1 $((all - 1))
