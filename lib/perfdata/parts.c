@@ -1,5 +1,6 @@
 #include "perfdata/parts.h"
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "perfdata/annex.h"
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #define RELEASE_STEP (32 * MIB)
+#define FLUSH_PATIENCE_NS NS_PER_S
 
 static bool map_file(struct recording_parts *parts, int fd, const char *name, struct str *bytes,
                      struct error *error)
@@ -167,7 +169,7 @@ static bool open_file_form(struct recording_parts *parts, struct str file, const
     return !folder || open_thread_files(parts, folder, error);
 }
 
-bool recording_parts_open(struct recording_parts *parts, struct input *input, const char *folder,
+static bool open_any_form(struct recording_parts *parts, struct input *input, const char *folder,
                           struct metadata *metadata, struct error *error)
 {
     if (!input_peek(input, PIPE_HEADER_SIZE, error))
@@ -194,6 +196,48 @@ bool recording_parts_open(struct recording_parts *parts, struct input *input, co
     stream.mapped = str_skip(file, PIPE_HEADER_SIZE);
     array_push(&parts->sources, stream);
     return true;
+}
+
+static struct file_header read_header(const struct input *input)
+{
+    struct file_header header = {0};
+    return input->mappable && pread(input->fd, &header, sizeof header, 0) == sizeof header
+               ? header
+               : (struct file_header){0};
+}
+
+/*
+ * Each flush of prec's overwrites the table of features, and meanwhile the header gives the data a
+ * size of 0. perf's header does so all along, and so does that of a prec that was killed just then.
+ */
+static bool met_flush(const struct input *input, const struct file_header *before,
+                      const struct metadata *metadata)
+{
+    struct file_header after = read_header(input);
+    if (memcmp(before, &after, sizeof after) != 0)
+        return true;
+    struct stat status;
+    bool is_precs = metadata->events.events.count &&
+                    metadata->events.events.items[0]->attr.sample_max_stack == UINT16_MAX;
+    return after.size == sizeof after && !after.data.size && is_precs &&
+           fstat(input->fd, &status) == 0 && status.st_nlink &&
+           clock_ns_of(status.st_mtim) + FLUSH_PATIENCE_NS > clock_read_ns(CLOCK_REALTIME);
+}
+
+bool recording_parts_open(struct recording_parts *parts, struct input *input, const char *folder,
+                          struct metadata *metadata, struct error *error)
+{
+    for (uint64_t slept_ns = 0;; slept_ns += NS_PER_MS) {
+        struct file_header header = read_header(input);
+        bool ok = open_any_form(parts, input, folder, metadata, error);
+        if (!met_flush(input, &header, metadata) || slept_ns >= FLUSH_PATIENCE_NS)
+            return ok;
+        recording_parts_deinit(parts);
+        metadata_deinit(metadata);
+        *parts = (struct recording_parts){0};
+        *metadata = (struct metadata){0};
+        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+    }
 }
 
 struct stored_names *recording_parts_load_names(struct recording_parts *parts)

@@ -167,6 +167,24 @@ clock_of() {
     assert_prints "$(each_alone new.data)" -q new.data a.data --time "@$(<ended),"
 }
 
+@test "a reader that comes in the middle of a flush waits for its end" {
+    needs_command strace
+    needs_plain_build
+    local data_size_at=48
+    pscript a.data >expected
+    dd if=a.data of=size bs=1 skip=$data_size_at count=8 status=none
+    head -c 8 /dev/zero | overwrite a.data $data_size_at
+    # However slow the machine, the file is fresh, and pscript's patience lasts.
+    touch -d tomorrow a.data
+    start strace -o sleeps -e clock_nanosleep -e inject=clock_nanosleep:delay_exit=50000 \
+        pscript -o actual a.data
+    local reader=$!
+    wait_until grep -qs clock_nanosleep sleeps
+    overwrite a.data $data_size_at <size
+    wait $reader
+    cmp actual expected
+}
+
 @test "files with other events have them all announced, and dumped" {
     prec -q -o faults.data -e page-faults -c 1 -- "$SAMPLES/split" 1
     run -0 pscript --header-only ./*.data
