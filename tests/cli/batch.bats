@@ -65,7 +65,7 @@ load common
     assert_contains "$(<all.svg)" '<title>early ('
     assert_contains "$(<all.svg)" '<title>late ('
     kill -TERM $recorder
-    wait $recorder
+    assert_exits 143 $recorder # as its command does
     "$ROOT/samples/last-minutes.sh" 0.02 . >last.svg
     refute_contains "$(<last.svg)" '<title>early ('
     assert_contains "$(<last.svg)" '<title>knead ('
