@@ -90,8 +90,8 @@ static void check_options(const struct job *job)
         cli_exit_with_usage();
     if (job->kernel_functions &&
         (job->event_lists.count || job->detailed || job->interval_ns || job->repeats > 1 ||
-         job->style.json || run->delay_ns || run->cgroup || run->target.cpus.count ||
-         target_is_tasks(&run->target)))
+         job->style.json || run->delay_ns || run->control.fd >= 0 || run->cgroup ||
+         run->target.cpus.count || target_is_tasks(&run->target)))
         cli_usage_error("--kernel-functions sees the whole machine, and takes only a command, "
                         "--duration, -x and -o");
     if (job->repeats > 1 && (!job->run.command || job->interval_ns))
@@ -112,7 +112,7 @@ static bool plan(struct job *job, struct error *error)
         if (!event_syntax_parse(&job->events, str_from(*list), error))
             return false;
     struct counting how = {.on_tasks = target_is_tasks(&run->target),
-                           .from_exec = run->target.starts_at_exec && !run->delay_ns};
+                           .from_exec = run->target.starts_at_exec && !run_starts_late(run)};
     counters_plan(&job->events, how, &cli_notices);
     array_each (event, &job->events.events)
         array_push(&job->counts.all,
@@ -149,7 +149,7 @@ static void count_until_over(struct job *job, uint64_t begun_ns)
     for (bool over = false; !over && !job->out.errnum;) {
         over = run_wait(&job->run, due_ns);
         uint64_t now_ns = clock_now_ns();
-        take_readings(job, now_ns - last_ns);
+        take_readings(job, job->interval_ns ? now_ns - last_ns : run_measured_ns(&job->run));
         if (job->interval_ns)
             counts_print_interval(&job->out.buffer, &job->counts, &job->style, now_ns - begun_ns,
                                   last_ns == begun_ns);
@@ -159,19 +159,27 @@ static void count_until_over(struct job *job, uint64_t begun_ns)
     }
 }
 
+static void switch_counting(void *counters, bool enable)
+{
+    counters_switch(counters, enable);
+}
+
 static bool count_once(struct job *job, struct error *error)
 {
     struct run *run = &job->run;
     if (!measuring_prepare(run, false, error) || (!job->counts.all.count && !plan(job, error)) ||
         !attach_counters(&job->counters, &run->target, &job->events, error))
         return false;
-    if (!run->target.starts_at_exec && !run->delay_ns)
-        counters_enable(&job->counters);
+    if (!run->target.starts_at_exec && !run_starts_late(run))
+        counters_switch(&job->counters, true);
     if (!run_start(run, error))
         return false;
+    run->on_switch = switch_counting;
+    run->context = &job->counters;
     if (run->delay_ns && !run_wait(run, run->started_ns + run->delay_ns))
-        counters_enable(&job->counters);
+        run_obey(run);
     count_until_over(job, MIN(run->started_ns + run->delay_ns, clock_now_ns()));
+    run->on_switch = NULL;
 
     job->counts.has_times = run->target.starts_at_exec && !run->child.pid;
     series_add(&job->counts.user_ns, (double)run->child.times.user_ns);
@@ -189,7 +197,8 @@ int main(int argc, char **argv)
     struct error error;
     bool ok = true;
     int status = EXIT_SUCCESS;
-    for (uint64_t i = 0; ok && i < job.repeats && !job.run.stop_signal; i++) {
+    for (uint64_t i = 0; ok && i < job.repeats && !job.run.stop_signal && !job.run.was_told_to_stop;
+         i++) {
         ok = job.kernel_functions ? kernel_functions_run(&job.run, job.kernel_functions,
                                                          job.style.separator, &job.out, &error)
                                   : count_once(&job, &error);

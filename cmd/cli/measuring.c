@@ -24,6 +24,15 @@ static void take_ids(task_ids *ids, const char *argument)
     } while (list.len);
 }
 
+static void take_control(struct control *control, const char *argument)
+{
+    struct error error;
+    if (!control_is_valid(argument))
+        cli_usage_error("--control takes fifo:CTL[,ACK] or fd:CTL[,ACK], not '%s'", argument);
+    if (!control_open(control, argument, &cli_notices, &error))
+        exit(cli_failure(&error));
+}
+
 bool measuring_take_option(struct run *run, int key, const char *argument)
 {
     switch (key) {
@@ -48,7 +57,11 @@ bool measuring_take_option(struct run *run, int key, const char *argument)
         run->duration_ns = MAX(cli_duration_ns(argument, NS_PER_S), 1);
         return true;
     case 'D':
-        run->delay_ns = cli_duration_ns(argument, NS_PER_MS);
+        run->starts_disabled = strcmp(argument, "-1") == 0;
+        run->delay_ns = run->starts_disabled ? 0 : cli_duration_ns(argument, NS_PER_MS);
+        return true;
+    case OPT_CONTROL:
+        take_control(&run->control, argument);
         return true;
     default:
         return false;
@@ -62,6 +75,8 @@ void measuring_take_command(struct run *run, struct cli_words command)
         cli_usage_error("-p and -t name tasks, so they do not go with -a or -G");
     if (run->target.has_descendants && !run->target.processes.count)
         cli_usage_error("--tree needs -p; the children of a command are followed without it");
+    if (run->starts_disabled && run->control.fd < 0)
+        cli_usage_error("-D -1 waits for the command enable, so it needs --control");
 }
 
 static void wake(int signal_number)

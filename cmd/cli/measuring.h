@@ -6,7 +6,8 @@
 
 enum {
     OPT_DURATION = 2048,
-    OPT_TREE
+    OPT_TREE,
+    OPT_CONTROL
 };
 
 /* clang-format off */
@@ -18,7 +19,9 @@ enum {
     {'C', "cpu", "CPUS", "measure these CPUs only, as in 0-3,8"},                                  \
     {'G', "cgroup", "CGROUP", "measure one cgroup, such as a container's"},                        \
     {OPT_DURATION, "duration", "SECONDS", "stop after this long"},                                 \
-    {'D', "delay", "MS", "start this much later"}
+    {'D', "delay", "MS", "start this much later; with -1, when --control says so"},                \
+    {OPT_CONTROL, "control", "fifo:CTL[,ACK]",                                                     \
+     "take enable, disable, ping and stop from this FIFO, or from fd:CTL[,ACK]"}
 /* clang-format on */
 
 /* False if the key is not one of TARGET_OPTIONS. */

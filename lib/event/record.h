@@ -22,7 +22,8 @@ enum {
 
 /* Ours, from a live recording, and never stored. */
 enum {
-    RECORD_STOPPED = 0x10000, /* recording has stopped, at this time */
+    RECORD_STOPPED = 0x10000, /* sampling has stopped, at this time */
+    RECORD_ENABLED,           /* sampling has begun, or begun again, at this time */
     RECORD_TICK,              /* nothing earlier than this time is still to come */
     RECORD_TASKS_LOST,        /* records of tasks and mappings may be missing in `lost_span` */
     RECORD_SWITCH_OUTPUT,     /* the user asked for a new file, at this time */

@@ -81,12 +81,26 @@ static void take_over(struct by_cpu *by_cpu)
     by_cpu->state = BY_CPU_IN_USE;
 }
 
+/* Twice, as a thread that starts meanwhile may inherit its events as they were before. */
+static void enable_own_events(const struct by_cpu *by_cpu)
+{
+    descriptors_switch(by_cpu->descriptors, PERF_EVENT_IOC_ENABLE, false);
+    descriptors_switch(by_cpu->descriptors, PERF_EVENT_IOC_ENABLE, false);
+}
+
+void by_cpu_enable_events(const struct by_cpu *by_cpu)
+{
+    if (by_cpu->state == BY_CPU_IN_USE)
+        switch_clocks(by_cpu, true, PERF_EVENT_IOC_ENABLE);
+    else
+        enable_own_events(by_cpu);
+}
+
 static void give_up(struct by_cpu *by_cpu)
 {
     if (by_cpu->state == BY_CPU_IN_USE) {
-        /* Twice, as a thread that starts meanwhile may inherit its clock as it was before. */
-        switch_clocks(by_cpu, false, PERF_EVENT_IOC_ENABLE);
-        switch_clocks(by_cpu, false, PERF_EVENT_IOC_ENABLE);
+        if (by_cpu->is_enabled)
+            enable_own_events(by_cpu);
         by_cpu->until_ns = kernel_clock_now_ns();
         switch_clocks(by_cpu, true, PERF_EVENT_IOC_DISABLE);
     }
@@ -103,20 +117,39 @@ void by_cpu_count(struct by_cpu *by_cpu, struct str records)
     }
 }
 
+static struct by_cpu_review take_stock(const struct by_cpu *by_cpu, uint64_t exits)
+{
+    uint64_t now_ns = kernel_clock_now_ns();
+    struct by_cpu_review review = {now_ns, exits, by_cpu->samples,
+                                   attach_cpu_time_ns(by_cpu->descriptors, by_cpu->target)};
+    review.next_at_ns = now_ns + REST_AFTER_REVIEW * (kernel_clock_now_ns() - now_ns);
+    return review;
+}
+
 void by_cpu_start(struct by_cpu *by_cpu, uint64_t exits)
 {
+    by_cpu->is_enabled = true;
     if (by_cpu->state != BY_CPU_STANDING_BY)
         return;
-    uint64_t now_ns = kernel_clock_now_ns();
-    by_cpu->reviewed = (struct by_cpu_review){
-        now_ns, exits, by_cpu->samples, attach_cpu_time_ns(by_cpu->descriptors, by_cpu->target)};
-    by_cpu->reviewed.next_at_ns = now_ns + REST_AFTER_REVIEW * (kernel_clock_now_ns() - now_ns);
+    struct by_cpu_review now = take_stock(by_cpu, exits);
+    by_cpu->reviewed.time_ns += now.time_ns - by_cpu->disabled.time_ns;
+    by_cpu->reviewed.exits += now.exits - by_cpu->disabled.exits;
+    by_cpu->reviewed.cpu_time_ns += now.cpu_time_ns - by_cpu->disabled.cpu_time_ns;
+    if (!by_cpu->reviewed.next_at_ns)
+        by_cpu->reviewed.next_at_ns = now.next_at_ns;
+}
+
+void by_cpu_pause(struct by_cpu *by_cpu, uint64_t exits)
+{
+    by_cpu->is_enabled = false;
+    if (by_cpu->state == BY_CPU_STANDING_BY)
+        by_cpu->disabled = take_stock(by_cpu, exits);
 }
 
 bool by_cpu_is_review_due(const struct by_cpu *by_cpu, uint64_t exits)
 {
     const struct by_cpu_review *last = &by_cpu->reviewed;
-    return by_cpu->state == BY_CPU_STANDING_BY && last->time_ns &&
+    return by_cpu->state == BY_CPU_STANDING_BY && by_cpu->is_enabled &&
            exits >= last->exits + EXITS_BETWEEN_REVIEWS &&
            kernel_clock_now_ns() >= last->next_at_ns;
 }
@@ -124,8 +157,8 @@ bool by_cpu_is_review_due(const struct by_cpu *by_cpu, uint64_t exits)
 void by_cpu_review(struct by_cpu *by_cpu, uint64_t exits)
 {
     const struct by_cpu_review before = by_cpu->reviewed;
-    by_cpu_start(by_cpu, exits);
-    const struct by_cpu_review after = by_cpu->reviewed;
+    const struct by_cpu_review after = take_stock(by_cpu, exits);
+    by_cpu->reviewed = after;
     uint64_t used_ns = after.cpu_time_ns - before.cpu_time_ns;
     uint64_t sampled_ns = (after.samples - before.samples) * by_cpu->period_ns;
     uint64_t missing_ns = used_ns > sampled_ns ? used_ns - sampled_ns : 0;

@@ -29,11 +29,12 @@ struct by_cpu {
     struct table ids;
     _Atomic uint64_t since_ns, until_ns; /* of its use; 0 until each is known */
 
+    bool is_enabled;
     uint64_t samples;
     struct by_cpu_review {
         uint64_t time_ns, exits, samples, cpu_time_ns;
         uint64_t next_at_ns;
-    } reviewed;
+    } reviewed, disabled; /* at the last review, and when sampling was last disabled */
 };
 
 /* Adds its own descriptors to the target's, if it can. */
@@ -44,8 +45,12 @@ void by_cpu_deinit(struct by_cpu *by_cpu);
 
 /* For the thread that drains the rings. `exits` is of all the target's threads so far. */
 
-/* Sampling has begun. */
+/* Enables the events that take samples; of the two kinds of clock, the one that is in use. */
+void by_cpu_enable_events(const struct by_cpu *by_cpu);
+/* Sampling has begun, or begun again. */
 void by_cpu_start(struct by_cpu *by_cpu, uint64_t exits);
+/* Sampling has been disabled. The time until it begins again is not missing. */
+void by_cpu_pause(struct by_cpu *by_cpu, uint64_t exits);
 /* Takes all the records of each drain. */
 void by_cpu_count(struct by_cpu *by_cpu, struct str records);
 bool by_cpu_is_review_due(const struct by_cpu *by_cpu, uint64_t exits);

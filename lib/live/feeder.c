@@ -5,6 +5,8 @@
 #include "live/initial_records.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
 #include <sys/param.h>
 
 /* It holds stack bytes, so it never spills to a file. When it is full the kernel counts losses. */
@@ -16,12 +18,13 @@ struct feeder {
     bool sink_was_behind;
     pthread_t thread;
     bool thread_is_running;
-    _Atomic uint64_t enabled_at_ns; /* 0 until sampling begins */
+    atomic_bool seeks_blocked;
 
     /* The feeding thread's, until it is joined. */
     struct table sources; /* from thread, CPU and event to the one id whose samples count */
     struct loss_ledger ledger;
     uint64_t latest_ns;
+    bool is_enabled;
     bool fed_all;
     struct error error;
 };
@@ -33,6 +36,9 @@ static uint64_t key_of_source(int32_t tid, int32_t cpu, const struct event *even
 
 static bool is_wanted_sample(struct feeder *feeder, struct record *sample)
 {
+    /* Events are disabled one by one, and a thread that starts meanwhile may be missed. */
+    if (!feeder->is_enabled)
+        return false;
     if (feeder->options.recorder->exclude_idle && sample->pid == 0 &&
         record_cpu_mode(sample) == PERF_RECORD_MISC_KERNEL)
         return false;
@@ -131,6 +137,19 @@ static bool feed_record(struct feeder *feeder, struct str bytes, struct error *e
     return !count_and_filter(feeder, &record) || sink->take(sink, &record, error);
 }
 
+static bool begin_sampling(struct feeder *feeder, uint64_t time_ns, struct error *error)
+{
+    const struct recorder_options *options = feeder->options.recorder;
+    feeder->is_enabled = true;
+    if (!feeder->seeks_blocked)
+        return true;
+    bool ok = blocked_threads_sample(options->target, options->events->events.items[0], time_ns,
+                                     options->held_reads, feeder->options.sink, error);
+    feeder->seeks_blocked = false;
+    eventfd_write(options->wake_fd, 1);
+    return ok;
+}
+
 static bool feed_batch(struct feeder *feeder, struct str batch, struct error *error)
 {
     struct record_sink *sink = feeder->options.sink;
@@ -144,7 +163,10 @@ static bool feed_batch(struct feeder *feeder, struct str batch, struct error *er
             return false;
     struct record tick = our_record(feeder, notes.mark ? notes.mark : RECORD_TICK, notes.until_ns);
     tick.pid = tick.tid = -1;
-    return sink->take(sink, &tick, error) && (notes.is_early || sink->idle(sink, error));
+    feeder->is_enabled &= notes.mark != RECORD_STOPPED;
+    return sink->take(sink, &tick, error) &&
+           (notes.mark != RECORD_ENABLED || begin_sampling(feeder, notes.until_ns, error)) &&
+           (notes.is_early || sink->idle(sink, error));
 }
 
 static bool feed_initial_records(const struct feeder *feeder, struct error *error)
@@ -163,22 +185,13 @@ static bool feed_initial_records(const struct feeder *feeder, struct error *erro
 
 static bool feed_all(struct feeder *feeder, struct error *error)
 {
-    const struct recorder_options *options = feeder->options.recorder;
-    const struct event *first = options->events->events.items[0];
     struct record_sink *sink = feeder->options.sink;
     if (!feed_initial_records(feeder, error) || !sink->idle(sink, error))
         return false;
     SCOPED_BUFFER(batch);
-    bool seek_blocked = first->starts_wait;
     do {
         if (!spool_take(feeder->queue, &batch, error))
             return false;
-        if (seek_blocked && feeder->enabled_at_ns) {
-            seek_blocked = false;
-            if (!blocked_threads_sample(options->target, first, feeder->enabled_at_ns,
-                                        options->held_reads, sink, error))
-                return false;
-        }
         if (batch.len && !feed_batch(feeder, buffer_str(&batch), error))
             return false;
     } while (batch.len);
@@ -198,6 +211,7 @@ struct feeder *feeder_start(const struct feeder_options *options, struct error *
 {
     struct feeder *feeder = memory_new(struct feeder);
     feeder->options = *options;
+    feeder->is_enabled = options->starts_enabled;
     feeder->queue = spool_create(QUEUE_SIZE, SPOOL_WAIT);
     int errnum = pthread_create(&feeder->thread, NULL, run_feeder, feeder);
     feeder->thread_is_running = !errnum;
@@ -227,14 +241,16 @@ void feeder_destroy(struct feeder *feeder)
     free(feeder);
 }
 
-void feeder_note_enabled(struct feeder *feeder, uint64_t time_ns)
+bool feeder_seeks_blocked(const struct feeder *feeder)
 {
-    feeder->enabled_at_ns = time_ns;
+    return feeder->seeks_blocked;
 }
 
 bool feeder_put(struct feeder *feeder, struct buffer *records, const struct batch_notes *notes,
                 struct error *error)
 {
+    if (notes->mark == RECORD_ENABLED)
+        feeder->seeks_blocked = feeder->options.recorder->events->events.items[0]->starts_wait;
     buffer_add(records, notes, sizeof *notes);
     feeder->sink_was_behind |= spool_usage(feeder->queue).memory_bytes >= QUEUE_SIZE;
     return spool_put(feeder->queue, records, error);

@@ -16,6 +16,7 @@ struct feeder_options {
     const struct descriptors *descriptors;
     const task_ids *cpus;
     bool has_task_rings;  /* the dummy event's records do not share the samples' rings */
+    bool starts_enabled;  /* without a RECORD_ENABLED */
     uint64_t attached_ns; /* by CLOCK_BOOTTIME */
     const struct by_cpu *by_cpu;
     struct pinned_readers *readers; /* may be NULL */
@@ -36,8 +37,8 @@ struct batch_notes {
 struct feeder *feeder_start(const struct feeder_options *options, struct error *error);
 void feeder_destroy(struct feeder *feeder);
 
-/* Sampling began at this time. */
-void feeder_note_enabled(struct feeder *feeder, uint64_t time_ns);
+/* Whether it has yet to read the blocked threads for a RECORD_ENABLED. It wakes when it has. */
+bool feeder_seeks_blocked(const struct feeder *feeder);
 /* Empties `records`. Waits while the queue is full, and fails once the sink has. */
 MUST_CHECK bool feeder_put(struct feeder *feeder, struct buffer *records,
                            const struct batch_notes *notes, struct error *error);

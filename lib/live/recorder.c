@@ -33,9 +33,10 @@ struct recorder {
     struct feeder *feeder;
     uint64_t attached_ns; /* by CLOCK_BOOTTIME */
     bool is_enabled;
-    bool is_newly_enabled; /* the feeder reads the blocked threads at its next batch */
+    uint64_t switched_ns; /* when `is_enabled` changed; 0 once the feeder has been told */
     uint64_t enabled_at_ns, drained_until_ns;
-    uint64_t cpu_time_before_ns;
+    uint64_t cpu_time_ns;        /* the target's, in the times of sampling that are over */
+    uint64_t cpu_time_before_ns; /* all that it had when the last of those times began */
     struct buffer batch, task_records;
 };
 
@@ -127,10 +128,13 @@ bool recorder_start(struct recorder *recorder, struct record_sink *sink, struct 
     /* Before /proc is read, so that nothing can change unseen in between. */
     if (!recorder->options.target->starts_at_exec)
         descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_ENABLE, true);
+    recorder->is_enabled =
+        recorder->options.target->starts_at_exec && !recorder->options.starts_late;
     struct feeder_options options = {.recorder = &recorder->options,
                                      .descriptors = &recorder->descriptors,
                                      .cpus = &recorder->cpus,
                                      .has_task_rings = recorder->watcher,
+                                     .starts_enabled = recorder->is_enabled,
                                      .attached_ns = recorder->attached_ns,
                                      .by_cpu = &recorder->by_cpu,
                                      .readers = recorder->readers,
@@ -141,8 +145,6 @@ bool recorder_start(struct recorder *recorder, struct record_sink *sink, struct 
         return false;
     urgency_raise();
     recorder->enabled_at_ns = clock_now_ns();
-    recorder->is_enabled =
-        recorder->options.target->starts_at_exec && !recorder->options.starts_late;
     if (recorder->is_enabled)
         by_cpu_start(&recorder->by_cpu, 0);
     return true;
@@ -156,16 +158,33 @@ static uint64_t read_cpu_time_ns(const struct recorder *recorder)
                : 0;
 }
 
-void recorder_enable(struct recorder *recorder)
+static void start_sampling(struct recorder *recorder)
 {
-    if (recorder->is_enabled)
-        return;
-    descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_ENABLE, false);
+    by_cpu_enable_events(&recorder->by_cpu);
     recorder->enabled_at_ns = clock_now_ns();
-    feeder_note_enabled(recorder->feeder, kernel_clock_now_ns());
-    recorder->is_enabled = recorder->is_newly_enabled = true;
     recorder->cpu_time_before_ns = read_cpu_time_ns(recorder);
     by_cpu_start(&recorder->by_cpu, task_watcher_count_exits(recorder->watcher));
+}
+
+static void stop_sampling(struct recorder *recorder)
+{
+    recorder->cpu_time_ns += read_cpu_time_ns(recorder) - recorder->cpu_time_before_ns;
+    descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_DISABLE, false);
+    by_cpu_pause(&recorder->by_cpu, task_watcher_count_exits(recorder->watcher));
+}
+
+void recorder_switch(struct recorder *recorder, bool enable)
+{
+    if (recorder->is_enabled == enable)
+        return;
+    recorder->is_enabled = enable;
+    recorder->switched_ns = kernel_clock_now_ns();
+    (enable ? start_sampling : stop_sampling)(recorder);
+}
+
+bool recorder_may_switch(const struct recorder *recorder)
+{
+    return !recorder->switched_ns && !feeder_seeks_blocked(recorder->feeder);
 }
 
 static bool drain(struct recorder *recorder, struct batch_notes notes, struct error *error)
@@ -191,9 +210,18 @@ static bool mark(struct recorder *recorder, uint32_t type, uint64_t time_ns, str
     return drain(recorder, (struct batch_notes){time_ns, .mark = type}, error);
 }
 
+static bool mark_any_switch(struct recorder *recorder, struct error *error)
+{
+    uint64_t time_ns = recorder->switched_ns;
+    recorder->switched_ns = 0;
+    return !time_ns ||
+           mark(recorder, recorder->is_enabled ? RECORD_ENABLED : RECORD_STOPPED, time_ns, error);
+}
+
 bool recorder_switch_output(struct recorder *recorder, struct error *error)
 {
-    return mark(recorder, RECORD_SWITCH_OUTPUT, kernel_clock_now_ns(), error);
+    return mark_any_switch(recorder, error) &&
+           mark(recorder, RECORD_SWITCH_OUTPUT, kernel_clock_now_ns(), error);
 }
 
 /* For the rings that have had no record since they were full, as their threads have moved on. */
@@ -216,19 +244,23 @@ static bool report_silent_overflows(struct recorder *recorder, struct error *err
  */
 static uint64_t time_between_glances_ns(const struct recorder *recorder)
 {
-    if (!recorder->readers && recorder->by_cpu.state != BY_CPU_STANDING_BY)
+    if (!recorder->is_enabled ||
+        (!recorder->readers && recorder->by_cpu.state != BY_CPU_STANDING_BY))
         return UINT64_MAX;
     return MAX((clock_now_ns() - recorder->enabled_at_ns) / GLANCES_IN_RUN, SHORTEST_GLANCE_NS);
 }
 
-bool recorder_pump(struct recorder *recorder, uint64_t timeout_ns, struct error *error)
+bool recorder_pump(struct recorder *recorder, int control_fd, uint64_t timeout_ns,
+                   struct error *error)
 {
+    if (!mark_any_switch(recorder, error))
+        return false;
     uint64_t now_ns = clock_now_ns();
-    uint64_t deadline_ns = now_ns + (recorder->is_newly_enabled ? 0 : timeout_ns);
-    recorder->is_newly_enabled = false;
+    uint64_t deadline_ns = now_ns + timeout_ns;
     for (bool is_early = true; is_early;) {
         uint64_t wait_ns = MIN(deadline_ns - now_ns, time_between_glances_ns(recorder));
-        bool was_woken = rings_wait(recorder->rings, recorder->options.wake_fd, wait_ns);
+        bool was_woken = rings_wait(recorder->rings, recorder->options.wake_fd,
+                                    recorder_may_switch(recorder) ? control_fd : -1, wait_ns);
         now_ns = clock_now_ns();
         is_early = !was_woken && now_ns < deadline_ns;
         bool needs_walk = recorder->readers && pinned_readers_glance(recorder->readers);
@@ -248,15 +280,17 @@ bool recorder_pump(struct recorder *recorder, uint64_t timeout_ns, struct error 
 
 bool recorder_stop(struct recorder *recorder, struct losses *losses, struct error *error)
 {
-    uint64_t cpu_time_ns = recorder->is_enabled ? read_cpu_time_ns(recorder) : 0;
-    descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_DISABLE, false);
+    if (!mark_any_switch(recorder, error))
+        return false;
+    if (recorder->is_enabled)
+        stop_sampling(recorder);
     uint64_t stopped_ns = kernel_clock_now_ns();
     descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_DISABLE, true);
     if (!drain(recorder, (struct batch_notes){UINT64_MAX}, error) ||
         !report_silent_overflows(recorder, error) ||
         !feeder_finish(recorder->feeder, stopped_ns, losses, error))
         return false;
-    losses->cpu_time_ns = cpu_time_ns - recorder->cpu_time_before_ns;
+    losses->cpu_time_ns = recorder->cpu_time_ns;
     losses->lacks_privilege_for_brief_tasks = recorder->by_cpu.state == BY_CPU_FORBIDDEN;
     losses->rings_could_be_larger = losses->overflowed && rings_could_be_larger(recorder->rings);
     return true;

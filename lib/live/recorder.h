@@ -16,7 +16,7 @@ struct recorder_options {
     const struct target *target;
     struct event_list *events; /* from plan_events() */
     size_t ring_size;          /* 0 to choose one */
-    bool starts_late;          /* a command's sampling waits for recorder_enable() */
+    bool starts_late;          /* a command's sampling waits for recorder_switch() */
     bool exclude_idle;
     bool list_modules;
     const char *command_name;      /* for a target that starts at exec */
@@ -32,12 +32,21 @@ void recorder_destroy(struct recorder *recorder);
 /* Starts following the target's tasks and mappings. */
 MUST_CHECK bool recorder_start(struct recorder *recorder, struct record_sink *sink,
                                struct error *error);
-/* Starts sampling, unless it has started. */
-void recorder_enable(struct recorder *recorder);
+/* Starts or stops sampling, unless that is so already. Only when it may switch. */
+void recorder_switch(struct recorder *recorder, bool enable);
+/*
+ * False from a switch until the next pump. After enabling it is also false until the threads that
+ * were blocked then have been read, lest one that blocks after sampling stops be taken for such.
+ */
+bool recorder_may_switch(const struct recorder *recorder);
 /* Has the sink get RECORD_SWITCH_OUTPUT, after all that has happened so far. */
 MUST_CHECK bool recorder_switch_output(struct recorder *recorder, struct error *error);
-/* Waits for records, for a wake or for the timeout, and passes on what there is. */
-MUST_CHECK bool recorder_pump(struct recorder *recorder, uint64_t timeout_ns, struct error *error);
+/*
+ * Waits for records, for a wake or for the timeout, and passes on what there is. If it may switch,
+ * input on `control_fd`, which may be -1, ends the wait too.
+ */
+MUST_CHECK bool recorder_pump(struct recorder *recorder, int control_fd, uint64_t timeout_ns,
+                              struct error *error);
 /* Stops sampling, and waits until the sink has had every record. */
 MUST_CHECK bool recorder_stop(struct recorder *recorder, struct losses *losses,
                               struct error *error);

@@ -154,11 +154,12 @@ bool rings_connect(struct rings *rings, int fd, int cpu, struct error *error)
     return true;
 }
 
-bool rings_wait(const struct rings *rings, int wake_fd, uint64_t timeout_ns)
+bool rings_wait(const struct rings *rings, int wake_fd, int other_fd, uint64_t timeout_ns)
 {
     ARRAY(struct pollfd) polls = {0};
-    array_reserve(&polls, rings->all.count + 1);
+    array_reserve(&polls, rings->all.count + 2);
     array_push(&polls, (struct pollfd){wake_fd, POLLIN});
+    array_push(&polls, (struct pollfd){other_fd, POLLIN});
     array_each (ring, &rings->all)
         array_push(&polls, (struct pollfd){ring->fd, POLLIN});
     bool was_woken = poll(polls.items, polls.count, (int)howmany(timeout_ns, NS_PER_MS));

@@ -20,10 +20,10 @@ void rings_destroy(struct rings *rings);
 MUST_CHECK bool rings_connect(struct rings *rings, int fd, int cpu, struct error *error);
 
 /*
- * Sleeps until a ring wakes us or `wake_fd` is readable; false if the time passed first. Any thread
- * may.
+ * Sleeps until a ring wakes us or one of the descriptors, which may be -1, is readable; false if
+ * the time passed first. Any thread may.
  */
-bool rings_wait(const struct rings *rings, int wake_fd, uint64_t timeout_ns);
+bool rings_wait(const struct rings *rings, int wake_fd, int other_fd, uint64_t timeout_ns);
 /*
  * Moves the records stamped up to `until_ns` to `out`, compacted and in time order. The records in
  * `others` are merged with them.

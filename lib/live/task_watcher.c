@@ -121,7 +121,7 @@ static void *watch(void *context)
                 watcher->sink->preview(watcher->sink, &record);
         }
         nanosleep(&(struct timespec){.tv_nsec = REST_NS}, NULL);
-        rings_wait(watcher->rings, watcher->stop_fd, wait_ns);
+        rings_wait(watcher->rings, watcher->stop_fd, -1, wait_ns);
     }
     return NULL;
 }

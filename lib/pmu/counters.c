@@ -43,9 +43,10 @@ void counters_plan(struct event_list *events, struct counting how, const struct 
             buffer_cstr(&remedy));
 }
 
-void counters_enable(const struct counters *counters)
+void counters_switch(const struct counters *counters, bool enable)
 {
-    descriptors_switch(&counters->descriptors, PERF_EVENT_IOC_ENABLE, false);
+    descriptors_switch(&counters->descriptors,
+                       enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, false);
 }
 
 static void add_reading(const struct counters *counters, const struct descriptor *descriptor,

@@ -29,7 +29,7 @@ struct counting {
  */
 void counters_plan(struct event_list *events, struct counting how, const struct notices *notices);
 
-void counters_enable(const struct counters *counters);
+void counters_switch(const struct counters *counters, bool enable);
 /* Sets a reading for each event, of what it has counted since the last call. */
 void counters_read(struct counters *counters, struct reading *readings);
 void counters_close(struct counters *counters);

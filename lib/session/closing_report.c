@@ -21,7 +21,7 @@ static double kernel_share(const struct run *run, const struct recording_outcome
 {
     struct cpu_times before = outcome->times_before;
     struct cpu_times after = outcome->times_after;
-    if (run->target.starts_at_exec && !run->child.pid) {
+    if (run->target.starts_at_exec && !run->child.pid && !run->is_in_phases) {
         before = (struct cpu_times){0};
         after = run->child.times;
     }
@@ -51,8 +51,8 @@ static double error_of_user_time(double user, double all)
 /* The kernel takes our events from a setuid program, so only its parent's wait tells its time. */
 static double time_of_command(const struct run *run)
 {
-    bool is_known = run->target.starts_at_exec && !run->delay_ns && !run->sent_signal &&
-                    !run->target.cpus.count;
+    bool is_known = run->target.starts_at_exec && !run->delay_ns && !run->is_in_phases &&
+                    !run->sent_signal && !run->target.cpus.count;
     return is_known ? clock_seconds(run->child.times.user_ns + run->child.times.kernel_ns) : 0;
 }
 

@@ -32,6 +32,7 @@ struct recording {
     struct stream stream;
     atomic_bool wants_next_file;
     struct recording_outcome outcome;
+    uint64_t times_read_ns; /* when those of `outcome` last were, or 0 */
 };
 
 struct recording *recording_create(struct recording_request *request, struct run *run,
@@ -107,7 +108,7 @@ static bool open_events(struct recording *recording, struct error *error)
     struct recorder_options options = {.target = &run->target,
                                        .events = &request->events,
                                        .ring_size = request->ring_size,
-                                       .starts_late = run->delay_ns > 0,
+                                       .starts_late = run_starts_late(run),
                                        .exclude_idle = request->plan.exclude_idle,
                                        .list_modules = request->output != NULL,
                                        .command_name = run->command ? run->command[0] : NULL,
@@ -205,8 +206,7 @@ static bool start(struct recording *recording, struct error *error)
                start_resolving(recording, error);
     if (!open_output(recording, error) || !start_resolving(recording, error))
         return false;
-    if (!run->delay_ns)
-        recorder_enable(recording->recorder);
+    recorder_switch(recording->recorder, !run_starts_late(run));
     return run_start(run, error);
 }
 
@@ -227,42 +227,74 @@ static bool reader_has_gone(const struct recording *recording)
     return poll(&out, 1, 0) > 0 && out.revents & POLLERR;
 }
 
-static bool record_until_over(struct recording *recording, struct error *error)
+static void update_times(struct recording *recording)
+{
+    struct recording_outcome *outcome = &recording->outcome;
+    if (!recording->request->events.events.items[0]->attr.exclude_kernel && !outcome->user_only)
+        return;
+    read_times(&recording->run->target, &outcome->times_after);
+    if (!recording->times_read_ns)
+        outcome->times_before = outcome->times_after;
+    recording->times_read_ns = clock_now_ns();
+}
+
+static void switch_sampling(void *context, bool enable)
+{
+    struct recording *recording = context;
+    struct cpu_times *before = &recording->outcome.times_before;
+    const struct cpu_times *after = &recording->outcome.times_after;
+    struct cpu_times sampled = {after->user_ns - before->user_ns,
+                                after->kernel_ns - before->kernel_ns};
+    update_times(recording);
+    /* What the target used while sampling was disabled is left out. */
+    if (enable)
+        *before = (struct cpu_times){after->user_ns - sampled.user_ns,
+                                     after->kernel_ns - sampled.kernel_ns};
+    recorder_switch(recording->recorder, enable);
+}
+
+static bool follow_run(struct recording *recording, struct error *error)
 {
     struct run *run = recording->run;
     struct recording_outcome *outcome = &recording->outcome;
-    bool needs_times = recording->request->events.events.items[0]->attr.exclude_kernel;
-    uint64_t checked_ns = 0;
     for (;;) {
-        if (run_delay_has_passed(run))
-            recorder_enable(recording->recorder);
-        if ((needs_times || outcome->user_only) && clock_now_ns() > checked_ns + RUN_TICK_NS) {
-            read_times(&run->target, checked_ns ? &outcome->times_after : &outcome->times_before);
-            checked_ns = clock_now_ns();
-        }
+        if (run->is_enabled && clock_now_ns() > recording->times_read_ns + RUN_TICK_NS)
+            update_times(recording);
         outcome->is_full = recording->files && rotation_is_full(recording->files);
         if (run_is_over(run) || reader_has_gone(recording) || outcome->is_full)
             return true;
         if (atomic_exchange(&recording->wants_next_file, false) &&
             !recorder_switch_output(recording->recorder, error))
             return false;
-        if (!recorder_pump(recording->recorder, run_timeout_ns(run, RUN_TICK_NS), error))
+        if (recorder_may_switch(recording->recorder))
+            run_obey(run);
+        if (!recorder_pump(recording->recorder, run->control.fd, run_timeout_ns(run, RUN_TICK_NS),
+                           error))
             return false;
     }
+}
+
+static bool record_until_over(struct recording *recording, struct error *error)
+{
+    recording->run->on_switch = switch_sampling;
+    recording->run->context = recording;
+    bool ok = follow_run(recording, error);
+    recording->run->on_switch = NULL;
+    return ok;
 }
 
 static bool finish(struct recording *recording, struct error *error)
 {
     struct run *run = recording->run;
     struct stream_totals *totals = &recording->outcome.totals;
-    uint64_t elapsed_ns = clock_now_ns() - run->started_ns;
+    uint64_t measured_ns = run_measured_ns(run);
     if (!recorder_stop(recording->recorder, &recording->outcome.losses, error))
         return false;
     run_stop_command(run, EXIT_PATIENCE_NS);
     if (!resolver_finish(recording->resolver, totals, error))
         return false;
 
-    totals->duration_ns = elapsed_ns > run->delay_ns ? elapsed_ns - run->delay_ns : 0;
+    totals->duration_ns = measured_ns;
     if (recording->files)
         return rotation_finish(recording->files, error);
     stream_end(&recording->stream, totals);

@@ -65,7 +65,11 @@ bool run_prepare(struct run *run, bool stdout_is_taken, struct error *error)
 
 bool run_start(struct run *run, struct error *error)
 {
-    run->started_ns = clock_now_ns();
+    run->switched_ns = run->started_ns = clock_now_ns();
+    run->measured_ns = 0;
+    run->is_enabled = !run_starts_late(run);
+    run->is_in_delay = run->delay_ns;
+    run->is_in_phases = run->starts_disabled;
     return !run->command || child_release(&run->child, error);
 }
 
@@ -100,18 +104,56 @@ static bool command_has_ended(struct run *run)
     return true;
 }
 
+uint64_t run_measured_ns(const struct run *run)
+{
+    return run->measured_ns + (run->is_enabled ? clock_now_ns() - run->switched_ns : 0);
+}
+
+static void switch_measuring(struct run *run, bool enable)
+{
+    if (!run->on_switch || enable == run->is_enabled)
+        return;
+    run->is_in_phases |= !enable || run->is_in_delay;
+    run->measured_ns = run_measured_ns(run);
+    run->switched_ns = clock_now_ns();
+    run->is_enabled = enable;
+    run->on_switch(run->context, enable);
+}
+
+void run_obey(struct run *run)
+{
+    if (run->is_in_delay && clock_now_ns() >= run->started_ns + run->delay_ns) {
+        run->is_in_delay = false;
+        switch_measuring(run, true);
+        return;
+    }
+    enum control_command command = control_take(&run->control);
+    if (command == CONTROL_ENABLE || command == CONTROL_DISABLE)
+        switch_measuring(run, command == CONTROL_ENABLE);
+    if (command == CONTROL_STOP) {
+        run->was_told_to_stop = true;
+        run_wake(run);
+    }
+    if (command != CONTROL_NONE)
+        control_acknowledge(&run->control);
+}
+
+/* Until a wake or a control command, and for at most a tick. */
+static void sleep_and_obey(struct run *run, uint64_t timeout_ns)
+{
+    struct pollfd polls[] = {{run->wake_fd, POLLIN}, {run->control.fd, POLLIN}};
+    ppoll(polls, COUNT_OF(polls), &(struct timespec){.tv_nsec = (long)MIN(timeout_ns, RUN_TICK_NS)},
+          NULL);
+    run_obey(run);
+}
+
 bool run_is_over(struct run *run)
 {
     const struct target *target = &run->target;
-    return (command_has_ended(run) && run->command) || run->stop_signal ||
+    return (command_has_ended(run) && run->command) || run->stop_signal || run->was_told_to_stop ||
            (run->duration_ns &&
             clock_now_ns() >= run->started_ns + run->delay_ns + run->duration_ns) ||
            (target_is_tasks(target) && !target->starts_at_exec && !target_is_alive(target));
-}
-
-bool run_delay_has_passed(const struct run *run)
-{
-    return clock_now_ns() >= run->started_ns + run->delay_ns;
 }
 
 uint64_t run_timeout_ns(const struct run *run, uint64_t most_ns)
@@ -131,9 +173,7 @@ bool run_wait(struct run *run, uint64_t deadline_ns)
         uint64_t now_ns = clock_now_ns();
         if (now_ns >= deadline_ns)
             return false;
-        uint64_t timeout_ns = run_timeout_ns(run, MIN(deadline_ns - now_ns, RUN_TICK_NS));
-        ppoll(&(struct pollfd){run->wake_fd, POLLIN}, 1,
-              &(struct timespec){.tv_nsec = (long)timeout_ns}, NULL);
+        sleep_and_obey(run, run_timeout_ns(run, deadline_ns - now_ns));
     }
     return true;
 }
@@ -155,8 +195,7 @@ static bool wait_for_command(struct run *run, uint64_t patience_ns)
         now_ns = clock_now_ns();
         if (now_ns >= deadline_ns)
             return false;
-        poll(&(struct pollfd){run->wake_fd, POLLIN}, 1,
-             (int)howmany(deadline_ns - now_ns, NS_PER_MS));
+        sleep_and_obey(run, deadline_ns - now_ns);
     }
     return true;
 }
@@ -175,6 +214,8 @@ void run_stop_command(struct run *run, uint64_t patience_ns)
 int run_finish(struct run *run)
 {
     run_stop_command(run, 0);
+    while (run->started_ns && run->control.fd >= 0 && !wait_for_command(run, RUN_TICK_NS))
+        continue;
     child_wait(&run->child);
     run->command_pid = 0;
     bool ended_by_us =

@@ -1,12 +1,14 @@
 /*
  * The span of a measurement, shared by prec and pstat: its target, its command and its clock.
  *
- * The command is told to end only when the user has asked for that: by a duration, by a signal, or
- * by closing the output. When the measurement fails, the command runs on.
+ * The command is told to end only when the user has asked for that: by a duration or a size, by a
+ * signal or a control command, or by closing the output. When the measurement fails, the command
+ * runs on, and its control commands are still acknowledged.
  */
 #pragma once
 
 #include "live/child.h"
+#include "live/control.h"
 #include "live/target.h"
 
 #include <stdatomic.h>
@@ -20,7 +22,17 @@ struct run {
     bool all_cpus;
     const char *cgroup;
     uint64_t duration_ns, delay_ns;
+    bool starts_disabled; /* until `control` says otherwise */
+    struct control control;
     char **command; /* ends with NULL; NULL if there is none */
+
+    /* Enables or disables measuring once the run has started. NULL when that is over. */
+    void (*on_switch)(void *context, bool enable);
+    void *context;
+    bool is_enabled, is_in_delay;
+    bool is_in_phases; /* `control` has had a say in when to measure */
+    bool was_told_to_stop;
+    uint64_t switched_ns, measured_ns; /* the latter is the time enabled before the former */
 
     size_t left_out; /* descendants of the target's processes that are not measured */
     struct child child;
@@ -36,11 +48,17 @@ struct run {
 
 #define RUN_INITIAL                                                                                \
     {                                                                                              \
-        .target.cgroup_fd = -1, .wake_fd = -1                                                      \
+        .target.cgroup_fd = -1, .control = {-1, -1}, .wake_fd = -1                                 \
     }
 
 /* Whether the user named nothing at all to measure. */
 bool run_has_no_target(const struct run *run);
+
+/* Whether measuring is disabled at first. */
+static inline bool run_starts_late(const struct run *run)
+{
+    return run->delay_ns || run->starts_disabled;
+}
 
 /* Checks the target, and forks the command, which waits. May be repeated after run_finish(). */
 MUST_CHECK bool run_prepare(struct run *run, bool stdout_is_taken, struct error *error);
@@ -52,12 +70,15 @@ void run_wake(const struct run *run);
 void run_interrupt(struct run *run, int signal_number, bool command_had_signal);
 void run_signal_command(const struct run *run, int signal_number);
 
+/* Acts on the end of the delay, or else on the next control command if there is one. */
+void run_obey(struct run *run);
 bool run_is_over(struct run *run);
-/* Sleeps until the run is over, and then returns true, or until the deadline. */
+/* Obeys until the run is over, and then returns true, or until the deadline. */
 bool run_wait(struct run *run, uint64_t deadline_ns);
 /* How long to sleep: `most_ns`, or less if the delay or the duration ends first. */
 uint64_t run_timeout_ns(const struct run *run, uint64_t most_ns);
-bool run_delay_has_passed(const struct run *run);
+/* For how long measuring has been enabled. */
+uint64_t run_measured_ns(const struct run *run);
 
 /* After the measurement has failed of `cause`: waits for as long as the command was to run. */
 void run_outlast_failure(struct run *run, const struct error *cause, const struct notices *notices);

@@ -81,6 +81,12 @@ fold_each() {
     assert_share folded ';main;(bake|cool)' 97 100
 }
 
+@test "a later file names a process by its command line" {
+    prec -q --argv -o data --switch-output=200ms -- "$SAMPLES/split" 8
+    pscript -q "$(finished_files | sed -n 3p)" | pcollapse >folded
+    assert_share folded '^split[{]8[}];' 100 100
+}
+
 @test "a wait is split at each seam, and an idle target's files still come on time" {
     needs_kernel_sampling
     for mode in --off-cpu --wall; do
