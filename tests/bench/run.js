@@ -6,6 +6,7 @@ import { collapse, flame } from './filters.js';
 import { RUNS, Unavailable } from './measure.js';
 import { overhead, record, script } from './recording.js';
 import { calls, exports, report } from './reports.js';
+import { rotation } from './rotation.js';
 import { soak } from './soak.js';
 import { stacks } from './stacks.js';
 import { stored } from './stored.js';
@@ -22,6 +23,7 @@ const parts = {
     report,
     calls,
     exports,
+    rotation,
     soak,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
