@@ -5,6 +5,8 @@
 #include "process/object_cache.h"
 #include "symbol/stored_names.h"
 
+#include <pthread.h>
+
 #define KERNEL_NAME "[kernel.kallsyms]"
 /* pflame(7) states these. */
 #define LARGEST_COPY (8 * MIB)
@@ -15,6 +17,9 @@ struct objects {
     struct object_cache *cache;
     struct roots *roots;
     uint64_t now_ns;
+
+    pthread_mutex_t versions_lock;
+    struct table first_versions; /* of the live files with no build id, by hash_of_identity() */
 
     struct interner listed_paths; /* of a recording's table of build ids */
     ARRAY(struct build_id) listed_ids;
@@ -29,6 +34,7 @@ struct objects *objects_create(const struct search *search)
     objects->search = search;
     objects->cache = object_cache_create();
     objects->roots = roots_create();
+    pthread_mutex_init(&objects->versions_lock, NULL);
     return objects;
 }
 
@@ -40,6 +46,8 @@ void objects_destroy(struct objects *objects)
     object_release(objects->kernel);
     object_cache_destroy(objects->cache);
     roots_destroy(objects->roots);
+    pthread_mutex_destroy(&objects->versions_lock);
+    table_deinit(&objects->first_versions);
     interner_deinit(&objects->listed_paths);
     array_deinit(&objects->listed_ids);
     free(objects);
@@ -143,9 +151,29 @@ static uint64_t copy_limit(struct objects *objects, const struct mapper *mapper)
                                                                                      : 0;
 }
 
+/*
+ * A file that cp writes over keeps its inode and generation. With no build id, a recording would
+ * have nothing to tell its versions apart by, so each after the first gets a made-up generation.
+ */
+static void tell_from_earlier_versions(struct objects *objects, struct object *object)
+{
+    uint64_t version = object_version(object);
+    if (!version)
+        return;
+    uint64_t hash = hash_of_identity(str_from(object->path), &object->identity);
+    pthread_mutex_lock(&objects->versions_lock);
+    uint64_t first = table_get(&objects->first_versions, hash).number;
+    if (!first)
+        table_add(&objects->first_versions, hash, TABLE_NUMBER(version));
+    else if (first != version)
+        object->identity.generation = version;
+    pthread_mutex_unlock(&objects->versions_lock);
+}
+
 /* Whatever the record said of it, from now on it goes by the build id in its file. */
 static struct object *add_opened(struct objects *objects, struct object *object, uint64_t time_ns)
 {
+    tell_from_earlier_versions(objects, object);
     struct str path = str_from(object->path);
     struct object_identity by_build_id = {object->identity.build_id};
     uint64_t by_stamp = hash_of_stamp(path, &object->files[FOR_NAMING]->stamp);

@@ -245,6 +245,14 @@ static void find_in_kernel(struct places *places, struct object *object, uint64_
         kernel_names_find(names, object, address, &places->found);
 }
 
+/* Its inode is the recorded one, but was written over while the recording went on. */
+static bool is_other_version(const struct places *places, const struct object *object,
+                             const struct stored_object *stored)
+{
+    return stored && !places->options.search->symfs && object->kind == OBJECT_FILE &&
+           stored->version && stored->version != object_version(object);
+}
+
 static void find_in_file(struct places *places, struct object *object, uint64_t file_offset)
 {
     struct object_places *own = places_of(places, object);
@@ -256,7 +264,7 @@ static void find_in_file(struct places *places, struct object *object, uint64_t 
                "frames stay unknown; replace files with mv or install, not cp",
                object->path);
     }
-    if (own->has_changed)
+    if (own->has_changed || is_other_version(places, object, own->stored))
         return;
     if (object->pe) {
         own->pe = own->pe ? own->pe : pe_names_create(object->pe);

@@ -36,15 +36,6 @@ static void add_text(struct name_log *log, const char *text)
     add_number(log, number);
 }
 
-/* Tells apart the files that have had one inode, where there is no build id to do that. */
-static uint64_t version_of(const struct object *object)
-{
-    const struct elf_file *file = object->files[FOR_NAMING];
-    return file && !object->identity.build_id.len
-               ? hash_continue(object->first_page_hash, &file->stamp, sizeof file->stamp)
-               : 0;
-}
-
 uint64_t name_log_add_object(struct name_log *log, const struct object *object,
                              struct name_sources sources)
 {
@@ -56,7 +47,7 @@ uint64_t name_log_add_object(struct name_log *log, const struct object *object,
     add_number(log, identity->device);
     add_number(log, identity->inode);
     add_number(log, identity->generation);
-    add_number(log, version_of(object));
+    add_number(log, object_version(object));
     add_number(log, (sources.is_stripped ? STORED_IS_STRIPPED : 0) |
                         (sources.has_debug_info ? STORED_HAS_DEBUG_INFO : 0));
     add_entry(log, STORED_OBJECT, buffer_str(&log->body));

@@ -155,6 +155,15 @@ bool object_has_inode_of(const struct object *object, int fd)
             (uint32_t)generation == (uint32_t)wanted->generation);
 }
 
+uint64_t object_version(const struct object *object)
+{
+    const struct elf_file *file = object->files[FOR_NAMING];
+    if (!file || object->identity.build_id.len)
+        return 0;
+    const uint64_t numbers[] = {file->stamp.size, file->stamp.modified_ns};
+    return hash_continue(object->first_page_hash, numbers, sizeof numbers);
+}
+
 static bool differs_from_when_opened(const struct object *object)
 {
     if (hash_str(object->first_page) != object->first_page_hash)

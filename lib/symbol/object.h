@@ -98,6 +98,8 @@ bool object_try_file(struct object *object, int fd, bool is_same_file);
 bool object_use_copy(struct object *object, int fd);
 /* Whether the file has the inode, and the generation, that the kernel gave. */
 bool object_has_inode_of(const struct object *object, int fd);
+/* Tells apart the contents that one inode has had. 0 if it has a build id, or is not open. */
+uint64_t object_version(const struct object *object);
 /* Whether the open file has since been written over in place, as cp does. Then never read it again.
  */
 bool object_has_changed(struct object *object);

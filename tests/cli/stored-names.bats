@@ -73,6 +73,23 @@ samples_in() {
     done
 }
 
+@test "so do two with no build id that one inode held in turn, and neither lends the other its own" {
+    build first "$ROOT/samples/split.c" -Wl,--build-id=none
+    build second "$ROOT/samples/split.c" -Wl,--build-id=none -Dknead=pound
+    local in_turn='cp first app; ./app 2; cp second app; ./app 2'
+    prec -q -o recording -- sh -c "$in_turn"
+    read_away recording
+    assert_share folded ';main;bake;knead;' 15 45
+    assert_share folded ';main;bake;pound;' 15 45
+    assert_equal "$(pscript -q recording)" "$(<samples)"
+
+    strip first
+    prec -q -o recording -- sh -c "$in_turn"
+    pscript -q recording >samples
+    fold_samples
+    assert_share folded ';main;' 30 70
+}
+
 @test "what to show is still the reader's choice" {
     COMPILER=c++ build scopes "$STACKS/scopes.cc"
     prec -q --no-inline -e cpu-clock:u -F 4000 -o recording -- ./scopes
