@@ -288,7 +288,7 @@ static bool could_be_bettered(const struct places *places, const struct object *
 {
     const struct places_options *options = &places->options;
     if (stored->sources.has_debug_info)
-        return false;
+        return names->lacks_dwo && (options->names.inlines || options->names.lines);
     if (is_of_kernel(object))
         return stored->sources.is_stripped || options->search->vmlinux;
     return !names->symbol ||

@@ -204,6 +204,7 @@ void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_
     place->calls.count = 0;
     if (names->options.inlines || names->options.lines)
         find_calls(names, elf_address, &place->calls);
+    place->lacks_dwo = names->inlines && inlines_are_missing(names->inlines, elf_address);
     if (!place->symbol && names->inlines)
         place->symbol = inlines_name_host(names->inlines, elf_address);
     if (!place->symbol && place->calls.count)

@@ -20,6 +20,7 @@ struct place_names {
     uint64_t function_address;
     uint64_t offset;    /* from that start */
     source_calls calls; /* as from inlines_find(), or empty */
+    bool lacks_dwo;     /* so there may be more calls */
     const char *module; /* that kallsyms puts an address of the kernel in, as "[name]"; or NULL */
 };
 

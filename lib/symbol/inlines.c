@@ -16,6 +16,7 @@ struct range {
 struct scope {
     Dwarf_Die die;
     bool indexed;
+    bool is_missing;           /* of a unit whose split DWARF was not found */
     ARRAY(struct range) inner; /* of the functions in a unit, or of the calls in the others */
 };
 
@@ -94,6 +95,8 @@ static void index_scope(struct inlines *inlines, size_t index, bool is_unit)
     inlines->pending.count = 0;
     if (!is_unit || !split_dwarf_is_skeleton(&top) || split_dwarf_find_unit(&inlines->split, &top))
         array_push(&inlines->pending, top);
+    else
+        inlines->scopes.items[index].is_missing = true;
     while (inlines->pending.count) {
         Dwarf_Die die = inlines->pending.items[--inlines->pending.count];
         for (int end = dwarf_child(&die, &die); !end; end = dwarf_siblingof(&die, &die)) {
@@ -198,6 +201,12 @@ void inlines_find(struct inlines *inlines, uint64_t elf_address, bool with_lines
         calls->items[low] = calls->items[high];
         calls->items[high] = outer;
     }
+}
+
+bool inlines_are_missing(struct inlines *inlines, uint64_t elf_address)
+{
+    size_t unit = find_inner(inlines, 0, false, elf_address);
+    return inlines->scopes.items[unit].is_missing;
 }
 
 const char *inlines_name_host(struct inlines *inlines, uint64_t elf_address)

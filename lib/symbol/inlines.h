@@ -24,5 +24,7 @@ void inlines_destroy(struct inlines *inlines);
  */
 void inlines_find(struct inlines *inlines, uint64_t elf_address, bool with_lines,
                   source_calls *calls);
+/* After inlines_find(): whether it lacked the .dwo file that has the calls at that address. */
+bool inlines_are_missing(struct inlines *inlines, uint64_t elf_address);
 /* The mangled name of that host, for where the symbol table lacks it; or NULL. */
 const char *inlines_name_host(struct inlines *inlines, uint64_t elf_address);

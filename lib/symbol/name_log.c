@@ -60,7 +60,8 @@ void name_log_add_place(struct name_log *log, uint64_t object_number, struct pla
     begin_body(log);
     add_number(log, object_number);
     add_number(log, (key.is_return ? STORED_IS_RETURN : 0) |
-                        (names->has_function ? STORED_HAS_FUNCTION : 0));
+                        (names->has_function ? STORED_HAS_FUNCTION : 0) |
+                        (names->lacks_dwo ? STORED_LACKS_DWO : 0));
     add_number(log, key.address);
     add_number(log, key.since_ns);
     add_text(log, names->symbol);

@@ -19,4 +19,5 @@ enum stored_object_flag {
 enum stored_place_flag {
     STORED_IS_RETURN = 1 << 0,
     STORED_HAS_FUNCTION = 1 << 1,
+    STORED_LACKS_DWO = 1 << 2,
 };

@@ -96,7 +96,8 @@ static bool read_place(struct stored_names *names, struct cursor *body)
     uint64_t flags = cursor_varint(body);
     struct stored_place place = {.key.is_return = flags & STORED_IS_RETURN,
                                  .serial = ++names->place_count,
-                                 .names.has_function = flags & STORED_HAS_FUNCTION};
+                                 .names.has_function = flags & STORED_HAS_FUNCTION,
+                                 .names.lacks_dwo = flags & STORED_LACKS_DWO};
     place.key.address = cursor_varint(body);
     place.key.since_ns = cursor_varint(body);
     place.names.symbol = read_text(names, body);

@@ -105,6 +105,19 @@ assert_reported() {
     assert_inlined ./app
 }
 
+@test "putting them back also mends a recording that was made without them" {
+    build_split
+    mkdir away
+    mv ./*.dwo away
+    prec -q -e cpu-clock:u -F 4000 -o without -- ./app
+    pscript without >samples 2>messages
+    assert_contains "$(<messages)" "paths.dwo is missing"
+    mv away/*.dwo .
+    pscript without >samples 2>messages
+    fold_samples
+    assert_path oven "$INLINED"
+}
+
 @test "another build's .dwo or package is not used" {
     needs_command dwp
     build_split -gdwarf-4
