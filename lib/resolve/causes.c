@@ -155,7 +155,7 @@ const char *cause_of_no_name(const struct search *search, struct places *places,
     if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
         return "the kernel's symbols are hidden or do not match";
     struct file_findings findings = places_file_findings(object);
-    if (object->state != OBJECT_OPEN && !findings.has_stored_names)
+    if (object->state != OBJECT_OPEN && !places_is_stored(places, location))
         return why_not_open(search, object);
     if (findings.has_changed)
         return "the file was written over while it was being read";

@@ -375,6 +375,10 @@ struct file_findings places_file_findings(const struct object *object)
         return (struct file_findings){0};
     bool is_stripped_here = !own->elf || elf_names_sources(own->elf).is_stripped;
     return (struct file_findings){
-        own->has_changed, is_stripped_here && (!own->stored || own->stored->sources.is_stripped),
-        own->stored};
+        own->has_changed, is_stripped_here && (!own->stored || own->stored->sources.is_stripped)};
+}
+
+bool places_is_stored(const struct places *places, const struct location *location)
+{
+    return find_stored(places_of(places, location->object), location, 0);
 }

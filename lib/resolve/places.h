@@ -66,7 +66,8 @@ struct jit_progress *places_jit_progress(struct places *places, struct object *j
 struct file_findings {
     bool has_changed;
     bool is_stripped;
-    bool has_stored_names;
 };
 
 struct file_findings places_file_findings(const struct object *object);
+/* Whether the recording that is read has anything on this location in a file, if only no name. */
+bool places_is_stored(const struct places *places, const struct location *location);

@@ -154,6 +154,38 @@ samples_in() {
     assert_share folded ';main;(bake|cool);' 90 100
 }
 
+@test "names that the file has lost are not blamed on the program's symbols, and --symfs has them" {
+    cat >app.c <<'END'
+#include "spin.h"
+KEEP void early(void) { spin(50); sink++; }
+KEEP void late(void) { spin(100); sink++; }
+int main(int argc, char **argv) { (argc > 1 ? late : early)(); }
+END
+    build app app.c
+    mkfifo gate
+    start prec -q -e cpu-clock:u -o recording -- sh -c './app; read -r line <gate; ./app late'
+    local recorder=$! kept at
+    has_early_names() {
+        read_away recording && grep -q ' early+0x' samples
+    }
+    wait_until has_early_names
+    kept=$(grep -obUa PFLAME recording | tail -n 1 | cut -d : -f 1)
+    echo >gate
+    wait "$recorder"
+    # The later pieces of the annex are made another tool's.
+    grep -obUa PFLAME recording | cut -d : -f 1 >pieces
+    while read -r at; do
+        ((at <= kept)) || printf X | dd of=recording bs=1 seek="$at" conv=notrunc status=none
+    done <pieces
+    mkdir root
+    mv app root
+    read_away recording
+    assert_contains "$(<messages)" "/app: the file that ran cannot be found; point --symfs"
+    pscript --symfs root recording >samples 2>messages
+    assert_contains "$(<samples)" " late+0x"
+    refute_contains "$(<messages)" "/app"
+}
+
 # record_jit MODE: with jit.c, whose map and dump are then deleted.
 record_jit() {
     needs_x86_64
