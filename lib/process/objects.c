@@ -60,7 +60,8 @@ void objects_sweep(struct objects *objects, uint64_t now_ns)
         roots_sweep(objects->roots);
 }
 
-bool objects_has_stored_names(const struct objects *objects, const struct object *object)
+const struct stored_object *objects_stored_names(const struct objects *objects,
+                                                 const struct object *object)
 {
     return stored_names_of(objects->search->stored_names, object);
 }

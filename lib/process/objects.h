@@ -15,8 +15,9 @@
 struct objects *objects_create(const struct search *search);
 void objects_destroy(struct objects *objects);
 
-/* Whether the recording that is read has names for it. */
-bool objects_has_stored_names(const struct objects *objects, const struct object *object);
+/* What the recording that is read has for it, or NULL. */
+const struct stored_object *objects_stored_names(const struct objects *objects,
+                                                 const struct object *object);
 
 /* While recording: opens the file of an MMAP2 ahead of its turn. Only this may use any thread. */
 void objects_open_early(struct objects *objects, const struct record *record);

@@ -2,6 +2,7 @@
 
 #include "process/jit_files.h"
 #include "process/snapshot.h"
+#include "symbol/stored_names.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -351,14 +352,22 @@ const record_maps *tasks_map(struct tasks *tasks, const struct record *record)
     return &tasks->applied;
 }
 
-static bool may_hold_jit_code(struct tasks *tasks, struct process *process,
-                              const struct object *object)
+static bool was_recorded_as_jit_code(struct tasks *tasks, struct process *process,
+                                     const struct mapping *mapping)
 {
+    const struct stored_object *jit = objects_stored_names(tasks->objects, jit_of(tasks, process));
+    return jit && stored_object_has_place_in(jit, mapping->start, mapping->end);
+}
+
+static bool may_hold_jit_code(struct tasks *tasks, struct process *process,
+                              const struct mapping *mapping)
+{
+    const struct object *object = mapping->object;
     struct str path = str_from(object->path);
     if (object->kind != OBJECT_FILE || object->state == OBJECT_OPEN || object->pe ||
-        object->identity.build_id.len || objects_has_stored_names(tasks->objects, object))
+        object->identity.build_id.len || objects_stored_names(tasks->objects, object))
         return false;
-    if (!tasks->is_live && objects_has_stored_names(tasks->objects, jit_of(tasks, process)))
+    if (!tasks->is_live && was_recorded_as_jit_code(tasks, process, mapping))
         return true;
     /* Shared memory does not last until a replay, so there is no looking at it then. */
     bool may_not_be_elf = object->state == OBJECT_NOT_ELF || str_starts(path, STR("/dev/shm/"));
@@ -372,7 +381,7 @@ struct object *tasks_object(struct tasks *tasks, struct process *process,
     struct object *object = mapping->object;
     if (object && object->state == OBJECT_UNOPENED)
         objects_open(tasks->objects, object);
-    return !object || may_hold_jit_code(tasks, process, object) ? jit_of(tasks, process) : object;
+    return !object || may_hold_jit_code(tasks, process, mapping) ? jit_of(tasks, process) : object;
 }
 
 void tasks_deinit(struct tasks *tasks)

@@ -182,8 +182,9 @@ const struct stored_object *stored_names_of(const struct stored_names *names,
     return found && !found->is_ambiguous ? found : NULL;
 }
 
-const struct stored_place *stored_object_find(const struct stored_object *object,
-                                              struct place_key key)
+/* The last whose key is not after that one, or NULL. */
+static const struct stored_place *find_up_to(const struct stored_object *object,
+                                             struct place_key key)
 {
     size_t low = 0;
     for (size_t high = object->places.count; low < high;) {
@@ -193,7 +194,20 @@ const struct stored_place *stored_object_find(const struct stored_object *object
         else
             high = middle;
     }
-    const struct stored_place *last = low ? &object->places.items[low - 1] : NULL;
+    return low ? &object->places.items[low - 1] : NULL;
+}
+
+bool stored_object_has_place_in(const struct stored_object *object, uint64_t start, uint64_t end)
+{
+    const struct stored_place *last =
+        find_up_to(object, (struct place_key){end - 1, true, UINT64_MAX});
+    return last && last->key.address >= start;
+}
+
+const struct stored_place *stored_object_find(const struct stored_object *object,
+                                              struct place_key key)
+{
+    const struct stored_place *last = find_up_to(object, key);
     return last && last->key.address == key.address && last->key.is_return == key.is_return ? last
                                                                                             : NULL;
 }

@@ -35,6 +35,8 @@ void stored_names_destroy(struct stored_names *names);
 /* NULL if nothing is stored of it, or if `names` is NULL. */
 const struct stored_object *stored_names_of(const struct stored_names *names,
                                             const struct object *object);
+/* At any time, from `start` up to but not including `end`. */
+bool stored_object_has_place_in(const struct stored_object *object, uint64_t start, uint64_t end);
 /* The place that held at the time `key.since_ns`, or NULL. */
 const struct stored_place *stored_object_find(const struct stored_object *object,
                                               struct place_key key);

@@ -210,6 +210,15 @@ record_jit() {
     assert_contains "$(<messages)" "JIT code that no map describes"
 }
 
+@test "a file with no names is not taken for JIT code because its process has some" {
+    needs_x86_64
+    build raw_code "$STACKS/raw_code.c"
+    prec -q -e cpu-clock:u -o recording -- ./raw_code code
+    read_away recording
+    assert_matches "$(<samples)" '\(/tmp/perf-[0-9]+\.map\)'
+    assert_contains "$(<samples)" "[unknown] ($PWD/code)"
+}
+
 @test "a reused address has the name of its time, wherever the code was" {
     needs_x86_64
     build dumper "$STACKS/dumper.c"
