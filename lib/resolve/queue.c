@@ -181,6 +181,10 @@ static void drop(struct queue *queue, const struct error *why)
         notice(queue->notices,
                "the output is not being read, and samples are lost from now until it is: %s",
                why->message);
+    else if (!queue->has_dropped)
+        notice(queue->notices,
+               "naming has fallen behind, so the recording has all its samples but may lack some "
+               "names; read it while its programs are still here, or record with a lower -F");
     queue->has_dropped = true;
 }
 

@@ -87,11 +87,12 @@ TEST(without_a_disk_samples_are_dropped_counted_and_reported_once)
     assert_ptr_equal(strchr(messages.bytes, '\n'), messages.bytes + messages.len - 1);
 }
 
-TEST(a_queue_that_only_counts_never_uses_the_disk)
+TEST(a_recordings_queue_never_uses_the_disk_and_says_that_names_are_lost)
 {
     SCOPED_BUFFER(messages);
     assert_true(stall(QUEUE_DROPS, "/tmp", &messages).dropped > 0);
-    assert_int_equal(messages.len, 0);
+    assert_non_null(strstr(buffer_cstr(&messages), "may lack some names"));
+    assert_ptr_equal(strchr(messages.bytes, '\n'), messages.bytes + messages.len - 1);
 }
 
 int main(void)
@@ -99,7 +100,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_backlog_spills_and_comes_back_whole),
         cmocka_unit_test(without_a_disk_samples_are_dropped_counted_and_reported_once),
-        cmocka_unit_test(a_queue_that_only_counts_never_uses_the_disk),
+        cmocka_unit_test(a_recordings_queue_never_uses_the_disk_and_says_that_names_are_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
