@@ -145,10 +145,12 @@ samples_in() {
     has_all_names() {
         read_away recording && (($(weight folded ';main;bake;knead;') >= 50))
     }
+    # While the program is there, its build id leads to it whatever --symfs says.
+    wait_until has_all_names
+    rm app
     wait_until has_all_names
     kill -KILL "$recorder"
     end_started
-    rm app
     read_away recording
     assert_contains "$(<messages)" "its writer was killed"
     assert_share folded ';main;(bake|cool);' 90 100
