@@ -134,8 +134,8 @@ samples_in() {
     strip --strip-debug app
     prec -q -o recording -- ./app 2
     read_away recording -F +srcline
-    refute_contains "$(<samples)" "split.c:"
-    assert_contains "$(pscript -q --symfs root -F +srcline recording)" "split.c:"
+    refute_contains "$(<samples)" " split.c:"
+    assert_contains "$(pscript -q --symfs root -F +srcline recording)" " split.c:"
 }
 
 @test "names are written as the run goes, and survive kill -9" {
