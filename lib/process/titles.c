@@ -19,6 +19,8 @@
 #define PAUSE_PER_PROCESS_NS (500 * NS_PER_US)
 /* A title that has held for this long is taken to have held between the readings too. */
 #define STEADY_NS (30 * NS_PER_MS)
+/* Readings may agree by chance, so that time is multiplied by the changes in a row, up to this. */
+#define MOST_CHANGES_COUNTED 10
 /* These count from when a process was last heard of. */
 #define WATCH_NS NS_PER_S
 #define KEEP_ENDED_NS NS_PER_S
@@ -39,7 +41,8 @@ struct history {
     bool is_expected, is_watched;
 
     struct title latest; /* as it was last read */
-    uint64_t changed_ns; /* when that was first read, until it is steady; or 0 */
+    uint64_t changed_ns; /* when that was first read */
+    unsigned changes;    /* since it was last steady */
     uint64_t checked_ns, pause_ns;
 };
 
@@ -142,7 +145,7 @@ static void begin_image(struct history *history, struct period first)
         return;
     history->image_ns = history->checked_ns = first.since_ns;
     history->latest = first.title;
-    history->changed_ns = 0;
+    history->changes = 0;
     history->pause_ns = FIRST_PAUSE_NS;
 }
 
@@ -228,15 +231,17 @@ static void take_reading(struct history *history, const struct title *title, uin
     if (is_unread(history)) {
         *last = (struct period){last->since_ns, now_ns, *title};
     } else if (strcmp(title->text, history->latest.text) != 0) {
-        const struct title *before = last->title.text[0] ? &last->title : &history->latest;
+        /* The first change may be away from a command line that has little in common with any. */
+        const struct title *before = history->changes > 1 ? &last->title : &history->latest;
         struct period doubtful = {history->checked_ns, now_ns, common_start(before, title)};
         if (strcmp(doubtful.title.text, last->title.text) != 0)
             add_period(history, doubtful);
         history->changed_ns = now_ns;
+        history->changes += history->changes < MOST_CHANGES_COUNTED;
         history->pause_ns = 0;
-    } else if (history->changed_ns && now_ns >= history->changed_ns + STEADY_NS) {
+    } else if (history->changes && now_ns >= history->changed_ns + history->changes * STEADY_NS) {
         add_period(history, (struct period){history->changed_ns, now_ns, *title});
-        history->changed_ns = 0;
+        history->changes = 0;
     }
     history->latest = *title;
 }

@@ -3,6 +3,7 @@
 #define PADDING_OF_V8 0xdeadbeef
 /* V8 adds the size of the ELF header that perf inject puts before each function. */
 #define EXCESS_OF_V8 0x40
+#define RECORD_ALIGNMENT 8
 #define SAME_FILE_AS_BEFORE "\xff"
 
 void jit_lines_note_padding(struct jit_lines *lines, uint32_t padding)
@@ -35,6 +36,9 @@ void jit_lines_read(struct jit_lines *lines, struct cursor record)
             file = intern_text(&lines->files, name);
         add_line(lines, (struct jit_line){offset, file.len && number ? file.ptr : NULL, number});
     }
+    /* Node 20 at times writes freed memory for a file's name, and all after it is out of step. */
+    if (record.overrun || record.rest.len >= RECORD_ALIGNMENT)
+        lines->latest.count = 0;
     array_sort(&lines->latest, array_compare_keys);
 }
 

@@ -57,8 +57,8 @@ int main(int argc, char **argv)
         baking(1000000);
     } else if (mode == 'r') {
         for (int i = 0; i < 1000; i++) {
-            mixing(500);
-            baking(500);
+            mixing(300 + i * 37 % 400);
+            baking(300 + i * 61 % 400);
         }
     } else {
         set_title("titled: ann resting");

@@ -101,6 +101,14 @@ static void check_lines(uint32_t padding, uint64_t excess)
     feed_record(&code, LOAD, &bytes);
     assert_line(&code, 0x5020, "/a.js:8");
     assert_line(&code, 0x1020, "");
+
+    add_words(&bytes, 5, 0x2000, 1);
+    add_line(&bytes, 0x2000 + excess, 7, "junk");
+    add_words(&bytes, 0);
+    feed_record(&code, DEBUG_INFO, &bytes);
+    add_words(&bytes, 6, 0, 0x2000, 0x2000, 0x80, 3, 'h');
+    feed_record(&code, LOAD, &bytes);
+    assert_line(&code, 0x2000, "");
     jit_code_deinit(&code);
 }
 
