@@ -34,7 +34,8 @@ struct perfdata_series {
     /* A ring. File number `finished` is the oldest, and `seams` is the one in progress. */
     struct open_file files[MOST_OPEN_FILES];
     atomic_size_t finished, seams;
-    file_names kept; /* oldest first; empty if there is no limit */
+    uint64_t named_ns; /* the time in the latest name */
+    file_names kept;   /* oldest first; empty if there is no limit */
 };
 
 static struct open_file *file_number(struct perfdata_series *series, size_t number)
@@ -81,7 +82,11 @@ static char *choose_name(struct perfdata_series *series, uint64_t wall_ns)
 {
     SCOPED_BUFFER(name);
     SCOPED_BUFFER(part);
+    /* The latest name is taken even if its file has been deleted. A clock set back is believed. */
+    if (wall_ns < series->named_ns + TIMESTAMP_UNIT_NS && wall_ns + NS_PER_S > series->named_ns)
+        wall_ns = series->named_ns + TIMESTAMP_UNIT_NS;
     for (struct stat status;; wall_ns += TIMESTAMP_UNIT_NS) {
+        series->named_ns = wall_ns;
         struct tm local = {0};
         char seconds[sizeof TIMESTAMP_EXAMPLE];
         localtime_r(&(time_t){(time_t)(wall_ns / NS_PER_S)}, &local);
@@ -109,7 +114,7 @@ static bool rename_file(const struct perfdata_series *series, const char *from, 
 static void keep(struct perfdata_series *series, const char *name)
 {
     file_names *kept = &series->kept;
-    if (!series->options.most_files)
+    if (!series->options.most_files || !find_file(series, name, &(struct stat){0}))
         return;
     array_push(kept, memory_strdup(name));
     if (kept->count <= series->options.most_files)
