@@ -29,10 +29,31 @@ static bool pin_to(int cpu)
     return is_pinned;
 }
 
+/* "1520387 4113 12": the time that it has run, the time that it has been kept ready, its turns. */
+enum statistic {
+    STATISTIC_DELAY_NS = 1,
+    STATISTIC_TURNS
+};
+
+static uint64_t read_statistic(const struct hold *hold, enum statistic which)
+{
+    char text[80];
+    ssize_t size = pread(hold->statistics_fd, text, sizeof text, 0);
+    struct str line = {text, size > 0 ? (size_t)size : 0};
+    struct str words = str_take_until(&line, '\n');
+    uint64_t value;
+    for (unsigned i = 0; i < which; i++)
+        str_take_word(&words);
+    return str_to_decimal(str_take_word(&words), &value) ? value : 0;
+}
+
 bool hold_init(struct hold *hold, int cpu)
 {
     *hold = (struct hold){cpu, urgency_raise_to_real_time(),
                           openat(procfs_tasks(), "thread-self/schedstat", O_RDONLY | O_CLOEXEC)};
+    /* A kernel that has these figures switched off gives zeros. */
+    if (!read_statistic(hold, STATISTIC_TURNS))
+        file_close(&hold->statistics_fd);
     return pin_to(cpu);
 }
 
@@ -48,21 +69,10 @@ static uint64_t count_switches(void)
     return (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
 }
 
-/* "1520387 4113 12": the time that it has run, the time that it has been kept ready, its turns. */
-static uint64_t read_delay_ns(const struct hold *hold)
-{
-    char text[80];
-    ssize_t size = pread(hold->statistics_fd, text, sizeof text, 0);
-    struct str words = {text, size > 0 ? (size_t)size : 0};
-    uint64_t delay_ns;
-    str_take_word(&words);
-    return str_to_decimal(str_take_word(&words), &delay_ns) ? delay_ns : 0;
-}
-
 void hold_note_sleeping(struct hold *hold)
 {
     hold->switches = count_switches();
-    hold->delay_ns = read_delay_ns(hold);
+    hold->delay_ns = read_statistic(hold, STATISTIC_DELAY_NS);
     hold->slept_at_ns = kernel_clock_now_ns();
 }
 
@@ -76,8 +86,9 @@ bool hold_has_begun(const struct hold *hold, const struct record *sample)
     if (sample->time_ns < hold->slept_at_ns || sample->time_ns > hold->woke_at_ns)
         return false;
     uint64_t longest_delay_ns = hold->is_real_time ? LONGEST_REAL_TIME_DELAY_NS : LONGEST_DELAY_NS;
-    return hold->statistics_fd < 0 ? hold->woke_at_ns - sample->time_ns <= LONGEST_GAP_NS
-                                   : read_delay_ns(hold) - hold->delay_ns <= longest_delay_ns;
+    return hold->statistics_fd < 0
+               ? hold->woke_at_ns - sample->time_ns <= LONGEST_GAP_NS
+               : read_statistic(hold, STATISTIC_DELAY_NS) - hold->delay_ns <= longest_delay_ns;
 }
 
 bool hold_has_lasted(const struct hold *hold, const struct record *sample)
