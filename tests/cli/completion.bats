@@ -7,6 +7,8 @@ load tracing
 setup() {
     common_setup
     needs_command tmux
+    # LeakSanitizer stops a process by ptrace at its exit, and under zsh's job control that can hang.
+    export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
     mkdir functions
     cp "$BUILD/generated/completion.zsh" functions/_pflame
     touch profile.folded
