@@ -215,8 +215,9 @@ fold_each() {
 
 @test "when the disk fills up, the command runs on and the finished files are whole" {
     needs_small_disk
-    run -1 on_small_disk 128 prec -o disk/data --switch-output=20K -- \
-        sh -c "'$SAMPLES/split' 20; touch survived"
+    local await_two='until set -- disk/data.*[0-9]; [ $# -ge 2 ]; do sleep 1; done'
+    run -1 on_small_disk 256 prec -o disk/data --switch-output=20K -- \
+        sh -c "'$SAMPLES/split' 6; $await_two; '$SAMPLES/split' 30; touch survived"
     assert_contains "$output" 'No space left'
     [[ -e survived ]]
     cd left
@@ -226,8 +227,10 @@ fold_each() {
 
 @test "a disk that is too small for the run holds its last files" {
     needs_small_disk
-    run -0 on_small_disk 256 prec -F 2000 -o disk/data --switch-output=20K --switch-max-files 2 -- \
-        "$SAMPLES/split" 15
+    # With room for all the files that may wait for their names.
+    run -0 on_small_disk 1024 prec -F 8000 -o disk/data --switch-output=20K --switch-max-files 2 -- \
+        "$SAMPLES/split" 25
+    assert_between "$(sed -n 's/^prec: \([0-9]*\) samples,.*/\1/p' <<<"$output")" 12000 30000
 }
 
 @test "--max-size stops the recording and the command, and the file is whole" {

@@ -16,7 +16,7 @@ static int load_sieve(void)
 {
     static struct bpf_insn program[LENGTH] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}};
     for (int i = 1; i < LENGTH - 1; i++)
-        program[i] = (struct bpf_insn){.code = BPF_ALU64 | BPF_MUL | BPF_K, .imm = 3};
+        program[i] = (struct bpf_insn){.code = BPF_ALU64 | BPF_DIV | BPF_K, .imm = 3};
     program[LENGTH - 1].code = BPF_JMP | BPF_EXIT;
     static union bpf_attr attr = {
         .prog_type = BPF_PROG_TYPE_SOCKET_FILTER, .insn_cnt = LENGTH, .prog_name = "sieve"};
