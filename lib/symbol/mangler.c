@@ -190,6 +190,8 @@ static bool find_argument_in_bases(Dwarf_Die type, struct str text, Dwarf_Die *a
         if (die_tag(&type) != DW_TAG_inheritance)
             break;
         type = die_bare_type(&type).die;
+        if (!type.addr)
+            break;
         die_follow(&type, DW_AT_signature);
         struct str name = die_name(&type), spelled = STR("");
         spelling_drop_arguments(&name, &spelled);
