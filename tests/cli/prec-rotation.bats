@@ -19,6 +19,12 @@ has_samples() {
     pscript -q "$1" 2>/dev/null | grep '^[^#]' >/dev/null
 }
 
+# record_on_small_disk KIB ARGUMENT...: records to disk/data, and has nothing else on that disk.
+# TSan would fill it at the start, with 512 KiB that it keeps in $TMPDIR.
+record_on_small_disk() {
+    on_small_disk "$1" env TMPDIR="$PWD" prec -o disk/data "${@:2}"
+}
+
 # fold_each [PCOLLAPSE_OPTION]...: reads each finished file alone, into the file folded.
 fold_each() {
     local file
@@ -215,8 +221,10 @@ fold_each() {
 
 @test "when the disk fills up, the command runs on and the finished files are whole" {
     needs_small_disk
-    local await_two='until set -- disk/data.*[0-9]; [ $# -ge 2 ]; do sleep 1; done'
-    run -1 on_small_disk 256 prec -o disk/data --switch-output=20K -- \
+    # A file is finished only when it has its names, so the disk must not fill before two have.
+    # shellcheck disable=SC2016 # for the inner shell
+    local await_two='for _ in $(seq 60); do set -- disk/data.*[0-9]; [ $# -ge 2 ] && break; sleep 1; done'
+    run -1 record_on_small_disk 256 --switch-output=20K -- \
         sh -c "'$SAMPLES/split' 6; $await_two; '$SAMPLES/split' 30; touch survived"
     assert_contains "$output" 'No space left'
     [[ -e survived ]]
@@ -228,7 +236,7 @@ fold_each() {
 @test "a disk that is too small for the run holds its last files" {
     needs_small_disk
     # With room for all the files that may wait for their names.
-    run -0 on_small_disk 1024 prec -F 8000 -o disk/data --switch-output=20K --switch-max-files 2 -- \
+    run -0 record_on_small_disk 1024 -F 8000 --switch-output=20K --switch-max-files 2 -- \
         "$SAMPLES/split" 25
     assert_between "$(sed -n 's/^prec: \([0-9]*\) samples,.*/\1/p' <<<"$output")" 12000 30000
 }
