@@ -210,6 +210,16 @@ static void judge_recorded_chain(struct walker *walker, const struct record *rec
     }
 }
 
+/* After a walk: whether the leaf's CFI says where its return address is, and none was there. */
+static bool lacks_its_caller(struct walker *walker, enum walk_end end)
+{
+    if (walker->frames.count != 1 || (end != WALK_ROOT && end != WALK_LOST_TRACK))
+        return false;
+    uint64_t leaf = walker->frames.items[0].address;
+    const struct unwind_rule *rule = find_rule(&walker->code, leaf, false);
+    return rule && rule->cfi && !is_thread_start(&walker->code, leaf);
+}
+
 static void add_unwound_user_part(struct walker *walker, const struct record *record,
                                   struct str kernel_chain)
 {
@@ -230,15 +240,21 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
         input.registers.known &= UINT64_C(1) << walker->cpu->pc | UINT64_C(1) << walker->cpu->sp;
     /*
      * Late in execve the registers are still those of the image that is gone. If both were linked
-     * at one address, only the lack of a stack shows it.
+     * at one address, only the lack of a stack shows it. If addresses are not randomised there may
+     * be a stack too, the new one, but no caller is on it.
      */
-    if (walker->process->in_exec && record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL &&
+    bool may_be_stale =
+        walker->process->in_exec && record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
+    if (may_be_stale &&
         (!sample->stack.len ||
          !address_space_find(&walker->process->space, input.registers.values[walker->cpu->pc])))
         return;
+    enum walk_end end = unwind_walk(&input, &walker->code, &walker->frames);
+    if (may_be_stale && lacks_its_caller(walker, end))
+        return;
     walker->process->in_exec = false;
 
-    chain->end = unwind_walk(&input, &walker->code, &walker->frames);
+    chain->end = end;
     /* A short copy stopped at a page that was not there, so a larger one would not help. */
     if (chain->end == WALK_COPY_RAN_OUT && sample->held == HELD_NEVER &&
         sample->stack.len < attr->sample_stack_user / 2)

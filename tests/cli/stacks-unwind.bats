@@ -160,6 +160,17 @@ FRAMES=$ROOT/tests/programs/frames.c
     assert_equal "$(count_lines -E '^launched;(.*;)?_*execve[; ]' folded)" 0
 }
 
+@test "nor where addresses are not randomised, and the new stack lies where the old one did" {
+    needs_kernel_sampling
+    setarch -R true || skip "cannot switch off address randomisation"
+    build launcher "$ROOT/tests/programs/births.c" -static -no-pie
+    cp launcher launched
+    # With no environment, the old stack pointer is in the one page that the new stack has.
+    record -e cpu-clock -F 4000 -- setarch -R env -i ./launcher programs ./launched
+    assert_between "$(weight folded '^launched;.*load_elf_binary')" 10 1e18
+    assert_equal "$(count_lines -E '^launched;(.*;)?_*execve[; ]' folded)" 0
+}
+
 @test "just after clone, the new thread is whole and its parent keeps its callers" {
     needs_x86_64
     needs_tracing
