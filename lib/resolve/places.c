@@ -130,6 +130,12 @@ static void destroy_object_places(struct object_part *part)
     free(own);
 }
 
+/* The recording has only its version, as it was written over before any of it was read. */
+static bool was_never_read(const struct stored_object *stored)
+{
+    return stored && !stored->places.count;
+}
+
 static struct object_places *places_of(const struct places *places, struct object *object)
 {
     if (object->places)
@@ -140,7 +146,8 @@ static struct object_places *places_of(const struct places *places, struct objec
     object->places = &own->part;
     if (object->kind == OBJECT_JIT)
         own->jit.names = jit_names_create(jit_files_of(object));
-    if (object->state == OBJECT_MISMATCHED && !places->options.search->live && !own->stored)
+    if (object->state == OBJECT_MISMATCHED && !places->options.search->live &&
+        (!own->stored || was_never_read(own->stored)))
         report_mismatch(places, object);
     return own;
 }
@@ -328,17 +335,22 @@ static void log_place(struct places *places, const struct location *location, ui
 {
     const struct object *object = location->object;
     struct object_places *own = (struct object_places *)object->places;
-    /* Nothing could be read of such a file, and the recording's reader may have more luck. */
-    if (object->kind == OBJECT_FILE && !places->found.symbol &&
-        (object->state != OBJECT_OPEN || own->has_changed))
+    /*
+     * Nothing could be read of such a file, and the recording's reader may have more luck. But it
+     * needs the version of one that was written over, or it would take the new contents for it.
+     */
+    bool is_unread = object->kind == OBJECT_FILE && !places->found.symbol &&
+                     (object->state != OBJECT_OPEN || own->has_changed);
+    if (is_unread && !object_version(object))
         return;
     if (own->logged_in != places->log_serial) {
         own->logged_in = places->log_serial;
         own->log_number =
             name_log_add_object(places->options.log, object, sources_of(places, object));
     }
-    name_log_add_place(places->options.log, own->log_number, key_of(location, time_ns),
-                       &places->found);
+    if (!is_unread)
+        name_log_add_place(places->options.log, own->log_number, key_of(location, time_ns),
+                           &places->found);
 }
 
 const struct place_names *places_find(struct places *places, const struct location *location,
@@ -374,8 +386,9 @@ struct file_findings places_file_findings(const struct object *object)
     if (!own)
         return (struct file_findings){0};
     bool is_stripped_here = !own->elf || elf_names_sources(own->elf).is_stripped;
-    return (struct file_findings){
-        own->has_changed, is_stripped_here && (!own->stored || own->stored->sources.is_stripped)};
+    return (struct file_findings){own->has_changed || was_never_read(own->stored),
+                                  is_stripped_here &&
+                                      (!own->stored || own->stored->sources.is_stripped)};
 }
 
 bool places_is_stored(const struct places *places, const struct location *location)

@@ -26,6 +26,12 @@ read_away() {
     fold_samples
 }
 
+# has_stored FUNCTION: whether the file recording, which may be in progress, has that name.
+has_stored() {
+    mkdir -p empty
+    pscript -q --symfs empty recording 2>/dev/null | grep " $1+0x" >/dev/null
+}
+
 # samples_in FUNCTION <TEXT: the frames of each sample that has it.
 samples_in() {
     awk -v RS= -v name=" $1+0x" 'index($0, name) { sub(/^(#[^\n]*\n)*[^\n]*\n/, ""); print }'
@@ -76,18 +82,44 @@ samples_in() {
 @test "so do two with no build id that one inode held in turn, and neither lends the other its own" {
     build first "$ROOT/samples/split.c" -Wl,--build-id=none
     build second "$ROOT/samples/split.c" -Wl,--build-id=none -Dknead=pound
-    local in_turn='cp first app; ./app 2; cp second app; ./app 2'
-    prec -q -o recording -- sh -c "$in_turn"
+    # Names that were not read by the time the file is written over are lost.
+    mkfifo gate
+    start_recording -o recording -- \
+        sh -c 'cp first app; ./app 2; read -r _ <gate; cp second app; ./app 2'
+    wait_until has_stored cool
+    echo >gate
+    assert_exits 0 "$RECORDER"
     read_away recording
     assert_share folded ';main;bake;knead;' 15 45
     assert_share folded ';main;bake;pound;' 15 45
     assert_equal "$(pscript -q recording)" "$(<samples)"
 
     strip first
-    prec -q -o recording -- sh -c "$in_turn"
+    prec -q -o recording -- sh -c 'cp first app; ./app 2; cp second app; ./app 2'
     pscript -q recording >samples
     fold_samples
     assert_share folded ';main;' 30 70
+}
+
+@test "one that is written over before any of it was named is not named after the new contents" {
+    echo 'void knead(void); int main(void) { getchar(); knead(); }' >gated.c
+    build split.o "$ROOT/samples/split.c" -c -Dmain=bake_all
+    build app gated.c split.o -include stdio.h -Wl,--build-id=none
+    objcopy --redefine-sym knead=pound app second
+    mkfifo gate
+    start_recording --call-graph none -o recording -- \
+        sh -c './app 0<>gate; cp second app; touch replaced'
+    wait_until grep -q "$PWD/app" "/proc/$RECORDER/maps"
+    kill -STOP "$RECORDER"
+    echo >gate
+    wait_until test -e replaced
+    kill -CONT "$RECORDER"
+    assert_exits 0 "$RECORDER"
+    pscript --no-inline recording >samples 2>messages
+    fold_samples
+    assert_contains "$(<messages)" 'the file was written over'
+    assert_between "$(weight folded '^app;')" 30 1e9
+    assert_equal "$(weight folded 'knead|pound')" 0
 }
 
 @test "what to show is still the reader's choice" {
