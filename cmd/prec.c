@@ -18,6 +18,7 @@ enum {
     OPT_SRCLINE,
     OPT_ARGV,
     OPT_NO_HOLD,
+    OPT_NO_RUNTIMES,
     OPT_LIST,
     OPT_OFF_CPU,
     OPT_WALL,
@@ -50,6 +51,8 @@ static const struct cli_option options[] = {
     {OPT_SRCLINE, "srcline", NULL, "show source lines with full paths, here and in the filters"},
     {OPT_ARGV, "argv", NULL, "name processes by their command lines, which may hold secrets"},
     {OPT_NO_HOLD, "no-hold", NULL, "do not keep unnamed JIT samples for a map written at exit"},
+    {OPT_NO_RUNTIMES, "no-runtimes", NULL,
+     "show an interpreter's native frames, not its language's"},
     {.help = "Output"},
     {'o', "output", "FILE", "write a perf.data, not samples text"},
     {'z', "compress", NULL, "compress it"},
@@ -146,6 +149,7 @@ static void take_option(void *context, int key, const char *argument)
     request->names.full_paths = request->names.lines |= key == OPT_SRCLINE;
     request->argv |= key == OPT_ARGV;
     request->no_hold |= key == OPT_NO_HOLD;
+    request->no_runtimes |= key == OPT_NO_RUNTIMES;
     request->compress |= key == 'z';
     settings->list |= key == OPT_LIST;
     settings->syscalls |= key == OPT_SYSCALLS;

@@ -106,3 +106,14 @@ void text_add_quoted(struct buffer *out, struct str text)
     }
     buffer_add_char(out, '"');
 }
+
+void text_add_code_point(struct buffer *out, uint32_t code_point)
+{
+    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    const unsigned bits = 6;
+    unsigned more =
+        (unsigned)((code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000));
+    buffer_add_char(out, (char)(leads[more] | code_point >> bits * more));
+    while (more--)
+        buffer_add_char(out, (char)(0x80 | (code_point >> bits * more & 0x3f)));
+}

@@ -13,6 +13,8 @@ void text_add_escape(struct buffer *out, char c);
 void text_add_quoted(struct buffer *out, struct str text);
 /* These three take printable text. */
 uint32_t text_take_code_point(struct str *text);
+/* The reverse. */
+void text_add_code_point(struct buffer *out, uint32_t code_point);
 /* How many columns it fills; East Asian characters and emoji fill two. */
 size_t text_columns(struct str text);
 /* As much of its start as fills no more than `columns`. */

@@ -36,7 +36,10 @@ struct time_span {
 /* In a chain, for a root that was not reached: non-canonical, yet below the context markers. */
 #define ADDRESS_TRUNCATED UINT64_C(0xdead00000000dead)
 
-/* What came of reading a live thread's stack beyond the copy. See process/held_reads.h. */
+/* From here up are the addresses that interpreted frames are given. No processor has them. */
+#define ADDRESS_OF_INTERPRETED UINT64_C(0x7000000000000000)
+
+/* What came of reading a live thread's stack beyond the copy, or its interpreted frames. */
 enum held_read {
     HELD_NEVER,     /* not for this event, or not in this recording */
     HELD_NOT_TRIED, /* it was not known to be needed */
@@ -44,6 +47,7 @@ enum held_read {
     HELD_SHUT_OUT,  /* we may not run on its CPU */
     HELD_FORBIDDEN,
     HELD_TOO_COSTLY,
+    HELD_TORN, /* what was read made no sense */
     HELD_READ,
 };
 
@@ -63,7 +67,10 @@ struct record_sample {
     bool may_be_foreign;        /* it was taken by CPU, so its task may not be the target's */
     enum held_read held;
     struct str held_stack; /* if it was read: the copy, and what lies beyond */
-    uint64_t read_at_ns;   /* by when. A wait that ended earlier cannot trust it */
+    enum held_read interpreted;
+    /* See runtime/interpreted_stack.h. With HELD_LATE, any that there are are of a later moment. */
+    struct str interpreted_frames;
+    uint64_t read_at_ns; /* by when both were read. A wait that ended earlier cannot trust them */
 };
 
 /* The kernel's path for anonymous memory, and what it adds to that of a deleted file. */
@@ -111,7 +118,7 @@ struct record_sink {
     bool (*take)(struct record_sink *sink, const struct record *record, struct error *error);
     /* The producer may now wait for input, so pass on what is buffered. */
     bool (*idle)(struct record_sink *sink, struct error *error);
-    /* May be NULL. Gets a live MMAP2 as soon as it is made, on another thread than `take` will. */
+    /* May be NULL. Gets a live MMAP2, FORK or COMM at once, on another thread than `take` will. */
     void (*preview)(struct record_sink *sink, const struct record *record);
 };
 

@@ -1,5 +1,6 @@
 #include "live/blocked_threads.h"
 
+#include "process/kernel_clock.h"
 #include "process/live_registers.h"
 #include "process/proc.h"
 #include "process/process_memory.h"
@@ -9,7 +10,8 @@ struct sampler {
     uint64_t time_ns;
     struct record_sink *sink;
     struct held_reads *held_reads;
-    struct buffer text, registers, stack, held_stack, chain;
+    struct stack_reader *stack_reader;
+    struct buffer text, registers, stack, held_stack, frames, chain;
     struct error *error;
 };
 
@@ -46,6 +48,15 @@ static void read_beyond_copy(struct sampler *sampler, struct record *record)
     sample->held_stack = sample->held == HELD_READ ? buffer_str(&sampler->held_stack) : STR("");
 }
 
+static void read_interpreted_frames(struct sampler *sampler, struct record *record)
+{
+    if (!(sampler->event->attr.sample_type & PERF_SAMPLE_STACK_USER))
+        return;
+    record->sample.interpreted = stack_reader_read(sampler->stack_reader, record, &sampler->frames);
+    record->sample.interpreted_frames = buffer_str(&sampler->frames);
+    record->sample.read_at_ns = kernel_clock_now_ns();
+}
+
 /* The other registers are not to be had without ptrace, which would disturb the thread. */
 static bool sample_thread(struct sampler *sampler, int32_t pid, int32_t tid)
 {
@@ -74,15 +85,20 @@ static bool sample_thread(struct sampler *sampler, int32_t pid, int32_t tid)
                                        .only_pc_and_sp = true,
                                        .stack = buffer_str(&sampler->stack)}};
     read_beyond_copy(sampler, &record);
+    read_interpreted_frames(sampler, &record);
     return sampler->sink->take(sampler->sink, &record, sampler->error);
 }
 
-bool blocked_threads_sample(const struct target *target, const struct event *event,
-                            uint64_t time_ns, struct held_reads *held_reads,
+bool blocked_threads_sample(const struct recorder_options *options, uint64_t time_ns,
                             struct record_sink *sink, struct error *error)
 {
-    struct sampler sampler = {
-        .event = event, .time_ns = time_ns, .sink = sink, .held_reads = held_reads, .error = error};
+    const struct target *target = options->target;
+    struct sampler sampler = {.event = options->events->events.items[0],
+                              .time_ns = time_ns,
+                              .sink = sink,
+                              .held_reads = options->held_reads,
+                              .stack_reader = stack_reader_create(&options->interpreters),
+                              .error = error};
     task_ids pids = {0};
     task_ids threads = {0};
     bool ok = true;
@@ -102,6 +118,8 @@ bool blocked_threads_sample(const struct target *target, const struct event *eve
     buffer_deinit(&sampler.registers);
     buffer_deinit(&sampler.stack);
     buffer_deinit(&sampler.held_stack);
+    buffer_deinit(&sampler.frames);
     buffer_deinit(&sampler.chain);
+    stack_reader_destroy(sampler.stack_reader);
     return ok;
 }

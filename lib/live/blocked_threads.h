@@ -4,14 +4,8 @@
  */
 #pragma once
 
-#include "event/record.h"
-#include "live/target.h"
-#include "process/held_reads.h"
+#include "live/recorder.h"
 
-/*
- * Gives the sink a sample of `event`, stamped `time_ns`, for each thread of the target that is
- * blocked. `held_reads` may be NULL.
- */
-MUST_CHECK bool blocked_threads_sample(const struct target *target, const struct event *event,
-                                       uint64_t time_ns, struct held_reads *held_reads,
+/* Gives the sink a sample of the first event, stamped `time_ns`, for each that the target has. */
+MUST_CHECK bool blocked_threads_sample(const struct recorder_options *options, uint64_t time_ns,
                                        struct record_sink *sink, struct error *error);

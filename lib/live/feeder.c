@@ -143,8 +143,7 @@ static bool begin_sampling(struct feeder *feeder, uint64_t time_ns, struct error
     feeder->is_enabled = true;
     if (!feeder->seeks_blocked)
         return true;
-    bool ok = blocked_threads_sample(options->target, options->events->events.items[0], time_ns,
-                                     options->held_reads, feeder->options.sink, error);
+    bool ok = blocked_threads_sample(options, time_ns, feeder->options.sink, error);
     feeder->seeks_blocked = false;
     eventfd_write(options->wake_fd, 1);
     return ok;

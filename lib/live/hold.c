@@ -91,10 +91,11 @@ bool hold_has_begun(const struct hold *hold, const struct record *sample)
                : read_statistic(hold, STATISTIC_DELAY_NS) - hold->delay_ns <= longest_delay_ns;
 }
 
-bool hold_has_lasted(const struct hold *hold, const struct record *sample)
+enum hold_end hold_end(const struct hold *hold, const struct record *sample)
 {
     struct scheduling thread = proc_scheduling(sample->pid, sample->tid);
     /* The one switch is that of the sleep. */
-    return thread.cpu == hold->cpu && !thread.is_real_time &&
-           count_switches() == hold->switches + 1;
+    if (thread.cpu != hold->cpu || thread.is_real_time || count_switches() != hold->switches + 1)
+        return HOLD_BROKEN;
+    return thread.is_runnable ? HOLD_RUNNABLE : HOLD_BLOCKED;
 }

@@ -30,5 +30,12 @@ void hold_note_woken(struct hold *hold);
 
 /* Before a read, for the first sample since the sleep: false if there is no use in trying. */
 bool hold_has_begun(const struct hold *hold, const struct record *sample);
+
+enum hold_end {
+    HOLD_BROKEN,   /* the thread may have run during the read */
+    HOLD_BLOCKED,  /* it stood still, and is waiting for something else than the CPU */
+    HOLD_RUNNABLE, /* it stood still, and would have run */
+};
+
 /* After the read. */
-bool hold_has_lasted(const struct hold *hold, const struct record *sample);
+enum hold_end hold_end(const struct hold *hold, const struct record *sample);

@@ -4,7 +4,6 @@
 #include "live/hold.h"
 #include "live/readings.h"
 #include "process/kernel_clock.h"
-#include "process/live_registers.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -45,7 +44,9 @@ struct pinned_reader {
     /* Its own thread's. */
     struct ring_peek peek;
     struct hold hold;
-    struct buffer stack; /* used again, as a fault on a fresh page takes longer than its copying */
+    struct stack_reader *stack_reader;
+    struct read_bytes
+        bytes; /* used again, as a fault on a fresh page takes longer than its copying */
     uint64_t paid_until_ns; /* the time at which its work so far is within its share */
     uint64_t cpu_time_ns, rested_until_ns;
 };
@@ -54,8 +55,9 @@ struct pinned_readers {
     struct pinned_readers_options options;
     struct table by_cpu;
     atomic_size_t memory; /* that readings take */
-    struct buffer joined_stack;
+    struct read_bytes joined;
     atomic_bool are_on, is_stopping;
+    atomic_bool want_stacks; /* otherwise they are on only for interpreters */
     pid_t own_pid;
 };
 
@@ -78,24 +80,66 @@ static bool is_readable_sample(const struct pinned_readers *readers, const struc
            can_have_reads(&readers->options, record->event);
 }
 
-/* A thread that has left the CPU stands still until its wait ends, as later records will tell. */
-static enum held_read read_for(struct pinned_reader *reader, const struct record *sample,
-                               bool woke_us)
+static bool has_full_copy(const struct record *sample)
+{
+    return sample->sample.stack.len == sample->event->attr.sample_stack_user;
+}
+
+static enum held_read read_stack(struct pinned_reader *reader, const struct record *sample)
 {
     struct pinned_readers *readers = reader->readers;
-    bool needs_hold = !sample->event->starts_wait;
-    if (sample->time_ns < reader->rested_until_ns)
-        return HELD_TOO_COSTLY;
-    if (needs_hold && !(woke_us && hold_has_begun(&reader->hold, sample)))
-        return HELD_LATE;
-    size_t size = held_reads_measure(readers->options.reads, sample);
+    bool may_need_it = readers->options.reads && (readers->want_stacks || has_full_copy(sample));
+    size_t size = may_need_it ? held_reads_measure(readers->options.reads, sample) : 0;
     if (!size)
         return HELD_NOT_TRIED;
     if (!readings_have_room(reader->readings, size))
         return HELD_TOO_COSTLY;
-    enum held_read outcome = held_reads_take(readers->options.reads, sample, size, &reader->stack);
-    return outcome == HELD_READ && needs_hold && !hold_has_lasted(&reader->hold, sample) ? HELD_LATE
-                                                                                         : outcome;
+    return held_reads_take(readers->options.reads, sample, size, &reader->bytes.stack);
+}
+
+static enum held_read read_frames(struct pinned_reader *reader, const struct record *sample)
+{
+    struct buffer *frames = &reader->bytes.frames;
+    enum held_read outcome = stack_reader_read(reader->stack_reader, sample, frames);
+    return frames->len && !readings_have_room(reader->readings, frames->len) ? HELD_TOO_COSTLY
+                                                                             : outcome;
+}
+
+/*
+ * Frames that are read late are still a fair sample of what the thread runs, unless it has gone on
+ * to wait: then they would be those of its waiting.
+ */
+static void judge_hold(struct pinned_reader *reader, struct record *record, bool began_in_time)
+{
+    struct record_sample *sample = &record->sample;
+    enum hold_end end = hold_end(&reader->hold, record);
+    if (began_in_time && end != HOLD_BROKEN)
+        return;
+    if (sample->held == HELD_READ)
+        sample->held = HELD_LATE;
+    if (sample->interpreted == HELD_READ)
+        sample->interpreted = HELD_LATE;
+    if (end != HOLD_RUNNABLE)
+        sample->interpreted_frames.len = 0;
+}
+
+/* A thread that has left the CPU stands still until its wait ends, as later records will tell. */
+static void read_for(struct pinned_reader *reader, struct record *record, bool woke_us)
+{
+    struct record_sample *sample = &record->sample;
+    bool needs_hold = !record->event->starts_wait;
+    if (record->time_ns < reader->rested_until_ns) {
+        sample->held = sample->interpreted = HELD_TOO_COSTLY;
+        return;
+    }
+    bool is_in_time = !needs_hold || (woke_us && hold_has_begun(&reader->hold, record));
+    sample->held = is_in_time ? read_stack(reader, record) : HELD_LATE;
+    sample->held_stack = buffer_str(&reader->bytes.stack);
+    sample->interpreted = read_frames(reader, record);
+    if (sample->interpreted == HELD_READ)
+        sample->interpreted_frames = buffer_str(&reader->bytes.frames);
+    if (needs_hold && (sample->held == HELD_READ || sample->interpreted == HELD_READ))
+        judge_hold(reader, record, is_in_time);
 }
 
 static void read_for_new_samples(struct pinned_reader *reader)
@@ -110,10 +154,9 @@ static void read_for_new_samples(struct pinned_reader *reader)
         if (record_decode(&record, bytes, readers->options.events) ||
             !is_readable_sample(readers, &record) || record.time_ns < reader->on_since_ns)
             continue;
-        enum held_read outcome = read_for(reader, &record, is_first);
+        read_for(reader, &record, is_first);
         is_first &= record.time_ns < reader->hold.slept_at_ns;
-        readings_put(reader->readings, &record, outcome, sample_stack_pointer(&record),
-                     buffer_str(&reader->stack));
+        readings_put(reader->readings, &record);
     }
     reader->is_reading = false;
     if (memory_before / DRAIN_FOR_EACH < readers->memory / DRAIN_FOR_EACH)
@@ -154,7 +197,7 @@ static void switch_wakes(struct pinned_reader *reader, bool on)
         reader->on_until_ns = UINT64_MAX;
     } else {
         readings_shrink(reader->readings);
-        buffer_deinit(&reader->stack);
+        read_bytes_deinit(&reader->bytes);
     }
 }
 
@@ -188,13 +231,15 @@ static void *run_reader(void *context)
     struct pinned_reader *reader = context;
     pthread_setname_np(pthread_self(), "held reader");
     ring_peek_init(&reader->peek, reader->readers->options.rings, reader->cpu);
+    reader->stack_reader = stack_reader_create(&reader->readers->options.interpreters);
     if (hold_init(&reader->hold, reader->cpu))
         read_until_stopped(reader);
     else
         reader->is_shut_out = true;
     hold_deinit(&reader->hold);
     ring_peek_deinit(&reader->peek);
-    buffer_deinit(&reader->stack);
+    stack_reader_destroy(reader->stack_reader);
+    read_bytes_deinit(&reader->bytes);
     return NULL;
 }
 
@@ -217,7 +262,7 @@ struct pinned_readers *pinned_readers_create(const struct pinned_readers_options
     bool is_of_use = false;
     array_each (event, &options->events->events)
         is_of_use |= can_have_reads(options, *event);
-    if (!is_of_use)
+    if (!is_of_use || (!options->reads && !options->interpreters.processes))
         return NULL;
     struct pinned_readers *readers = memory_new(struct pinned_readers);
     readers->options = *options;
@@ -249,14 +294,8 @@ void pinned_readers_destroy(struct pinned_readers *readers)
         free(reader);
     }
     table_deinit(&readers->by_cpu);
-    buffer_deinit(&readers->joined_stack);
+    read_bytes_deinit(&readers->joined);
     free(readers);
-}
-
-static bool has_full_copy(const struct pinned_readers *readers, const struct record *record)
-{
-    return is_readable_sample(readers, record) &&
-           record->sample.stack.len == record->event->attr.sample_stack_user;
 }
 
 /* True if some may be too deep, and only a walk can tell. */
@@ -270,7 +309,7 @@ static bool judge_new_samples(struct pinned_readers *readers)
         for (struct str bytes; judged < MOST_JUDGED && (bytes = ring_peek_next(glance)).len;) {
             struct record record;
             if (record_decode(&record, bytes, readers->options.events) ||
-                !has_full_copy(readers, &record))
+                !is_readable_sample(readers, &record) || !has_full_copy(&record))
                 continue;
             needs_walk |= !held_reads_judge(readers->options.reads, &record);
             judged++;
@@ -281,8 +320,13 @@ static bool judge_new_samples(struct pinned_readers *readers)
 
 bool pinned_readers_glance(struct pinned_readers *readers)
 {
-    bool needs_walk = judge_new_samples(readers);
-    if (readers->are_on != held_reads_are_wanted(readers->options.reads, kernel_clock_now_ns())) {
+    struct held_reads *reads = readers->options.reads;
+    const struct interpreted_processes *interpreted = readers->options.interpreters.processes;
+    bool needs_walk = reads && judge_new_samples(readers);
+    readers->want_stacks = reads && held_reads_are_wanted(reads, kernel_clock_now_ns());
+    bool are_wanted =
+        readers->want_stacks || (interpreted && interpreted_processes_exist(interpreted));
+    if (readers->are_on != are_wanted) {
         readers->are_on = !readers->are_on;
         table_each (slot, &readers->by_cpu)
             alert(slot->value.pointer);
@@ -295,7 +339,7 @@ static bool await_reading(struct pinned_reader *reader, struct record *sample)
 {
     for (;;) {
         bool was_reading = reader->is_reading;
-        if (readings_join(reader->readings, sample, &reader->readers->joined_stack))
+        if (readings_join(reader->readings, sample, &reader->readers->joined))
             return true;
         if (!was_reading || kernel_clock_now_ns() > sample->time_ns + LONGEST_WAIT_FOR_READ_NS)
             return false;
@@ -303,15 +347,21 @@ static bool await_reading(struct pinned_reader *reader, struct record *sample)
     }
 }
 
+static enum held_read why_no_reading(const struct pinned_reader *reader, uint64_t time_ns)
+{
+    if (reader->is_shut_out)
+        return HELD_SHUT_OUT;
+    bool was_on = time_ns > reader->on_since_ns && time_ns < reader->on_until_ns;
+    return was_on ? HELD_LATE : HELD_NOT_TRIED;
+}
+
 void pinned_readers_join(struct pinned_readers *readers, struct record *sample)
 {
     struct pinned_reader *reader = table_get(&readers->by_cpu, (uint32_t)sample->cpu).pointer;
-    if (!reader || !can_have_reads(&readers->options, sample->event) ||
-        (reader->on_since_ns && await_reading(reader, sample)))
+    if (!reader || !can_have_reads(&readers->options, sample->event))
         return;
-    bool was_on = sample->time_ns > reader->on_since_ns && sample->time_ns < reader->on_until_ns;
-    if (reader->is_shut_out)
-        sample->sample.held = HELD_SHUT_OUT;
-    else
-        sample->sample.held = was_on ? HELD_LATE : HELD_NOT_TRIED;
+    if (!reader->on_since_ns || !await_reading(reader, sample))
+        sample->sample.held = sample->sample.interpreted = why_no_reading(reader, sample->time_ns);
+    if (!readers->options.reads)
+        sample->sample.held = HELD_NEVER;
 }

@@ -1,7 +1,7 @@
 /*
  * A thread for each CPU, which a sample on that CPU wakes. By running there it holds the sampled
- * thread still while it reads what process/held_reads.h asks for. This takes no privilege beyond
- * the right to read the memory, and stops nothing by ptrace.
+ * thread still while it reads what process/held_reads.h asks for, and any interpreted frames. This
+ * takes no privilege beyond the right to read the memory, and stops nothing by ptrace.
  *
  * The threads are started when reads are first wanted, and samples wake them only while they are.
  * Each takes at most a quarter of its CPU.
@@ -11,10 +11,12 @@
 #include "live/rings.h"
 #include "pmu/descriptors.h"
 #include "process/held_reads.h"
+#include "runtime/stack_reader.h"
 
 /* All that this points to must outlive the readers. */
 struct pinned_readers_options {
-    struct held_reads *reads;
+    struct held_reads *reads; /* NULL if stacks are limited to the copy */
+    struct stack_reader_options interpreters;
     const struct target *target;
     const struct event_list *events;
     const struct descriptors *descriptors;

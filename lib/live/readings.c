@@ -2,6 +2,7 @@
 
 #include "live/kept_stack.h"
 #include "process/kernel_clock.h"
+#include "process/live_registers.h"
 
 #include <pthread.h>
 #include <sys/queue.h>
@@ -15,9 +16,11 @@ enum {
 struct reading {
     uint64_t sample_time_ns, done_at_ns;
     int32_t tid;
-    enum held_read outcome;
+    enum held_read held, interpreted;
     struct kept_stack beyond_copy;
     STAILQ_ENTRY(reading) link;
+    size_t frames_size;
+    char frames[];
 };
 
 struct readings {
@@ -26,6 +29,12 @@ struct readings {
     pthread_mutex_t lock;
     STAILQ_HEAD(, reading) queue;
 };
+
+void read_bytes_deinit(struct read_bytes *bytes)
+{
+    buffer_deinit(&bytes->stack);
+    buffer_deinit(&bytes->frames);
+}
 
 struct readings *readings_create(atomic_size_t *memory)
 {
@@ -52,6 +61,7 @@ static struct reading *take_first(struct readings *readings, uint64_t until_ns)
 static void destroy_reading(struct readings *readings, struct reading *reading)
 {
     kept_stack_deinit(&reading->beyond_copy, readings->memory);
+    *readings->memory -= reading->frames_size;
     free(reading);
 }
 
@@ -71,16 +81,21 @@ bool readings_have_room(const struct readings *readings, size_t size)
     return *readings->memory + size <= MOST_MEMORY;
 }
 
-void readings_put(struct readings *readings, const struct record *sample, enum held_read outcome,
-                  uint64_t address, struct str stack)
+void readings_put(struct readings *readings, const struct record *sample)
 {
-    struct reading *reading = memory_new(struct reading);
-    *reading = (struct reading){sample->time_ns, kernel_clock_now_ns(), sample->tid, outcome};
-    if (outcome == HELD_READ) {
+    struct str frames = sample->sample.interpreted_frames;
+    struct reading *reading = memory_zeroed(1, sizeof *reading + frames.len);
+    *reading = (struct reading){
+        sample->time_ns,     kernel_clock_now_ns(),      sample->tid,
+        sample->sample.held, sample->sample.interpreted, .frames_size = frames.len};
+    if (frames.len)
+        memcpy(reading->frames, frames.ptr, frames.len);
+    *readings->memory += frames.len;
+    if (reading->held == HELD_READ) {
         size_t copied = sample->sample.stack.len;
         struct kept_stack *latest = &readings->latest[(uint32_t)sample->tid % LATEST_STACKS];
-        kept_stack_init(&reading->beyond_copy, address + copied, str_skip(stack, copied), latest,
-                        readings->memory);
+        kept_stack_init(&reading->beyond_copy, sample_stack_pointer(sample) + copied,
+                        str_skip(sample->sample.held_stack, copied), latest, readings->memory);
         kept_stack_deinit(latest, readings->memory);
         kept_stack_init_copy(latest, &reading->beyond_copy);
     } else if (!readings_have_room(readings, MOST_MEMORY / 2)) {
@@ -97,7 +112,7 @@ void readings_shrink(struct readings *readings)
         kept_stack_deinit(&readings->latest[i], readings->memory);
 }
 
-bool readings_join(struct readings *readings, struct record *sample, struct buffer *stack)
+bool readings_join(struct readings *readings, struct record *sample, struct read_bytes *bytes)
 {
     struct reading *reading;
     /* Any before it were made too late for their samples. */
@@ -106,14 +121,17 @@ bool readings_join(struct readings *readings, struct record *sample, struct buff
         destroy_reading(readings, reading);
     if (!reading)
         return false;
-    sample->sample.held = reading->outcome;
-    if (reading->outcome == HELD_READ) {
-        stack->len = 0;
-        buffer_add_str(stack, sample->sample.stack);
-        kept_stack_add_to(stack, &reading->beyond_copy);
-        sample->sample.held_stack = buffer_str(stack);
-        sample->sample.read_at_ns = reading->done_at_ns;
+    bytes->stack.len = bytes->frames.len = 0;
+    if (reading->held == HELD_READ) {
+        buffer_add_str(&bytes->stack, sample->sample.stack);
+        kept_stack_add_to(&bytes->stack, &reading->beyond_copy);
     }
+    buffer_add(&bytes->frames, reading->frames, reading->frames_size);
+    sample->sample.held = reading->held;
+    sample->sample.held_stack = buffer_str(&bytes->stack);
+    sample->sample.interpreted = reading->interpreted;
+    sample->sample.interpreted_frames = buffer_str(&bytes->frames);
+    sample->sample.read_at_ns = reading->done_at_ns;
     destroy_reading(readings, reading);
     return true;
 }

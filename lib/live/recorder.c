@@ -85,14 +85,14 @@ static bool open_all(struct recorder *recorder, struct error *error)
         recorder->watcher = task_watcher_create(cpus, options->events, options->titles);
     by_cpu_init(&recorder->by_cpu, &recorder->descriptors, options->target, options->events, cpus);
     struct pinned_readers_options readers = {.reads = options->held_reads,
+                                             .interpreters = options->interpreters,
                                              .target = options->target,
                                              .events = options->events,
                                              .descriptors = &recorder->descriptors,
                                              .rings = recorder->rings,
                                              .cpus = cpus,
                                              .wake_fd = options->wake_fd};
-    if (options->held_reads)
-        recorder->readers = pinned_readers_create(&readers);
+    recorder->readers = pinned_readers_create(&readers);
     return connect_all(recorder, error);
 }
 

@@ -11,6 +11,7 @@
 #include "live/target.h"
 #include "process/held_reads.h"
 #include "process/titles.h"
+#include "runtime/stack_reader.h"
 
 struct recorder_options {
     const struct target *target;
@@ -22,6 +23,7 @@ struct recorder_options {
     const char *command_name;      /* for a target that starts at exec */
     struct held_reads *held_reads; /* NULL to have only the kernel's copies of stacks */
     struct titles *titles;         /* to be kept up to date; may be NULL */
+    struct stack_reader_options interpreters;
     int wake_fd; /* an eventfd that ends the wait in recorder_pump(); the caller reads it */
 };
 

@@ -117,7 +117,9 @@ static void *watch(void *context)
             if (record_decode(&record, record_take_bytes(&rest), watcher->events))
                 continue;
             watcher->exits += record.type == PERF_RECORD_EXIT;
-            if (record.type == PERF_RECORD_MMAP2 && record.pid > 0)
+            bool is_previewed = record.type == PERF_RECORD_MMAP2 ||
+                                record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_COMM;
+            if (is_previewed && record.pid > 0)
                 watcher->sink->preview(watcher->sink, &record);
         }
         nanosleep(&(struct timespec){.tv_nsec = REST_NS}, NULL);

@@ -114,6 +114,17 @@ void object_cache_add_passing_key(struct object_cache *cache, const struct objec
     pthread_mutex_unlock(&cache->lock);
 }
 
+struct object *object_cache_hold(struct object_cache *cache, const struct object *object)
+{
+    struct object *held = NULL;
+    pthread_mutex_lock(&cache->lock);
+    for (size_t i = cache->entries.count; !held && i-- > 0;)
+        if (cache->entries.items[i]->object == object)
+            held = object_hold(cache->entries.items[i]->object);
+    pthread_mutex_unlock(&cache->lock);
+    return held;
+}
+
 uint64_t object_cache_copied_bytes(struct object_cache *cache)
 {
     uint64_t bytes = 0;

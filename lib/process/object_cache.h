@@ -28,6 +28,8 @@ struct object *object_cache_add(struct object_cache *cache, struct object *objec
 /* Has an object that is in the cache be found by this key too, until its time has passed. */
 void object_cache_add_passing_key(struct object_cache *cache, const struct object *object,
                                   struct object_key key);
+/* For an object that it gave: a reference, which any thread may use. NULL if it has gone since. */
+struct object *object_cache_hold(struct object_cache *cache, const struct object *object);
 /* The size of all the objects that are copies in memory. */
 uint64_t object_cache_copied_bytes(struct object_cache *cache);
 /* Returns whether it was time to look. */

@@ -14,6 +14,7 @@
 
 struct objects {
     const struct search *search;
+    interpreter_finder *find_interpreter;
     struct object_cache *cache;
     struct roots *roots;
     uint64_t now_ns;
@@ -28,10 +29,11 @@ struct objects {
     struct address_space kernel_extras; /* modules and BPF programs */
 };
 
-struct objects *objects_create(const struct search *search)
+struct objects *objects_create(const struct search *search, interpreter_finder *find_interpreter)
 {
     struct objects *objects = memory_new(struct objects);
     objects->search = search;
+    objects->find_interpreter = find_interpreter;
     objects->cache = object_cache_create();
     objects->roots = roots_create();
     pthread_mutex_init(&objects->versions_lock, NULL);
@@ -175,6 +177,8 @@ static void tell_from_earlier_versions(struct objects *objects, struct object *o
 static struct object *add_opened(struct objects *objects, struct object *object, uint64_t time_ns)
 {
     tell_from_earlier_versions(objects, object);
+    if (objects->find_interpreter)
+        object->interpreter = objects->find_interpreter(object->files[FOR_UNWINDING]);
     struct str path = str_from(object->path);
     struct object_identity by_build_id = {object->identity.build_id};
     uint64_t by_stamp = hash_of_stamp(path, &object->files[FOR_NAMING]->stamp);
@@ -221,17 +225,18 @@ static bool is_anonymous(struct str path)
     return !path.len;
 }
 
-void objects_open_early(struct objects *objects, const struct record *record)
+struct object *objects_open_early(struct objects *objects, const struct record *record)
 {
     const struct record_map *map = &record->map;
     struct mapper mapper = {record->pid, map->start, map->start + map->size, record->time_ns};
     if (!map->is_code || is_anonymous(map->path) || map->path.ptr[0] == '[' ||
         jit_files_is_dump(map->path))
-        return;
+        return NULL;
     struct object_key key = key_of_mapping(map, &mapper);
     const struct object *object = find_or_open_live(objects, map, &mapper, record->time_ns);
     if (!map->build_id.len)
         object_cache_add_passing_key(objects->cache, object, key);
+    return object_cache_hold(objects->cache, object);
 }
 
 struct object *objects_of_mapping(struct objects *objects, const struct record_map *map,
@@ -245,8 +250,9 @@ struct object *objects_of_mapping(struct objects *objects, const struct record_m
         vdso.path = map->start > UINT32_MAX ? map->path : STR("[vdso32]");
         return find_or_add(objects, OBJECT_VDSO, &vdso);
     }
+    bool is_made_up = map->start >= ADDRESS_OF_INTERPRETED && map->start <= INT64_MAX;
     if (map->path.ptr[0] == '[')
-        return find_or_add(objects, OBJECT_OTHER, map);
+        return find_or_add(objects, is_made_up ? OBJECT_INTERPRETED : OBJECT_OTHER, map);
     if (!objects->search->live)
         return find_or_add(objects, OBJECT_FILE, map);
     struct object *early =

@@ -12,15 +12,22 @@
 #include "process/address_space.h"
 #include "process/mapped_file.h"
 
-struct objects *objects_create(const struct search *search);
+/* Gives an object's `interpreter`, on whichever thread opens its file. */
+typedef struct object_part *interpreter_finder(const struct elf_file *file);
+
+/* `find_interpreter` is for a live recording, and may be NULL. */
+struct objects *objects_create(const struct search *search, interpreter_finder *find_interpreter);
 void objects_destroy(struct objects *objects);
 
 /* What the recording that is read has for it, or NULL. */
 const struct stored_object *objects_stored_names(const struct objects *objects,
                                                  const struct object *object);
 
-/* While recording: opens the file of an MMAP2 ahead of its turn. Only this may use any thread. */
-void objects_open_early(struct objects *objects, const struct record *record);
+/*
+ * While recording: opens the file of an MMAP2 ahead of its turn, and returns a reference to its
+ * object, or NULL. Only this may use any thread.
+ */
+struct object *objects_open_early(struct objects *objects, const struct record *record);
 
 /* Takes a RECORD_BUILD_ID, which applies to the mappings that follow. */
 void objects_list_build_id(struct objects *objects, const struct record_map *entry);

@@ -150,9 +150,10 @@ struct scheduling proc_scheduling(int32_t pid, int32_t tid)
         return (struct scheduling){-1};
     struct str stat = after_name(buffer_str(&text));
     uint64_t policy = number_of(stat, STAT_POLICY);
-    return (struct scheduling){(int)number_of(stat, STAT_CPU), policy == SCHED_FIFO ||
-                                                                   policy == SCHED_RR ||
-                                                                   policy == SCHED_DEADLINE};
+    return (struct scheduling){.cpu = (int)number_of(stat, STAT_CPU),
+                               .is_real_time = policy == SCHED_FIFO || policy == SCHED_RR ||
+                                               policy == SCHED_DEADLINE,
+                               .is_runnable = str_equal(field_of(stat, STAT_STATE), STR("R"))};
 }
 
 bool proc_is_running(int32_t id, bool any_thread)

@@ -39,6 +39,7 @@ bool proc_is_running(int32_t id, bool any_thread);
 struct scheduling {
     int cpu;           /* that it is on, or was last on; -1 if it is gone */
     bool is_real_time; /* so it yields to no other thread that merely wakes */
+    bool is_runnable;
 };
 
 struct scheduling proc_scheduling(int32_t pid, int32_t tid);

@@ -110,12 +110,19 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
     size_t start = out->len;
     struct str rest = frame_is_named(frame) ? frame->symbol : STR("");
     /* A JIT's "fusion.17" and "fusion.18" are different code. */
-    if (frame_code_kind(frame) != FRAME_JIT)
+    bool is_compiled_ahead =
+        frame_code_kind(frame) != FRAME_JIT && frame->kind != FRAME_INTERPRETED;
+    if (is_compiled_ahead)
         rest = symbol_without_serial_number(rest);
-    if (rest.len)
-        add_function(out, naming, symbol_take_inlining_host(&rest), in_java);
-    else
+    if (!rest.len) {
         add_unnamed(out, naming, frame);
+    } else if (frame->kind == FRAME_INTERPRETED) {
+        /* Its brackets hold no arguments or templates, as in "<module> (app.py)". */
+        buffer_add_str(out, rest);
+        rest.len = 0;
+    } else {
+        add_function(out, naming, symbol_take_inlining_host(&rest), in_java);
+    }
     if (naming->srcline && !naming->paths && (frame_is_named(frame) || has_known_object(frame)))
         add_srcline(out, frame->srcline);
     remove_quotes_and_semicolons(out, start);
@@ -126,7 +133,7 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
         add_mark(out, STR("_[i]"));
     else if (naming->mark_kernel && frame_code_kind(frame) == FRAME_KERNEL)
         add_mark(out, STR("_[k]"));
-    else if (naming->mark_jit && frame_code_kind(frame) == FRAME_JIT)
+    else if (naming->mark_jit && !is_compiled_ahead)
         add_mark(out, STR("_[j]"));
 
     while (rest.len) {

@@ -108,6 +108,36 @@ const char *cause_of_truncation(const struct search *search, const struct queued
     return "code with no unwind tables; build it with -fasynchronous-unwind-tables";
 }
 
+const char *cause_of_no_weaving(const struct queued *sample)
+{
+    if (!(sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER))
+        return "they are read only with the default --call-graph, dwarf";
+    switch (sample->why_missing) {
+    case HELD_NEVER:
+        return sample->event->starts_wait
+                   ? "they are read for waits only in a command, or with -p or --tree"
+                   : "they are read only for events that are sampled by time, or with -F";
+    case HELD_NOT_TRIED:
+        return "prec had yet to see the interpreter start; a longer run makes up for that";
+    case HELD_LATE:
+        return sample->event->starts_wait
+                   ? "the wait was over before they could be read"
+                   : "the thread ran on before it could be read; that is rare as root, or on CPUs "
+                     "that are not overloaded";
+    case HELD_SHUT_OUT:
+        return "they can be read only from the same CPU; run prec in a cpuset that has the "
+               "program's CPUs";
+    case HELD_FORBIDDEN:
+        return "this user may not read that process's memory (see kernel.yama.ptrace_scope); start "
+               "the program under prec, or run with sudo";
+    case HELD_TOO_COSTLY:
+        return "reading them each time would slow the program too much; use a lower -F";
+    default:
+        return "what was read made no sense; either the frames were just changing, or this build "
+               "lays them out in a way of its own";
+    }
+}
+
 static const char *why_jit_has_no_name(const struct jit_progress *progress)
 {
     static const char *const refusals[] = {
@@ -152,6 +182,8 @@ const char *cause_of_no_name(const struct search *search, struct places *places,
     }
     if (object->kind == OBJECT_JIT)
         return why_jit_has_no_name(places_jit_progress(places, object));
+    if (object->kind == OBJECT_INTERPRETED)
+        return "the recorder had not stored their names when it ended";
     if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
         return "the kernel's symbols are hidden or do not match";
     struct file_findings findings = places_file_findings(object);

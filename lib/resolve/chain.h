@@ -15,6 +15,14 @@ struct location {
     bool in_kernel;
 };
 
+/* What became of a sample's interpreted frames. See weave.h. */
+enum interpreted_outcome {
+    INTERPRETED_NONE, /* it has none, or none were asked for */
+    INTERPRETED_WOVEN,
+    INTERPRETED_ALONE, /* they were read late, and stand in place of the native ones */
+    INTERPRETED_MISSING,
+};
+
 struct chain {
     ARRAY(struct location) locations; /* leaf first */
     bool has_callers;                 /* the event records stacks, not only the sampled address */
@@ -22,6 +30,8 @@ struct chain {
     enum walk_end end;
     enum held_read held;
     size_t stack_used; /* by the walk, in bytes */
+    enum interpreted_outcome interpreted;
+    enum held_read why_missing;
 };
 
 static inline bool location_is_in(const struct location *location, enum object_kind kind)

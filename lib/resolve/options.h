@@ -7,6 +7,7 @@
 #include "process/titles.h"
 #include "resolve/seams.h"
 #include "resolve/shortfalls.h"
+#include "runtime/interpreted_processes.h"
 #include "samples/sample.h"
 #include "symbol/elf_names.h"
 
@@ -40,8 +41,9 @@ struct resolver_options {
     bool precise_times;
     struct tracepoints *tracepoints; /* may be NULL */
     struct held_reads *held_reads;   /* told which stacks outgrow their copies; may be NULL */
-    struct shortfalls *shortfalls;   /* for the caller to report; if NULL, the resolver does */
-    struct titles *titles;           /* to add to the names of threads; may be NULL */
+    struct interpreted_processes *interpreted; /* kept up to date; if NULL, nothing is woven */
+    struct shortfalls *shortfalls; /* for the caller to report; if NULL, the resolver does */
+    struct titles *titles;         /* to add to the names of threads; may be NULL */
 
     struct sample_sink *sink; /* called on a thread of the resolver's; may be NULL */
     /* If not NULL, gets the records too, with unwound chains in place of stack bytes. */

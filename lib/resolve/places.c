@@ -1,6 +1,7 @@
 #include "resolve/places.h"
 
 #include "resolve/file_notices.h"
+#include "runtime/interpreted_places.h"
 #include "symbol/kernel_names.h"
 #include "symbol/pe_names.h"
 
@@ -353,6 +354,19 @@ static void log_place(struct places *places, const struct location *location, ui
                            &places->found);
 }
 
+static const struct place_names *find_without_file(struct places *places,
+                                                   const struct location *location)
+{
+    const struct stored_place *stored =
+        find_stored(places_of(places, location->object), location, 0);
+    if (stored)
+        return use_stored(places, stored, location);
+    if (interpreted_object_find(location->object, location->offset, &places->found) &&
+        places->options.log)
+        log_place(places, location, 0);
+    return &places->found;
+}
+
 const struct place_names *places_find(struct places *places, const struct location *location,
                                       uint64_t time_ns)
 {
@@ -362,11 +376,8 @@ const struct place_names *places_find(struct places *places, const struct locati
     found->calls.count = 0;
     if (!object)
         return found;
-    if (object->kind == OBJECT_OTHER) {
-        const struct stored_place *stored =
-            find_stored(places_of(places, location->object), location, 0);
-        return stored ? use_stored(places, stored, location) : found;
-    }
+    if (object->kind == OBJECT_OTHER || object->kind == OBJECT_INTERPRETED)
+        return find_without_file(places, location);
     if (object->kind == OBJECT_KERNEL_SYMBOL) {
         found->symbol = object->path;
         found->offset = location->offset - object->anchor_address;

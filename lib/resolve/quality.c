@@ -18,10 +18,30 @@ void quality_count_unnamed(struct quality *quality, const struct queued *sample,
               path_of(location), count);
 }
 
+static const char *path_of_interpreter(const struct queued *sample)
+{
+    for (size_t i = 0; i < sample->location_count; i++)
+        if (sample->locations[i].object && sample->locations[i].object->interpreter)
+            return path_of(&sample->locations[i]);
+    return path_of(sample->location_count ? sample->locations : NULL);
+}
+
+static void count_interpreted(struct quality *quality, const struct queued *sample)
+{
+    quality->totals.interpreted += sample->interpreted != INTERPRETED_NONE;
+    if (sample->interpreted != INTERPRETED_ALONE && sample->interpreted != INTERPRETED_MISSING)
+        return;
+    bool is_alone = sample->interpreted == INTERPRETED_ALONE;
+    ++*(is_alone ? &quality->totals.read_late : &quality->totals.unread);
+    blame_add(is_alone ? &quality->shortfalls->read_late : &quality->shortfalls->unread,
+              cause_of_no_weaving(sample), path_of_interpreter(sample), 1);
+}
+
 void quality_count_stack(struct quality *quality, const struct queued *sample)
 {
     size_t depth = sample->location_count;
     quality->totals.stacks++;
+    count_interpreted(quality, sample);
     if (sample->end == WALK_ROOT)
         quality->totals.whole_stacks++;
     else
@@ -47,4 +67,9 @@ void quality_add_summary(struct buffer *out, const struct stream_totals *totals)
     if (totals->frames)
         buffer_printf(out, ", %.1f%% named frames",
                       percent_rounded_down(totals->named_frames, totals->frames));
+    if (totals->interpreted)
+        buffer_printf(out,
+                      "; of %" PRIu64 " in an interpreter, %" PRIu64 " read late and %" PRIu64
+                      " not read",
+                      totals->interpreted, totals->read_late, totals->unread);
 }

@@ -27,9 +27,11 @@ struct queued {
     uint64_t time_ns, period;
     int32_t pid, tid, cpu;
     uint32_t location_count, raw_size;
-    uint8_t kind; /* enum queued_kind */
-    uint8_t end;  /* enum walk_end */
-    uint8_t held; /* enum held_read */
+    uint8_t kind;        /* enum queued_kind */
+    uint8_t end;         /* enum walk_end */
+    uint8_t held;        /* enum held_read */
+    uint8_t interpreted; /* enum interpreted_outcome */
+    uint8_t why_missing; /* enum held_read */
     bool has_callers;
     char comm[COMM_SIZE];
     struct location locations[];

@@ -3,7 +3,7 @@
 #include "process/repair.h"
 #include "resolve/namer.h"
 #include "resolve/waits.h"
-#include "resolve/walker.h"
+#include "resolve/weave.h"
 #include "runtime/runtime.h"
 #include "samples/event_name.h"
 #include "samples/thread_name.h"
@@ -18,6 +18,7 @@ struct resolver {
     struct tasks tasks;
     struct repair *repair; /* NULL in a replay */
     struct walker *walker;
+    struct weaver *weaver; /* NULL unless interpreters are read */
     struct chain chain;
     struct buffer encoded_chain, thread_name;
     struct waits waits;
@@ -43,10 +44,56 @@ static void *run_namer(void *context)
     return NULL;
 }
 
+/* One of ours, about the sample's thread at its time. */
+static struct record record_beside(const struct record *sample, uint32_t type)
+{
+    return (struct record){.type = type,
+                           .misc = PERF_RECORD_MISC_USER,
+                           .event = sample->event,
+                           .pid = sample->pid,
+                           .tid = sample->tid,
+                           .cpu = sample->cpu,
+                           .time_ns = sample->time_ns};
+}
+
 static bool tap(struct resolver *resolver, const struct record *record, struct error *error)
 {
     struct record_sink *sink = resolver->options.tap;
     return !sink || sink->take(sink, record, error);
+}
+
+static bool take_user_map(struct resolver *resolver, const struct record *record,
+                          struct error *error)
+{
+    const record_maps *applied = tasks_map(&resolver->tasks, record);
+    struct process *process = tasks_find_process(&resolver->tasks, record->pid);
+    struct record corrected = *record;
+    array_each (map, applied) {
+        const struct mapping *mapping =
+            process && map->is_code ? address_space_find(&process->space, map->start) : NULL;
+        corrected.map = *map;
+        if (mapping && resolver->options.interpreted)
+            interpreted_processes_map(resolver->options.interpreted, &corrected, mapping->object);
+        if (!tap(resolver, &corrected, error))
+            return false;
+    }
+    return true;
+}
+
+/* A recording's reader knows the addresses of interpreted frames by their mapping, like any. */
+static bool map_interpreted(struct resolver *resolver, const struct record *sample,
+                            const struct chain *chain, struct error *error)
+{
+    struct process *process = tasks_thread(&resolver->tasks, sample->pid, sample->tid)->process;
+    array_each (location, &chain->locations) {
+        if (!location_is_in(location, OBJECT_INTERPRETED))
+            continue;
+        struct record mapped = record_beside(sample, PERF_RECORD_MMAP2);
+        mapped.map = interpreted_object_map(location->object);
+        return address_space_find(&process->space, location->address) ||
+               take_user_map(resolver, &mapped, error);
+    }
+    return true;
 }
 
 static bool tap_sample(struct resolver *resolver, const struct record *record,
@@ -56,7 +103,8 @@ static bool tap_sample(struct resolver *resolver, const struct record *record,
     resolver->encoded_chain.len = 0;
     chain_encode(&resolver->encoded_chain, chain);
     unwound.sample.chain = buffer_str(&resolver->encoded_chain);
-    return tap(resolver, &unwound, error);
+    return (!chain->interpreted || map_interpreted(resolver, record, chain, error)) &&
+           tap(resolver, &unwound, error);
 }
 
 static bool queue_sample(void *context, const struct record *record, const char *comm,
@@ -77,6 +125,8 @@ static bool queue_sample(void *context, const struct record *record, const char 
         .raw_size = (uint32_t)raw.len,
         .end = (uint8_t)chain->end,
         .held = (uint8_t)chain->held,
+        .interpreted = (uint8_t)chain->interpreted,
+        .why_missing = (uint8_t)chain->why_missing,
         .has_callers = chain->has_callers,
     };
     memcpy(queued.comm, comm, COMM_SIZE);
@@ -114,15 +164,25 @@ static void note_stack_depth(struct resolver *resolver, const struct record *rec
     }
 }
 
+static void weave(struct resolver *resolver, const struct record *record,
+                  const struct thread *thread)
+{
+    if (resolver->weaver)
+        weaver_weave(resolver->weaver, record, thread->process, &resolver->chain);
+}
+
 static void begin_wait(struct resolver *resolver, const struct record *record,
                        const struct thread *thread)
 {
     waits_begin(&resolver->waits, record, thread->comm, &resolver->chain);
-    if (resolver->chain.stack_used <= record->sample.stack.len)
+    if (resolver->chain.stack_used <= record->sample.stack.len &&
+        resolver->chain.interpreted != INTERPRETED_WOVEN)
         return;
     struct record copy_alone = *record;
-    copy_alone.sample.held_stack.len = 0;
+    copy_alone.sample.held_stack.len = copy_alone.sample.interpreted_frames.len = 0;
+    copy_alone.sample.interpreted = HELD_LATE;
     walker_walk(resolver->walker, &copy_alone, thread->process, &resolver->chain);
+    weave(resolver, &copy_alone, thread);
     waits_set_fallback(&resolver->waits, record, &resolver->chain);
 }
 
@@ -137,14 +197,9 @@ static bool add_title(struct resolver *resolver, struct thread *thread, const st
     thread_name_add(name, str_head(own, LONGEST_OWN_COMM), str_from(title.text));
     if (!thread->is_announced || str_equal(buffer_str(name), old))
         return true;
-    struct record renamed = {.type = PERF_RECORD_COMM,
-                             .misc = PERF_RECORD_MISC_USER,
-                             .event = sample->event,
-                             .pid = sample->pid,
-                             .tid = thread->tid,
-                             .cpu = sample->cpu,
-                             .time_ns = sample->time_ns,
-                             .task.comm = buffer_str(name)};
+    struct record renamed = record_beside(sample, PERF_RECORD_COMM);
+    renamed.tid = thread->tid;
+    renamed.task = (struct record_task){.comm = buffer_str(name)};
     tasks_update(&resolver->tasks, &renamed);
     thread->title_len = name->len - str_head(own, LONGEST_OWN_COMM).len;
     return tap(resolver, &renamed, error);
@@ -175,6 +230,7 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
             .locations = {resolver->chain.locations.items, 0, resolver->chain.locations.capacity}};
     if (record->sample.held != HELD_NEVER)
         note_stack_depth(resolver, record);
+    weave(resolver, record, thread);
     if (resolver->repair)
         repair_after_sample(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
     if (!record->event->starts_wait)
@@ -184,17 +240,16 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
     return true;
 }
 
-static bool take_user_map(struct resolver *resolver, const struct record *record,
-                          struct error *error)
+static void take_task_record(struct resolver *resolver, const struct record *record)
 {
-    const record_maps *applied = tasks_map(&resolver->tasks, record);
-    struct record corrected = *record;
-    array_each (map, applied) {
-        corrected.map = *map;
-        if (!tap(resolver, &corrected, error))
-            return false;
-    }
-    return true;
+    struct interpreted_processes *interpreted = resolver->options.interpreted;
+    tasks_update(&resolver->tasks, record);
+    if (!interpreted)
+        return;
+    interpreted_processes_update(interpreted, record);
+    const struct process *process = tasks_find_process(&resolver->tasks, record->pid);
+    if (!process || !process->living_threads)
+        interpreted_processes_forget(interpreted, record->pid, record->time_ns);
 }
 
 static bool apply_record(struct resolver *resolver, const struct record *record,
@@ -218,7 +273,7 @@ static bool apply_record(struct resolver *resolver, const struct record *record,
     case PERF_RECORD_COMM:
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        tasks_update(&resolver->tasks, record);
+        take_task_record(resolver, record);
         break;
     case RECORD_BUILD_ID:
         objects_list_build_id(objects, &record->map);
@@ -279,7 +334,16 @@ static bool take_repaired(struct record_sink *sink, const struct record *record,
 
 static void preview(struct record_sink *sink, const struct record *record)
 {
-    objects_open_early(((struct resolver *)sink)->tasks.objects, record);
+    struct resolver *resolver = (struct resolver *)sink;
+    struct interpreted_processes *interpreted = resolver->options.interpreted;
+    if (record->type == PERF_RECORD_MMAP2) {
+        struct object *object = objects_open_early(resolver->tasks.objects, record);
+        if (interpreted)
+            interpreted_processes_map(interpreted, record, object);
+        object_release(object);
+    } else if (interpreted) {
+        interpreted_processes_update(interpreted, record);
+    }
 }
 
 static bool pass_on(struct record_sink *sink, struct error *error)
@@ -306,7 +370,8 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     if (!options->shortfalls)
         resolver->options.shortfalls = &resolver->shortfalls;
     resolver->options.names.open_runtime_table = runtimes_open_table;
-    resolver->tasks.objects = objects_create(search);
+    resolver->tasks.objects =
+        objects_create(search, options->interpreted ? runtimes_find_interpreter : NULL);
     resolver->tasks.is_live = search->live;
     if (search->live)
         resolver->repair = repair_create(&resolver->tasks, &resolver->repaired_sink);
@@ -315,6 +380,8 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
                                      .context = resolver};
     resolver->walker =
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
+    if (options->interpreted)
+        resolver->weaver = weaver_create(resolver->walker, search->notices);
     resolver->queue = queue_create(overflow_for(options), search->notices);
     resolver->namer = namer_create(&resolver->options, resolver->queue);
 
@@ -347,6 +414,7 @@ void resolver_destroy(struct resolver *resolver)
     buffer_deinit(&resolver->encoded_chain);
     buffer_deinit(&resolver->thread_name);
     array_deinit(&resolver->chain.locations);
+    weaver_destroy(resolver->weaver);
     walker_destroy(resolver->walker);
     waits_deinit(&resolver->waits);
     shortfalls_deinit(&resolver->shortfalls);

@@ -112,9 +112,7 @@ static const struct symbol *function_at(struct rules *rules, struct object *obje
                : NULL;
 }
 
-/* Empty if unknown. */
-static const char *function_name_at(struct rules *rules, struct object *object,
-                                    uint64_t file_offset)
+const char *rules_function_name(struct rules *rules, struct object *object, uint64_t file_offset)
 {
     const struct symbol *function = function_at(rules, object, file_offset);
     return function ? function->name : "";
@@ -123,7 +121,7 @@ static const char *function_name_at(struct rules *rules, struct object *object,
 static bool is_in_function(struct rules *rules, struct object *object, uint64_t file_offset,
                            const char *const *names)
 {
-    const char *function = function_name_at(rules, object, file_offset);
+    const char *function = rules_function_name(rules, object, file_offset);
     for (; *names; names++)
         if (symbol_is_part_of(function, *names))
             return true;
@@ -146,7 +144,7 @@ static bool may_have_frame_record(struct rules *rules, const struct cpu *cpu, st
     const struct elf_file *file = rules_of(object)->file;
     uint64_t entry;
     return !find_entry(rules, object, file_offset, &entry) ||
-           runtimes_share_jit_frames(function_name_at(rules, object, file_offset)) ||
+           runtimes_share_jit_frames(rules_function_name(rules, object, file_offset)) ||
            cpu->sets_frame_pointer(str_skip(elf_file_bytes(file), entry));
 }
 
@@ -200,7 +198,8 @@ static bool make_runtime_rule(struct rules *rules, struct object *object, struct
     const struct object_rules *own = rules_of(object);
     if (!own->runtime || !own->runtime->make_rule)
         return false;
-    place.function = own->runtime_table ? "" : function_name_at(rules, object, place.file_offset);
+    place.function =
+        own->runtime_table ? "" : rules_function_name(rules, object, place.file_offset);
     return own->runtime->make_rule(own->runtime_table, &place, rule);
 }
 
@@ -268,7 +267,7 @@ struct unwind_rule *rules_find_jit_caller(struct rules *rules, struct object *ca
                                           uint64_t file_offset)
 {
     return callee->kind == OBJECT_FILE &&
-                   runtimes_are_behind_trampolines(function_name_at(rules, callee, file_offset))
+                   runtimes_are_behind_trampolines(rules_function_name(rules, callee, file_offset))
                ? &rules->trampoline
                : &rules->frame_pointer;
 }

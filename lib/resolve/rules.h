@@ -20,6 +20,8 @@ struct unwind_rule *rules_find_without_fp(struct rules *rules, const struct cpu 
 /* The rule for JIT code that has called the code at the offset. */
 struct unwind_rule *rules_find_jit_caller(struct rules *rules, struct object *callee,
                                           uint64_t file_offset);
+/* Mangled, and empty if unknown. */
+const char *rules_function_name(struct rules *rules, struct object *object, uint64_t file_offset);
 /* False only if the code before the offset can be read, and is not a call. */
 bool rules_may_follow_call(const struct cpu *cpu, struct object *object, uint64_t file_offset);
 /* Whether a stack that ends here has missed only the start-up code of libc. */

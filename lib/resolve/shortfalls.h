@@ -8,12 +8,12 @@
 #include "samples/comments.h"
 
 struct shortfalls {
-    struct blame truncated, unnamed;
+    struct blame truncated, unnamed, read_late, unread;
     uint64_t throttles;
 };
 
 /*
- * Where more than 1% of stacks are truncated, or of frames unnamed: the causes and remedies. And
+ * Where more than 1% of stacks or frames fall short in one way: the causes and remedies. And
  * whether the kernel paused sampling.
  */
 void shortfalls_report(struct shortfalls *shortfalls, const struct stream_totals *totals,

@@ -132,7 +132,7 @@ static struct str make_srcline(struct sites *sites, struct object_sites *own,
 static struct str name_host(struct sites *sites, struct object_sites *own,
                             const struct object *object, const struct place_names *place)
 {
-    if (place->symbol && object->kind == OBJECT_JIT)
+    if (place->symbol && (object->kind == OBJECT_JIT || object->kind == OBJECT_INTERPRETED))
         return arena_copy(&own->arena, str_from(place->symbol));
     if (place->symbol || !place->has_function)
         return demangle(sites, own, place->symbol);
@@ -152,6 +152,8 @@ static enum frame_kind kind_of_code_in(const struct object *object)
         return FRAME_KERNEL;
     case OBJECT_JIT:
         return FRAME_JIT;
+    case OBJECT_INTERPRETED:
+        return FRAME_INTERPRETED;
     default:
         return FRAME_NATIVE;
     }
@@ -182,6 +184,7 @@ static struct site *make_site(struct sites *sites, struct object_sites *own,
         .kind = kind_of_code_in(location->object),
         .has_offset = site->named || place->has_function,
     };
+    host.has_offset &= host.kind != FRAME_INTERPRETED;
     for (size_t i = 0; i < count; i++) {
         struct frame *frame = &site->frames[i];
         *frame = host;

@@ -21,6 +21,8 @@ static void keep_chain(struct chain *kept, const struct chain *chain)
     kept->has_callers = chain->has_callers;
     kept->end = chain->end;
     kept->held = chain->held;
+    kept->interpreted = chain->interpreted;
+    kept->why_missing = chain->why_missing;
     array_each (location, &chain->locations) {
         object_hold(location->object);
         array_push(&kept->locations, *location);

@@ -287,6 +287,8 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     chain->has_missed = false;
     chain->held = sample->held;
     chain->stack_used = 0;
+    chain->interpreted = INTERPRETED_NONE;
+    walker->frames.count = 0;
     chain->has_callers = attr->sample_type & PERF_SAMPLE_CALLCHAIN;
     if (!chain->has_callers) {
         if (attr->sample_type & PERF_SAMPLE_IP)
@@ -306,6 +308,16 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     else
         add_recorded_user_part(walker, record, user_part);
     judge_recorded_chain(walker, record);
+}
+
+const walk_frames *walker_frames(const struct walker *walker)
+{
+    return &walker->frames;
+}
+
+const char *walker_function_name(struct walker *walker, const struct location *location)
+{
+    return rules_function_name(walker->rules, location->object, location->offset);
 }
 
 /*

@@ -15,5 +15,10 @@ void walker_destroy(struct walker *walker);
 void walker_walk(struct walker *walker, const struct record *record, struct process *process,
                  struct chain *chain);
 
+/* Of the last walk: one for each user location if it unwound a stack copy, or else none. */
+const walk_frames *walker_frames(const struct walker *walker);
+/* Of a location in an open file. Mangled, and empty if unknown. */
+const char *walker_function_name(struct walker *walker, const struct location *location);
+
 /* Appends the chain as u64s in the kernel's form, for walker_walk() and perf to read back. */
 void chain_encode(struct buffer *out, const struct chain *chain);

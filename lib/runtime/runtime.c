@@ -1,5 +1,7 @@
 #include "runtime/runtime.h"
 
+#include "runtime/interpreter.h"
+
 static const struct runtime *const runtimes[] = {&runtime_cpython, &runtime_dotnet, &runtime_go,
                                                  &runtime_hotspot, &runtime_v8};
 
@@ -15,6 +17,29 @@ struct runtime_table *runtimes_open_table(const struct elf_file *file)
 {
     const struct runtime *runtime = runtime_of_file(file);
     return runtime && runtime->open_table ? runtime->open_table(file) : NULL;
+}
+
+static void destroy_interpreter(struct object_part *part)
+{
+    struct interpreter *interpreter = (struct interpreter *)part;
+    table_deinit(&interpreter->roles);
+    free(interpreter);
+}
+
+struct object_part *runtimes_find_interpreter(const struct elf_file *file)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        const struct language *language = runtimes[i]->language;
+        struct interpreter *interpreter = language ? language->find_in(file) : NULL;
+        if (!interpreter)
+            continue;
+        if (file->header.e_ident[EI_CLASS] != ELFCLASS64)
+            interpreter->unreadable = "is a 32-bit build";
+        interpreter->language = language;
+        interpreter->part.destroy = destroy_interpreter;
+        return &interpreter->part;
+    }
+    return NULL;
 }
 
 bool runtimes_share_jit_frames(const char *function)

@@ -38,6 +38,9 @@ struct runtime {
     bool (*omits_frame_pointers)(struct jit_files *files);
     /* Whether the process's options say that it will write its perf map as it exits. */
     bool (*writes_map_at_exit)(struct jit_files *files);
+
+    /* If it keeps frames outside the native stack. See interpreter.h. */
+    const struct language *language;
 };
 
 extern const struct runtime runtime_cpython, runtime_dotnet, runtime_go, runtime_hotspot,
@@ -48,6 +51,7 @@ const struct runtime *runtime_of_file(const struct elf_file *file);
 
 /* Each asks every runtime. */
 struct runtime_table *runtimes_open_table(const struct elf_file *file);
+struct object_part *runtimes_find_interpreter(const struct elf_file *file);
 bool runtimes_share_jit_frames(const char *function);
 bool runtimes_are_behind_trampolines(const char *function);
 bool runtimes_omit_frame_pointers(struct jit_files *files);

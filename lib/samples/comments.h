@@ -36,6 +36,9 @@ struct stream_totals {
     uint64_t samples, lost;
     uint64_t stacks, whole_stacks;
     uint64_t frames, named_frames;
+    /* Only the recorder knows these: the stacks in an interpreter, and those read late or not at
+     * all. */
+    uint64_t interpreted, read_late, unread;
 };
 
 void stream_info_deinit(struct stream_info *info);

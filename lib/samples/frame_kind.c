@@ -3,6 +3,12 @@
 #include "base/memory.h"
 #include "base/scan.h"
 
+static bool is_object_of_language(struct str object)
+{
+    return str_equal(object, STR("[python]")) || str_equal(object, STR("[ruby]")) ||
+           str_equal(object, STR("[php]"));
+}
+
 /* Every other name in brackets is the kernel image or one of its modules. */
 static bool is_user_pseudo_object(struct str object)
 {
@@ -48,6 +54,8 @@ static bool is_truncation(const struct frame *frame)
 
 static enum frame_kind kind_of_code(const struct frame *frame)
 {
+    if (is_object_of_language(frame->object))
+        return FRAME_INTERPRETED;
     struct str file = str_basename(frame->object);
     bool in_kernel = str_starts(frame->object, STR("["))
                          ? !is_user_pseudo_object(frame->object)

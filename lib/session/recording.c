@@ -24,8 +24,9 @@ struct recording {
     struct buffer description, tracing_data;
     struct tracepoints *tracepoints;
     struct probes *_Atomic probes;
-    struct held_reads *held_reads; /* NULL if stacks are limited to the copy */
-    struct titles *titles;         /* NULL unless processes are named by their command lines */
+    struct held_reads *held_reads;             /* NULL if stacks are limited to the copy */
+    struct interpreted_processes *interpreted; /* NULL unless their frames are read */
+    struct titles *titles; /* NULL unless processes are named by their command lines */
     struct recorder *recorder;
     struct resolver *resolver;
     struct rotation *files; /* or else: */
@@ -43,6 +44,7 @@ struct recording *recording_create(struct recording_request *request, struct run
     recording->run = run;
     recording->stream.out = text;
     recording->held_reads = request->limits_stacks ? NULL : held_reads_create();
+    recording->interpreted = request->no_runtimes ? NULL : interpreted_processes_create();
     recording->titles = request->argv ? titles_create() : NULL;
     if (request->argv && run->target.starts_at_exec)
         titles_expect(recording->titles, run->target.processes.items[0], run->command);
@@ -57,6 +59,7 @@ void recording_destroy(struct recording *recording)
         return;
     resolver_destroy(recording->resolver);
     held_reads_destroy(recording->held_reads);
+    interpreted_processes_destroy(recording->interpreted);
     rotation_destroy(recording->files);
     titles_destroy(recording->titles);
     stream_deinit(&recording->stream);
@@ -105,16 +108,18 @@ static bool open_events(struct recording *recording, struct error *error)
 {
     struct recording_request *request = recording->request;
     const struct run *run = recording->run;
-    struct recorder_options options = {.target = &run->target,
-                                       .events = &request->events,
-                                       .ring_size = request->ring_size,
-                                       .starts_late = run_starts_late(run),
-                                       .exclude_idle = request->plan.exclude_idle,
-                                       .list_modules = request->output != NULL,
-                                       .command_name = run->command ? run->command[0] : NULL,
-                                       .held_reads = recording->held_reads,
-                                       .titles = recording->titles,
-                                       .wake_fd = run->wake_fd};
+    struct recorder_options options = {
+        .target = &run->target,
+        .events = &request->events,
+        .ring_size = request->ring_size,
+        .starts_late = run_starts_late(run),
+        .exclude_idle = request->plan.exclude_idle,
+        .list_modules = request->output != NULL,
+        .command_name = run->command ? run->command[0] : NULL,
+        .held_reads = recording->held_reads,
+        .interpreters = {recording->interpreted, request->names.lines || request->output},
+        .titles = recording->titles,
+        .wake_fd = run->wake_fd};
     if (!plan_events(&request->plan, &request->events, &recording->outcome.user_only, error) ||
         !tracefs_add_tracing_data(&recording->tracing_data, &request->events, error))
         return false;
@@ -178,6 +183,7 @@ static bool start_resolving(struct recording *recording, struct error *error)
         .precise_times = request->traces_calls,
         .tracepoints = recording->tracepoints,
         .held_reads = recording->held_reads,
+        .interpreted = recording->interpreted,
         .titles = recording->titles,
     };
     if (request->no_hold || recording->files)

@@ -19,6 +19,7 @@ struct recording_request {
     bool limits_stacks; /* to the kernel's copy, so that there are no held reads */
     bool argv;          /* name processes by their command lines */
     bool no_hold;
+    bool no_runtimes; /* interpreters' own frames are not read */
     bool wall;
     bool traces_calls;
     ARRAY(const char *) function_specs;

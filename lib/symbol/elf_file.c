@@ -139,3 +139,15 @@ bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_address, uint6
     }
     return false;
 }
+
+struct str elf_file_bytes_at(const struct elf_file *file, uint64_t elf_address)
+{
+    array_each (segment, &file->segments) {
+        uint64_t skipped = elf_address - segment->elf_address;
+        if (skipped < segment->size)
+            return str_skip(
+                str_head(str_skip(elf_file_bytes(file), segment->file_offset), segment->size),
+                skipped);
+    }
+    return STR("");
+}

@@ -42,5 +42,8 @@ struct str elf_file_segment_bytes(const struct elf_file *file, uint32_t type,
                                   uint64_t *elf_address);
 struct str elf_file_bytes(const struct elf_file *file);
 
+/* What the file loads from that address to the end of its segment; empty if nothing. */
+struct str elf_file_bytes_at(const struct elf_file *file, uint64_t elf_address);
+
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *elf_address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t elf_address, uint64_t *file_offset);

@@ -45,6 +45,8 @@ void object_release(struct object *object)
         }
         destroy_part(object->scanned_rules);
         destroy_part(object->jit_files);
+        destroy_part(object->interpreter);
+        destroy_part(object->interpreted_places);
         pe_file_unmap(object->pe);
         root_release(object->root);
         free(object->anchor_symbol);

@@ -19,6 +19,7 @@ enum object_kind {
     OBJECT_KERNEL, /* the image; while recording live, its modules too */
     OBJECT_MODULE,
     OBJECT_KERNEL_SYMBOL, /* one BPF program or trampoline, named by its path */
+    OBJECT_INTERPRETED,   /* made up, for the frames of one language */
     OBJECT_OTHER,         /* [vsyscall], [uprobes] */
 };
 
@@ -75,6 +76,8 @@ struct object {
     struct object *parent;
 
     struct object_part *jit_files;             /* of an OBJECT_JIT: its struct jit_files */
+    struct object_part *interpreter;           /* if its file holds one, and it was looked for */
+    struct object_part *interpreted_places;    /* of a live OBJECT_INTERPRETED */
     struct object_part *scanned_rules;         /* of that or a PE file; NULL until it is unwound */
     struct object_part *places;                /* NULL until a name is sought in it */
     struct object_part *parts[OBJECT_READERS]; /* NULL until that reader needs one */

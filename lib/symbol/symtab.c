@@ -62,6 +62,31 @@ bool symtab_add_elf(struct symtab *symtab, const struct elf_file *file, unsigned
     return symtab->symbols.count > before;
 }
 
+static bool find_in_section(const struct elf_file *file, Elf_Scn *section, size_t strings,
+                            const char *name, GElf_Sym *symbol)
+{
+    const Elf_Data *names = elf_rawdata(elf_getscn(file->elf, strings), NULL);
+    if (!names || !names->d_buf || !memmem(names->d_buf, names->d_size, name, strlen(name) + 1))
+        return false;
+    Elf_Data *data = elf_getdata(section, NULL);
+    for (int i = 0; data && gelf_getsym(data, i, symbol); i++) {
+        const char *found = elf_strptr(file->elf, strings, symbol->st_name);
+        if (symbol->st_shndx != SHN_UNDEF && found && strcmp(found, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool elf_file_find_symbol(const struct elf_file *file, unsigned section_type, const char *name,
+                          GElf_Sym *symbol)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == section_type)
+            return find_in_section(file, section, header.sh_link, name, symbol);
+    return false;
+}
+
 static bool is_better(const struct symbol *a, const struct symbol *b)
 {
     int order = THREE_WAY(a->end > a->start, b->end > b->start);

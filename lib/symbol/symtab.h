@@ -27,5 +27,9 @@ void symtab_finish(struct symtab *symtab);
 const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address);
 void symtab_deinit(struct symtab *symtab);
 
+/* Any kind of symbol that the file defines in .symtab, or in .dynsym. Quick if it has none. */
+bool elf_file_find_symbol(const struct elf_file *file, unsigned section_type, const char *name,
+                          GElf_Sym *symbol);
+
 /* Whether the symbol is that function, or a compiler's copy or part of it, as in "main.cold". */
 bool symbol_is_part_of(const char *symbol, const char *function);

@@ -1,0 +1,68 @@
+/*
+ * A view of another process's memory, for one walk through its linked structures.
+ *
+ * The memory is untrusted. A read that fails gives zeros and sets `has_failed`, which stays set, so
+ * a walk may read a whole structure and then check once. A walk can see only so much, and after
+ * that every read fails.
+ *
+ * A system call costs as much as four more pieces in one call, and a thread's stack is much like
+ * its last. So all that the last walk used is fetched at once, and only the rest piece by piece.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/table.h"
+
+#include <sys/uio.h>
+
+/* The addresses of the blocks that a walk used. Zeroed is empty. */
+typedef ARRAY(uint64_t) remote_hints;
+
+/* Zeroed is ready for remote_begin(). */
+struct remote {
+    bool has_failed;
+    bool is_forbidden; /* the kernel lets us read nothing */
+    /* If set, this is read in place of a process, as if it lay at `image_address`. */
+    struct str image;
+    uint64_t image_address;
+
+    int32_t tid;
+    struct buffer bytes; /* of `blocks`, in their order */
+    ARRAY(struct remote_block) blocks;
+    struct table indexes; /* from a block's address to one more than its index */
+    ARRAY(struct iovec) pieces;
+    size_t failures;
+};
+
+/* Forgets all that was read before. */
+void remote_begin(struct remote *remote, int32_t tid, const remote_hints *hints);
+/* Replaces `hints`, for the next walk of the same thread. */
+void remote_end(const struct remote *remote, remote_hints *hints);
+void remote_deinit(struct remote *remote);
+
+bool remote_copy(struct remote *remote, uint64_t address, void *into, size_t size);
+/* Appends the bytes, or nothing. The caller must bound `size`. */
+bool remote_add(struct remote *remote, uint64_t address, size_t size, struct buffer *out);
+/* As remote_copy(), for what may well be absent: a failure does not set `has_failed`. */
+bool remote_try(struct remote *remote, uint64_t address, void *into, size_t size);
+
+static inline uint64_t remote_u64(struct remote *remote, uint64_t address)
+{
+    uint64_t value;
+    remote_copy(remote, address, &value, sizeof value);
+    return value;
+}
+
+static inline uint32_t remote_u32(struct remote *remote, uint64_t address)
+{
+    uint32_t value;
+    remote_copy(remote, address, &value, sizeof value);
+    return value;
+}
+
+static inline uint8_t remote_u8(struct remote *remote, uint64_t address)
+{
+    uint8_t value;
+    remote_copy(remote, address, &value, sizeof value);
+    return value;
+}

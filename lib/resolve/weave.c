@@ -1,0 +1,275 @@
+#include "resolve/weave.h"
+
+#include "process/jit_files.h"
+
+#define NO_HOST SIZE_MAX
+/* A loop that is this near the leaf may have yet to take up its frame, or be done with it. */
+enum {
+    NEAR_LEAF = 1
+};
+
+struct native_frame {
+    const struct location *location;
+    uint64_t sp, end; /* of its part of the stack; `end` is 0 if they are not known */
+    bool is_interpreters;
+    enum native_role role;
+};
+
+struct weaver {
+    struct walker *walker;
+    const struct notices *notices;
+    struct interpreted_places places;
+
+    /* Of the sample in hand. */
+    struct interpreted_frames frames;
+    struct object *object;                 /* that its interpreted frames are in */
+    ARRAY(struct native_frame) natives;    /* of the user part, leaf first */
+    ARRAY(size_t) hosts;                   /* for each run: an index of those, or NO_HOST */
+    ARRAY(struct location) user_locations; /* as they were */
+};
+
+struct weaver *weaver_create(struct walker *walker, const struct notices *notices)
+{
+    struct weaver *weaver = memory_new(struct weaver);
+    weaver->walker = walker;
+    weaver->notices = notices;
+    return weaver;
+}
+
+void weaver_destroy(struct weaver *weaver)
+{
+    if (!weaver)
+        return;
+    interpreted_places_deinit(&weaver->places);
+    array_deinit(&weaver->natives);
+    array_deinit(&weaver->hosts);
+    array_deinit(&weaver->user_locations);
+    free(weaver);
+}
+
+static enum native_role find_role(struct weaver *weaver, const struct interpreter *interpreter,
+                                  const struct location *location)
+{
+    uint64_t address;
+    if (elf_file_address_of(location->object->files[FOR_UNWINDING], location->offset, &address) &&
+        address >= interpreter->loop_start && address < interpreter->loop_end)
+        return ROLE_LOOP;
+    const char *function = walker_function_name(weaver->walker, location);
+    return *function ? interpreter->language->role_of(function) : ROLE_UNNAMED;
+}
+
+static enum native_role role_of(struct weaver *weaver, const struct location *location)
+{
+    struct interpreter *interpreter = interpreter_of(location->object);
+    uint64_t known = table_get(&interpreter->roles, location->offset).number;
+    if (!known) {
+        known = 1 + find_role(weaver, interpreter, location);
+        table_add(&interpreter->roles, location->offset, TABLE_NUMBER(known));
+    }
+    return (enum native_role)(known - 1);
+}
+
+static void list_natives(struct weaver *weaver, const struct chain *chain)
+{
+    const walk_frames *walked = walker_frames(weaver->walker);
+    weaver->user_locations.count = weaver->natives.count = 0;
+    array_each (location, &chain->locations)
+        if (!location->in_kernel)
+            array_push(&weaver->user_locations, *location);
+    for (size_t i = 0; i < weaver->user_locations.count; i++) {
+        struct native_frame native = {&weaver->user_locations.items[i]};
+        const struct interpreter *interpreter = interpreter_of(native.location->object);
+        native.is_interpreters = interpreter && (!weaver->frames.count ||
+                                                 interpreter->language == weaver->frames.language);
+        if (native.is_interpreters)
+            native.role = role_of(weaver, native.location);
+        if (i + 1 < walked->count && walked->items[i].sp) {
+            native.sp = walked->items[i].sp;
+            native.end = walked->items[i + 1].sp;
+        }
+        array_push(&weaver->natives, native);
+    }
+}
+
+static size_t count_loops(const struct weaver *weaver)
+{
+    size_t count = 0;
+    array_each (native, &weaver->natives)
+        count += native->role == ROLE_LOOP;
+    return count;
+}
+
+static size_t next_loop(const struct weaver *weaver, size_t from)
+{
+    for (size_t i = from; i < weaver->natives.count; i++)
+        if (weaver->natives.items[i].role == ROLE_LOOP)
+            return i;
+    return NO_HOST;
+}
+
+/*
+ * The compiler moves the loop's rare paths to a function of their own, which in a stripped file has
+ * no name. It runs in the loop's frame, and so has a frame of the same size.
+ */
+static void find_nameless_loops(struct weaver *weaver)
+{
+    size_t first = next_loop(weaver, NEAR_LEAF);
+    const struct native_frame *loop = first == NO_HOST ? NULL : &weaver->natives.items[first];
+    array_each (native, &weaver->natives)
+        if (loop && loop->end && native->is_interpreters && native->role == ROLE_UNNAMED &&
+            native->end - native->sp == loop->end - loop->sp)
+            native->role = ROLE_LOOP;
+}
+
+/* The first native frame that may be a host; NO_HOST if that cannot be told. */
+static size_t first_host_by_count(struct weaver *weaver, bool is_whole)
+{
+    size_t runs = 0;
+    for (size_t i = 0; i < weaver->frames.count; i++)
+        runs += weaver->frames.items[i].ends_run;
+    if (count_loops(weaver) < runs)
+        find_nameless_loops(weaver);
+    size_t first = next_loop(weaver, 0);
+    if (first > NEAR_LEAF)
+        return 0;
+    if (!is_whole)
+        return NO_HOST;
+    return count_loops(weaver) == runs + 1 ? first + 1 : 0;
+}
+
+static size_t find_host(const struct weaver *weaver, size_t from, uint64_t address)
+{
+    for (size_t i = from; i < weaver->natives.count; i++) {
+        const struct native_frame *native = &weaver->natives.items[i];
+        if (address && native->end ? address >= native->sp && address < native->end
+                                   : native->role == ROLE_LOOP)
+            return i;
+    }
+    return NO_HOST;
+}
+
+/* False if the runs cannot be those of this native stack. Beyond its end they need no host. */
+static bool find_hosts(struct weaver *weaver, bool is_whole)
+{
+    const struct interpreted_frames *frames = &weaver->frames;
+    bool is_counted = !frames->items[frames->count - 1].host_address;
+    size_t from = is_counted ? first_host_by_count(weaver, is_whole) : 0;
+    if (from == NO_HOST)
+        return false;
+    weaver->hosts.count = 0;
+    for (size_t i = 0; i < frames->count; i++) {
+        if (!frames->items[i].ends_run)
+            continue;
+        size_t host = find_host(weaver, from, frames->items[i].host_address);
+        if (host == NO_HOST ? is_whole : !weaver->natives.items[host].is_interpreters)
+            return false;
+        array_push(&weaver->hosts, host);
+        from = host == NO_HOST ? host : host + 1;
+    }
+    return true;
+}
+
+static void add_frame(struct weaver *weaver, const struct interpreted_frame *frame,
+                      const char *texts, struct chain *chain)
+{
+    uint64_t offset = interpreted_object_add(weaver->object, frame, texts);
+    uint64_t start = interpreted_object_map(weaver->object).start;
+    array_push(&chain->locations, (struct location){weaver->object, offset, start + offset});
+}
+
+/* Returns the index of the first frame of the next run. */
+static size_t add_run(struct weaver *weaver, size_t first, struct chain *chain)
+{
+    const struct interpreted_frames *frames = &weaver->frames;
+    do
+        add_frame(weaver, &frames->items[first], frames->texts, chain);
+    while (!frames->items[first++].ends_run);
+    return first;
+}
+
+static bool is_worth_showing(const struct native_frame *native, bool leads_to_interpreted)
+{
+    return native->role == ROLE_WORK || (native->role == ROLE_UNNAMED && !leads_to_interpreted);
+}
+
+static void join(struct weaver *weaver, struct chain *chain)
+{
+    size_t user_start = chain->locations.count -= weaver->natives.count;
+    size_t run = 0, frame = 0;
+    for (size_t i = 0; i < weaver->natives.count; i++) {
+        const struct native_frame *native = &weaver->natives.items[i];
+        if (run < weaver->hosts.count && weaver->hosts.items[run] == i) {
+            frame = add_run(weaver, frame, chain);
+            run++;
+        } else if (is_worth_showing(native, run)) {
+            array_push(&chain->locations, *native->location);
+        }
+    }
+    while (frame < weaver->frames.count)
+        frame = add_run(weaver, frame, chain);
+    chain->locations.items[user_start].is_leaf = true;
+}
+
+static void stand_alone(struct weaver *weaver, struct chain *chain)
+{
+    const struct interpreted_frame root = {hash_str(STR(NAME_READ_LATE)),
+                                           .name_len = sizeof NAME_READ_LATE - 1};
+    chain->locations.count = 0;
+    for (size_t frame = 0; frame < weaver->frames.count;)
+        frame = add_run(weaver, frame, chain);
+    add_frame(weaver, &root, NAME_READ_LATE, chain);
+    chain->locations.items[0].is_leaf = true;
+    chain->end = WALK_ROOT;
+}
+
+static struct object *find_interpreter(const struct chain *chain)
+{
+    array_each (location, &chain->locations)
+        if (interpreter_of(location->object))
+            return location->object;
+    return NULL;
+}
+
+static void report_unreadable(const struct weaver *weaver, const struct object *object)
+{
+    struct interpreter *interpreter = interpreter_of(object);
+    if (!interpreter->was_reported)
+        notice(weaver->notices, "%s: this %s%s%s %s, so its stacks have only native frames",
+               object->path, interpreter->language->name, *interpreter->version ? " " : "",
+               interpreter->version, interpreter->unreadable);
+    interpreter->was_reported = true;
+}
+
+static enum interpreted_outcome weave(struct weaver *weaver, const struct record_sample *sample,
+                                      struct chain *chain)
+{
+    list_natives(weaver, chain);
+    if (!weaver->frames.count)
+        return count_loops(weaver) ? INTERPRETED_MISSING : INTERPRETED_NONE;
+    weaver->object = interpreted_places_object(&weaver->places, weaver->frames.language);
+    if (sample->interpreted == HELD_LATE) {
+        stand_alone(weaver, chain);
+        return INTERPRETED_ALONE;
+    }
+    if (!find_hosts(weaver, chain->end == WALK_ROOT))
+        return INTERPRETED_MISSING;
+    join(weaver, chain);
+    return INTERPRETED_WOVEN;
+}
+
+void weaver_weave(struct weaver *weaver, const struct record *sample, const struct process *process,
+                  struct chain *chain)
+{
+    const struct object *object = find_interpreter(chain);
+    weaver->frames = interpreted_frames_decode(sample->sample.interpreted_frames);
+    /* With neither, the interpreter can only be beyond the end of a truncated stack. */
+    if (!chain->has_callers || (!object && (!weaver->frames.count || chain->end == WALK_ROOT)))
+        return;
+    if (process->jit && jit_files_exist(jit_files_of(process->jit)))
+        return;
+    chain->why_missing = sample->sample.interpreted;
+    if (object && interpreter_of(object)->unreadable)
+        report_unreadable(weaver, object);
+    else
+        chain->interpreted = weave(weaver, &sample->sample, chain);
+}

@@ -1,0 +1,24 @@
+/*
+ * Weaves a sample's interpreted frames into its native chain.
+ *
+ * Each run of them takes the place of its host, the call of the interpreter's loop that was running
+ * it. The native frames that only pass a call on are left out, and so are the interpreter's
+ * nameless ones that lead to an interpreted frame. A reading that does not fit the native stack is
+ * not used.
+ */
+#pragma once
+
+#include "process/tasks.h"
+#include "resolve/walker.h"
+#include "runtime/interpreted_places.h"
+
+/* The root of a stack that was read after the thread had run on, and so has no native frames. */
+#define NAME_READ_LATE "[read late]"
+
+/* `walker` must outlive it. */
+struct weaver *weaver_create(struct walker *walker, const struct notices *notices);
+void weaver_destroy(struct weaver *weaver);
+
+/* Takes the chain that the walker has just made of that sample, and sets its `interpreted`. */
+void weaver_weave(struct weaver *weaver, const struct record *sample, const struct process *process,
+                  struct chain *chain);

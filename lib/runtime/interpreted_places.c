@@ -1,0 +1,121 @@
+#include "runtime/interpreted_places.h"
+
+#include "base/intern.h"
+
+#include <pthread.h>
+
+/* The addresses that each object takes. */
+#define OBJECT_SPAN (UINT64_C(1) << 32)
+/* pflame(7) states these. */
+#define MOST_TEXT (16 * MIB)
+enum {
+    MOST_PLACES = 500000
+};
+
+struct interpreted_place {
+    const char *name, *path;
+    uint32_t line;
+};
+
+/* An object's `interpreted_places`. */
+struct place_table {
+    struct object_part part;
+    const struct language *language;
+    struct table offsets; /* by the hash of a function and a line */
+    struct interner texts;
+    pthread_mutex_t lock; /* over the rest */
+    ARRAY(struct interpreted_place) places;
+};
+
+static struct place_table *table_of(const struct object *object)
+{
+    return (struct place_table *)object->interpreted_places;
+}
+
+static void destroy_table(struct object_part *part)
+{
+    struct place_table *table = (struct place_table *)part;
+    table_deinit(&table->offsets);
+    interner_deinit(&table->texts);
+    pthread_mutex_destroy(&table->lock);
+    array_deinit(&table->places);
+    free(table);
+}
+
+static struct object *create_object(struct interpreted_places *places,
+                                    const struct language *language)
+{
+    struct place_table *table = memory_new(struct place_table);
+    table->part.destroy = destroy_table;
+    table->language = language;
+    pthread_mutex_init(&table->lock, NULL);
+    struct object *object = object_create(OBJECT_INTERPRETED, str_from(language->object));
+    object->identity.inode = ++places->last_serial;
+    object->interpreted_places = &table->part;
+    return object;
+}
+
+void interpreted_places_deinit(struct interpreted_places *places)
+{
+    array_each (object, &places->objects)
+        object_release(*object);
+    array_deinit(&places->objects);
+}
+
+struct object *interpreted_places_object(struct interpreted_places *places,
+                                         const struct language *language)
+{
+    array_each (object, &places->objects) {
+        const struct place_table *table = table_of(*object);
+        if (table->language != language)
+            continue;
+        if (table->texts.arena.size > MOST_TEXT || table->offsets.count > MOST_PLACES) {
+            object_release(*object);
+            *object = create_object(places, language);
+        }
+        return *object;
+    }
+    array_push(&places->objects, create_object(places, language));
+    return array_last(&places->objects);
+}
+
+uint64_t interpreted_object_add(struct object *object, const struct interpreted_frame *frame,
+                                const char *texts)
+{
+    struct place_table *table = table_of(object);
+    uint64_t key = hash_continue(frame->function_hash, &frame->line, sizeof frame->line);
+    uint64_t offset = table_get(&table->offsets, key).number;
+    if (offset)
+        return offset;
+    struct str name = {texts + frame->text_offset, frame->name_len};
+    struct str path = {str_end(name), frame->path_len};
+    struct interpreted_place place = {intern_text(&table->texts, name).ptr,
+                                      intern_text(&table->texts, path).ptr, frame->line};
+    pthread_mutex_lock(&table->lock);
+    array_push(&table->places, place);
+    offset = table->places.count;
+    pthread_mutex_unlock(&table->lock);
+    table_add(&table->offsets, key, TABLE_NUMBER(offset));
+    return offset;
+}
+
+struct record_map interpreted_object_map(const struct object *object)
+{
+    return (struct record_map){ADDRESS_OF_INTERPRETED + (object->identity.inode - 1) * OBJECT_SPAN,
+                               OBJECT_SPAN, .inode = object->identity.inode, .is_code = true,
+                               .path = str_from(object->path)};
+}
+
+bool interpreted_object_find(struct object *object, uint64_t offset, struct place_names *names)
+{
+    struct place_table *table = table_of(object);
+    if (!table)
+        return false;
+    pthread_mutex_lock(&table->lock);
+    struct interpreted_place place = table->places.items[offset - 1];
+    pthread_mutex_unlock(&table->lock);
+    names->symbol = place.name;
+    if (place.line && *place.path)
+        array_push(&names->calls, (struct source_call){NULL, place.path, place.line});
+    return true;
+}

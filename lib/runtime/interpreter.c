@@ -1,0 +1,40 @@
+#include "runtime/interpreter.h"
+
+#include "symbol/symtab.h"
+
+/* Some fifty times what it takes to look at one. */
+#define SEARCH_PAUSE_FOR_EACH_THREAD_NS (200 * NS_PER_US)
+
+/* Where glibc and musl keep a thread's id, from its pthread_t. */
+#if defined(__aarch64__)
+static const unsigned tid_offsets[] = {208, 32};
+#else
+static const unsigned tid_offsets[] = {720, 48};
+#endif
+
+bool function_is_one_of(const char *function, const char *const *functions)
+{
+    for (; *functions; functions++) {
+        struct str start = str_from(*functions);
+        if (str_drop(&start, STR("*")) ? str_starts(str_from(function), start)
+                                       : symbol_is_part_of(function, *functions))
+            return true;
+    }
+    return false;
+}
+
+bool stack_read_is_of_pthread(struct stack_read *read, uint64_t pthread)
+{
+    for (size_t i = 0; pthread && i < COUNT_OF(tid_offsets); i++) {
+        int32_t tid;
+        if (remote_try(read->memory, pthread + tid_offsets[i], &tid, sizeof tid) &&
+            tid == read->inner_tid)
+            return true;
+    }
+    return false;
+}
+
+void stack_read_postpone_search(struct stack_read *read, size_t threads)
+{
+    read->memo->search_after_ns = read->sample->time_ns + threads * SEARCH_PAUSE_FOR_EACH_THREAD_NS;
+}

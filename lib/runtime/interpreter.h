@@ -1,0 +1,81 @@
+/*
+ * An interpreter keeps its frames outside the native stack, so the kernel's copy lacks them. They
+ * are read from the process while the thread is held (stack_reader.h), and later woven into the
+ * native frames (resolve/weave.h). This is what a language has to provide for that, and what it is
+ * given.
+ */
+#pragma once
+
+#include "event/record.h"
+#include "process/remote_memory.h"
+#include "runtime/interpreted_stack.h"
+#include "symbol/object.h"
+
+/* What a native function of the interpreter is for. */
+enum native_role {
+    ROLE_WORK,     /* something that a user would want to see */
+    ROLE_DISPATCH, /* it only passes a call on, or is a piece of the loop */
+    ROLE_LOOP,     /* the loop that runs interpreted frames */
+    ROLE_UNNAMED,
+};
+
+/* What is kept about a thread between its readings. It may be out of date, or another thread's. */
+struct thread_memo {
+    uint64_t state;           /* the address of the interpreter's structure for it, or 0 */
+    uint64_t search_after_ns; /* a search for that has failed, and is not worth making before */
+};
+
+/* One reading of one thread. */
+struct stack_read {
+    struct remote *memory;
+    uint64_t load_bias; /* to add to an address in the interpreter's file */
+    const struct record *sample;
+    int32_t inner_tid; /* in its own pid namespace */
+    struct thread_memo *memo;
+    bool wants_lines;
+    struct interpreted_stack *stack;
+};
+
+struct language {
+    const char *name;   /* "Python" */
+    const char *object; /* that its frames are shown in: "[python]" */
+    /* NULL unless the file holds this interpreter. It is called for every file, so must be quick.
+     */
+    struct interpreter *(*find_in)(const struct elf_file *file);
+    /*
+     * Adds the thread's frames to the stack; none if it runs no interpreted code. False if they
+     * make no sense, as when the thread was caught in the middle of changing them.
+     */
+    bool (*read_stack)(const struct interpreter *interpreter, struct stack_read *read);
+    enum native_role (*role_of)(const char *function);
+};
+
+/*
+ * An object's `interpreter`. A language embeds this as the first member of its own structure, which
+ * is one allocation, and fills in the second group of members.
+ */
+struct interpreter {
+    struct object_part part;
+    const struct language *language;
+
+    char version[sizeof "255.255"]; /* empty if unknown */
+    const char *unreadable;         /* NULL, or why not: "is older than 3.9" */
+    uint64_t loop_start, loop_end;  /* ELF addresses of the loop if no symbol may name it; or 0 */
+
+    /* The unwinding thread's. */
+    struct table roles; /* by file offset */
+    bool was_reported;
+};
+
+/* NULL if the object, which may be NULL, holds none. */
+static inline struct interpreter *interpreter_of(const struct object *object)
+{
+    return object ? (struct interpreter *)object->interpreter : NULL;
+}
+
+/* For role_of(). `functions` ends in NULL. One that ends in * stands for all that start so. */
+bool function_is_one_of(const char *function, const char *const *functions);
+/* Whether that pthread_t, of glibc or musl, is the thread that is being read. */
+bool stack_read_is_of_pthread(struct stack_read *read, uint64_t pthread);
+/* After a search through that many threads has failed. This keeps such searches to a small cost. */
+void stack_read_postpone_search(struct stack_read *read, size_t threads);
