@@ -50,6 +50,10 @@ TIDY = $(call LIST_HEADERS,$(1)) && $(CLANG_TIDY) --quiet $< -- $(1) -w -fno-car
 $(LINT)/%.c.tidy: %.c $(filter %/.clang-tidy,$(ALL_FILES)) .clang-tidy
 	$(call TIDY,$(LINT_FLAGS)) && $(STAMP)
 
+# These are built against an interpreter's own headers.
+system_includes = $(patsubst -I%,-isystem %,$(shell $(1)))
+$(LINT)/tests/interpreters/cpython_%: LINT_FLAGS += $(call system_includes,$(PKG_CONFIG) --cflags python3)
+
 $(LINT)/%.cc.tidy: %.cc $(filter %/.clang-tidy,$(ALL_FILES)) .clang-tidy
 	$(call TIDY,-std=c++17 -Isamples) && $(STAMP)
 

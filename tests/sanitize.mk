@@ -27,7 +27,7 @@ FUZZ_SECONDS ?= 60
 $(FUZZ_SOURCES:%.c=$(BUILD)/%): %: %.o $(BUILD)/libpflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -pthread $^ $(LIBS) -o $@
 
-$(BUILD)/fuzz/seeds: tests/fuzz/make-seeds $(BUILD)/tests/fuzz/binary_seeds $(PROGRAMS) \
+$(BUILD)/fuzz/seeds: tests/fuzz/make-seeds $(SEED_TOOLS) $(PROGRAMS) \
 		$(BUILD)/tests/programs/faults
 	$< $(BUILD) $@
 
@@ -36,5 +36,5 @@ fuzz: $(BUILD)/fuzz/seeds ## fuzz each of FUZZ_TARGETS for FUZZ_SECONDS, or for 
 		BUILD=$(BUILD)/fuzz CC=clang PROGRAMS= TESTS='$(FUZZ_TARGETS:%=tests/fuzz/targets/%.c)' \
 		CFLAGS='$(SANITIZE_CFLAGS) -fsanitize=address,undefined,fuzzer-no-link'
 
--include $(FUZZ_SOURCES:%.c=$(BUILD)/%.d) $(BUILD)/tests/fuzz/binary_seeds.d
+-include $(FUZZ_SOURCES:%.c=$(BUILD)/%.d)
 .PHONY: test-asan test-tsan fuzz

@@ -6,7 +6,11 @@ TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/programs/*.c 
 
 TESTS ?= $(UNIT_SOURCES) $(wildcard tests/cli/*.bats tests/browser/*.test.js)
 
-$(UNIT_TESTS) $(BUILD)/tests/fuzz/binary_seeds: %: %.o $(BUILD)/libpflame.a
+# Each prints the layout that the library finds in an interpreter's file.
+LAYOUT_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/interpreters/*_found.c))
+SEED_TOOLS := $(BUILD)/tests/fuzz/binary_seeds
+
+$(UNIT_TESTS) $(LAYOUT_TOOLS) $(SEED_TOOLS): %: %.o $(BUILD)/libpflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBS) -lcmocka -o $@
 
 $(BUILD)/tests/programs/%: tests/programs/%.c samples/spin.h | $(AFTER_SETUP)
@@ -18,11 +22,14 @@ $(BUILD)/tests/programs/%: tests/programs/%.cc samples/spin.h | $(AFTER_SETUP)
 	$(CXX) -std=c++17 $(SAMPLE_FLAGS) -Isamples $< -o $@
 
 TEST_NEEDS := all $(patsubst %.c,$(BUILD)/%,$(filter %.c,$(TESTS))) \
-	$(if $(filter-out %.c,$(TESTS)),$(SAMPLES) $(TEST_PROGRAMS)) \
+	$(if $(filter-out %.c,$(TESTS)),$(SAMPLES) $(TEST_PROGRAMS) $(LAYOUT_TOOLS)) \
 	$(if $(filter %.js,$(TESTS)),$(NODE_MODULES))
 
 test: $(TEST_NEEDS) ## run every test, or the files in TESTS="..."
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
 
--include $(UNIT_TESTS:%=%.d)
-.PHONY: test
+test-interpreters: $(TEST_NEEDS) ## test every version of Python, Ruby and PHP, from conda-forge
+	@PFLAME_BUILD=$(abspath $(BUILD)) tests/interpreters/run $(INTERPRETERS)
+
+-include $(UNIT_TESTS:%=%.d) $(LAYOUT_TOOLS:%=%.d) $(SEED_TOOLS:%=%.d)
+.PHONY: test test-interpreters

@@ -4,8 +4,6 @@
 #include <limits.h>
 #include <sys/param.h>
 
-/* It divides any page size, so a block is either there or not. */
-#define BLOCK_SIZE KIB
 enum {
     MOST_BLOCKS = 16384,
     MOST_FAILURES = 64
@@ -16,29 +14,12 @@ struct remote_block {
     bool was_used;
 };
 
-static size_t read_image(const struct remote *remote, char *into, const struct iovec *pieces,
-                         size_t count)
-{
-    size_t done = 0;
-    for (const struct iovec *piece = pieces; piece < pieces + count; piece++) {
-        uint64_t offset = (uintptr_t)piece->iov_base - remote->image_address;
-        if (offset >= remote->image.len)
-            break;
-        struct str there = str_head(str_skip(remote->image, offset), piece->iov_len);
-        memset(into + done, 0, piece->iov_len);
-        memcpy(into + done, there.ptr, there.len);
-        done += piece->iov_len;
-    }
-    return done;
-}
-
 /* Stops at the first piece that is not there. */
 static size_t read_pieces(struct remote *remote, struct iovec into, const struct iovec *pieces,
                           size_t count)
 {
-    if (remote->image.len)
-        return read_image(remote, into.iov_base, pieces, count);
-    ssize_t size = process_vm_readv(remote->tid, &into, 1, pieces, count, 0);
+    ssize_t size = (remote->stand_in ? remote->stand_in : process_vm_readv)(remote->tid, &into, 1,
+                                                                            pieces, count, 0);
     remote->is_forbidden |= size < 0 && (errno == EPERM || errno == ENOSYS);
     return size > 0 ? (size_t)size : 0;
 }
@@ -50,15 +31,17 @@ static size_t fetch(struct remote *remote, const uint64_t *addresses, size_t cou
     size_t asked = 0;
     for (; asked < count && remote->pieces.count < IOV_MAX; asked++) {
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
-        struct iovec piece = {(void *)(uintptr_t)addresses[asked], BLOCK_SIZE};
-        if (asked && addresses[asked] == addresses[asked - 1] + BLOCK_SIZE)
-            array_last(&remote->pieces).iov_len += BLOCK_SIZE;
+        struct iovec piece = {(void *)(uintptr_t)addresses[asked], REMOTE_BLOCK_SIZE};
+        if (asked && addresses[asked] == addresses[asked - 1] + REMOTE_BLOCK_SIZE)
+            array_last(&remote->pieces).iov_len += REMOTE_BLOCK_SIZE;
         else
             array_push(&remote->pieces, piece);
     }
-    struct iovec into = {buffer_reserve(&remote->bytes, asked * BLOCK_SIZE), asked * BLOCK_SIZE};
-    size_t got = read_pieces(remote, into, remote->pieces.items, remote->pieces.count) / BLOCK_SIZE;
-    remote->bytes.len += got * BLOCK_SIZE;
+    struct iovec into = {buffer_reserve(&remote->bytes, asked * REMOTE_BLOCK_SIZE),
+                         asked * REMOTE_BLOCK_SIZE};
+    size_t got =
+        read_pieces(remote, into, remote->pieces.items, remote->pieces.count) / REMOTE_BLOCK_SIZE;
+    remote->bytes.len += got * REMOTE_BLOCK_SIZE;
     for (size_t i = 0; i < got; i++) {
         array_push(&remote->blocks, (struct remote_block){addresses[i]});
         table_add(&remote->indexes, addresses[i], TABLE_NUMBER(remote->blocks.count));
@@ -109,19 +92,19 @@ static const char *find_block(struct remote *remote, uint64_t address)
         number = remote->blocks.count;
     }
     remote->blocks.items[number - 1].was_used = true;
-    return remote->bytes.bytes + (number - 1) * BLOCK_SIZE;
+    return remote->bytes.bytes + (number - 1) * REMOTE_BLOCK_SIZE;
 }
 
 bool remote_try(struct remote *remote, uint64_t address, void *into, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        size_t offset = (address + done) % BLOCK_SIZE;
+        size_t offset = (address + done) % REMOTE_BLOCK_SIZE;
         const char *block = find_block(remote, address + done - offset);
         if (!block) {
             memset(into, 0, size);
             return false;
         }
-        size_t part = MIN(size - done, BLOCK_SIZE - offset);
+        size_t part = MIN(size - done, REMOTE_BLOCK_SIZE - offset);
         memcpy((char *)into + done, block + offset, part);
         done += part;
     }

@@ -15,16 +15,17 @@
 
 #include <sys/uio.h>
 
+/* It divides any page size, so a block is either there or not. */
+#define REMOTE_BLOCK_SIZE KIB
+
 /* The addresses of the blocks that a walk used. Zeroed is empty. */
 typedef ARRAY(uint64_t) remote_hints;
 
 /* Zeroed is ready for remote_begin(). */
 struct remote {
     bool has_failed;
-    bool is_forbidden; /* the kernel lets us read nothing */
-    /* If set, this is read in place of a process, as if it lay at `image_address`. */
-    struct str image;
-    uint64_t image_address;
+    bool is_forbidden;                      /* the kernel lets us read nothing */
+    __typeof__(process_vm_readv) *stand_in; /* for that call; may be NULL */
 
     int32_t tid;
     struct buffer bytes; /* of `blocks`, in their order */

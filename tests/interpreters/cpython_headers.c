@@ -1,7 +1,4 @@
-/*
- * Prints the layout of the CPython whose headers it is built with, as tests/tools/layouts.c prints
- * the one that we find in its file.
- */
+/* Prints the layout of the CPython whose headers it is built with, as cpython_found.c does ours. */
 #define Py_BUILD_CORE
 #define NDEBUG
 #include <Python.h>
