@@ -86,9 +86,9 @@ assert_whole() {
     assert_path runtime_call "$THROUGH_JIT;first;_PyEval_EvalFrameDefault;runtime_call"
 }
 
-@test "python3's stacks are whole" {
+@test "python3's native stacks are whole" {
     needs_command python3
-    record -- python3 "$RUNTIMES/bakery.py" 400
+    record --no-runtimes -- python3 "$RUNTIMES/bakery.py" 400
     assert_whole 97
     assert_share folded ';Py_RunMain;.*;_PyEval_EvalFrameDefault' 50 100
 }
