@@ -84,11 +84,12 @@ samples_in() {
     build second "$ROOT/samples/split.c" -Wl,--build-id=none -Dknead=pound
     # Names that were not read by the time the file is written over are lost.
     mkfifo gate
-    start_recording -o recording -- \
+    start prec -q -o recording -- \
         sh -c 'cp first app; ./app 2; read -r _ <gate; cp second app; ./app 2'
+    local recorder=$!
     wait_until has_stored cool
     echo >gate
-    assert_exits 0 "$RECORDER"
+    assert_exits 0 "$recorder"
     read_away recording
     assert_share folded ';main;bake;knead;' 15 45
     assert_share folded ';main;bake;pound;' 15 45
@@ -107,14 +108,15 @@ samples_in() {
     build app gated.c split.o -include stdio.h -Wl,--build-id=none
     objcopy --redefine-sym knead=pound app second
     mkfifo gate
-    start_recording --call-graph none -o recording -- \
+    start prec -q --call-graph none -o recording -- \
         sh -c './app 0<>gate; cp second app; touch replaced'
-    wait_until grep -q "$PWD/app" "/proc/$RECORDER/maps"
-    kill -STOP "$RECORDER"
+    local recorder=$!
+    wait_until grep -q "$PWD/app" "/proc/$recorder/maps"
+    kill -STOP "$recorder"
     echo >gate
     wait_until test -e replaced
-    kill -CONT "$RECORDER"
-    assert_exits 0 "$RECORDER"
+    kill -CONT "$recorder"
+    assert_exits 0 "$recorder"
     pscript --no-inline recording >samples 2>messages
     fold_samples
     assert_contains "$(<messages)" 'the file was written over'
