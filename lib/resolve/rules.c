@@ -128,9 +128,8 @@ static bool is_in_function(struct rules *rules, struct object *object, uint64_t 
     return false;
 }
 
-/* The file offset at which the function there begins. */
-static bool find_entry(struct rules *rules, struct object *object, uint64_t file_offset,
-                       uint64_t *entry)
+bool rules_find_entry(struct rules *rules, struct object *object, uint64_t file_offset,
+                      uint64_t *entry)
 {
     const struct elf_file *file = rules_of(object)->file;
     const struct symbol *function = function_at(rules, object, file_offset);
@@ -143,7 +142,7 @@ static bool may_have_frame_record(struct rules *rules, const struct cpu *cpu, st
 {
     const struct elf_file *file = rules_of(object)->file;
     uint64_t entry;
-    return !find_entry(rules, object, file_offset, &entry) ||
+    return !rules_find_entry(rules, object, file_offset, &entry) ||
            runtimes_share_jit_frames(rules_function_name(rules, object, file_offset)) ||
            cpu->sets_frame_pointer(str_skip(elf_file_bytes(file), entry));
 }
@@ -155,7 +154,7 @@ static struct unwind_rule make_rule_from_entry(struct rules *rules, const struct
     struct str code = elf_file_bytes(rules_of(object)->file);
     struct unwind_rule rule;
     uint64_t entry;
-    bool found = cpu->rule_from_entry && find_entry(rules, object, file_offset, &entry) &&
+    bool found = cpu->rule_from_entry && rules_find_entry(rules, object, file_offset, &entry) &&
                  cpu->rule_from_entry(str_skip(code, entry), file_offset - entry, is_caller, &rule);
     return found ? rule : rules->unknown;
 }
@@ -166,7 +165,7 @@ static bool is_made_up_return(struct rules *rules, const struct cpu *cpu, struct
 {
     uint64_t entry;
     return !rules_may_follow_call(cpu, object, return_offset) &&
-           find_entry(rules, object, return_offset, &entry) && entry == return_offset;
+           rules_find_entry(rules, object, return_offset, &entry) && entry == return_offset;
 }
 
 static struct unwind_rule make_rule_without_cfi(struct rules *rules, const struct cpu *cpu,

@@ -27,3 +27,6 @@ bool rules_may_follow_call(const struct cpu *cpu, struct object *object, uint64_
 /* Whether a stack that ends here has missed only the start-up code of libc. */
 bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, struct object *object,
                            uint64_t file_offset);
+/* The file offset at which the function there begins. The object's file must be open. */
+bool rules_find_entry(struct rules *rules, struct object *object, uint64_t file_offset,
+                      uint64_t *entry);

@@ -6,6 +6,9 @@
 
 #include <sys/param.h>
 
+/* Further from its start than this, an address is not worth looking up as part of a function. */
+#define LARGEST_FUNCTION (64 * KIB)
+
 /* kernel.perf_event_max_stack, unless it was changed. */
 enum {
     USUAL_KERNEL_DEPTH_LIMIT = 127
@@ -318,6 +321,16 @@ const walk_frames *walker_frames(const struct walker *walker)
 const char *walker_function_name(struct walker *walker, const struct location *location)
 {
     return rules_function_name(walker->rules, location->object, location->offset);
+}
+
+bool walker_is_in_function(struct walker *walker, const struct location *location,
+                           uint64_t function)
+{
+    uint64_t distance = location->address - location->is_return - function, entry;
+    return distance < LARGEST_FUNCTION && location_is_in(location, OBJECT_FILE) &&
+           location->object->state == OBJECT_OPEN &&
+           rules_find_entry(walker->rules, location->object, location->offset, &entry) &&
+           location->offset - entry == distance;
 }
 
 /*

@@ -2,6 +2,8 @@
 
 #include "process/jit_files.h"
 
+#include <sys/param.h>
+
 #define NO_HOST SIZE_MAX
 /* A loop that is this near the leaf may have yet to take up its frame, or be done with it. */
 enum {
@@ -11,7 +13,7 @@ enum {
 struct native_frame {
     const struct location *location;
     uint64_t sp, end; /* of its part of the stack; `end` is 0 if they are not known */
-    bool is_interpreters;
+    bool is_interpreters, is_host;
     enum native_role role;
 };
 
@@ -22,9 +24,9 @@ struct weaver {
 
     /* Of the sample in hand. */
     struct interpreted_frames frames;
-    struct object *object;                 /* that its interpreted frames are in */
-    ARRAY(struct native_frame) natives;    /* of the user part, leaf first */
-    ARRAY(size_t) hosts;                   /* for each run: an index of those, or NO_HOST */
+    struct object *object;              /* that its interpreted frames are in */
+    ARRAY(struct native_frame) natives; /* of the user part, leaf first */
+    ARRAY(size_t) hosts;                /* for each run: which of those it is above, or NO_HOST */
     ARRAY(struct location) user_locations; /* as they were */
 };
 
@@ -51,9 +53,12 @@ static enum native_role find_role(struct weaver *weaver, const struct interprete
                                   const struct location *location)
 {
     uint64_t address;
-    if (elf_file_address_of(location->object->files[FOR_UNWINDING], location->offset, &address) &&
-        address >= interpreter->loop_start && address < interpreter->loop_end)
-        return ROLE_LOOP;
+    if (elf_file_address_of(location->object->files[FOR_UNWINDING], location->offset, &address)) {
+        if (address >= interpreter->loop_start && address < interpreter->loop_end)
+            return ROLE_LOOP;
+        if (address >= interpreter->dispatch_start && address < interpreter->dispatch_end)
+            return ROLE_DISPATCH;
+    }
     const char *function = walker_function_name(weaver->walker, location);
     return *function ? interpreter->language->role_of(function) : ROLE_UNNAMED;
 }
@@ -121,12 +126,28 @@ static void find_nameless_loops(struct weaver *weaver)
             native->role = ROLE_LOOP;
 }
 
+/* A run that its loop has yet to take up has one frame, which has not started, and is dropped. */
+static size_t first_host_from_root(struct weaver *weaver, size_t runs)
+{
+    struct interpreted_frames *frames = &weaver->frames;
+    size_t loops = count_loops(weaver);
+    if (loops + 1 == runs && frames->count > 1 && frames->items->ends_run &&
+        !frames->items->is_native) {
+        frames->items++;
+        frames->count--;
+        return 0;
+    }
+    return loops == runs ? 0 : loops == runs + 1 ? next_loop(weaver, 0) + 1 : NO_HOST;
+}
+
 /* The first native frame that may be a host; NO_HOST if that cannot be told. */
 static size_t first_host_by_count(struct weaver *weaver, bool is_whole)
 {
     size_t runs = 0;
     for (size_t i = 0; i < weaver->frames.count; i++)
-        runs += weaver->frames.items[i].ends_run;
+        runs += weaver->frames.items[i].ends_run && !weaver->frames.items[i].is_native;
+    if (is_whole && weaver->frames.language->has_run_for_each_loop)
+        return first_host_from_root(weaver, runs);
     if (count_loops(weaver) < runs)
         find_nameless_loops(weaver);
     size_t first = next_loop(weaver, 0);
@@ -148,22 +169,48 @@ static size_t find_host(const struct weaver *weaver, size_t from, uint64_t addre
     return NO_HOST;
 }
 
+/*
+ * The caller of that function. If the function has left no frame, having ended in a jump, it is
+ * taken to have been called through the interpreter by the nearest code that is not part of that.
+ */
+static size_t find_native_caller(const struct weaver *weaver, size_t from, uint64_t function)
+{
+    const struct native_frame *natives = weaver->natives.items;
+    size_t end = MIN(next_loop(weaver, from), weaver->natives.count), caller = from;
+    for (size_t i = from; i < end; i++)
+        if (walker_is_in_function(weaver->walker, natives[i].location, function))
+            return i + 1;
+    while (caller < end && !natives[caller].is_interpreters)
+        caller++;
+    while (caller < end && natives[caller].is_interpreters)
+        caller++;
+    return caller;
+}
+
 /* False if the runs cannot be those of this native stack. Beyond its end they need no host. */
 static bool find_hosts(struct weaver *weaver, bool is_whole)
 {
     const struct interpreted_frames *frames = &weaver->frames;
-    bool is_counted = !frames->items[frames->count - 1].host_address;
+    const struct interpreted_frame *root = &frames->items[frames->count - 1];
+    bool is_counted = !root->host_address || root->is_native;
     size_t from = is_counted ? first_host_by_count(weaver, is_whole) : 0;
     if (from == NO_HOST)
         return false;
     weaver->hosts.count = 0;
     for (size_t i = 0; i < frames->count; i++) {
-        if (!frames->items[i].ends_run)
+        const struct interpreted_frame *frame = &frames->items[i];
+        if (frame->is_native) {
+            from = find_native_caller(weaver, from, frame->host_address);
+            array_push(&weaver->hosts, from);
+        }
+        if (!frame->ends_run || frame->is_native)
             continue;
-        size_t host = find_host(weaver, from, frames->items[i].host_address);
+        size_t host = find_host(weaver, from, frame->host_address);
         if (host == NO_HOST ? is_whole : !weaver->natives.items[host].is_interpreters)
             return false;
         array_push(&weaver->hosts, host);
+        if (host != NO_HOST)
+            weaver->natives.items[host].is_host = true;
         from = host == NO_HOST ? host : host + 1;
     }
     return true;
@@ -187,9 +234,13 @@ static size_t add_run(struct weaver *weaver, size_t first, struct chain *chain)
     return first;
 }
 
-static bool is_worth_showing(const struct native_frame *native, bool leads_to_interpreted)
+static bool is_worth_showing(const struct weaver *weaver, const struct native_frame *native,
+                             bool leads_to_interpreted)
 {
-    return native->role == ROLE_WORK || (native->role == ROLE_UNNAMED && !leads_to_interpreted);
+    if (native->is_host || native->role == ROLE_LOOP || native->role == ROLE_DISPATCH)
+        return false;
+    return !native->is_interpreters || !leads_to_interpreted ||
+           (native->role == ROLE_WORK && !weaver->frames.language->has_frames_for_natives);
 }
 
 static void join(struct weaver *weaver, struct chain *chain)
@@ -198,12 +249,10 @@ static void join(struct weaver *weaver, struct chain *chain)
     size_t run = 0, frame = 0;
     for (size_t i = 0; i < weaver->natives.count; i++) {
         const struct native_frame *native = &weaver->natives.items[i];
-        if (run < weaver->hosts.count && weaver->hosts.items[run] == i) {
+        for (; run < weaver->hosts.count && weaver->hosts.items[run] == i; run++)
             frame = add_run(weaver, frame, chain);
-            run++;
-        } else if (is_worth_showing(native, run)) {
+        if (is_worth_showing(weaver, native, run))
             array_push(&chain->locations, *native->location);
-        }
     }
     while (frame < weaver->frames.count)
         frame = add_run(weaver, frame, chain);

@@ -100,6 +100,12 @@ void interpreted_stack_end_run(struct interpreted_stack *stack, uint64_t host_ad
     array_last(&stack->frames).host_address = host_address;
 }
 
+void interpreted_stack_end_native_run(struct interpreted_stack *stack, uint64_t function)
+{
+    interpreted_stack_end_run(stack, function);
+    array_last(&stack->frames).is_native = true;
+}
+
 void interpreted_stack_encode(const struct interpreted_stack *stack,
                               const struct language *language, struct buffer *out)
 {

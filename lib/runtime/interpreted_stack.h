@@ -40,8 +40,9 @@ struct interpreted_frame {
     uint64_t host_address; /* if it ends a run: some address in the host's stack frame, or 0 */
     uint32_t text_offset;  /* of its name, which its path follows */
     uint32_t name_len, path_len;
-    uint32_t line; /* 0 if unknown */
-    bool ends_run; /* it is the outermost of its run */
+    uint32_t line;  /* 0 if unknown */
+    bool ends_run;  /* it is the outermost of its run */
+    bool is_native; /* it is a run by itself, and `host_address` is that of a native function */
 };
 
 /* Zeroed is ready for interpreted_stack_begin(). It keeps a bounded cache of functions. */
@@ -89,6 +90,11 @@ MUST_CHECK bool interpreted_stack_push(struct interpreted_stack *stack,
  * counting the loops in the native stack. Does nothing if no frame has come since the last call.
  */
 void interpreted_stack_end_run(struct interpreted_stack *stack, uint64_t host_address);
+/*
+ * Says that the last frame stands for the native function at that address, which other native code
+ * has called. It goes just below that function, and needs no loop.
+ */
+void interpreted_stack_end_native_run(struct interpreted_stack *stack, uint64_t function);
 
 /* Replaces `out`, which stays empty if there are no frames. */
 void interpreted_stack_encode(const struct interpreted_stack *stack,

@@ -48,6 +48,13 @@ struct language {
      */
     bool (*read_stack)(const struct interpreter *interpreter, struct stack_read *read);
     enum native_role (*role_of)(const char *function);
+    /* Its built-in functions have frames, which say all that their native ones would as callers. */
+    bool has_frames_for_natives;
+    /*
+     * Every call of its loop has a run, and only the innermost may for a moment be without the
+     * other. So in a whole stack they can be paired from the root.
+     */
+    bool has_run_for_each_loop;
 };
 
 /*
@@ -61,6 +68,7 @@ struct interpreter {
     char version[sizeof "255.255"]; /* empty if unknown */
     const char *unreadable;         /* NULL, or why not: "is older than 3.9" */
     uint64_t loop_start, loop_end;  /* ELF addresses of the loop if no symbol may name it; or 0 */
+    uint64_t dispatch_start, dispatch_end; /* the same, of a function with ROLE_DISPATCH */
 
     /* The unwinding thread's. */
     struct table roles; /* by file offset */
