@@ -18,11 +18,15 @@ enum {
 };
 #endif
 
-/* 0 for a kernel thread. */
+/* 0 if it was not sampled, as for a kernel thread. */
+static inline uint64_t sample_register(const struct record *sample, unsigned number)
+{
+    uint64_t sampled = sample->event->attr.sample_regs_user, bit = UINT64_C(1) << number;
+    size_t index = (size_t)__builtin_popcountll(sampled & (bit - 1));
+    return sampled & bit ? bytes_u64_at(sample->sample.registers, index) : 0;
+}
+
 static inline uint64_t sample_stack_pointer(const struct record *sample)
 {
-    uint64_t before = sample->event->attr.sample_regs_user & ((UINT64_C(1) << PERF_SP) - 1);
-    struct cursor cursor = cursor_over(sample->sample.registers);
-    cursor_array(&cursor, (uint64_t)__builtin_popcountll(before), sizeof(uint64_t));
-    return cursor_u64(&cursor);
+    return sample_register(sample, PERF_SP);
 }

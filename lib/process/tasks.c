@@ -113,6 +113,7 @@ static void inherit(struct process *child, const struct process *parent, uint64_
 {
     address_space_share(&child->space, &parent->space);
     child->program = object_hold(parent->program);
+    child->interpreter_address = parent->interpreter_address;
     child->parents_jit = object_hold(parent->jit ? parent->jit : parent->parents_jit);
     child->ancestors[0] = parent->pid;
     memcpy(child->ancestors + 1, parent->ancestors,
@@ -297,6 +298,8 @@ static void map_part(struct tasks *tasks, struct process *process, struct record
     /* perf looks in a map only for anonymous code, and a JIT's file is soon gone. */
     if (!whole->object && map.is_shared)
         map = (struct record_map){start, map.size, .is_code = true, .path = STR(PATH_OF_ANONYMOUS)};
+    if (whole->object && whole->object->interpreter)
+        process->interpreter_address = start;
     array_push(&tasks->applied, map);
     address_space_map(&process->space,
                       (struct mapping){start, end, whole->file_offset + skipped, whole->object});

@@ -40,6 +40,7 @@ struct process {
     struct object *jit;         /* NULL until it is needed */
     bool in_exec;               /* it has a new image, and no sample has been in that yet */
     struct repair_state repair;
+    uint64_t interpreter_address; /* where one was last mapped, or 0 */
 };
 
 struct thread {

@@ -99,6 +99,9 @@ const char *cause_of_truncation(const struct search *search, const struct queued
     if (object->kind == OBJECT_JIT)
         return "JIT code with no frame pointer; run java with -XX:+PreserveFramePointer, or see "
                "pflame(7)";
+    if (object->kind == OBJECT_INTERPRETED)
+        return "native code with no unwind tables, such as a JIT's; the interpreted frames are "
+               "all there";
     if (object->state != OBJECT_OPEN)
         return why_not_open(search, object);
     if (places_file_findings(object).has_changed)

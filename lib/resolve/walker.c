@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/version.h"
+#include "resolve/interpreter_jit.h"
 #include "resolve/rules.h"
 
 #include <sys/param.h>
@@ -26,6 +27,8 @@ struct walker {
     struct process *process;
     const struct cpu *cpu;
     struct chain *chain;
+    const struct walk_input *input;  /* while a stack copy is being walked */
+    struct unwind_rule jit_rules[2]; /* by whether it is a caller's */
 };
 
 static inline struct object *locate(struct walker *walker, uint64_t address, uint64_t *offset)
@@ -51,7 +54,11 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, b
     struct object *object = locate(walker, address, &offset);
     if (!object)
         return NULL;
-    struct unwind_rule *rule = rules_find(walker->rules, walker->cpu, object, offset, is_caller);
+    struct unwind_rule *rule = &walker->jit_rules[is_caller];
+    if (object->kind == OBJECT_JIT && walker->input &&
+        interpreter_jit_make_rule(walker->rules, walker->process, walker->input, is_caller, rule))
+        return rule;
+    rule = rules_find(walker->rules, walker->cpu, object, offset, is_caller);
     if (object->kind != OBJECT_JIT || !is_caller || rule->kind != RULE_FRAME_POINTER)
         return rule;
     struct object *callee = locate(walker, array_last(&walker->frames).address, &offset);
@@ -252,7 +259,9 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
         (!sample->stack.len ||
          !address_space_find(&walker->process->space, input.registers.values[walker->cpu->pc])))
         return;
+    walker->input = &input;
     enum walk_end end = unwind_walk(&input, &walker->code, &walker->frames);
+    walker->input = NULL;
     if (may_be_stale && lacks_its_caller(walker, end))
         return;
     walker->process->in_exec = false;

@@ -1,20 +1,14 @@
 #include "resolve/weave.h"
 
 #include "process/jit_files.h"
+#include "resolve/interpreter_jit.h"
+#include "resolve/lagging_hosts.h"
 
 #include <sys/param.h>
 
-#define NO_HOST SIZE_MAX
 /* A loop that is this near the leaf may have yet to take up its frame, or be done with it. */
 enum {
     NEAR_LEAF = 1
-};
-
-struct native_frame {
-    const struct location *location;
-    uint64_t sp, end; /* of its part of the stack; `end` is 0 if they are not known */
-    bool is_interpreters, is_host;
-    enum native_role role;
 };
 
 struct weaver {
@@ -24,9 +18,9 @@ struct weaver {
 
     /* Of the sample in hand. */
     struct interpreted_frames frames;
-    struct object *object;              /* that its interpreted frames are in */
-    ARRAY(struct native_frame) natives; /* of the user part, leaf first */
-    ARRAY(size_t) hosts;                /* for each run: which of those it is above, or NO_HOST */
+    struct object *object; /* that its interpreted frames are in */
+    native_frames natives;
+    run_hosts hosts;
     ARRAY(struct location) user_locations; /* as they were */
 };
 
@@ -72,6 +66,27 @@ static enum native_role role_of(struct weaver *weaver, const struct location *lo
         table_add(&interpreter->roles, location->offset, TABLE_NUMBER(known));
     }
     return (enum native_role)(known - 1);
+}
+
+static bool only_passes_on(enum native_role role)
+{
+    return role == ROLE_DISPATCH || role == ROLE_CALLER;
+}
+
+/* JIT code may have taken the place of the loop, or be called by it, or be a library's. */
+static void find_roles_of_jit_code(struct weaver *weaver)
+{
+    for (size_t i = 1; i < weaver->natives.count; i++) {
+        struct native_frame *native = &weaver->natives.items[i - 1];
+        enum native_role callers = weaver->natives.items[i].role;
+        if (!location_is_in(native->location, OBJECT_JIT))
+            continue;
+        if (callers == ROLE_LOOP)
+            native->role = ROLE_DISPATCH;
+        else if (only_passes_on(callers))
+            native->role = ROLE_LOOP;
+        native->is_interpreters = true;
+    }
 }
 
 static void list_natives(struct weaver *weaver, const struct chain *chain)
@@ -190,7 +205,9 @@ static size_t find_native_caller(const struct weaver *weaver, size_t from, uint6
 /* False if the runs cannot be those of this native stack. Beyond its end they need no host. */
 static bool find_hosts(struct weaver *weaver, bool is_whole)
 {
-    const struct interpreted_frames *frames = &weaver->frames;
+    struct interpreted_frames *frames = &weaver->frames;
+    if (frames->language->loops_lag)
+        return lagging_hosts_find(&weaver->natives, is_whole, frames, &weaver->hosts);
     const struct interpreted_frame *root = &frames->items[frames->count - 1];
     bool is_counted = !root->host_address || root->is_native;
     size_t from = is_counted ? first_host_by_count(weaver, is_whole) : 0;
@@ -216,12 +233,17 @@ static bool find_hosts(struct weaver *weaver, bool is_whole)
     return true;
 }
 
-static void add_frame(struct weaver *weaver, const struct interpreted_frame *frame,
-                      const char *texts, struct chain *chain)
+static struct location locate(struct object *object, const struct interpreted_frame *frame,
+                              const char *texts)
 {
-    uint64_t offset = interpreted_object_add(weaver->object, frame, texts);
-    uint64_t start = interpreted_object_map(weaver->object).start;
-    array_push(&chain->locations, (struct location){weaver->object, offset, start + offset});
+    uint64_t offset = interpreted_object_add(object, frame, texts);
+    return (struct location){object, offset, interpreted_object_map(object).start + offset};
+}
+
+static struct location locate_name(struct object *object, struct str name)
+{
+    const struct interpreted_frame frame = {hash_str(name), .name_len = (uint32_t)name.len};
+    return locate(object, &frame, name.ptr);
 }
 
 /* Returns the index of the first frame of the next run. */
@@ -229,7 +251,7 @@ static size_t add_run(struct weaver *weaver, size_t first, struct chain *chain)
 {
     const struct interpreted_frames *frames = &weaver->frames;
     do
-        add_frame(weaver, &frames->items[first], frames->texts, chain);
+        array_push(&chain->locations, locate(weaver->object, &frames->items[first], frames->texts));
     while (!frames->items[first++].ends_run);
     return first;
 }
@@ -237,7 +259,7 @@ static size_t add_run(struct weaver *weaver, size_t first, struct chain *chain)
 static bool is_worth_showing(const struct weaver *weaver, const struct native_frame *native,
                              bool leads_to_interpreted)
 {
-    if (native->is_host || native->role == ROLE_LOOP || native->role == ROLE_DISPATCH)
+    if (native->is_host || native->role == ROLE_LOOP || only_passes_on(native->role))
         return false;
     return !native->is_interpreters || !leads_to_interpreted ||
            (native->role == ROLE_WORK && !weaver->frames.language->has_frames_for_natives);
@@ -261,12 +283,10 @@ static void join(struct weaver *weaver, struct chain *chain)
 
 static void stand_alone(struct weaver *weaver, struct chain *chain)
 {
-    const struct interpreted_frame root = {hash_str(STR(NAME_READ_LATE)),
-                                           .name_len = sizeof NAME_READ_LATE - 1};
     chain->locations.count = 0;
     for (size_t frame = 0; frame < weaver->frames.count;)
         frame = add_run(weaver, frame, chain);
-    add_frame(weaver, &root, NAME_READ_LATE, chain);
+    array_push(&chain->locations, locate_name(weaver->object, STR(NAME_READ_LATE)));
     chain->locations.items[0].is_leaf = true;
     chain->end = WALK_ROOT;
 }
@@ -290,9 +310,11 @@ static void report_unreadable(const struct weaver *weaver, const struct object *
 }
 
 static enum interpreted_outcome weave(struct weaver *weaver, const struct record_sample *sample,
-                                      struct chain *chain)
+                                      bool has_jit, struct chain *chain)
 {
     list_natives(weaver, chain);
+    if (has_jit)
+        find_roles_of_jit_code(weaver);
     if (!weaver->frames.count)
         return count_loops(weaver) ? INTERPRETED_MISSING : INTERPRETED_NONE;
     weaver->object = interpreted_places_object(&weaver->places, weaver->frames.language);
@@ -306,19 +328,37 @@ static enum interpreted_outcome weave(struct weaver *weaver, const struct record
     return INTERPRETED_WOVEN;
 }
 
-void weaver_weave(struct weaver *weaver, const struct record *sample, const struct process *process,
+/* No name will come for it, so nothing should wait for one. */
+static void name_jit_code(struct weaver *weaver, const struct language *language,
+                          struct chain *chain)
+{
+    array_each (location, &chain->locations) {
+        if (!location_is_in(location, OBJECT_JIT))
+            continue;
+        bool is_leaf = location->is_leaf;
+        struct object *object = interpreted_places_object(&weaver->places, language);
+        *location = locate_name(object, STR(NAME_JIT_CODE));
+        location->is_leaf = is_leaf;
+    }
+}
+
+void weaver_weave(struct weaver *weaver, const struct record *sample, struct process *process,
                   struct chain *chain)
 {
     const struct object *object = find_interpreter(chain);
+    const struct mapping *with_jit = process->jit ? interpreter_jit_find(process) : NULL;
     weaver->frames = interpreted_frames_decode(sample->sample.interpreted_frames);
     /* With neither, the interpreter can only be beyond the end of a truncated stack. */
-    if (!chain->has_callers || (!object && (!weaver->frames.count || chain->end == WALK_ROOT)))
-        return;
-    if (process->jit && jit_files_exist(jit_files_of(process->jit)))
+    bool is_in_interpreter =
+        chain->has_callers && (object || (weaver->frames.count && chain->end != WALK_ROOT));
+    if ((!is_in_interpreter && !with_jit) ||
+        (process->jit && jit_files_exist(jit_files_of(process->jit))))
         return;
     chain->why_missing = sample->sample.interpreted;
     if (object && interpreter_of(object)->unreadable)
         report_unreadable(weaver, object);
-    else
-        chain->interpreted = weave(weaver, &sample->sample, chain);
+    else if (is_in_interpreter)
+        chain->interpreted = weave(weaver, &sample->sample, with_jit, chain);
+    if (with_jit)
+        name_jit_code(weaver, interpreter_of(with_jit->object)->language, chain);
 }

@@ -14,11 +14,13 @@
 
 /* The root of a stack that was read after the thread had run on, and so has no native frames. */
 #define NAME_READ_LATE "[read late]"
+/* Stands for code that the JIT of an interpreter, or of one of its libraries, has made. */
+#define NAME_JIT_CODE "[JIT code]"
 
 /* `walker` must outlive it. */
 struct weaver *weaver_create(struct walker *walker, const struct notices *notices);
 void weaver_destroy(struct weaver *weaver);
 
 /* Takes the chain that the walker has just made of that sample, and sets its `interpreted`. */
-void weaver_weave(struct weaver *weaver, const struct record *sample, const struct process *process,
+void weaver_weave(struct weaver *weaver, const struct record *sample, struct process *process,
                   struct chain *chain);

@@ -15,6 +15,7 @@
 enum native_role {
     ROLE_WORK,     /* something that a user would want to see */
     ROLE_DISPATCH, /* it only passes a call on, or is a piece of the loop */
+    ROLE_CALLER,   /* the same, and is where a native run stands if loops lag */
     ROLE_LOOP,     /* the loop that runs interpreted frames */
     ROLE_UNNAMED,
 };
@@ -55,6 +56,11 @@ struct language {
      * other. So in a whole stack they can be paired from the root.
      */
     bool has_run_for_each_loop;
+    bool loops_lag; /* see resolve/lagging_hosts.h */
+    /* Unless it writes a perf map, its JIT code is shown under one name and never waited for. */
+    bool has_jit;
+    /* Whether the function calls JIT code, which keeps the frame pointer at its arguments. */
+    bool (*calls_jit_code)(const char *function);
 };
 
 /*
@@ -69,6 +75,7 @@ struct interpreter {
     const char *unreadable;         /* NULL, or why not: "is older than 3.9" */
     uint64_t loop_start, loop_end;  /* ELF addresses of the loop if no symbol may name it; or 0 */
     uint64_t dispatch_start, dispatch_end; /* the same, of a function with ROLE_DISPATCH */
+    uint64_t jit_frame_address; /* if JIT code runs in the loop's frame: one in its body; or 0 */
 
     /* The unwinding thread's. */
     struct table roles; /* by file offset */

@@ -30,7 +30,7 @@ static bool fills_a_slot(const GElf_Rela *relocation)
 {
     uint64_t type = GELF_R_TYPE(relocation->r_info);
     return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_IRELATIVE ||
-           type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_IRELATIVE;
+           type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_IRELATIVE;
 }
 
 /* From the address of each GOT slot to the name of what it is filled with. */
@@ -117,6 +117,18 @@ void plt_add_symbols(struct symtab *stubs, const struct elf_file *file,
     if (file->without_sections && slots.count)
         add_stubs_in(stubs, file, ".text", &slots, names);
     table_deinit(&slots);
+}
+
+uint64_t plt_find_slot(const struct elf_file *file, const char *symbol)
+{
+    struct table slots = {0};
+    uint64_t found = 0;
+    read_slots(&slots, file, &(struct symtab){0});
+    table_each (slot, &slots)
+        if (strcmp(slot->value.pointer, symbol) == 0)
+            found = slot->key;
+    table_deinit(&slots);
+    return found;
 }
 
 bool plt_contains(const struct elf_file *file, uint64_t elf_address)
