@@ -3,7 +3,8 @@
 #include "runtime/interpreter.h"
 
 static const struct runtime *const runtimes[] = {&runtime_cpython, &runtime_dotnet, &runtime_go,
-                                                 &runtime_hotspot, &runtime_ruby,   &runtime_v8};
+                                                 &runtime_hotspot, &runtime_php,    &runtime_ruby,
+                                                 &runtime_v8};
 
 const struct runtime *runtime_of_file(const struct elf_file *file)
 {

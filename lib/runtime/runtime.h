@@ -44,7 +44,7 @@ struct runtime {
 };
 
 extern const struct runtime runtime_cpython, runtime_dotnet, runtime_go, runtime_hotspot,
-    runtime_ruby, runtime_v8;
+    runtime_php, runtime_ruby, runtime_v8;
 
 /* The runtime whose compiler made the file, or NULL. */
 const struct runtime *runtime_of_file(const struct elf_file *file);

@@ -1,0 +1,64 @@
+/*
+ * Where a build of PHP keeps what is read of it. The offsets are the same on x86-64 and aarch64.
+ *
+ * 8.1  Fibers.
+ * 8.2  All functions have a count of temporaries and a cache, which moves the rest.
+ * 8.3  Those two change places, and leave less padding.
+ * 8.4  All functions have a comment and a property. A closure's name says where it was declared.
+ *      Some internal functions are called with no frame.
+ * 8.5  More globals come before the current frame. The loop may be built for tail calls.
+ */
+#pragma once
+
+#include "runtime/interpreter.h"
+
+/* Offsets of members. */
+struct php_layout {
+    uint32_t globals_included_files, globals_bailout, globals_frame;
+    uint32_t function_handler; /* of an internal one */
+    uint32_t function_instruction_count, function_instructions, function_file, function_first_line;
+    uint32_t generator_frame, generator_delegate, generator_placeholder;
+};
+
+/* Those that are the same in every version. */
+enum {
+    PHP_FRAME_INSTRUCTION = 0,
+    PHP_FRAME_RESULT = 16,
+    PHP_FRAME_FUNCTION = 24,
+    PHP_FRAME_THIS = 32,
+    PHP_FRAME_FLAGS = 40,
+    PHP_FRAME_PREVIOUS = 48,
+    PHP_FUNCTION_TYPE = 0,
+    PHP_FUNCTION_FLAGS = 4,
+    PHP_FUNCTION_NAME = 8,
+    PHP_FUNCTION_CLASS = 16,
+    PHP_CLASS_NAME = 8,
+    PHP_STRING_LENGTH = 16,
+    PHP_STRING_BYTES = 24,
+    PHP_TABLE_BUCKETS = 16,
+    PHP_TABLE_USED = 24,
+    PHP_BUCKET_KEY = 24,
+    PHP_INSTRUCTION_LINE = 24,
+    PHP_INSTRUCTION_SIZE = 32
+};
+
+enum php_function_type {
+    PHP_INTERNAL_FUNCTION = 1,
+    PHP_USER_FUNCTION = 2,
+    PHP_EVAL_CODE = 4
+};
+
+enum {
+    PHP_CALLED_FROM_C = 1 << 17, /* among a frame's flags */
+    PHP_IS_TRAMPOLINE = 1 << 18  /* among a function's */
+};
+
+struct php {
+    struct interpreter interpreter;
+    struct php_layout at;
+    /* ELF addresses. A program that embeds PHP may have a copy of the globals, which is the one in
+     * use. If the file allows for that, it has a pointer to them. */
+    uint64_t globals, pointer_to_globals;
+};
+
+struct interpreter *php_find_in(const struct elf_file *file);
