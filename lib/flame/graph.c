@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "flame/palette_map.h"
 #include "profile/naming.h"
-#include "profile/symbol_text.h"
 #include "profile/tree_prune.h"
 #include "samples/event_name.h"
 
@@ -49,22 +48,18 @@ static bool prepare_names(struct graph *graph, struct error *error)
     const struct interner *names = &graph->tree->names;
     struct palette_map map = {0};
     bool ok = !options->palette_file || palette_map_load(&map, options->palette_file, error);
-    SCOPED_BUFFER(brief);
     graph->names = memory_zeroed(interner_count(names), sizeof *graph->names);
     for (uint32_t id = 0; ok && id < interner_count(names); id++) {
         struct graph_name *name = &graph->names[id];
         struct str marked = interner_text(names, id);
         struct str plain = marked;
         char mark = naming_drop_mark(&plain);
-        name->text = name->brief = graph_text(graph, plain);
-        brief.len = 0;
-        if (str_find_char(plain, '<'))
-            symbol_add_without_templates(&brief, name->text);
-        if (brief.len)
-            name->brief = arena_copy(&graph->arena, buffer_str(&brief));
+        name->label = label_make(graph_text(graph, plain), &graph->arena);
+        if (!mark && name->label.is_script)
+            mark = 'j';
 
         /* All instances of a template have one colour. */
-        name->colour = palette_colour(options->palette, options->shading, name->brief, mark);
+        name->colour = palette_colour(options->palette, options->shading, name->label.brief, mark);
         if (options->palette_file)
             name->colour = palette_map_keep(&map, marked, name->colour);
         name->attributes = attributes_find(&graph->attributes, marked);

@@ -3,14 +3,14 @@
 
 #include "base/writer.h"
 #include "flame/attributes.h"
+#include "flame/label.h"
 #include "flame/options.h"
 #include "profile/summary.h"
 #include "profile/tree.h"
 
 /* Its text is printable UTF-8, without the mark. */
 struct graph_name {
-    struct str text;
-    struct str brief; /* without template arguments */
+    struct label label;
     uint32_t colour;
     const struct name_attributes *attributes; /* or NULL */
 };

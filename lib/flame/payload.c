@@ -2,7 +2,6 @@
 
 #include "base/scan.h"
 #include "base/text.h"
-#include "profile/symbol_text.h"
 
 #define ELEMENT_SIZE MIB
 enum {
@@ -45,7 +44,7 @@ static size_t count_characters(struct str text)
 
 static void add_name(struct buffer *out, const struct graph_name *name, struct str previous)
 {
-    size_t common = scan_common_prefix(name->text, previous);
+    size_t common = scan_common_prefix(name->label.text, previous);
     size_t shared = 0;
     while (shared < common && (unsigned char)previous.ptr[shared] <= INT8_MAX)
         shared++;
@@ -53,15 +52,15 @@ static void add_name(struct buffer *out, const struct graph_name *name, struct s
     add_number(out, shared);
 
     /* Each length is at least 1, so a 0 ends them. */
-    for (struct str outer = name->brief, inner; (inner = symbol_without_first_scope(outer)).len;
-         outer = inner)
+    for (struct str outer = name->label.brief, inner;
+         (inner = label_without_first_scope(&name->label, outer)).len; outer = inner)
         add_number(out, count_characters(str_head(outer, outer.len - inner.len)));
     add_number(out, 0);
 
-    buffer_add_str(out, str_skip(name->text, shared));
-    if (name->brief.len != name->text.len) {
+    buffer_add_str(out, str_skip(name->label.text, shared));
+    if (name->label.brief.len != name->label.text.len) {
         buffer_add_char(out, '\t');
-        buffer_add_str(out, name->brief);
+        buffer_add_str(out, name->label.brief);
     }
     buffer_add_char(out, '\n');
 }
@@ -90,7 +89,7 @@ static void write_names(const struct graph *graph, uint32_t *lines, struct write
             continue;
         lines[ids[i]] = ++line;
         add_name(&text, name, previous);
-        previous = name->text;
+        previous = name->label.text;
         if (name->attributes)
             write_attributes(graph, name->attributes, line, &out->buffer);
         if (text.len >= ELEMENT_SIZE)

@@ -169,7 +169,7 @@ static void draw_box(struct buffer *out, const struct graph *graph,
 static void draw_frame(const struct picture *picture, const struct graph *graph,
                        const struct placed_frame *frame, struct buffer *out, struct buffer *scratch)
 {
-    static const struct graph_name root = {{"all", 3}, {"all", 3}, COLOUR_ROOT};
+    static const struct graph_name root = {{{"all", 3}, {"all", 3}}, COLOUR_ROOT};
     const struct flame_options *options = graph->options;
     const struct graph_name *name =
         frame->depth ? &graph->names[graph->tree->nodes.items[frame->node].name] : &root;
@@ -182,15 +182,14 @@ static void draw_frame(const struct picture *picture, const struct graph *graph,
     buffer_add_str(out, attributes ? attributes->markup : STR(""));
     buffer_add_text(out, "><title>");
     scratch->len = 0;
-    add_tooltip(scratch, graph, frame->node, name->text);
+    add_tooltip(scratch, graph, frame->node, name->label.text);
     xml_add_text(&graph->xml, out,
                  attributes && attributes->title.len ? attributes->title : buffer_str(scratch));
     buffer_add_text(out, "</title>");
     draw_box(out, graph, frame, y, name->colour);
 
     scratch->len = 0;
-    label_add(scratch, name->text, name->brief,
-              columns_in(options, frame->width - LABEL_INSET - 1));
+    label_add(scratch, &name->label, columns_in(options, frame->width - LABEL_INSET - 1));
     if (scratch->len) {
         const double half_letter_height = 0.35;
         buffer_add_text(out, "<text");

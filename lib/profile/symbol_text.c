@@ -115,6 +115,40 @@ struct str symbol_without_first_scope(struct str symbol)
     return STR("");
 }
 
+/* "oven.py", "oven.py:12", "<string>" or "node:fs", but no list of C++ arguments. */
+static bool is_script_file(struct str file)
+{
+    const char *dot = str_find_last(file, '.');
+    return str_starts(file, STR("<")) || str_starts(file, STR("node:")) ||
+           (dot && dot + 1 < str_end(file) && char_is_word(dot[1]) && !str_find_char(file, '('));
+}
+
+bool symbol_split_script_name(struct str symbol, struct script_name *name)
+{
+    const char *close =
+        str_ends(symbol, STR(")")) ? str_end(symbol) - 1 : str_find(symbol, STR("):"));
+    const char *open = close ? str_find_last(str_between(symbol.ptr, close), '(') : NULL;
+    if (!open)
+        return false;
+    struct str after = str_between(close + 1, str_end(symbol));
+    const char *colon = str_find_last(after, ':');
+    *name = (struct script_name){str_between(symbol.ptr, open), str_between(open + 1, close),
+                                 colon ? str_between(colon, str_end(after)) : STR("")};
+    return str_drop(&name->function, STR(" ")) && name->function.len && is_script_file(name->file);
+}
+
+struct str symbol_without_first_script_scope(struct str function)
+{
+    for (size_t at = 0; at < function.len; at = skip_token(function, at)) {
+        struct str rest = str_skip(function, at);
+        if (str_take(&rest, STR("::")))
+            return rest;
+        if (char_is_one_of(rest.ptr[0], ".#\\"))
+            return str_skip(rest, 1);
+    }
+    return STR("");
+}
+
 struct str symbol_take_inlining_host(struct str *symbol)
 {
     struct str whole = *symbol;

@@ -12,6 +12,18 @@ struct str symbol_without_arguments(struct str symbol);
 void symbol_add_without_templates(struct buffer *out, struct str symbol);
 /* Without its outermost namespace, class or package. Empty when it has none. */
 struct str symbol_without_first_scope(struct str symbol);
+
+/* The parts of "Oven.knead (shop/oven.py)", which may go on with ":/srv/shop/oven.py:12". */
+struct script_name {
+    struct str function, file;
+    struct str line; /* ":12", or empty */
+};
+
+/* False for a name of any other form. */
+bool symbol_split_script_name(struct str symbol, struct script_name *name);
+/* For such a function: "knead" for "Oven.knead", "Oven#knead" or "Oven::knead". Or empty. */
+struct str symbol_without_first_script_scope(struct str function);
+
 /* Takes the outermost function of a JIT's "host->inlined->inlined". */
 struct str symbol_take_inlining_host(struct str *symbol);
 /*

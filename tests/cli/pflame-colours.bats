@@ -24,6 +24,16 @@ hues() {
     assert_equal "$(hues k j i w -- -)" "blue green aqua purple grey grey"
 }
 
+@test "interpreted functions are green with no mark, and look-alikes are not" {
+    local scripts=('stir (a.py)' '<module> (<frozen os>)' 'stir (a.py:3):/a.py:5') name
+    local natives=('f(int)' 'g<void (int)>' 'h (anonymous namespace)' 'printf (char*, ...)')
+    printf '%s 1\n' "${scripts[@]}" "${natives[@]}" | draw
+    assert_equal "$(hues "${scripts[@]}")" "green green green"
+    for name in "${natives[@]}"; do
+        assert_matches "$(hue "$name")" '^(red|orange|yellow)$'
+    done
+}
+
 @test "the language palettes tell kinds of code apart" {
     echo 'c;C::pp;k_[k];j_[j];i_[i];org/A.b;/a.js;Perl_run 1' >in
     draw --colors java in

@@ -34,6 +34,21 @@ load pflame
     done
 }
 
+@test "a script's function loses its file, then its scopes; a file's top level keeps the file" {
+    local name width
+    for name in 'Shop.Oven.slide_out' 'Shop::Oven#slide_out' 'Shop\Oven::slide_out'; do
+        local -A labels=([400]="$name (shop/oven.x)" [200]=$name [150]=${name#Shop*[.:\\]} [100]=slide_out)
+        for width in "${!labels[@]}"; do
+            draw --width "$width" <<<"$name (shop/oven.x) 1"
+            assert_equal "$(of "$name (shop/oven.x)" svg:text)" "${labels[$width]#:}"
+        done
+    done
+    draw --width 100 <<<'<module> (shop/oven.py) 1'
+    assert_equal "$(of '<module> (shop/oven.py)' svg:text)" oven.py
+    draw --width 150 <<<'Oven.knead (oven.py):/srv/oven.py:12 1'
+    assert_equal "$(of 'Oven.knead (oven.py):/srv/oven.py:12' svg:text)" Oven.knead:12
+}
+
 @test "labels are cut between characters" {
     draw "$FOLDED/utf8-truncation.folded"
     assert_equal "$(sed -n 's/.*>\([^>]*…\)<.*/\1/p' out.svg | paste -sd ' ')" \
