@@ -8,7 +8,7 @@ TESTS ?= $(UNIT_SOURCES) $(wildcard tests/cli/*.bats tests/browser/*.test.js)
 
 # Each prints the layout that the library finds in an interpreter's file.
 LAYOUT_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/interpreters/*_found.c))
-SEED_TOOLS := $(BUILD)/tests/fuzz/binary_seeds
+SEED_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
 $(UNIT_TESTS) $(LAYOUT_TOOLS) $(SEED_TOOLS): %: %.o $(BUILD)/libpflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBS) -lcmocka -o $@

@@ -131,8 +131,8 @@ const char *cause_of_no_weaving(const struct queued *sample)
         return "they can be read only from the same CPU; run prec in a cpuset that has the "
                "program's CPUs";
     case HELD_FORBIDDEN:
-        return "this user may not read that process's memory (see kernel.yama.ptrace_scope); start "
-               "the program under prec, or run with sudo";
+        return "this user may not read that process's memory; run with sudo, or if it is "
+               "kernel.yama.ptrace_scope = 1 that forbids it, start the program under prec";
     case HELD_TOO_COSTLY:
         return "reading them each time would slow the program too much; use a lower -F";
     default:

@@ -30,9 +30,18 @@ static enum native_role role_of(const char *function)
         "property_descr_get", "property_descr_set", "partial_call", "partial_vectorcall",
         /* Into a generator or coroutine. */
         "gen_send*", "_PyGen_Send", "PyGen_am_send", "gen_iternext", "PyIter_Send", NULL};
+    /* Attributes, operators and iteration, for any type. */
+    static const char *const operators[] = {
+        "PyObject_*",    "_PyObject_*",        "PyNumber_*",          "_PyNumber_*",
+        "PyIter_*",      "_PyForIter_*",       "PySequence_Contains", "binary_op*",
+        "binary_iop*",   "ternary_op",         "do_richcompare",      "_PyEval_Load*",
+        "_Py_LoadAttr*", "_PyEval_GetIter",    "_PyEval_Unpack*",     "unpack_iterable",
+        "type_getattro", "_Py_type_getattro*", "tp_new_wrapper",      NULL};
     if (symbol_is_part_of(function, LOOP))
         return ROLE_LOOP;
-    return function_is_one_of(function, dispatch) ? ROLE_DISPATCH : ROLE_WORK;
+    if (function_is_one_of(function, dispatch))
+        return ROLE_DISPATCH;
+    return function_is_one_of(function, operators) ? ROLE_OPERATOR : ROLE_WORK;
 }
 
 static const struct language python = {"Python", "[python]", cpython_find_in, cpython_read_stack,

@@ -102,7 +102,7 @@ static struct str path_of_module(struct str path, struct str module)
     struct str stem = path;
     if (!str_drop(&stem, STR("/__init__.py")))
         str_drop(&stem, STR(".py"));
-    if (!module.len || stem.len < module.len)
+    if (!module.len || stem.len < module.len || str_equal(module, STR("__main__")))
         return STR("");
     size_t start = stem.len - module.len;
     for (size_t i = 0; i < module.len; i++)

@@ -5,6 +5,7 @@
 
 enum {
     MOST_THREADS = 8192,
+    NEWEST_THREADS = 4, /* are looked at even while a search is postponed */
     /* Entry frames and the like are passed over, so these bound a walk that goes in a circle. */
     MOST_STEPS = 2 * DEEPEST_INTERPRETED,
     FIRST_OWNER_OF_ENTRY_FRAMES = 3,
@@ -55,13 +56,13 @@ static uint64_t search_threads(const struct frame_walk *walk)
     const struct cpython_layout *at = walk->at;
     struct remote *memory = walk->memory;
     uint64_t runtime = walk->read->load_bias + walk->python->runtime;
-    size_t seen = 0;
+    bool is_postponed = walk->read->sample->time_ns < walk->read->memo->search_after_ns;
+    size_t seen = 0, most = is_postponed ? NEWEST_THREADS : MOST_THREADS;
     for (uint64_t interpreter = remote_u64(memory, runtime + at->runtime_interpreters);
-         interpreter && seen++ < MOST_THREADS;
+         interpreter && seen++ < most;
          interpreter = remote_u64(memory, interpreter + at->interpreter_next)) {
         for (uint64_t thread = remote_u64(memory, interpreter + at->interpreter_threads);
-             thread && seen++ < MOST_THREADS;
-             thread = remote_u64(memory, thread + at->thread_next)) {
+             thread && seen++ < most; thread = remote_u64(memory, thread + at->thread_next)) {
             if (!is_sampled_thread(walk, thread))
                 continue;
             walk->read->memo->state = thread;
@@ -69,7 +70,8 @@ static uint64_t search_threads(const struct frame_walk *walk)
                 return thread;
         }
     }
-    stack_read_postpone_search(walk->read, seen);
+    if (!is_postponed)
+        stack_read_postpone_search(walk->read, seen);
     return 0;
 }
 
@@ -81,7 +83,7 @@ static uint64_t find_thread(const struct frame_walk *walk)
         return memo->state;
     /* That state may have been freed. */
     walk->memory->has_failed = false;
-    return walk->read->sample->time_ns < memo->search_after_ns ? 0 : search_threads(walk);
+    return search_threads(walk);
 }
 
 static uint64_t start_of_bytecode(const struct frame_walk *walk, uint64_t frame, uint64_t code)

@@ -1,6 +1,7 @@
 #include "runtime/interpreted_processes.h"
 
 #include <pthread.h>
+#include <sys/eventfd.h>
 
 struct known_process {
     struct interpreted_process process;
@@ -8,15 +9,17 @@ struct known_process {
 };
 
 struct interpreted_processes {
+    int wake_fd;
     pthread_mutex_t lock;
     struct table by_pid;
     uint64_t last_serial;
     atomic_bool exist;
 };
 
-struct interpreted_processes *interpreted_processes_create(void)
+struct interpreted_processes *interpreted_processes_create(int wake_fd)
 {
     struct interpreted_processes *processes = memory_new(struct interpreted_processes);
+    processes->wake_fd = wake_fd;
     pthread_mutex_init(&processes->lock, NULL);
     return processes;
 }
@@ -59,7 +62,9 @@ static void replace(struct interpreted_processes *processes, int32_t pid, uint64
         table_add(&processes->by_pid, (uint32_t)pid, TABLE_POINTER(known));
     }
     destroy_known(old);
-    processes->exist = processes->by_pid.count;
+    bool exist = processes->by_pid.count;
+    if (!atomic_exchange(&processes->exist, exist) && exist)
+        eventfd_write(processes->wake_fd, 1);
 }
 
 /* A mapping starts at a page, and so perhaps a little before its segment. */

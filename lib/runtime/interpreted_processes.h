@@ -14,7 +14,8 @@ struct interpreted_process {
     uint64_t serial; /* another for each process and image */
 };
 
-struct interpreted_processes *interpreted_processes_create(void);
+/* `wake_fd` is an eventfd, which is written when there were none and now there is one. */
+struct interpreted_processes *interpreted_processes_create(int wake_fd);
 void interpreted_processes_destroy(struct interpreted_processes *processes);
 
 /* Takes an MMAP2 of code with its object, which may be NULL. */

@@ -4,6 +4,8 @@
 
 /* Some fifty times what it takes to look at one. */
 #define SEARCH_PAUSE_FOR_EACH_THREAD_NS (200 * NS_PER_US)
+/* For this long a thread may be new, and about to get its state. */
+#define STARTING_NS (200 * NS_PER_MS)
 
 /* Where glibc and musl keep a thread's id, from its pthread_t. */
 #if defined(__aarch64__)
@@ -36,5 +38,7 @@ bool stack_read_is_of_pthread(struct stack_read *read, uint64_t pthread)
 
 void stack_read_postpone_search(struct stack_read *read, size_t threads)
 {
-    read->memo->search_after_ns = read->sample->time_ns + threads * SEARCH_PAUSE_FOR_EACH_THREAD_NS;
+    uint64_t now_ns = read->sample->time_ns;
+    if (now_ns > read->memo->first_seen_ns + STARTING_NS)
+        read->memo->search_after_ns = now_ns + threads * SEARCH_PAUSE_FOR_EACH_THREAD_NS;
 }

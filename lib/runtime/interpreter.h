@@ -17,12 +17,14 @@ enum native_role {
     ROLE_DISPATCH, /* it only passes a call on, or is a piece of the loop */
     ROLE_CALLER,   /* the same, and is where a native run stands if loops lag */
     ROLE_LOOP,     /* the loop that runs interpreted frames */
-    ROLE_UNNAMED,
+    ROLE_OPERATOR, /* work of its own, except where it leads to an interpreted frame */
+    ROLE_UNNAMED,  /* is taken for the same */
 };
 
 /* What is kept about a thread between its readings. It may be out of date, or another thread's. */
 struct thread_memo {
-    uint64_t state;           /* the address of the interpreter's structure for it, or 0 */
+    uint64_t state; /* the address of the interpreter's structure for it, or 0 */
+    uint64_t first_seen_ns;
     uint64_t search_after_ns; /* a search for that has failed, and is not worth making before */
 };
 

@@ -68,7 +68,8 @@ static struct known_thread *find_thread(struct stack_reader *reader, const struc
     if (thread->process != process) {
         uid_t owner = 0;
         array_deinit(&thread->hints);
-        *thread = (struct known_thread){process, .inner_tid = sample->tid};
+        *thread = (struct known_thread){process, .inner_tid = sample->tid,
+                                        .memo.first_seen_ns = sample->time_ns};
         proc_read_inner_ids(sample->tid, &thread->inner_tid, &owner);
     }
     thread->seen_at_ns = sample->time_ns;

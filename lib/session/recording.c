@@ -44,7 +44,8 @@ struct recording *recording_create(struct recording_request *request, struct run
     recording->run = run;
     recording->stream.out = text;
     recording->held_reads = request->limits_stacks ? NULL : held_reads_create();
-    recording->interpreted = request->no_runtimes ? NULL : interpreted_processes_create();
+    recording->interpreted =
+        request->no_runtimes ? NULL : interpreted_processes_create(run->wake_fd);
     recording->titles = request->argv ? titles_create() : NULL;
     if (request->argv && run->target.starts_at_exec)
         titles_expect(recording->titles, run->target.processes.items[0], run->command);
