@@ -68,16 +68,64 @@ static bool make_loop_rule(struct rules *rules, const struct cpu *cpu, struct ob
     return loop->kind == RULE_PLACES && !loop->cfa_is_loaded;
 }
 
+static bool returns_to_interpreter(struct process *process, const struct cpu *cpu, uint64_t address)
+{
+    const struct mapping *mapping = address_space_find(&process->space, address);
+    return mapping && interpreter_of(mapping->object) &&
+           rules_may_follow_call(cpu, mapping->object,
+                                 address - mapping->start + mapping->file_offset);
+}
+
+static bool returns_to_jit_code(struct process *process, struct stack_copy *stack, uint64_t slot)
+{
+    uint64_t address;
+    const struct mapping *mapping = stack_copy_load(stack, slot, &address)
+                                        ? address_space_find(&process->space, address)
+                                        : NULL;
+    return mapping && (!mapping->object || mapping->object->kind == OBJECT_JIT);
+}
+
+/*
+ * Such code pushes only registers, so the first return address in its frame is its own. The frame
+ * pointer is its caller's, unless this is of a second JIT, which makes records.
+ */
+static bool make_called_rule(struct process *process, const struct walk_input *input,
+                             const struct registers *registers, struct unwind_rule *rule)
+{
+    const struct cpu *cpu = input->cpu;
+    struct stack_copy stack = walk_input_stack(input);
+    int32_t word = (int32_t)cpu->word_size;
+    uint64_t sp = registers->values[cpu->sp], address;
+    uint64_t record_slot =
+        registers_has(registers, cpu->fp) ? registers->values[cpu->fp] + cpu->word_size : 0;
+    if (record_slot > sp && returns_to_jit_code(process, &stack, record_slot))
+        return false;
+    for (int32_t above = 0; above < MOST_WORDS_TO_RETURN_ADDRESS * word; above += word) {
+        uint64_t slot = sp + (uint64_t)above;
+        if (slot == record_slot || !stack_copy_load(&stack, slot, &address))
+            break;
+        if (returns_to_interpreter(process, cpu, address)) {
+            *rule = (struct unwind_rule){.kind = RULE_PLACES,
+                                         .cfa = {above + word, PLACE_SP},
+                                         .return_address = {-word, PLACE_CFA}};
+            return true;
+        }
+    }
+    return false;
+}
+
 bool interpreter_jit_make_rule(struct rules *rules, struct process *process,
-                               const struct walk_input *input, bool is_caller,
-                               struct unwind_rule *rule)
+                               const struct walk_input *input, const struct registers *registers,
+                               bool is_caller, struct unwind_rule *rule)
 {
     const struct mapping *mapping = interpreter_jit_find(process);
-    /* On aarch64 both kinds leave the frame pointer at a frame record. */
+    /* On aarch64 all kinds leave the frame pointer at a frame record. */
     if (!mapping || input->cpu != &cpu_x86_64)
         return false;
     struct object *object = mapping->object;
     const struct language *language = interpreter_of(object)->language;
+    if (language->jit_is_called)
+        return make_called_rule(process, input, registers, rule);
     return (!is_caller && make_library_rule(rules, process, input, language, rule)) ||
            make_loop_rule(rules, input->cpu, object, rule);
 }

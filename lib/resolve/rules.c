@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/table.h"
+#include "runtime/interpreter.h"
 #include "runtime/runtime.h"
 #include "runtime/scanned_rules.h"
 #include "symbol/debug_file.h"
@@ -244,6 +245,9 @@ struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu, struc
     rule = arena_alloc(&own->arena, sizeof *rule);
     *rule = object_has_changed(object) ? rules->unknown
                                        : make_rule(rules, cpu, object, file_offset, is_caller);
+    const struct interpreter *interpreter = interpreter_of(object);
+    rule->huge_frame_is_root =
+        interpreter && interpreter->has_huge_root_frames && rule->cfa.base == PLACE_FP;
     table_add(&own->by_offset, file_offset, TABLE_POINTER(rule));
     return rule;
 }

@@ -56,7 +56,8 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, b
         return NULL;
     struct unwind_rule *rule = &walker->jit_rules[is_caller];
     if (object->kind == OBJECT_JIT && walker->input &&
-        interpreter_jit_make_rule(walker->rules, walker->process, walker->input, is_caller, rule))
+        interpreter_jit_make_rule(walker->rules, walker->process, walker->input, code->registers,
+                                  is_caller, rule))
         return rule;
     rule = rules_find(walker->rules, walker->cpu, object, offset, is_caller);
     if (object->kind != OBJECT_JIT || !is_caller || rule->kind != RULE_FRAME_POINTER)

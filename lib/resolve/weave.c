@@ -74,14 +74,14 @@ static bool only_passes_on(enum native_role role)
 }
 
 /* JIT code may have taken the place of the loop, or be called by it, or be a library's. */
-static void find_roles_of_jit_code(struct weaver *weaver)
+static void find_roles_of_jit_code(struct weaver *weaver, const struct language *language)
 {
     for (size_t i = 1; i < weaver->natives.count; i++) {
         struct native_frame *native = &weaver->natives.items[i - 1];
         enum native_role callers = weaver->natives.items[i].role;
         if (!location_is_in(native->location, OBJECT_JIT))
             continue;
-        if (callers == ROLE_LOOP)
+        if (callers == ROLE_LOOP || language->jit_is_called)
             native->role = ROLE_DISPATCH;
         else if (only_passes_on(callers))
             native->role = ROLE_LOOP;
@@ -185,8 +185,8 @@ static size_t find_host(const struct weaver *weaver, size_t from, uint64_t addre
 }
 
 /*
- * The caller of that function. If the function has left no frame, having ended in a jump, it is
- * taken to have been called through the interpreter by the nearest code that is not part of that.
+ * The caller of that function. If the function has left no frame, having ended in a jump, that is
+ * the nearest frame which may have passed the call on.
  */
 static size_t find_native_caller(const struct weaver *weaver, size_t from, uint64_t function)
 {
@@ -197,7 +197,8 @@ static size_t find_native_caller(const struct weaver *weaver, size_t from, uint6
             return i + 1;
     while (caller < end && !natives[caller].is_interpreters)
         caller++;
-    while (caller < end && natives[caller].is_interpreters)
+    while (caller < end && natives[caller].is_interpreters &&
+           (natives[caller].role == ROLE_WORK || !caller))
         caller++;
     return caller;
 }
@@ -310,11 +311,11 @@ static void report_unreadable(const struct weaver *weaver, const struct object *
 }
 
 static enum interpreted_outcome weave(struct weaver *weaver, const struct record_sample *sample,
-                                      bool has_jit, struct chain *chain)
+                                      const struct language *with_jit, struct chain *chain)
 {
     list_natives(weaver, chain);
-    if (has_jit)
-        find_roles_of_jit_code(weaver);
+    if (with_jit)
+        find_roles_of_jit_code(weaver, with_jit);
     if (!weaver->frames.count)
         return count_loops(weaver) ? INTERPRETED_MISSING : INTERPRETED_NONE;
     weaver->object = interpreted_places_object(&weaver->places, weaver->frames.language);
@@ -346,7 +347,8 @@ void weaver_weave(struct weaver *weaver, const struct record *sample, struct pro
                   struct chain *chain)
 {
     const struct object *object = find_interpreter(chain);
-    const struct mapping *with_jit = process->jit ? interpreter_jit_find(process) : NULL;
+    const struct mapping *mapping = process->jit ? interpreter_jit_find(process) : NULL;
+    const struct language *with_jit = mapping ? interpreter_of(mapping->object)->language : NULL;
     weaver->frames = interpreted_frames_decode(sample->sample.interpreted_frames);
     /* With neither, the interpreter can only be beyond the end of a truncated stack. */
     bool is_in_interpreter =
@@ -360,5 +362,5 @@ void weaver_weave(struct weaver *weaver, const struct record *sample, struct pro
     else if (is_in_interpreter)
         chain->interpreted = weave(weaver, &sample->sample, with_jit, chain);
     if (with_jit)
-        name_jit_code(weaver, interpreter_of(with_jit->object)->language, chain);
+        name_jit_code(weaver, with_jit, chain);
 }

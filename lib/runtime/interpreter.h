@@ -61,6 +61,7 @@ struct language {
     bool loops_lag; /* see resolve/lagging_hosts.h */
     /* Unless it writes a perf map, its JIT code is shown under one name and never waited for. */
     bool has_jit;
+    bool jit_is_called; /* by the interpreter, and pushes a few words with no frame record */
     /* Whether the function calls JIT code, which keeps the frame pointer at its arguments. */
     bool (*calls_jit_code)(const char *function);
 };
@@ -78,6 +79,8 @@ struct interpreter {
     uint64_t loop_start, loop_end;  /* ELF addresses of the loop if no symbol may name it; or 0 */
     uint64_t dispatch_start, dispatch_end; /* the same, of a function with ROLE_DISPATCH */
     uint64_t jit_frame_address; /* if JIT code runs in the loop's frame: one in its body; or 0 */
+    /* Its threads start by taking a MiB of the native stack, which is not worth reading beyond. */
+    bool has_huge_root_frames;
 
     /* The unwinding thread's. */
     struct table roles; /* by file offset */

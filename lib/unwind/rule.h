@@ -4,9 +4,12 @@
  */
 #pragma once
 
+#include "base/memory.h"
 #include "unwind/cpu.h"
 
 #include <elfutils/libdw.h>
+
+#define HUGE_FRAME MIB
 
 enum rule_kind {
     RULE_UNKNOWN,       /* nothing says where the caller is */
@@ -37,7 +40,8 @@ struct unwind_rule {
     bool cfa_is_loaded;   /* the CFA is stored at its place, and is not the place itself */
     bool needs_proof;     /* not from CFI: believe it only if it leads to just after a call */
     bool null_fp_is_root;
-    bool follows_clone; /* a root in the new thread, where the system call's result is 0 */
+    bool huge_frame_is_root; /* one with HUGE_FRAME bytes or more below its frame pointer */
+    bool follows_clone;      /* a root in the new thread, where the system call's result is 0 */
     bool is_entry; /* a root whose first instruction was put on the stack, as makecontext does */
     bool was_injected;   /* no call led here: a signal handler made its "caller" seem to make one */
     bool switches_stack; /* the frame pointer, and the caller, may be on another stack */

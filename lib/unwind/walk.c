@@ -190,9 +190,17 @@ static bool is_zero(const struct walk *walk, unsigned number)
     return registers_has(&walk->registers, number) && walk->registers.values[number] == 0;
 }
 
+static bool has_huge_frame(const struct walk *walk)
+{
+    const struct registers *registers = &walk->registers;
+    return registers_has(registers, walk->cpu->fp) &&
+           registers->values[walk->cpu->fp] >= registers->values[walk->cpu->sp] + HUGE_FRAME;
+}
+
 static bool is_root(const struct walk *walk, const struct unwind_rule *rule)
 {
     return rule->kind == RULE_ROOT || (rule->null_fp_is_root && is_zero(walk, walk->cpu->fp)) ||
+           (rule->huge_frame_is_root && has_huge_frame(walk)) ||
            (rule->follows_clone && is_zero(walk, walk->cpu->result));
 }
 
@@ -284,11 +292,13 @@ enum walk_end unwind_walk(const struct walk_input *input, struct walk_code *code
         !registers_has(&input->registers, input->cpu->sp))
         return WALK_NO_RULE;
     struct walk walk = {input->cpu, code, walk_input_stack(input), input->registers};
+    code->registers = &walk.registers;
     enum walk_end end = walk_once(&walk, input, frames);
     if (end == WALK_ENDS) {
         walk = (struct walk){input->cpu, code, walk_input_stack(input), input->registers, true};
         end = walk_once(&walk, input, frames);
     }
+    code->registers = NULL;
     return end == WALK_ROOT || code->is_thread_start(code, array_last(frames).address) ? WALK_ROOT
                                                                                        : end;
 }

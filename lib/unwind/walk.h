@@ -36,6 +36,9 @@ struct walk_code {
     bool (*is_thread_start)(struct walk_code *code, uint64_t address);
     /* False only if the instruction before `return_address` is known not to be a call. */
     bool (*may_follow_call)(struct walk_code *code, uint64_t return_address);
+
+    /* The walk sets this. In its calls of find_rule(), they are those of that address's frame. */
+    const struct registers *registers;
 };
 
 struct walk_input {
