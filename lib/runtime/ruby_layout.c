@@ -140,6 +140,7 @@ struct interpreter *ruby_find_in(const struct elf_file *file)
         snprintf(interpreter->version, sizeof interpreter->version, "%u.%u", major, minor);
 
     struct cursor patch_level = exported_data(file, "ruby_patchlevel");
+    interpreter->has_huge_root_frames = major == 3 && minor < 3;
     if (!find_layout(ruby))
         interpreter->unreadable = "is not one of 3.1 to 4.0";
     else if ((int32_t)cursor_u32(&patch_level) < 0)

@@ -2,11 +2,13 @@
  * Where a build of CRuby keeps what is read of it. None of it lies behind a jmp_buf or a pthread
  * type, so the offsets are the same on x86-64 and aarch64, and with glibc and musl.
  *
- * 3.1  A class keeps its name among its instance variables, in a hash table.
+ * 3.1  A class keeps its name among its instance variables, in a hash table. A thread's frames
+ *      lie on its native stack, within the frame of its first function.
  * 3.2  Those variables are an array, which a "shape" describes. Objects vary in size, so more of a
  *      string is within it.
  * 3.3  A class has members for its name and for the object that it is the singleton of. Control
- *      frames are a word shorter. Threads may share native ones. The VM's symbols are hidden.
+ *      frames are a word shorter. Threads keep them on the heap, and may share native threads.
+ *      The VM's symbols are hidden.
  * 3.4  Another flag marks a singleton class.
  * 4.0  Members have moved.
  */

@@ -30,6 +30,7 @@ enum ruby_type ruby_type_of(const struct ruby_read *in, uint64_t value)
     if (value % WORD || value <= LARGEST_SPECIAL_VALUE)
         return RUBY_TYPE_NONE;
     uint32_t flags = remote_u32(in->memory, value);
+    in->memory->has_failed |= (flags & TYPE_MASK) == RUBY_TYPE_MOVED;
     return flags & ((flags & TYPE_MASK) == RUBY_TYPE_INTERNAL ? INTERNAL_TYPE_MASK : TYPE_MASK);
 }
 

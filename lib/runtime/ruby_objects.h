@@ -18,6 +18,7 @@ enum ruby_type {
     RUBY_TYPE_MODULE = 3,
     RUBY_TYPE_STRING = 5,
     RUBY_TYPE_ARRAY = 7,
+    RUBY_TYPE_MOVED = 0x1e,
     /* The VM's own objects share one type, and have a second above it. */
     RUBY_TYPE_INTERNAL = 0x1a,
     RUBY_TYPE_SPECIALS = 0x201a,
@@ -25,6 +26,7 @@ enum ruby_type {
     RUBY_TYPE_ISEQ = 0x701a,
 };
 
+/* An object that the collector is just moving fails the reading. */
 enum ruby_type ruby_type_of(const struct ruby_read *in, uint64_t value);
 /* 0 if that is no array. The caller must know it to be long enough. */
 uint64_t ruby_array_item(const struct ruby_read *in, uint64_t array, size_t index);
