@@ -3,7 +3,6 @@
 #include "base/procfs.h"
 #include "live/urgency.h"
 #include "process/kernel_clock.h"
-#include "process/proc.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -59,6 +58,7 @@ bool hold_init(struct hold *hold, int cpu)
 
 void hold_deinit(struct hold *hold)
 {
+    scheduling_file_close(&hold->scheduling);
     file_close(&hold->statistics_fd);
 }
 
@@ -91,9 +91,9 @@ bool hold_has_begun(const struct hold *hold, const struct record *sample)
                : read_statistic(hold, STATISTIC_DELAY_NS) - hold->delay_ns <= longest_delay_ns;
 }
 
-enum hold_end hold_end(const struct hold *hold, const struct record *sample)
+enum hold_end hold_end(struct hold *hold, const struct record *sample)
 {
-    struct scheduling thread = proc_scheduling(sample->pid, sample->tid);
+    struct scheduling thread = proc_scheduling(&hold->scheduling, sample->pid, sample->tid);
     /* The one switch is that of the sleep. */
     if (thread.cpu != hold->cpu || thread.is_real_time || count_switches() != hold->switches + 1)
         return HOLD_BROKEN;

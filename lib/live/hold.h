@@ -10,11 +10,13 @@
 #pragma once
 
 #include "event/record.h"
+#include "process/proc.h"
 
 struct hold {
     int cpu;
     bool is_real_time;
     int statistics_fd; /* the scheduler's, or -1 if the kernel keeps none */
+    struct scheduling_file scheduling;
     /* The reader's totals as it went to sleep. */
     uint64_t switches, delay_ns;
     uint64_t slept_at_ns, woke_at_ns;
@@ -38,4 +40,4 @@ enum hold_end {
 };
 
 /* After the read. */
-enum hold_end hold_end(const struct hold *hold, const struct record *sample);
+enum hold_end hold_end(struct hold *hold, const struct record *sample);

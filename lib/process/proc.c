@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -142,13 +143,28 @@ char proc_state(int32_t tid)
     return (char)(state.len ? state.ptr[0] : '\0');
 }
 
-struct scheduling proc_scheduling(int32_t pid, int32_t tid)
+void scheduling_file_close(struct scheduling_file *file)
 {
-    SCOPED_BUFFER(text);
-    /* The file outside task/ sums over all the process's threads, which takes long. */
-    if (!file_read(procfs_tasks(), &text, "%d/task/%d/stat", pid, tid))
+    if (file->tid)
+        file_close(&file->fd);
+    file->tid = 0;
+}
+
+struct scheduling proc_scheduling(struct scheduling_file *file, int32_t pid, int32_t tid)
+{
+    char text[2 * KIB];
+    if (file->tid != tid) {
+        scheduling_file_close(file);
+        /* The file outside task/ sums over all the process's threads, which takes long. */
+        snprintf(text, sizeof text, "%d/task/%d/stat", pid, tid);
+        *file = (struct scheduling_file){tid, openat(procfs_tasks(), text, O_RDONLY | O_CLOEXEC)};
+    }
+    ssize_t size = pread(file->fd, text, sizeof text, 0);
+    if (size <= 0) {
+        scheduling_file_close(file);
         return (struct scheduling){-1};
-    struct str stat = after_name(buffer_str(&text));
+    }
+    struct str stat = after_name((struct str){text, (size_t)size});
     uint64_t policy = number_of(stat, STAT_POLICY);
     return (struct scheduling){.cpu = (int)number_of(stat, STAT_CPU),
                                .is_real_time = policy == SCHED_FIFO || policy == SCHED_RR ||

@@ -42,7 +42,15 @@ struct scheduling {
     bool is_runnable;
 };
 
-struct scheduling proc_scheduling(int32_t pid, int32_t tid);
+/* Keeps the last thread's file open, which saves two thirds of the time. Zeroed is ready for use.
+ */
+struct scheduling_file {
+    int32_t tid; /* 0 if none is open */
+    int fd;
+};
+
+struct scheduling proc_scheduling(struct scheduling_file *file, int32_t pid, int32_t tid);
+void scheduling_file_close(struct scheduling_file *file);
 
 struct cpu_times {
     uint64_t user_ns, kernel_ns;

@@ -97,6 +97,11 @@ static const char *find_block(struct remote *remote, uint64_t address)
 
 bool remote_try(struct remote *remote, uint64_t address, void *into, size_t size)
 {
+    struct str copied = str_skip(remote->copy, address - remote->copy_address);
+    if (size && copied.len >= size) {
+        memcpy(into, copied.ptr, size);
+        return true;
+    }
     for (size_t done = 0; done < size;) {
         size_t offset = (address + done) % REMOTE_BLOCK_SIZE;
         const char *block = find_block(remote, address + done - offset);

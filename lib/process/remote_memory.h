@@ -26,6 +26,9 @@ struct remote {
     bool has_failed;
     bool is_forbidden;                      /* the kernel lets us read nothing */
     __typeof__(process_vm_readv) *stand_in; /* for that call; may be NULL */
+    /* Memory that the caller has a copy of, which is then not fetched. May be empty. */
+    struct str copy;
+    uint64_t copy_address;
 
     int32_t tid;
     struct buffer bytes; /* of `blocks`, in their order */

@@ -3,10 +3,13 @@
 #include "base/text.h"
 #include "runtime/source_paths.h"
 
+#include <sys/param.h>
+
 #define LARGEST_LINE_TABLE (256 * KIB)
-/* See is_in_doubt(). */
-#define TRUSTED_FOR_NS (50 * NS_PER_MS)
+/* See is_trusted(). pflame(7) states these. */
+#define LONGEST_TRUST_NS (200 * NS_PER_MS)
 enum {
+    TRUSTED_PART_OF_AGE = 10,
     ALWAYS_CHECKED_FRAMES = 4,
     WORD = sizeof(uint64_t)
 };
@@ -40,7 +43,7 @@ static bool add_string(const struct cpython_layout *at, struct remote *memory, u
     size_t width = state & STRING_KIND;
     if (width != 1 && width != 2 && width != 4)
         return false;
-    length = length < LONGEST_INTERPRETED_NAME ? length : LONGEST_INTERPRETED_NAME;
+    length = MIN(length, LONGEST_INTERPRETED_NAME);
     if (state & STRING_IS_COMPACT && state & STRING_IS_ASCII)
         return remote_add(memory, string + at->string_ascii_data, length, out);
 
@@ -81,11 +84,10 @@ static uint64_t find_first_key(const struct cpython *python, struct remote *memo
 }
 
 /* A module's first global is __name__. `name` stays empty for the globals of anything else. */
-static void read_module_name(const struct cpython *python, struct remote *memory, uint64_t frame,
+static void read_module_name(const struct cpython *python, struct remote *memory, uint64_t globals,
                              struct buffer *name)
 {
     const struct cpython_layout *at = &python->at;
-    uint64_t globals = remote_u64(memory, frame + at->frame_globals);
     uint64_t key =
         has_type(at, memory, globals, "dict") ? find_first_key(python, memory, globals) : 0;
     bool is_name = key && add_string(at, memory, remote_u64(memory, key), name) &&
@@ -145,13 +147,13 @@ static bool read_texts(const struct cpython *python, struct stack_read *read, ui
 }
 
 static struct interpreted_function *store(const struct cpython *python, struct stack_read *read,
-                                          uint64_t frame, uint64_t code, struct code_texts *texts)
+                                          uint64_t globals, uint64_t code, struct code_texts *texts)
 {
     SCOPED_BUFFER(module);
     if (!has_type(&python->at, read->memory, code, "code"))
         return NULL;
     uint32_t first_line = remote_u32(read->memory, code + python->at.code_first_line);
-    read_module_name(python, read->memory, frame, &module);
+    read_module_name(python, read->memory, globals, &module);
     struct str path = buffer_str(&texts->path);
     struct str own_path = path_of_module(path, buffer_str(&module));
     bool is_module = str_equal(buffer_str(&texts->name), STR("<module>"));
@@ -168,21 +170,9 @@ static struct interpreted_function *store(const struct cpython *python, struct s
         stored = (struct function_texts){0};
     struct interpreted_function *function = interpreted_stack_store(read->stack, code, &stored);
     function->first_line = first_line;
+    function->known_since_ns = read->sample->time_ns;
     function->may_be_brief = is_module || !own_path.len;
     return function;
-}
-
-/*
- * Before 3.12, new code may have the very header of code that was freed, if its strings lie where
- * those of the old did. To read them for every frame would take three times as long. An imported
- * module's functions seldom go, so far from the leaf theirs are read only now and then.
- */
-static bool is_in_doubt(const struct cpython *python, const struct stack_read *read,
-                        const struct interpreted_function *function)
-{
-    return python->minor < 12 &&
-           (function->may_be_brief || read->stack->frames.count < ALWAYS_CHECKED_FRAMES ||
-            read->sample->time_ns > function->checked_at_ns + TRUSTED_FOR_NS);
 }
 
 /* Of the part that does not change, which lies between the count of references and the caches. */
@@ -201,32 +191,73 @@ static uint64_t hash_texts(const struct code_texts *texts)
     return hash_continue(hash, texts->lines.bytes, texts->lines.len);
 }
 
-struct interpreted_function *cpython_function_of(const struct cpython *python,
-                                                 struct stack_read *read, uint64_t frame,
-                                                 uint64_t code)
+/*
+ * Code is freed, and other code comes at its address. To look at every frame's each time would take
+ * three times as long, and an imported module's functions seldom go. So one of those that is far
+ * from the leaf, and has the same globals, is trusted for a small part of the time that it has been
+ * known.
+ */
+static bool is_trusted(const struct stack_read *read, const struct interpreted_function *function,
+                       uint64_t globals)
 {
-    struct interpreted_function *function = interpreted_stack_find(read->stack, code);
-    if (function && interpreted_stack_has(read->stack, function))
-        return function;
-    uint64_t fingerprint = hash_header(&python->at, read->memory, code);
-    if (read->memory->has_failed)
-        return NULL;
-    bool looks_same = function && function->fingerprint == fingerprint;
-    if (looks_same && !is_in_doubt(python, read, function))
-        return function;
+    uint64_t age_ns = function->checked_at_ns - function->known_since_ns;
+    return !function->may_be_brief && function->scope == globals &&
+           read->stack->frames.count >= ALWAYS_CHECKED_FRAMES &&
+           read->sample->time_ns - function->checked_at_ns <
+               MIN(age_ns / TRUSTED_PART_OF_AGE, LONGEST_TRUST_NS);
+}
 
+/* Before 3.12, new code may have the very header of the old, if its strings lie where those did. */
+static bool are_texts_trusted(const struct cpython *python, const struct stack_read *read,
+                              const struct interpreted_function *function, uint64_t globals)
+{
+    uint64_t age_ns = function->texts_checked_at_ns - function->known_since_ns;
+    return python->minor >= 12 ||
+           (!function->may_be_brief && function->scope == globals &&
+            read->sample->time_ns - function->texts_checked_at_ns < age_ns / TRUSTED_PART_OF_AGE);
+}
+
+/* `old` has the same header, or is NULL. It is the result if its texts are the same too. */
+static struct interpreted_function *read_function(const struct cpython *python,
+                                                  struct stack_read *read, uint64_t globals,
+                                                  uint64_t code, struct interpreted_function *old)
+{
     struct code_texts texts = {0};
-    if (!read_texts(python, read, code, &texts))
-        function = NULL;
-    else if (!looks_same || function->texts_hash != hash_texts(&texts))
-        function = store(python, read, frame, code, &texts);
+    struct interpreted_function *function = NULL;
+    if (read_texts(python, read, code, &texts))
+        function = old && old->texts_hash == hash_texts(&texts)
+                       ? old
+                       : store(python, read, globals, code, &texts);
     if (function) {
-        function->fingerprint = fingerprint;
         function->texts_hash = hash_texts(&texts);
-        function->checked_at_ns = read->sample->time_ns;
+        function->texts_checked_at_ns = read->sample->time_ns;
     }
     buffer_deinit(&texts.name);
     buffer_deinit(&texts.path);
     buffer_deinit(&texts.lines);
+    return function;
+}
+
+struct interpreted_function *cpython_function_of(const struct cpython *python,
+                                                 struct stack_read *read, uint64_t frame,
+                                                 uint64_t code)
+{
+    uint64_t globals = remote_u64(read->memory, frame + python->at.frame_globals);
+    struct interpreted_function *function = interpreted_stack_find(read->stack, code);
+    if (function &&
+        (interpreted_stack_has(read->stack, function) || is_trusted(read, function, globals)))
+        return function;
+    uint64_t fingerprint = hash_header(&python->at, read->memory, code);
+    if (read->memory->has_failed)
+        return NULL;
+    if (function && function->fingerprint != fingerprint)
+        function = NULL;
+    if (!function || !are_texts_trusted(python, read, function, globals))
+        function = read_function(python, read, globals, code, function);
+    if (function) {
+        function->fingerprint = fingerprint;
+        function->scope = globals;
+        function->checked_at_ns = read->sample->time_ns;
+    }
     return function;
 }

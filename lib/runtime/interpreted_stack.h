@@ -23,7 +23,8 @@ struct language;
 struct interpreted_function {
     /* The language's own. Code is freed and its address used again, so it must check each use. */
     uint64_t fingerprint, texts_hash;
-    uint64_t checked_at_ns;
+    uint64_t scope; /* something that its frames have, and those of other code are unlikely to */
+    uint64_t known_since_ns, checked_at_ns, texts_checked_at_ns;
     bool may_be_brief;
     uint32_t first_line;
     struct str line_table;

@@ -1,5 +1,6 @@
 #include "runtime/stack_reader.h"
 
+#include "process/live_registers.h"
 #include "process/proc.h"
 
 /* A thread that has not been sampled for this long is forgotten. */
@@ -94,6 +95,8 @@ enum held_read stack_reader_read(struct stack_reader *reader, const struct recor
                               .memo = &thread->memo,
                               .wants_lines = reader->options.wants_lines,
                               .stack = &reader->stack};
+    reader->memory.copy = sample->sample.held == HELD_LATE ? STR("") : sample->sample.stack;
+    reader->memory.copy_address = sample_stack_pointer(sample);
     remote_begin(&reader->memory, sample->tid, &thread->hints);
     interpreted_stack_begin(&reader->stack, process.serial);
     bool makes_sense = language->read_stack(interpreter, &read) && !reader->memory.has_failed;

@@ -13,7 +13,8 @@ void stack_reader_destroy(struct stack_reader *reader);
 
 /*
  * Replaces `frames` with those of the sample's thread as they are now. The caller must show that it
- * stood still. Gives HELD_NOT_TRIED if its process is not known to have an interpreter.
+ * stood still, and set `held` to HELD_LATE if it knows that it did not. Gives HELD_NOT_TRIED if its
+ * process is not known to have an interpreter.
  */
 enum held_read stack_reader_read(struct stack_reader *reader, const struct record *sample,
                                  struct buffer *frames);

@@ -3,6 +3,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { browser } from './browser.js';
 import { collapse, flame } from './filters.js';
+import { interpreters } from './interpreters.js';
 import { RUNS, Unavailable } from './measure.js';
 import { overhead, record, script } from './recording.js';
 import { calls, exports, report } from './reports.js';
@@ -19,6 +20,7 @@ const parts = {
     flame,
     browser,
     stacks,
+    interpreters,
     overhead,
     report,
     calls,

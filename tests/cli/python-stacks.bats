@@ -87,6 +87,12 @@ load python
     assert_equal "$(grep -oE ';f[0-9]+ [^;]*' folded | count_lines -vE '^;(f[0-9]+) \(<\1>')" 0
 }
 
+@test "nor do the functions of modules that come and go" {
+    play reload
+    assert_between "$(grep -oE ';f[0-9]+ ' folded | sort -u | wc -l)" 50 100
+    assert_equal "$(weight folded ';f[0-9]*[02468] .*;odd |;f[0-9]*[13579] .*;even ')" 0
+}
+
 @test "the collector stays, above the function that set it off" {
     play collect
     # In a stripped build its functions have only their addresses.
