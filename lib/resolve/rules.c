@@ -309,6 +309,7 @@ bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, struct ob
                                          "libc_start_main_stage2",
                                          "__clone",
                                          "_start",
+                                         "make_fcontext", /* of Boost.Context's coroutines */
                                          NULL};
     return object->kind == OBJECT_FILE &&
            (rules_find(rules, cpu, object, file_offset, true)->kind == RULE_ROOT ||

@@ -24,7 +24,7 @@ struct unwind_rule *rules_find_jit_caller(struct rules *rules, struct object *ca
 const char *rules_function_name(struct rules *rules, struct object *object, uint64_t file_offset);
 /* False only if the code before the offset can be read, and is not a call. */
 bool rules_may_follow_call(const struct cpu *cpu, struct object *object, uint64_t file_offset);
-/* Whether a stack that ends here has missed only the start-up code of libc. */
+/* Whether a stack that ends here has missed only the start-up code of libc or of a coroutine. */
 bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, struct object *object,
                            uint64_t file_offset);
 /* The file offset at which the function there begins. The object's file must be open. */
