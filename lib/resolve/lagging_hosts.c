@@ -1,5 +1,7 @@
 #include "resolve/lagging_hosts.h"
 
+#include <sys/param.h>
+
 struct pairing {
     const native_frames *natives;
     ARRAY(struct interpreted_frame) runs; /* the last frame of each */
@@ -43,20 +45,23 @@ static size_t frame_with(const native_frames *natives, uint64_t address)
     return NO_HOST;
 }
 
+/* Among the native frames before `end`, where the run that has called this one stands. */
+static size_t find_host(const native_frames *natives, const struct interpreted_frame *run,
+                        size_t end)
+{
+    if (!run->is_native)
+        return find_before(natives, MIN(frame_with(natives, run->host_address), end), ROLE_LOOP);
+    size_t caller = find_before(natives, end, ROLE_CALLER);
+    return caller == NO_HOST && end < natives->count ? end : caller;
+}
+
 /* The first `runs`, with the native frames before `end`. Only the first may be left with none. */
 static bool pair_inwards(struct pairing *pairing, size_t runs, size_t end)
 {
     const native_frames *natives = pairing->natives;
     for (size_t run = runs; run-- > 0;) {
-        size_t caller = frame_with(natives, pairing->runs.items[run].host_address), host;
-        if (pairing->runs.items[run].is_native) {
-            host = find_before(natives, end, ROLE_CALLER);
-            host = host == NO_HOST && end < natives->count ? end : host;
-        } else {
-            /* That may be `end` itself, if the run before needed no loop of its own. */
-            host = find_before(natives, caller == NO_HOST ? end : caller, ROLE_LOOP);
-        }
-        if (host == NO_HOST ? run > 0 : host > end)
+        size_t host = find_host(natives, &pairing->runs.items[run], end);
+        if (host == NO_HOST && run > 0)
             return false;
         pairing->hosts[run] = host;
         end = host;
@@ -91,12 +96,15 @@ static bool pair_truncated(struct pairing *pairing)
     return !loops || (loops == runs_in_loops && pair_inwards(pairing, runs, natives->count));
 }
 
-static void drop_first_run(struct interpreted_frames *frames, run_hosts *hosts)
+/* False if the run has called something, and so has started, or if it is all that there is. */
+static bool drop_first_run(struct interpreted_frames *frames, run_hosts *hosts)
 {
-    do
-        frames->count--;
-    while (!frames->items++->ends_run);
+    if (!frames->items->ends_run || frames->count == 1)
+        return false;
+    frames->items++;
+    frames->count--;
     memmove(hosts->items, hosts->items + 1, --hosts->count * sizeof *hosts->items);
+    return true;
 }
 
 bool lagging_hosts_find(const native_frames *natives, bool is_whole,
@@ -116,7 +124,6 @@ bool lagging_hosts_find(const native_frames *natives, bool is_whole,
     array_deinit(&pairing.runs);
     if (!fits || hosts->items[0] != NO_HOST)
         return fits;
-    if (is_whole || (hosts->count > 1 && hosts->items[1] != NO_HOST))
-        drop_first_run(frames, hosts);
-    return frames->count;
+    bool is_beyond_end = !is_whole && (hosts->count == 1 || hosts->items[1] == NO_HOST);
+    return is_beyond_end || drop_first_run(frames, hosts);
 }

@@ -310,12 +310,26 @@ static void report_unreadable(const struct weaver *weaver, const struct object *
     interpreter->was_reported = true;
 }
 
+static void drop_wrong_guess(struct weaver *weaver, bool was_held)
+{
+    struct interpreted_frames *frames = &weaver->frames;
+    if (!frames->count || !frames->items->is_guess)
+        return;
+    for (size_t i = 0; was_held && i < weaver->natives.count; i++)
+        if (walker_is_in_function(weaver->walker, weaver->natives.items[i].location,
+                                  frames->items->host_address))
+            return;
+    frames->items++;
+    frames->count--;
+}
+
 static enum interpreted_outcome weave(struct weaver *weaver, const struct record_sample *sample,
                                       const struct language *with_jit, struct chain *chain)
 {
     list_natives(weaver, chain);
     if (with_jit)
         find_roles_of_jit_code(weaver, with_jit);
+    drop_wrong_guess(weaver, sample->interpreted != HELD_LATE);
     if (!weaver->frames.count)
         return count_loops(weaver) ? INTERPRETED_MISSING : INTERPRETED_NONE;
     weaver->object = interpreted_places_object(&weaver->places, weaver->frames.language);

@@ -106,6 +106,12 @@ void interpreted_stack_end_native_run(struct interpreted_stack *stack, uint64_t 
     array_last(&stack->frames).is_native = true;
 }
 
+void interpreted_stack_mark_guess(struct interpreted_stack *stack, uint64_t function)
+{
+    stack->frames.items[0].is_guess = true;
+    stack->frames.items[0].host_address = function;
+}
+
 void interpreted_stack_encode(const struct interpreted_stack *stack,
                               const struct language *language, struct buffer *out)
 {

@@ -44,6 +44,7 @@ struct interpreted_frame {
     uint32_t line;  /* 0 if unknown */
     bool ends_run;  /* it is the outermost of its run */
     bool is_native; /* it is a run by itself, and `host_address` is that of a native function */
+    bool is_guess;  /* it is the leaf, and true only if that native function is on the stack */
 };
 
 /* Zeroed is ready for interpreted_stack_begin(). It keeps a bounded cache of functions. */
@@ -96,6 +97,8 @@ void interpreted_stack_end_run(struct interpreted_stack *stack, uint64_t host_ad
  * has called. It goes just below that function, and needs no loop.
  */
 void interpreted_stack_end_native_run(struct interpreted_stack *stack, uint64_t function);
+/* Says that the first frame is true only if the native function at that address is running. */
+void interpreted_stack_mark_guess(struct interpreted_stack *stack, uint64_t function);
 
 /* Replaces `out`, which stays empty if there are no frames. */
 void interpreted_stack_encode(const struct interpreted_stack *stack,
