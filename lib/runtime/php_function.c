@@ -4,8 +4,8 @@
 
 #include <sys/param.h>
 
-#define TOP_LEVEL "{main}"
-#define CLOSURE "{closure}"
+/* Ends the path of code that eval() has compiled. */
+#define EVAL_SUFFIX ") : eval()'d code"
 
 /* Up to its first NUL: the name of an anonymous class has a full path and a serial after that. */
 static void add_string(struct remote *memory, uint64_t string, struct buffer *out)
@@ -20,7 +20,7 @@ static void add_string(struct remote *memory, uint64_t string, struct buffer *ou
 void php_names_begin(struct php_names *names, uint64_t globals)
 {
     struct remote *memory = names->read->memory;
-    uint64_t files = globals + names->at->globals_included_files;
+    uint64_t files = globals + PHP_GLOBALS_INCLUDED_FILES;
     if (!remote_u32(memory, files + PHP_TABLE_USED))
         return;
     uint64_t first = remote_u64(memory, files + PHP_TABLE_BUCKETS);
@@ -53,6 +53,16 @@ static struct str shorten_path(struct str path, struct str script)
     return str_starts(beside, STR("/")) ? folder_and_file(beside) : beside;
 }
 
+/* Gives "src/Oven.php:12" for "/srv/shop/src/Oven.php(12) : eval()'d code". */
+static void add_place(struct buffer *out, struct str path, struct str script)
+{
+    const char *close = str_find(path, STR(EVAL_SUFFIX));
+    const char *open = close ? str_find_last(str_between(path.ptr, close), '(') : NULL;
+    buffer_add_str(out, shorten_path(open ? str_between(path.ptr, open) : path, script));
+    if (open)
+        buffer_printf(out, ":%.*s", STR_ARG(str_between(open + 1, close)));
+}
+
 /* A closure is "Shop\{closure}", or from 8.4 something like "{closure:/srv/shop/index.php:12}". */
 static struct interpreted_function *store(struct php_names *names, uint64_t address,
                                           uint32_t first_line)
@@ -64,11 +74,13 @@ static struct interpreted_function *store(struct php_names *names, uint64_t addr
     if (closure) {
         const char *colon = str_find_char(str_between(given.ptr, closure), ':');
         buffer_add_str(&name, str_between(given.ptr, colon ? colon + strlen("::") : given.ptr));
-        buffer_add_text(&name, CLOSURE);
+        buffer_add_text(&name, "{closure}");
+    } else if (given.len) {
+        buffer_add_str(&name, given);
     } else {
-        buffer_add_str(&name, given.len ? given : STR(TOP_LEVEL));
+        buffer_add_text(&name, str_ends(path, STR(EVAL_SUFFIX)) ? "{eval}" : "{main}");
     }
-    buffer_add_str(&place, shorten_path(path, buffer_str(&names->script)));
+    add_place(&place, path, buffer_str(&names->script));
     if (path.len && (closure || str_find(given, STR("@anonymous::"))))
         buffer_printf(&place, ":%u", first_line);
     return interpreted_stack_store(

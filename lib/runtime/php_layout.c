@@ -13,64 +13,52 @@ struct php_version {
     struct php_layout at;
 };
 
-#define GENERATORS .generator_frame = 56, .generator_delegate = 152, .generator_placeholder = 184
-
 static const struct php_version versions[] = {
     {"8.1",
      20210902,
-     {.globals_included_files = 360,
-      .globals_bailout = 416,
-      .globals_frame = 488,
+     {.globals_frame = 488,
       .function_handler = 56,
       .function_instruction_count = 68,
       .function_instructions = 72,
       .function_file = 144,
       .function_first_line = 152,
-      GENERATORS}},
+      .generator_flags = 264}},
     {"8.2",
      20220829,
-     {.globals_included_files = 360,
-      .globals_bailout = 416,
-      .globals_frame = 488,
+     {.globals_frame = 488,
       .function_handler = 72,
       .function_instruction_count = 80,
       .function_instructions = 88,
       .function_file = 152,
       .function_first_line = 160,
-      GENERATORS}},
+      .generator_flags = 264}},
     {"8.3",
      20230831,
-     {.globals_included_files = 360,
-      .globals_bailout = 416,
-      .globals_frame = 488,
+     {.globals_frame = 488,
       .function_handler = 72,
       .function_instruction_count = 76,
       .function_instructions = 80,
       .function_file = 144,
       .function_first_line = 152,
-      GENERATORS}},
+      .generator_flags = 264}},
     {"8.4",
      20240924,
-     {.globals_included_files = 360,
-      .globals_bailout = 416,
-      .globals_frame = 488,
+     {.globals_frame = 488,
       .function_handler = 88,
       .function_instruction_count = 96,
       .function_instructions = 104,
       .function_file = 168,
       .function_first_line = 176,
-      GENERATORS}},
+      .generator_flags = 272}},
     {"8.5",
      20250925,
-     {.globals_included_files = 360,
-      .globals_bailout = 416,
-      .globals_frame = 512,
+     {.globals_frame = 512,
       .function_handler = 88,
       .function_instruction_count = 96,
       .function_instructions = 104,
       .function_file = 168,
       .function_first_line = 176,
-      GENERATORS}},
+      .generator_flags = 272}},
 };
 
 /*
@@ -94,11 +82,18 @@ static const struct php_version *find_version(const struct elf_file *file, struc
     return NULL;
 }
 
+/* 0 if the file does not export it. */
+static uint64_t address_of(const struct elf_file *file, const char *name)
+{
+    GElf_Sym symbol;
+    return elf_file_find_symbol(file, SHT_DYNSYM, name, &symbol) ? symbol.st_value : 0;
+}
+
 struct interpreter *php_find_in(const struct elf_file *file)
 {
-    GElf_Sym loop, globals;
+    GElf_Sym loop;
     if (!elf_file_find_symbol(file, SHT_DYNSYM, "execute_ex", &loop) ||
-        !elf_file_find_symbol(file, SHT_DYNSYM, "zend_execute", &globals))
+        !address_of(file, "zend_execute"))
         return NULL;
     struct php *php = memory_new(struct php);
     struct interpreter *interpreter = &php->interpreter;
@@ -112,13 +107,14 @@ struct interpreter *php_find_in(const struct elf_file *file)
     snprintf(interpreter->version, sizeof interpreter->version, "%s", version->name);
     if (str_starts(options, STR("TS"))) {
         interpreter->unreadable = "is built for threads (ZTS)";
-    } else if (!str_equal(options, STR("NTS")) ||
-               !elf_file_find_symbol(file, SHT_DYNSYM, GLOBALS, &globals)) {
+    } else if (!str_equal(options, STR("NTS")) || !address_of(file, GLOBALS)) {
         interpreter->unreadable = "is built with options that change its layout";
     } else {
         php->at = version->at;
-        php->globals = globals.st_value;
+        php->globals = address_of(file, GLOBALS);
         php->pointer_to_globals = plt_find_slot(file, GLOBALS);
+        php->frameless_functions = address_of(file, "zend_flf_functions");
+        php->frameless_handlers = address_of(file, "zend_flf_handlers");
     }
     return interpreter;
 }

@@ -14,14 +14,16 @@
 
 /* Offsets of members. */
 struct php_layout {
-    uint32_t globals_included_files, globals_bailout, globals_frame;
+    uint32_t globals_frame;
     uint32_t function_handler; /* of an internal one */
     uint32_t function_instruction_count, function_instructions, function_file, function_first_line;
-    uint32_t generator_frame, generator_delegate, generator_placeholder;
+    uint32_t generator_flags;
 };
 
 /* Those that are the same in every version. */
 enum {
+    PHP_GLOBALS_INCLUDED_FILES = 360,
+    PHP_GLOBALS_BAILOUT = 416,
     PHP_FRAME_INSTRUCTION = 0,
     PHP_FRAME_RESULT = 16,
     PHP_FRAME_FUNCTION = 24,
@@ -32,13 +34,18 @@ enum {
     PHP_FUNCTION_FLAGS = 4,
     PHP_FUNCTION_NAME = 8,
     PHP_FUNCTION_CLASS = 16,
+    PHP_GENERATOR_FRAME = 56,
+    PHP_GENERATOR_DELEGATE = 152,
+    PHP_GENERATOR_PLACEHOLDER = 184,
     PHP_CLASS_NAME = 8,
     PHP_STRING_LENGTH = 16,
     PHP_STRING_BYTES = 24,
     PHP_TABLE_BUCKETS = 16,
     PHP_TABLE_USED = 24,
     PHP_BUCKET_KEY = 24,
+    PHP_INSTRUCTION_EXTRA = 20,
     PHP_INSTRUCTION_LINE = 24,
+    PHP_INSTRUCTION_OPCODE = 28,
     PHP_INSTRUCTION_SIZE = 32
 };
 
@@ -50,15 +57,25 @@ enum php_function_type {
 
 enum {
     PHP_CALLED_FROM_C = 1 << 17, /* among a frame's flags */
-    PHP_IS_TRAMPOLINE = 1 << 18  /* among a function's */
+    PHP_IS_GENERATOR = 1 << 24,  /* the same */
+    PHP_IS_TRAMPOLINE = 1 << 18, /* among a function's */
+    PHP_IS_RUNNING = 1           /* among a generator's */
+};
+
+/* Opcodes, from 8.4. */
+enum {
+    PHP_FIRST_FRAMELESS_CALL = 204,
+    PHP_LAST_FRAMELESS_CALL = 207
 };
 
 struct php {
     struct interpreter interpreter;
     struct php_layout at;
-    /* ELF addresses. A program that embeds PHP may have a copy of the globals, which is the one in
-     * use. If the file allows for that, it has a pointer to them. */
-    uint64_t globals, pointer_to_globals;
+
+    /* ELF addresses, or 0. */
+    uint64_t globals;
+    uint64_t pointer_to_globals; /* in a library, whose program may have the copy that is used */
+    uint64_t frameless_functions, frameless_handlers; /* each points to an array */
 };
 
 struct interpreter *php_find_in(const struct elf_file *file);

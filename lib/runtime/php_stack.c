@@ -27,6 +27,7 @@ struct frame {
 };
 
 struct frame_walk {
+    const struct php *php;
     const struct php_layout *at;
     struct stack_read *read;
     struct remote *memory;
@@ -107,17 +108,16 @@ static void reverse_frames_from(struct interpreted_stack *stack, size_t first)
  */
 static bool add_delegating_generators(struct frame_walk *walk, struct frame running)
 {
-    const struct php_layout *at = walk->at;
     struct frame caller = caller_of(walk, running);
     if (!caller.address || caller.function)
         return true;
     uint64_t generator = remote_u64(walk->memory, caller.address + PHP_FRAME_THIS);
-    if (generator + at->generator_placeholder != caller.address)
+    if (generator + PHP_GENERATOR_PLACEHOLDER != caller.address)
         return true;
     size_t first = walk->read->stack->frames.count;
-    for (; generator; generator = remote_u64(walk->memory, generator + at->generator_delegate)) {
+    for (; generator; generator = remote_u64(walk->memory, generator + PHP_GENERATOR_DELEGATE)) {
         struct frame frame =
-            frame_at(walk, remote_u64(walk->memory, generator + at->generator_frame));
+            frame_at(walk, remote_u64(walk->memory, generator + PHP_GENERATOR_FRAME));
         if (!frame.address || frame.address == running.address)
             break;
         if (!may_step(walk) || !add_frame(walk, frame, true))
@@ -127,9 +127,9 @@ static bool add_delegating_generators(struct frame_walk *walk, struct frame runn
     return true;
 }
 
-static bool was_called_from_c(const struct frame_walk *walk, struct frame frame)
+static bool has_flag(const struct frame_walk *walk, struct frame frame, uint32_t flag)
 {
-    return remote_u32(walk->memory, frame.address + PHP_FRAME_FLAGS) & PHP_CALLED_FROM_C;
+    return remote_u32(walk->memory, frame.address + PHP_FRAME_FLAGS) & flag;
 }
 
 static uint64_t handler_of(const struct frame_walk *walk, struct frame frame)
@@ -141,9 +141,51 @@ static bool add_internal_frame(struct frame_walk *walk, struct frame frame)
 {
     if (!add_frame(walk, frame, false))
         return false;
-    if (was_called_from_c(walk, frame))
+    if (has_flag(walk, frame, PHP_CALLED_FROM_C))
         interpreted_stack_end_native_run(walk->read->stack, handler_of(walk, frame));
     return true;
+}
+
+/* `array` is the ELF address of a pointer to pointers. */
+static uint64_t item_of(const struct frame_walk *walk, uint64_t array, uint32_t index)
+{
+    uint64_t items = remote_u64(walk->memory, walk->read->load_bias + array);
+    return remote_u64(walk->memory, items + index * sizeof(uint64_t));
+}
+
+/*
+ * Some internal functions are called with no frame, by an instruction that has their index. If
+ * nothing is known to have been called since, that instruction may be long over.
+ */
+static bool add_frameless_callee(struct frame_walk *walk, struct frame frame)
+{
+    struct interpreted_stack *stack = walk->read->stack;
+    struct remote *memory = walk->memory;
+    if (!walk->php->frameless_functions ||
+        (stack->frames.count && !array_last(&stack->frames).ends_run))
+        return true;
+    uint64_t instruction = remote_u64(memory, frame.address + PHP_FRAME_INSTRUCTION);
+    if (!has_instruction(walk, frame, instruction))
+        return true;
+    uint8_t opcode = remote_u8(memory, instruction + PHP_INSTRUCTION_OPCODE);
+    if (opcode < PHP_FIRST_FRAMELESS_CALL || opcode > PHP_LAST_FRAMELESS_CALL)
+        return true;
+    uint32_t index = remote_u32(memory, instruction + PHP_INSTRUCTION_EXTRA);
+    struct frame callee = {.function = item_of(walk, walk->php->frameless_functions, index)};
+    if (!add_frame(walk, callee, false))
+        return false;
+    if (stack->frames.count == 1)
+        interpreted_stack_mark_guess(stack, item_of(walk, walk->php->frameless_handlers, index));
+    return true;
+}
+
+/* A generator that yields from an array or an iterator does so with no call of the loop. */
+static bool has_own_loop(const struct frame_walk *walk, struct frame frame)
+{
+    if (!has_flag(walk, frame, PHP_IS_GENERATOR))
+        return true;
+    uint64_t generator = remote_u64(walk->memory, frame.address + PHP_FRAME_RESULT);
+    return remote_u8(walk->memory, generator + walk->at->generator_flags) & PHP_IS_RUNNING;
 }
 
 /* A trampoline stands for __call until that takes its place. */
@@ -152,15 +194,16 @@ static bool add_user_frame(struct frame_walk *walk, struct frame frame)
     struct remote *memory = walk->memory;
     bool is_trampoline =
         remote_u32(memory, frame.function + PHP_FUNCTION_FLAGS) & PHP_IS_TRAMPOLINE;
-    if (!is_trampoline && !add_frame(walk, frame, false))
+    if (!is_trampoline && !(add_frameless_callee(walk, frame) && add_frame(walk, frame, false)))
         return false;
-    if (!was_called_from_c(walk, frame))
+    if (!has_flag(walk, frame, PHP_CALLED_FROM_C))
         return true;
     if (!add_delegating_generators(walk, frame))
         return false;
     /* A caller in C mostly wants the result in a variable of its own. */
-    interpreted_stack_end_run(walk->read->stack,
-                              remote_u64(memory, frame.address + PHP_FRAME_RESULT));
+    if (has_own_loop(walk, frame))
+        interpreted_stack_end_run(walk->read->stack,
+                                  remote_u64(memory, frame.address + PHP_FRAME_RESULT));
     return true;
 }
 
@@ -193,7 +236,7 @@ static bool walk_frames(struct frame_walk *walk, struct frame frame)
 static bool is_running_php(const struct frame_walk *walk, uint64_t globals)
 {
     const struct record *sample = walk->read->sample;
-    uint64_t place = remote_u64(walk->memory, globals + walk->at->globals_bailout);
+    uint64_t place = remote_u64(walk->memory, globals + PHP_GLOBALS_BAILOUT);
     uint64_t sp = sample_stack_pointer(sample);
     return !place ||
            (place >= sp && (sample->tid == sample->pid || place - sp < USUAL_THREAD_STACK));
@@ -202,7 +245,7 @@ static bool is_running_php(const struct frame_walk *walk, uint64_t globals)
 bool php_read_stack(const struct interpreter *interpreter, struct stack_read *read)
 {
     const struct php *php = (const struct php *)interpreter;
-    struct frame_walk walk = {&php->at, read, read->memory, {&php->at, read}};
+    struct frame_walk walk = {php, &php->at, read, read->memory, {&php->at, read}};
     uint64_t globals = php->pointer_to_globals
                            ? remote_u64(read->memory, read->load_bias + php->pointer_to_globals)
                            : read->load_bias + php->globals;

@@ -6,6 +6,11 @@
 
 static void show_constants(void)
 {
+    SHOW_CONSTANT(PHP_GLOBALS_INCLUDED_FILES);
+    SHOW_CONSTANT(PHP_GLOBALS_BAILOUT);
+    SHOW_CONSTANT(PHP_GENERATOR_FRAME);
+    SHOW_CONSTANT(PHP_GENERATOR_DELEGATE);
+    SHOW_CONSTANT(PHP_GENERATOR_PLACEHOLDER);
     SHOW_CONSTANT(PHP_FRAME_INSTRUCTION);
     SHOW_CONSTANT(PHP_FRAME_RESULT);
     SHOW_CONSTANT(PHP_FRAME_FUNCTION);
@@ -22,6 +27,8 @@ static void show_constants(void)
     SHOW_CONSTANT(PHP_TABLE_BUCKETS);
     SHOW_CONSTANT(PHP_TABLE_USED);
     SHOW_CONSTANT(PHP_BUCKET_KEY);
+    SHOW_CONSTANT(PHP_INSTRUCTION_EXTRA);
+    SHOW_CONSTANT(PHP_INSTRUCTION_OPCODE);
     SHOW_CONSTANT(PHP_INSTRUCTION_LINE);
     SHOW_CONSTANT(PHP_INSTRUCTION_SIZE);
     SHOW_CONSTANT(PHP_INTERNAL_FUNCTION);
@@ -29,21 +36,21 @@ static void show_constants(void)
     SHOW_CONSTANT(PHP_EVAL_CODE);
     SHOW_CONSTANT(PHP_CALLED_FROM_C);
     SHOW_CONSTANT(PHP_IS_TRAMPOLINE);
+    SHOW_CONSTANT(PHP_IS_GENERATOR);
+    SHOW_CONSTANT(PHP_IS_RUNNING);
+    SHOW_CONSTANT(PHP_FIRST_FRAMELESS_CALL);
+    SHOW_CONSTANT(PHP_LAST_FRAMELESS_CALL);
 }
 
 static void show_layout(const struct interpreter *interpreter)
 {
     const struct php_layout *at = &((const struct php *)interpreter)->at;
-    SHOW(at, globals_included_files);
-    SHOW(at, globals_bailout);
     SHOW(at, globals_frame);
     SHOW(at, function_handler);
     SHOW(at, function_instruction_count);
     SHOW(at, function_instructions);
     SHOW(at, function_file);
     SHOW(at, function_first_line);
-    SHOW(at, generator_frame);
-    SHOW(at, generator_delegate);
-    SHOW(at, generator_placeholder);
+    SHOW(at, generator_flags);
     show_constants();
 }

@@ -8,21 +8,22 @@
 
 static void show_structures(void)
 {
-    SHOW(globals_included_files, offsetof(zend_executor_globals, included_files));
-    SHOW(globals_bailout, offsetof(zend_executor_globals, bailout));
     SHOW(globals_frame, offsetof(zend_executor_globals, current_execute_data));
     SHOW(function_handler, offsetof(zend_internal_function, handler));
     SHOW(function_instruction_count, offsetof(zend_op_array, last));
     SHOW(function_instructions, offsetof(zend_op_array, opcodes));
     SHOW(function_file, offsetof(zend_op_array, filename));
     SHOW(function_first_line, offsetof(zend_op_array, line_start));
-    SHOW(generator_frame, offsetof(zend_generator, execute_data));
-    SHOW(generator_delegate, offsetof(zend_generator, node.parent));
-    SHOW(generator_placeholder, offsetof(zend_generator, execute_fake));
+    SHOW(generator_flags, offsetof(zend_generator, flags));
 }
 
 static void show_constants(void)
 {
+    SHOW(PHP_GLOBALS_INCLUDED_FILES, offsetof(zend_executor_globals, included_files));
+    SHOW(PHP_GLOBALS_BAILOUT, offsetof(zend_executor_globals, bailout));
+    SHOW(PHP_GENERATOR_FRAME, offsetof(zend_generator, execute_data));
+    SHOW(PHP_GENERATOR_DELEGATE, offsetof(zend_generator, node.parent));
+    SHOW(PHP_GENERATOR_PLACEHOLDER, offsetof(zend_generator, execute_fake));
     SHOW(PHP_FRAME_INSTRUCTION, offsetof(zend_execute_data, opline));
     SHOW(PHP_FRAME_RESULT, offsetof(zend_execute_data, return_value));
     SHOW(PHP_FRAME_FUNCTION, offsetof(zend_execute_data, func));
@@ -39,6 +40,8 @@ static void show_constants(void)
     SHOW(PHP_TABLE_BUCKETS, offsetof(HashTable, arData));
     SHOW(PHP_TABLE_USED, offsetof(HashTable, nNumUsed));
     SHOW(PHP_BUCKET_KEY, offsetof(Bucket, key));
+    SHOW(PHP_INSTRUCTION_EXTRA, offsetof(zend_op, extended_value));
+    SHOW(PHP_INSTRUCTION_OPCODE, offsetof(zend_op, opcode));
     SHOW(PHP_INSTRUCTION_LINE, offsetof(zend_op, lineno));
     SHOW(PHP_INSTRUCTION_SIZE, sizeof(zend_op));
     SHOW(PHP_INTERNAL_FUNCTION, ZEND_INTERNAL_FUNCTION);
@@ -46,6 +49,12 @@ static void show_constants(void)
     SHOW(PHP_EVAL_CODE, ZEND_EVAL_CODE);
     SHOW(PHP_CALLED_FROM_C, ZEND_CALL_TOP);
     SHOW(PHP_IS_TRAMPOLINE, ZEND_ACC_CALL_VIA_TRAMPOLINE);
+    SHOW(PHP_IS_GENERATOR, ZEND_CALL_GENERATOR);
+    SHOW(PHP_IS_RUNNING, ZEND_GENERATOR_CURRENTLY_RUNNING);
+#ifdef ZEND_FRAMELESS_ICALL_0
+    SHOW(PHP_FIRST_FRAMELESS_CALL, ZEND_FRAMELESS_ICALL_0);
+    SHOW(PHP_LAST_FRAMELESS_CALL, ZEND_FRAMELESS_ICALL_3);
+#endif
 }
 
 int main(void)
