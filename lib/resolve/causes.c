@@ -115,18 +115,17 @@ const char *cause_of_no_weaving(const struct queued *sample)
 {
     if (!(sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER))
         return "they are read only with the default --call-graph, dwarf";
+    if (sample->event->starts_wait && sample->why_missing != HELD_FORBIDDEN &&
+        sample->why_missing != HELD_TORN && sample->why_missing != HELD_READ)
+        return "the wait was over before they could be read";
     switch (sample->why_missing) {
     case HELD_NEVER:
-        return sample->event->starts_wait
-                   ? "they are read for waits only in a command, or with -p or --tree"
-                   : "they are read only for events that are sampled by time, or with -F";
+        return "they are read only for events that are sampled by time, or with -F";
     case HELD_NOT_TRIED:
         return "prec had yet to see the interpreter start; a longer run makes up for that";
     case HELD_LATE:
-        return sample->event->starts_wait
-                   ? "the wait was over before they could be read"
-                   : "the thread ran on before it could be read; that is rare as root, or on CPUs "
-                     "that are not overloaded";
+        return "the thread ran on before it could be read; that is rare as root, or on CPUs that "
+               "are not overloaded";
     case HELD_SHUT_OUT:
         return "they can be read only from the same CPU; run prec in a cpuset that has the "
                "program's CPUs";

@@ -2,8 +2,7 @@
 
 #include "process/repair.h"
 #include "resolve/namer.h"
-#include "resolve/waits.h"
-#include "resolve/weave.h"
+#include "resolve/wait_chains.h"
 #include "runtime/runtime.h"
 #include "samples/event_name.h"
 #include "samples/thread_name.h"
@@ -22,6 +21,7 @@ struct resolver {
     struct chain chain;
     struct buffer encoded_chain, thread_name;
     struct waits waits;
+    struct wait_chains wait_chains;
     struct shortfalls shortfalls; /* unless the caller has its own */
 
     struct queue *queue;
@@ -164,28 +164,6 @@ static void note_stack_depth(struct resolver *resolver, const struct record *rec
     }
 }
 
-static void weave(struct resolver *resolver, const struct record *record,
-                  const struct thread *thread)
-{
-    if (resolver->weaver)
-        weaver_weave(resolver->weaver, record, thread->process, &resolver->chain);
-}
-
-static void begin_wait(struct resolver *resolver, const struct record *record,
-                       const struct thread *thread)
-{
-    waits_begin(&resolver->waits, record, thread->comm, &resolver->chain);
-    if (resolver->chain.stack_used <= record->sample.stack.len &&
-        resolver->chain.interpreted != INTERPRETED_WOVEN)
-        return;
-    struct record copy_alone = *record;
-    copy_alone.sample.held_stack.len = copy_alone.sample.interpreted_frames.len = 0;
-    copy_alone.sample.interpreted = HELD_LATE;
-    walker_walk(resolver->walker, &copy_alone, thread->process, &resolver->chain);
-    weave(resolver, &copy_alone, thread);
-    waits_set_fallback(&resolver->waits, record, &resolver->chain);
-}
-
 /* A recording gets the name as if the thread had taken it, so that any reader shows it. */
 static bool add_title(struct resolver *resolver, struct thread *thread, const struct record *sample,
                       uint64_t title_time_ns, struct error *error)
@@ -230,13 +208,14 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
             .locations = {resolver->chain.locations.items, 0, resolver->chain.locations.capacity}};
     if (record->sample.held != HELD_NEVER)
         note_stack_depth(resolver, record);
-    weave(resolver, record, thread);
+    if (resolver->weaver)
+        weaver_weave(resolver->weaver, record, thread->process, &resolver->chain);
     if (resolver->repair)
         repair_after_sample(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
     if (!record->event->starts_wait)
         return queue_sample(resolver, record, thread->comm, &resolver->chain, error);
     if (!thread->has_exited)
-        begin_wait(resolver, record, thread);
+        wait_chains_begin(&resolver->wait_chains, record, thread, &resolver->chain);
     return true;
 }
 
@@ -319,6 +298,8 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
         return false;
     if (record->type != PERF_RECORD_SAMPLE && record->time_ns)
         tasks_sweep(&resolver->tasks, record->time_ns);
+    if (record->type == RECORD_TICK)
+        wait_chains_catch_up(&resolver->wait_chains, record->time_ns);
     if (record->type == RECORD_TICK && resolver->options.titles)
         titles_sweep(resolver->options.titles, record->time_ns);
     return (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&
@@ -382,6 +363,9 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
     if (options->interpreted)
         resolver->weaver = weaver_create(resolver->walker, search->notices);
+    resolver->wait_chains =
+        (struct wait_chains){&resolver->waits, &resolver->tasks, resolver->walker, resolver->weaver,
+                             .interpreters = {options->interpreted, options->names.lines}};
     resolver->queue = queue_create(overflow_for(options), search->notices);
     resolver->namer = namer_create(&resolver->options, resolver->queue);
 
@@ -414,6 +398,7 @@ void resolver_destroy(struct resolver *resolver)
     buffer_deinit(&resolver->encoded_chain);
     buffer_deinit(&resolver->thread_name);
     array_deinit(&resolver->chain.locations);
+    wait_chains_deinit(&resolver->wait_chains);
     weaver_destroy(resolver->weaver);
     walker_destroy(resolver->walker);
     waits_deinit(&resolver->waits);

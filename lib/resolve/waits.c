@@ -58,6 +58,21 @@ void waits_set_fallback(struct waits *waits, const struct record *sample, const 
     wait->fallback_until_ns = sample->sample.read_at_ns;
 }
 
+void waits_improve(struct waits *waits, const struct record *sample, const struct chain *chain)
+{
+    struct wait *wait = table_get(&waits->by_thread, (uint32_t)sample->tid).pointer;
+    keep_chain(&wait->fallback, &wait->chain);
+    wait->fallback.why_missing = HELD_LATE;
+    keep_chain(&wait->chain, chain);
+    wait->fallback_until_ns = sample->sample.read_at_ns;
+}
+
+bool waits_is_waiting(const struct waits *waits, int32_t tid)
+{
+    const struct wait *wait = table_get(&waits->by_thread, (uint32_t)tid).pointer;
+    return wait && wait->in_progress;
+}
+
 static bool end_wait(struct waits *waits, struct wait *wait, uint64_t time_ns, struct error *error)
 {
     bool counts = wait->in_progress && time_ns > wait->sample.time_ns;

@@ -21,6 +21,9 @@ void waits_begin(struct waits *waits, const struct record *sample, const char *c
 /* The wait just begun has this chain instead if it ends before the sample's held read did. */
 void waits_set_fallback(struct waits *waits, const struct record *sample,
                         const struct chain *chain);
+/* The thread's wait has this chain from now on, and its present one only as the fallback. */
+void waits_improve(struct waits *waits, const struct record *sample, const struct chain *chain);
+bool waits_is_waiting(const struct waits *waits, int32_t tid);
 /* Takes every record. RECORD_STOPPED ends the waits that are still in progress. */
 MUST_CHECK bool waits_update(struct waits *waits, const struct record *record, struct error *error);
 /* Passes on each wait in progress as far as this time, from which it goes on as a new one. */

@@ -16,6 +16,7 @@ static enum native_role role_of(const char *function)
     static const char *const dispatch[] = {
         /* Into the loop, and the pieces of one that is built for tail calls. */
         "PyEval_Eval*", "_PyEval_Eval*", "_PyEval_Vector", "function_code_fastcall", "_TAIL_CALL_*",
+        "_PyJIT_Entry", "_PyTier2Interpreter",
         /* The calling conventions. */
         "PyObject_Call*", "_PyObject_Call*", "PyObject_Vectorcall*", "_PyObject_Vectorcall*",
         "_PyObject_FastCall*", "_PyObject_MakeTpCall", "PyVectorcall_Call", "_PyVectorcall_Call",
@@ -44,8 +45,12 @@ static enum native_role role_of(const char *function)
     return function_is_one_of(function, operators) ? ROLE_OPERATOR : ROLE_WORK;
 }
 
-static const struct language python = {"Python", "[python]", cpython_find_in, cpython_read_stack,
-                                       role_of};
+static const struct language python = {.name = "Python",
+                                       .object = "[python]",
+                                       .find_in = cpython_find_in,
+                                       .read_stack = cpython_read_stack,
+                                       .role_of = role_of,
+                                       .has_jit = true};
 
 const struct runtime runtime_cpython = {.is_behind_trampolines = is_behind_trampolines,
                                         .language = &python};

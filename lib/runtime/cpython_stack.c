@@ -2,10 +2,9 @@
 
 #include "runtime/cpython_code.h"
 #include "runtime/cpython_lines.h"
+#include "runtime/cpython_threads.h"
 
 enum {
-    MOST_THREADS = 8192,
-    NEWEST_THREADS = 4, /* are looked at even while a search is postponed */
     /* Entry frames and the like are passed over, so these bound a walk that goes in a circle. */
     MOST_STEPS = 2 * DEEPEST_INTERPRETED,
     FIRST_OWNER_OF_ENTRY_FRAMES = 3,
@@ -24,66 +23,7 @@ struct frame_walk {
 
 static uint64_t innermost_frame(const struct frame_walk *walk, uint64_t thread)
 {
-    uint64_t pointer = remote_u64(walk->memory, thread + walk->at->thread_frame);
-    return pointer && walk->at->cframe_previous
-               ? remote_u64(walk->memory, pointer + walk->at->cframe_frame)
-               : pointer;
-}
-
-/* From 3.15 every thread has a frame at its base, which runs nothing. */
-static bool is_running_code(const struct frame_walk *walk, uint64_t thread)
-{
-    uint64_t frame = innermost_frame(walk, thread);
-    return frame &&
-           (walk->python->minor < 15 || remote_u64(walk->memory, frame + walk->at->frame_previous));
-}
-
-/* Early releases of 3.11 keep the parent's id after a fork, and earlier versions have none. */
-static bool is_sampled_thread(const struct frame_walk *walk, uint64_t thread)
-{
-    const struct cpython_layout *at = walk->at;
-    if (at->thread_tid &&
-        remote_u64(walk->memory, thread + at->thread_tid) == (uint32_t)walk->read->inner_tid)
-        return true;
-    return walk->python->minor < 12 &&
-           stack_read_is_of_pthread(walk->read,
-                                    remote_u64(walk->memory, thread + at->thread_pthread));
-}
-
-/* A thread has a state in each subinterpreter that it has entered. The newest come first. */
-static uint64_t search_threads(const struct frame_walk *walk)
-{
-    const struct cpython_layout *at = walk->at;
-    struct remote *memory = walk->memory;
-    uint64_t runtime = walk->read->load_bias + walk->python->runtime;
-    bool is_postponed = walk->read->sample->time_ns < walk->read->memo->search_after_ns;
-    size_t seen = 0, most = is_postponed ? NEWEST_THREADS : MOST_THREADS;
-    for (uint64_t interpreter = remote_u64(memory, runtime + at->runtime_interpreters);
-         interpreter && seen++ < most;
-         interpreter = remote_u64(memory, interpreter + at->interpreter_next)) {
-        for (uint64_t thread = remote_u64(memory, interpreter + at->interpreter_threads);
-             thread && seen++ < most; thread = remote_u64(memory, thread + at->thread_next)) {
-            if (!is_sampled_thread(walk, thread))
-                continue;
-            walk->read->memo->state = thread;
-            if (is_running_code(walk, thread))
-                return thread;
-        }
-    }
-    if (!is_postponed)
-        stack_read_postpone_search(walk->read, seen);
-    return 0;
-}
-
-/* 0 if it runs no Python code. */
-static uint64_t find_thread(const struct frame_walk *walk)
-{
-    const struct thread_memo *memo = walk->read->memo;
-    if (memo->state && is_sampled_thread(walk, memo->state) && is_running_code(walk, memo->state))
-        return memo->state;
-    /* That state may have been freed. */
-    walk->memory->has_failed = false;
-    return search_threads(walk);
+    return cpython_innermost_frame(walk->python, walk->memory, thread);
 }
 
 static uint64_t start_of_bytecode(const struct frame_walk *walk, uint64_t frame, uint64_t code)
@@ -182,10 +122,14 @@ bool cpython_read_stack(const struct interpreter *interpreter, struct stack_read
 {
     const struct cpython *python = (const struct cpython *)interpreter;
     struct frame_walk walk = {python, &python->at, read, read->memory};
-    uint64_t thread = find_thread(&walk);
-    if (!thread)
-        return true;
-    if (python->minor < 11)
-        return walk_frame_objects(&walk, thread);
-    return (python->minor == 11 ? walk_cframes : walk_to_entry_frames)(&walk, thread);
+    uint64_t states[CPYTHON_MOST_STATES];
+    size_t count = cpython_find_states(python, read, states);
+    bool (*walk_frames)(struct frame_walk *, uint64_t) = python->minor < 11 ? walk_frame_objects
+                                                         : python->minor == 11
+                                                             ? walk_cframes
+                                                             : walk_to_entry_frames;
+    for (size_t i = 0; i < count; i++)
+        if (!walk_frames(&walk, states[i]))
+            return false;
+    return true;
 }

@@ -1,4 +1,4 @@
-/* Finds a thread's state in CPython, and walks its frames. */
+/* Walks a thread's frames in CPython. */
 #pragma once
 
 #include "runtime/interpreter.h"

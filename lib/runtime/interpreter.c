@@ -7,6 +7,10 @@
 /* For this long a thread may be new, and about to get its state. */
 #define STARTING_NS (200 * NS_PER_MS)
 
+enum {
+    LARGEST_TID = 1 << 22
+};
+
 /* Where glibc and musl keep a thread's id, from its pthread_t. */
 #if defined(__aarch64__)
 static const unsigned tid_offsets[] = {208, 32};
@@ -25,15 +29,15 @@ bool function_is_one_of(const char *function, const char *const *functions)
     return false;
 }
 
-bool stack_read_is_of_pthread(struct stack_read *read, uint64_t pthread)
+int32_t interpreter_tid_of_pthread(struct remote *memory, uint64_t pthread)
 {
     for (size_t i = 0; pthread && i < COUNT_OF(tid_offsets); i++) {
         int32_t tid;
-        if (remote_try(read->memory, pthread + tid_offsets[i], &tid, sizeof tid) &&
-            tid == read->inner_tid)
-            return true;
+        if (remote_try(memory, pthread + tid_offsets[i], &tid, sizeof tid) && tid > 0 &&
+            tid <= LARGEST_TID)
+            return tid;
     }
-    return false;
+    return 0;
 }
 
 void stack_read_postpone_search(struct stack_read *read, size_t threads)

@@ -35,6 +35,8 @@ struct stack_read {
     const struct record *sample;
     int32_t inner_tid; /* in its own pid namespace */
     struct thread_memo *memo;
+    struct table
+        *notes; /* the language's own, for all threads. It may be emptied between readings */
     bool wants_lines;
     struct interpreted_stack *stack;
 };
@@ -95,7 +97,7 @@ static inline struct interpreter *interpreter_of(const struct object *object)
 
 /* For role_of(). `functions` ends in NULL. One that ends in * stands for all that start so. */
 bool function_is_one_of(const char *function, const char *const *functions);
-/* Whether that pthread_t, of glibc or musl, is the thread that is being read. */
-bool stack_read_is_of_pthread(struct stack_read *read, uint64_t pthread);
+/* The id, in its own pid namespace, of a pthread_t of glibc or musl; or 0. */
+int32_t interpreter_tid_of_pthread(struct remote *memory, uint64_t pthread);
 /* After a search through that many threads has failed. This keeps such searches to a small cost. */
 void stack_read_postpone_search(struct stack_read *read, size_t threads);

@@ -18,7 +18,7 @@ struct stack_reader {
     struct stack_reader_options options;
     struct remote memory;
     struct interpreted_stack stack;
-    struct table threads;
+    struct table threads, notes;
     uint64_t swept_at_ns;
 };
 
@@ -41,6 +41,7 @@ static void forget_threads(struct stack_reader *reader, uint64_t seen_before_ns)
         array_deinit(&thread->hints);
         free(thread);
     }
+    table_deinit(&reader->notes);
     table_deinit(&reader->threads);
     reader->threads = kept;
 }
@@ -93,6 +94,7 @@ enum held_read stack_reader_read(struct stack_reader *reader, const struct recor
                               .sample = sample,
                               .inner_tid = thread->inner_tid,
                               .memo = &thread->memo,
+                              .notes = &reader->notes,
                               .wants_lines = reader->options.wants_lines,
                               .stack = &reader->stack};
     reader->memory.copy = sample->sample.held == HELD_LATE ? STR("") : sample->sample.stack;

@@ -71,6 +71,21 @@ load python
     assert_only_under "$(frames fork_in_thread fork work stir)" "^[^;]*;$THREAD" 50
 }
 
+@test "a subinterpreter's frames are above those that entered it" {
+    build_native
+    PYTHONPATH=$SCRIPTS play subinterpreter
+    assert_only_under "$(frames inner stir)" \
+        "$(frames subinterpreter outer);.*;run_in_subinterpreter;.*$(frames '<module>' inner stir)" 100
+}
+
+@test "under its JIT, frames are right and nothing waits for a map" {
+    is_python_from 3.13 || skip "the JIT came with 3.13"
+    PYTHON_JIT=1 record -- "$PYTHON" "$SCRIPTS/bakery.py" 20
+    assert_mostly_read
+    refute_contains "$(<messages)" 'no map describes'
+    assert_bakery
+}
+
 @test "recursion a thousand deep is whole, and so is one through C" {
     play recursion
     awk -F ';descend [(]' '/;descend [(].*;stir / && !/truncated/ { print NF - 1 }' folded >depths

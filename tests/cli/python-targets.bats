@@ -76,6 +76,19 @@ has_frames() {
     done
 }
 
+@test "long waits have their frames though hundreds of threads block at once" {
+    play crowd --off-cpu -m 32M
+    pcollapse -q samples | grep -E 'nanosleep|select' >folded
+    assert_share folded "$(frames run rest)" 97 100
+}
+
+@test "and so do they with -a, where no reader is woken for them" {
+    needs_system_sampling
+    play crowd --off-cpu -a -m 32M
+    pcollapse -q samples >folded
+    assert_between "$(weight folded "$(frames run rest)")" 300e9 1e13
+}
+
 @test "a thread that was asleep before the attach has its frames" {
     start_python "$PYTHON" "$SCRIPTS/asleep.py"
     wait_until is_asleep "$PROGRAM"

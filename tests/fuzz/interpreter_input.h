@@ -49,13 +49,17 @@ static inline bool read_input_thread(const struct interpreter *interpreter,
     struct record sample = {
         .event = &event, .pid = input->tid, .tid = input->tid, .time_ns = NS_PER_S * stack->number};
     sample.sample.registers = (struct str){(const char *)input->registers, sizeof input->registers};
+    struct table notes = {0};
     struct stack_read read = {.memory = memory,
                               .load_bias = input->load_bias,
                               .sample = &sample,
                               .inner_tid = input->tid,
                               .memo = &(struct thread_memo){0},
+                              .notes = &notes,
                               .wants_lines = true,
                               .stack = stack};
     interpreted_stack_begin(stack, 1);
-    return interpreter->language->read_stack(interpreter, &read) && !memory->has_failed;
+    bool makes_sense = interpreter->language->read_stack(interpreter, &read);
+    table_deinit(&notes);
+    return makes_sense && !memory->has_failed;
 }
