@@ -14,4 +14,4 @@ struct native_frame {
 };
 
 typedef ARRAY(struct native_frame) native_frames; /* leaf first */
-typedef ARRAY(size_t) run_hosts;                  /* for each run: which of those it is above, or NO_HOST */
+typedef ARRAY(size_t) run_hosts; /* for each run: which of those it is above, or NO_HOST */
