@@ -185,16 +185,19 @@ static size_t find_host(const struct weaver *weaver, size_t from, uint64_t addre
 }
 
 /*
- * The caller of that function. If the function has left no frame, having ended in a jump, that is
- * the nearest frame which may have passed the call on.
+ * The caller of the frame's function. If the function has left no native frame, having ended in a
+ * jump, that is the loop, or else the nearest frame which may have passed the call on.
  */
-static size_t find_native_caller(const struct weaver *weaver, size_t from, uint64_t function)
+static size_t find_native_caller(const struct weaver *weaver, size_t from,
+                                 const struct interpreted_frame *frame)
 {
     const struct native_frame *natives = weaver->natives.items;
     size_t end = MIN(next_loop(weaver, from), weaver->natives.count), caller = from;
     for (size_t i = from; i < end; i++)
-        if (walker_is_in_function(weaver->walker, natives[i].location, function))
+        if (walker_is_in_function(weaver->walker, natives[i].location, frame->host_address))
             return i + 1;
+    if (frame->is_called_by_loop)
+        return end;
     while (caller < end && !natives[caller].is_interpreters)
         caller++;
     while (caller < end && natives[caller].is_interpreters &&
@@ -218,7 +221,7 @@ static bool find_hosts(struct weaver *weaver, bool is_whole)
     for (size_t i = 0; i < frames->count; i++) {
         const struct interpreted_frame *frame = &frames->items[i];
         if (frame->is_native) {
-            from = find_native_caller(weaver, from, frame->host_address);
+            from = find_native_caller(weaver, from, frame);
             array_push(&weaver->hosts, from);
         }
         if (!frame->ends_run || frame->is_native)

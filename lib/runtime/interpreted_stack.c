@@ -100,10 +100,12 @@ void interpreted_stack_end_run(struct interpreted_stack *stack, uint64_t host_ad
     array_last(&stack->frames).host_address = host_address;
 }
 
-void interpreted_stack_end_native_run(struct interpreted_stack *stack, uint64_t function)
+void interpreted_stack_end_native_run(struct interpreted_stack *stack, uint64_t function,
+                                      bool is_called_by_loop)
 {
     interpreted_stack_end_run(stack, function);
     array_last(&stack->frames).is_native = true;
+    array_last(&stack->frames).is_called_by_loop = is_called_by_loop;
 }
 
 void interpreted_stack_mark_guess(struct interpreted_stack *stack, uint64_t function)

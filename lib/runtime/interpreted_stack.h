@@ -44,7 +44,8 @@ struct interpreted_frame {
     uint32_t line;  /* 0 if unknown */
     bool ends_run;  /* it is the outermost of its run */
     bool is_native; /* it is a run by itself, and `host_address` is that of a native function */
-    bool is_guess;  /* it is the leaf, and true only if that native function is on the stack */
+    bool is_called_by_loop; /* if so, and not by other native code */
+    bool is_guess; /* it is the leaf, and true only if that native function is on the stack */
 };
 
 /* Zeroed is ready for interpreted_stack_begin(). It keeps a bounded cache of functions. */
@@ -93,10 +94,11 @@ MUST_CHECK bool interpreted_stack_push(struct interpreted_stack *stack,
  */
 void interpreted_stack_end_run(struct interpreted_stack *stack, uint64_t host_address);
 /*
- * Says that the last frame stands for the native function at that address, which other native code
- * has called. It goes just below that function, and needs no loop.
+ * Says that the last frame stands for the native function at that address. It goes just below
+ * that function, and needs no loop.
  */
-void interpreted_stack_end_native_run(struct interpreted_stack *stack, uint64_t function);
+void interpreted_stack_end_native_run(struct interpreted_stack *stack, uint64_t function,
+                                      bool is_called_by_loop);
 /* Says that the first frame is true only if the native function at that address is running. */
 void interpreted_stack_mark_guess(struct interpreted_stack *stack, uint64_t function);
 

@@ -142,7 +142,7 @@ static bool add_internal_frame(struct frame_walk *walk, struct frame frame)
     if (!add_frame(walk, frame, false))
         return false;
     if (has_flag(walk, frame, PHP_CALLED_FROM_C))
-        interpreted_stack_end_native_run(walk->read->stack, handler_of(walk, frame));
+        interpreted_stack_end_native_run(walk->read->stack, handler_of(walk, frame), false);
     return true;
 }
 

@@ -124,10 +124,13 @@ static bool add_c_frame(const struct ruby_read *in, const struct control_frame *
     struct interpreted_function *function = callee.method ? ruby_function_of(in, &callee) : NULL;
     if (!function || !interpreted_stack_push(in->read->stack, function, 0))
         return false;
-    if (!runs_ruby_code(caller)) {
+    /* The leaf's function marks where its work begins, even among frames that have no names. */
+    bool is_called_by_loop = runs_ruby_code(caller);
+    if (!is_called_by_loop || in->read->stack->frames.count == 1) {
         uint64_t definition = remote_u64(in->memory, callee.method + RUBY_METHOD_DEFINITION);
         interpreted_stack_end_native_run(
-            in->read->stack, remote_u64(in->memory, definition + RUBY_DEFINITION_FUNCTION));
+            in->read->stack, remote_u64(in->memory, definition + RUBY_DEFINITION_FUNCTION),
+            is_called_by_loop);
     }
     return true;
 }
