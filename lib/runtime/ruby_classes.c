@@ -118,7 +118,10 @@ void ruby_add_owner(const struct ruby_read *in, uint64_t owner, struct buffer *o
         return;
 
     SCOPED_BUFFER(path);
-    ruby_add_string(in, find_member(in, owner, in->at->class_name, STR("__classpath__")), &path);
+    if (!ruby_add_string(in, find_member(in, owner, in->at->class_name, STR("__classpath__")),
+                         &path))
+        ruby_add_string(in, find_member(in, owner, in->at->class_name, STR("__tmp_classpath__")),
+                        &path);
     struct str name = drop_address(buffer_str(&path));
     if (!name.len || (!is_singleton && str_equal(name, STR("Object"))))
         return;
