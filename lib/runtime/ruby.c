@@ -9,14 +9,16 @@ static enum native_role role_of(const char *function)
     static const char *const dispatch[] = {
         /* The rest of the loop. */
         "vm_exec_core", "vm_exec_loop", "jit_exec*", "mjit_exec*", "vm_push_frame", "vm_pop_frame",
-        "rb_vm_pop_frame*",
+        "rb_vm_pop_frame*", "vm_opt_*", "vm_ic_hit_p", "vm_getinstancevariable",
+        "vm_setinstancevariable",
         /* From an instruction to a method. */
         "vm_sendish", "rb_vm_send*", "rb_vm_opt_send_without_block", "rb_vm_invoke*", "vm_call*",
-        "rb_vm_call*", "vm_caller_setup_*", "call_cfunc_*", "ractor_safe_call_cfunc_*",
-        "builtin_invoker*", "invoke_bf", "vm_invoke_*",
+        "rb_vm_call*", "CALLER_SETUP_ARG", "setup_parameters_complex", "call_cfunc_*",
+        "ractor_safe_call_cfunc_*", "builtin_invoker*", "invoke_bf", "vm_invoke_*",
         /* From C to a method or a block. */
-        "rb_funcall*", "rb_call0", "rb_call", "rb_yield*", "vm_yield*", "invoke_block*",
-        "invoke_iseq_block_from_c", "rb_block_call*", "rb_iterate*", "iterate_method", NULL};
+        "rb_funcall*", "rb_call0", "rb_call", "rb_yield*", "vm_yield*", "rb_vm_yield*",
+        "invoke_block*", "invoke_iseq_block_from_c", "rb_block_call*", "rb_iterate*",
+        "iterate_method", NULL};
     if (function_is_one_of(function, loops))
         return ROLE_LOOP;
     return function_is_one_of(function, dispatch) ? ROLE_DISPATCH : ROLE_WORK;
