@@ -54,7 +54,7 @@ $(LINT)/%.c.tidy: %.c $(filter %/.clang-tidy,$(ALL_FILES)) .clang-tidy
 system_includes = $(patsubst -I%,-isystem %,$(shell $(1)))
 $(LINT)/tests/interpreters/cpython_% $(LINT)/tests/fixtures/python/%: LINT_FLAGS += $(call system_includes,$(PKG_CONFIG) --cflags python3)
 $(LINT)/tests/interpreters/ruby_% $(LINT)/tests/fixtures/ruby/%: LINT_FLAGS += $(call system_includes,$(PKG_CONFIG) --cflags ruby)
-$(LINT)/tests/interpreters/php_%: LINT_FLAGS += $(call system_includes,php-config --includes)
+$(LINT)/tests/interpreters/php_% $(LINT)/tests/fixtures/php/%: LINT_FLAGS += $(call system_includes,php-config --includes)
 
 $(LINT)/%.cc.tidy: %.cc $(filter %/.clang-tidy,$(ALL_FILES)) .clang-tidy
 	$(call TIDY,-std=c++17 -Isamples) && $(STAMP)
