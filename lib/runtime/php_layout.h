@@ -17,7 +17,6 @@ struct php_layout {
     uint32_t globals_frame;
     uint32_t function_handler; /* of an internal one */
     uint32_t function_instruction_count, function_instructions, function_file, function_first_line;
-    uint32_t generator_flags;
 };
 
 /* Those that are the same in every version. */
@@ -35,6 +34,7 @@ enum {
     PHP_FUNCTION_NAME = 8,
     PHP_FUNCTION_CLASS = 16,
     PHP_GENERATOR_FRAME = 56,
+    PHP_GENERATOR_SOURCE_TYPE = 144, /* 0 unless it yields from an array or an iterator */
     PHP_GENERATOR_DELEGATE = 152,
     PHP_GENERATOR_PLACEHOLDER = 184,
     PHP_CLASS_NAME = 8,
@@ -58,8 +58,7 @@ enum php_function_type {
 enum {
     PHP_CALLED_FROM_C = 1 << 17, /* among a frame's flags */
     PHP_IS_GENERATOR = 1 << 24,  /* the same */
-    PHP_IS_TRAMPOLINE = 1 << 18, /* among a function's */
-    PHP_IS_RUNNING = 1           /* among a generator's */
+    PHP_IS_TRAMPOLINE = 1 << 18  /* among a function's */
 };
 
 /* Opcodes, from 8.4. */

@@ -185,7 +185,7 @@ static bool has_own_loop(const struct frame_walk *walk, struct frame frame)
     if (!has_flag(walk, frame, PHP_IS_GENERATOR))
         return true;
     uint64_t generator = remote_u64(walk->memory, frame.address + PHP_FRAME_RESULT);
-    return remote_u8(walk->memory, generator + walk->at->generator_flags) & PHP_IS_RUNNING;
+    return !remote_u8(walk->memory, generator + PHP_GENERATOR_SOURCE_TYPE);
 }
 
 /* A trampoline stands for __call until that takes its place. */

@@ -9,6 +9,7 @@ static void show_constants(void)
     SHOW_CONSTANT(PHP_GLOBALS_INCLUDED_FILES);
     SHOW_CONSTANT(PHP_GLOBALS_BAILOUT);
     SHOW_CONSTANT(PHP_GENERATOR_FRAME);
+    SHOW_CONSTANT(PHP_GENERATOR_SOURCE_TYPE);
     SHOW_CONSTANT(PHP_GENERATOR_DELEGATE);
     SHOW_CONSTANT(PHP_GENERATOR_PLACEHOLDER);
     SHOW_CONSTANT(PHP_FRAME_INSTRUCTION);
@@ -37,7 +38,6 @@ static void show_constants(void)
     SHOW_CONSTANT(PHP_CALLED_FROM_C);
     SHOW_CONSTANT(PHP_IS_TRAMPOLINE);
     SHOW_CONSTANT(PHP_IS_GENERATOR);
-    SHOW_CONSTANT(PHP_IS_RUNNING);
     SHOW_CONSTANT(PHP_FIRST_FRAMELESS_CALL);
     SHOW_CONSTANT(PHP_LAST_FRAMELESS_CALL);
 }
@@ -51,6 +51,5 @@ static void show_layout(const struct interpreter *interpreter)
     SHOW(at, function_instructions);
     SHOW(at, function_file);
     SHOW(at, function_first_line);
-    SHOW(at, generator_flags);
     show_constants();
 }

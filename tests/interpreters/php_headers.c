@@ -14,7 +14,6 @@ static void show_structures(void)
     SHOW(function_instructions, offsetof(zend_op_array, opcodes));
     SHOW(function_file, offsetof(zend_op_array, filename));
     SHOW(function_first_line, offsetof(zend_op_array, line_start));
-    SHOW(generator_flags, offsetof(zend_generator, flags));
 }
 
 static void show_constants(void)
@@ -22,6 +21,7 @@ static void show_constants(void)
     SHOW(PHP_GLOBALS_INCLUDED_FILES, offsetof(zend_executor_globals, included_files));
     SHOW(PHP_GLOBALS_BAILOUT, offsetof(zend_executor_globals, bailout));
     SHOW(PHP_GENERATOR_FRAME, offsetof(zend_generator, execute_data));
+    SHOW(PHP_GENERATOR_SOURCE_TYPE, offsetof(zend_generator, values.u1.v.type));
     SHOW(PHP_GENERATOR_DELEGATE, offsetof(zend_generator, node.parent));
     SHOW(PHP_GENERATOR_PLACEHOLDER, offsetof(zend_generator, execute_fake));
     SHOW(PHP_FRAME_INSTRUCTION, offsetof(zend_execute_data, opline));
@@ -50,7 +50,6 @@ static void show_constants(void)
     SHOW(PHP_CALLED_FROM_C, ZEND_CALL_TOP);
     SHOW(PHP_IS_TRAMPOLINE, ZEND_ACC_CALL_VIA_TRAMPOLINE);
     SHOW(PHP_IS_GENERATOR, ZEND_CALL_GENERATOR);
-    SHOW(PHP_IS_RUNNING, ZEND_GENERATOR_CURRENTLY_RUNNING);
 #ifdef ZEND_FRAMELESS_ICALL_0
     SHOW(PHP_FIRST_FRAMELESS_CALL, ZEND_FRAMELESS_ICALL_0);
     SHOW(PHP_LAST_FRAMELESS_CALL, ZEND_FRAMELESS_ICALL_3);
