@@ -6,6 +6,15 @@
 
 /* Ends the path of code that eval() has compiled. */
 #define EVAL_SUFFIX ") : eval()'d code"
+/* What outlives a request changes only if opcache is emptied, so it is read again this seldom. */
+#define TRUSTED_FOR_NS NS_PER_S
+
+/* All that a function's name depends on. Closures and inherited methods are copies that share it.
+ */
+struct header {
+    uint64_t name, class, file; /* addresses, or 0 */
+    uint64_t first_line;
+};
 
 /* Up to its first NUL: the name of an anonymous class has a full path and a serial after that. */
 static void add_string(struct remote *memory, uint64_t string, struct buffer *out)
@@ -25,6 +34,7 @@ void php_names_begin(struct php_names *names, uint64_t globals)
         return;
     uint64_t first = remote_u64(memory, files + PHP_TABLE_BUCKETS);
     add_string(memory, remote_u64(memory, first + PHP_BUCKET_KEY), &names->script);
+    names->script_hash = hash_str(buffer_str(&names->script));
 }
 
 void php_names_deinit(struct php_names *names)
@@ -64,7 +74,7 @@ static void add_place(struct buffer *out, struct str path, struct str script)
 }
 
 /* A closure is "Shop\{closure}", or from 8.4 something like "{closure:/srv/shop/index.php:12}". */
-static struct interpreted_function *store(struct php_names *names, uint64_t address,
+static struct interpreted_function *store(struct php_names *names, uint64_t key,
                                           uint32_t first_line)
 {
     SCOPED_BUFFER(name);
@@ -84,53 +94,82 @@ static struct interpreted_function *store(struct php_names *names, uint64_t addr
     if (path.len && (closure || str_find(given, STR("@anonymous::"))))
         buffer_printf(&place, ":%u", first_line);
     return interpreted_stack_store(
-        names->read->stack, address,
+        names->read->stack, key,
         &(struct function_texts){buffer_str(&name), buffer_str(&place), path});
 }
 
-/* A file's top level has no name of its own, but has the class of the method that included it. */
-static void read_name(struct remote *memory, uint64_t function, struct buffer *out)
+/* False if there is no function there. A file's top level has the class of what included it. */
+static bool read_header(const struct php_names *names, uint64_t address, struct header *header)
 {
-    uint64_t name = remote_u64(memory, function + PHP_FUNCTION_NAME);
-    uint64_t class = remote_u64(memory, function + PHP_FUNCTION_CLASS);
-    if (name && class) {
-        add_string(memory, remote_u64(memory, class + PHP_CLASS_NAME), out);
-        buffer_add_text(out, "::");
+    struct remote *memory = names->read->memory;
+    uint8_t type = remote_u8(memory, address + PHP_FUNCTION_TYPE);
+    bool is_in_php = type == PHP_USER_FUNCTION || type == PHP_EVAL_CODE;
+    *header = (struct header){.name = remote_u64(memory, address + PHP_FUNCTION_NAME)};
+    if (header->name)
+        header->class = remote_u64(memory, address + PHP_FUNCTION_CLASS);
+    if (is_in_php) {
+        header->file = remote_u64(memory, address + names->at->function_file);
+        header->first_line = remote_u32(memory, address + names->at->function_first_line);
     }
-    if (name)
-        add_string(memory, name, out);
+    return (is_in_php ? header->file : type == PHP_INTERNAL_FUNCTION && header->name) &&
+           !memory->has_failed;
+}
+
+/* Returns their hash. */
+static uint64_t read_texts(struct php_names *names, const struct header *header)
+{
+    struct remote *memory = names->read->memory;
+    names->name.len = names->path.len = 0;
+    if (header->class) {
+        add_string(memory, remote_u64(memory, header->class + PHP_CLASS_NAME), &names->name);
+        buffer_add_text(&names->name, "::");
+    }
+    if (header->name)
+        add_string(memory, header->name, &names->name);
+    if (header->file)
+        add_string(memory, header->file, &names->path);
+    return hash_continue(hash_str(buffer_str(&names->name)), names->path.bytes, names->path.len);
+}
+
+static bool is_permanent(struct remote *memory, uint64_t string)
+{
+    return !string || remote_u32(memory, string + PHP_STRING_FLAGS) & PHP_IS_PERMANENT;
+}
+
+/* What is internal does, and what is in opcache's shared memory. */
+static bool outlives_request(struct remote *memory, const struct header *header)
+{
+    return is_permanent(memory, header->name) && is_permanent(memory, header->file) &&
+           (!header->class ||
+            remote_u8(memory, header->class + PHP_CLASS_TYPE) == PHP_INTERNAL_CLASS ||
+            remote_u32(memory, header->class + PHP_CLASS_FLAGS) & PHP_IS_IMMUTABLE);
 }
 
 /*
- * Each request compiles its code anew, at the addresses that the last one used, and nothing but the
- * texts tells two functions apart for sure. So they are read each time.
+ * Without opcache each request compiles its code anew, at the addresses that the last one used.
+ * Then nothing but the texts tells two functions apart, and they are read for every stack.
  */
 struct interpreted_function *php_function_at(struct php_names *names, uint64_t address)
 {
-    struct remote *memory = names->read->memory;
-    struct interpreted_function *function = interpreted_stack_find(names->read->stack, address);
-    if (function && interpreted_stack_has(names->read->stack, function))
+    struct stack_read *read = names->read;
+    struct header header;
+    if (!read_header(names, address, &header))
+        return NULL;
+    uint64_t key = hash_continue(names->script_hash, &header, sizeof header);
+    struct interpreted_function *function = interpreted_stack_find(read->stack, key);
+    if (function && (interpreted_stack_has(read->stack, function) ||
+                     (!function->may_be_brief &&
+                      read->sample->time_ns < function->checked_at_ns + TRUSTED_FOR_NS)))
         return function;
 
-    uint32_t first_line = 0;
-    uint8_t type = remote_u8(memory, address + PHP_FUNCTION_TYPE);
-    names->name.len = names->path.len = 0;
-    if (type == PHP_USER_FUNCTION || type == PHP_EVAL_CODE) {
-        add_string(memory, remote_u64(memory, address + names->at->function_file), &names->path);
-        first_line = remote_u32(memory, address + names->at->function_first_line);
-    } else if (type != PHP_INTERNAL_FUNCTION) {
+    uint64_t texts_hash = read_texts(names, &header);
+    bool may_be_brief = !outlives_request(read->memory, &header);
+    if (read->memory->has_failed)
         return NULL;
-    }
-    read_name(memory, address, &names->name);
-    if (memory->has_failed)
-        return NULL;
-
-    uint64_t hash = hash_continue(first_line, names->name.bytes, names->name.len);
-    hash = hash_continue(hash, names->path.bytes, names->path.len);
-    hash = hash_continue(hash, names->script.bytes, names->script.len);
-    if (!function || function->texts_hash != hash) {
-        function = store(names, address, first_line);
-        function->texts_hash = hash;
-    }
+    if (!function || function->texts_hash != texts_hash)
+        function = store(names, key, (uint32_t)header.first_line);
+    function->texts_hash = texts_hash;
+    function->may_be_brief = may_be_brief;
+    function->checked_at_ns = read->sample->time_ns;
     return function;
 }

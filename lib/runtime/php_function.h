@@ -8,6 +8,7 @@ struct php_names {
     const struct php_layout *at;
     struct stack_read *read;
     struct buffer script; /* the path of the first file that this request ran; may be empty */
+    uint64_t script_hash;
     struct buffer name, path;
 };
 

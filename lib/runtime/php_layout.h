@@ -37,7 +37,10 @@ enum {
     PHP_GENERATOR_SOURCE_TYPE = 144, /* 0 unless it yields from an array or an iterator */
     PHP_GENERATOR_DELEGATE = 152,
     PHP_GENERATOR_PLACEHOLDER = 184,
+    PHP_CLASS_TYPE = 0,
     PHP_CLASS_NAME = 8,
+    PHP_CLASS_FLAGS = 28,
+    PHP_STRING_FLAGS = 4,
     PHP_STRING_LENGTH = 16,
     PHP_STRING_BYTES = 24,
     PHP_TABLE_BUCKETS = 16,
@@ -49,7 +52,9 @@ enum {
     PHP_INSTRUCTION_SIZE = 32
 };
 
-enum php_function_type {
+/* Types of functions and classes. */
+enum {
+    PHP_INTERNAL_CLASS = 1,
     PHP_INTERNAL_FUNCTION = 1,
     PHP_USER_FUNCTION = 2,
     PHP_EVAL_CODE = 4
@@ -58,7 +63,9 @@ enum php_function_type {
 enum {
     PHP_CALLED_FROM_C = 1 << 17, /* among a frame's flags */
     PHP_IS_GENERATOR = 1 << 24,  /* the same */
-    PHP_IS_TRAMPOLINE = 1 << 18  /* among a function's */
+    PHP_IS_TRAMPOLINE = 1 << 18, /* among a function's */
+    PHP_IS_IMMUTABLE = 1 << 7,   /* among a class's */
+    PHP_IS_PERMANENT = 1 << 8    /* among a string's */
 };
 
 /* Opcodes, from 8.4. */

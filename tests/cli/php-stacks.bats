@@ -61,6 +61,12 @@ load php
     assert_only_under ';PHP_SHA1Update' "$(frames turns blue);sha1;" 50
 }
 
+@test "code that is freed leaves no name to what takes its place" {
+    play reuse
+    assert_only_under ';PHP_MD5Update' 'red.php[)];md5;' 50
+    assert_only_under ';PHP_SHA1Update' 'tan.php[)];sha1;' 50
+}
+
 @test "a callback is above the function that calls it, whether it is in PHP or in C" {
     play callbacks
     assert_only_under "$(frames compare)" "$(frames callbacks);usort$NATIVES$(frames compare)"

@@ -34,7 +34,10 @@ static void show_constants(void)
     SHOW(PHP_FUNCTION_FLAGS, offsetof(zend_function, common.fn_flags));
     SHOW(PHP_FUNCTION_NAME, offsetof(zend_function, common.function_name));
     SHOW(PHP_FUNCTION_CLASS, offsetof(zend_function, common.scope));
+    SHOW(PHP_CLASS_TYPE, offsetof(zend_class_entry, type));
     SHOW(PHP_CLASS_NAME, offsetof(zend_class_entry, name));
+    SHOW(PHP_CLASS_FLAGS, offsetof(zend_class_entry, ce_flags));
+    SHOW(PHP_STRING_FLAGS, offsetof(zend_string, gc.u.type_info));
     SHOW(PHP_STRING_LENGTH, offsetof(zend_string, len));
     SHOW(PHP_STRING_BYTES, offsetof(zend_string, val));
     SHOW(PHP_TABLE_BUCKETS, offsetof(HashTable, arData));
@@ -44,12 +47,15 @@ static void show_constants(void)
     SHOW(PHP_INSTRUCTION_OPCODE, offsetof(zend_op, opcode));
     SHOW(PHP_INSTRUCTION_LINE, offsetof(zend_op, lineno));
     SHOW(PHP_INSTRUCTION_SIZE, sizeof(zend_op));
+    SHOW(PHP_INTERNAL_CLASS, ZEND_INTERNAL_CLASS);
     SHOW(PHP_INTERNAL_FUNCTION, ZEND_INTERNAL_FUNCTION);
     SHOW(PHP_USER_FUNCTION, ZEND_USER_FUNCTION);
     SHOW(PHP_EVAL_CODE, ZEND_EVAL_CODE);
     SHOW(PHP_CALLED_FROM_C, ZEND_CALL_TOP);
     SHOW(PHP_IS_TRAMPOLINE, ZEND_ACC_CALL_VIA_TRAMPOLINE);
     SHOW(PHP_IS_GENERATOR, ZEND_CALL_GENERATOR);
+    SHOW(PHP_IS_IMMUTABLE, ZEND_ACC_IMMUTABLE);
+    SHOW(PHP_IS_PERMANENT, IS_STR_PERMANENT << GC_FLAGS_SHIFT);
 #ifdef ZEND_FRAMELESS_ICALL_0
     SHOW(PHP_FIRST_FRAMELESS_CALL, ZEND_FRAMELESS_ICALL_0);
     SHOW(PHP_LAST_FRAMELESS_CALL, ZEND_FRAMELESS_ICALL_3);
