@@ -93,6 +93,7 @@ static struct interpreted_function *store(struct php_names *names, uint64_t key,
     add_place(&place, path, buffer_str(&names->script));
     if (path.len && (closure || str_find(given, STR("@anonymous::"))))
         buffer_printf(&place, ":%u", first_line);
+    path = str_ends(path, STR(EVAL_SUFFIX)) ? STR("<eval>") : path;
     return interpreted_stack_store(
         names->read->stack, key,
         &(struct function_texts){buffer_str(&name), buffer_str(&place), path});

@@ -46,6 +46,11 @@ static struct frame caller_of(const struct frame_walk *walk, struct frame frame)
     return frame_at(walk, remote_u64(walk->memory, frame.address + PHP_FRAME_PREVIOUS));
 }
 
+static bool has_flag(const struct frame_walk *walk, struct frame frame, uint32_t flag)
+{
+    return remote_u32(walk->memory, frame.address + PHP_FRAME_FLAGS) & flag;
+}
+
 static bool may_step(struct frame_walk *walk)
 {
     return walk->steps++ < MOST_STEPS && !walk->memory->has_failed;
@@ -104,12 +109,15 @@ static void reverse_frames_from(struct interpreted_stack *stack, size_t first)
 
 /*
  * After "yield from" only the innermost generator runs. Its caller is a placeholder inside the
- * outermost, from which the others are linked inwards.
+ * outermost, from which the others are linked inwards. One that is just being resumed has no
+ * caller.
  */
 static bool add_delegating_generators(struct frame_walk *walk, struct frame running)
 {
     struct frame caller = caller_of(walk, running);
-    if (!caller.address || caller.function)
+    if (!caller.address)
+        return !has_flag(walk, running, PHP_IS_GENERATOR);
+    if (caller.function)
         return true;
     uint64_t generator = remote_u64(walk->memory, caller.address + PHP_FRAME_THIS);
     if (generator + PHP_GENERATOR_PLACEHOLDER != caller.address)
@@ -125,11 +133,6 @@ static bool add_delegating_generators(struct frame_walk *walk, struct frame runn
     }
     reverse_frames_from(walk->read->stack, first);
     return true;
-}
-
-static bool has_flag(const struct frame_walk *walk, struct frame frame, uint32_t flag)
-{
-    return remote_u32(walk->memory, frame.address + PHP_FRAME_FLAGS) & flag;
 }
 
 static uint64_t handler_of(const struct frame_walk *walk, struct frame frame)
