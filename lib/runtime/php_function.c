@@ -9,8 +9,7 @@
 /* What outlives a request changes only if opcache is emptied, so it is read again this seldom. */
 #define TRUSTED_FOR_NS NS_PER_S
 
-/* All that a function's name depends on. Closures and inherited methods are copies that share it.
- */
+/* What a function's name depends on. Closures and inherited methods are copies that share it. */
 struct header {
     uint64_t name, class, file; /* addresses, or 0 */
     uint64_t first_line;
@@ -26,7 +25,22 @@ static void add_string(struct remote *memory, uint64_t string, struct buffer *ou
     out->len = start + str_take_until(&added, '\0').len;
 }
 
-void php_names_begin(struct php_names *names, uint64_t globals)
+/* If the script's path ends in its URI, only the root of the site is left. */
+static void drop_uri(struct php_names *names, uint64_t request)
+{
+    struct remote *memory = names->read->memory;
+    struct buffer *uri = &names->path;
+    uint64_t address = remote_u64(memory, request + PHP_REQUEST_URI);
+    for (char c; address && uri->len < names->script.len &&
+                 remote_try(memory, address + uri->len, &c, sizeof c) && c;)
+        buffer_add_char(uri, c);
+    if (str_starts(buffer_str(uri), STR("/")) &&
+        str_ends(buffer_str(&names->script), buffer_str(uri)))
+        names->script.len -= uri->len - strlen("/");
+}
+
+/* The script that a request is for is the first file that it includes. */
+void php_names_begin(struct php_names *names, uint64_t globals, uint64_t request)
 {
     struct remote *memory = names->read->memory;
     uint64_t files = globals + PHP_GLOBALS_INCLUDED_FILES;
@@ -34,6 +48,7 @@ void php_names_begin(struct php_names *names, uint64_t globals)
         return;
     uint64_t first = remote_u64(memory, files + PHP_TABLE_BUCKETS);
     add_string(memory, remote_u64(memory, first + PHP_BUCKET_KEY), &names->script);
+    drop_uri(names, request);
     names->script_hash = hash_str(buffer_str(&names->script));
 }
 

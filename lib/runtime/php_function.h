@@ -7,12 +7,12 @@
 struct php_names {
     const struct php_layout *at;
     struct stack_read *read;
-    struct buffer script; /* the path of the first file that this request ran; may be empty */
+    struct buffer script; /* a path that files are named relative to; may be empty */
     uint64_t script_hash;
     struct buffer name, path;
 };
 
-void php_names_begin(struct php_names *names, uint64_t globals);
+void php_names_begin(struct php_names *names, uint64_t globals, uint64_t request);
 void php_names_deinit(struct php_names *names);
 
 /* NULL if there is no function at that address. */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #define GLOBALS "executor_globals"
+#define REQUEST "sapi_globals"
 
 struct php_version {
     const char *name;
@@ -84,6 +85,17 @@ static uint64_t address_of(const struct elf_file *file, const char *name)
     return elf_file_find_symbol(file, SHT_DYNSYM, name, &symbol) ? symbol.st_value : 0;
 }
 
+static struct php_variable find_variable(const struct elf_file *file, const char *name)
+{
+    return (struct php_variable){address_of(file, name), plt_find_slot(file, name)};
+}
+
+uint64_t php_variable_address(const struct php_variable *variable, struct stack_read *read)
+{
+    return variable->pointer ? remote_u64(read->memory, read->load_bias + variable->pointer)
+                             : read->load_bias + variable->address;
+}
+
 struct interpreter *php_find_in(const struct elf_file *file)
 {
     GElf_Sym loop;
@@ -102,12 +114,13 @@ struct interpreter *php_find_in(const struct elf_file *file)
     snprintf(interpreter->version, sizeof interpreter->version, "%s", version->name);
     if (str_starts(options, STR("TS"))) {
         interpreter->unreadable = "is built for threads (ZTS)";
-    } else if (!str_equal(options, STR("NTS")) || !address_of(file, GLOBALS)) {
+    } else if (!str_equal(options, STR("NTS")) || !address_of(file, GLOBALS) ||
+               !address_of(file, REQUEST)) {
         interpreter->unreadable = "is built with options that change its layout";
     } else {
         php->at = version->at;
-        php->globals = address_of(file, GLOBALS);
-        php->pointer_to_globals = plt_find_slot(file, GLOBALS);
+        php->globals = find_variable(file, GLOBALS);
+        php->request = find_variable(file, REQUEST);
         php->frameless_functions = address_of(file, "zend_flf_functions");
         php->frameless_handlers = address_of(file, "zend_flf_handlers");
     }

@@ -23,6 +23,7 @@ struct php_layout {
 enum {
     PHP_GLOBALS_INCLUDED_FILES = 360,
     PHP_GLOBALS_BAILOUT = 416,
+    PHP_REQUEST_URI = 48,
     PHP_FRAME_INSTRUCTION = 0,
     PHP_FRAME_RESULT = 16,
     PHP_FRAME_FUNCTION = 24,
@@ -74,14 +75,20 @@ enum {
     PHP_LAST_FRAMELESS_CALL = 207
 };
 
+/* ELF addresses. A program that embeds PHP may have a copy of a variable, and that one is used. */
+struct php_variable {
+    uint64_t address;
+    uint64_t pointer; /* to the one in use; 0 if there can be no other */
+};
+
 struct php {
     struct interpreter interpreter;
     struct php_layout at;
 
-    /* ELF addresses, or 0. */
-    uint64_t globals;
-    uint64_t pointer_to_globals; /* in a library, whose program may have the copy that is used */
-    uint64_t frameless_functions, frameless_handlers; /* each points to an array */
+    struct php_variable globals, request;
+    uint64_t frameless_functions, frameless_handlers; /* ELF addresses of array pointers, or 0 */
 };
 
 struct interpreter *php_find_in(const struct elf_file *file);
+/* In the process. 0 if the loader has yet to say. */
+uint64_t php_variable_address(const struct php_variable *variable, struct stack_read *read);

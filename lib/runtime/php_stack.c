@@ -109,12 +109,12 @@ static void reverse_frames_from(struct interpreted_stack *stack, size_t first)
 
 /*
  * After "yield from" only the innermost generator runs. Its caller is a placeholder inside the
- * outermost, from which the others are linked inwards. One that is just being resumed has no
- * caller.
+ * outermost, from which the others are linked inwards.
  */
 static bool add_delegating_generators(struct frame_walk *walk, struct frame running)
 {
     struct frame caller = caller_of(walk, running);
+    /* A generator is current for a moment before it is linked to what resumes it. */
     if (!caller.address)
         return !has_flag(walk, running, PHP_IS_GENERATOR);
     if (caller.function)
@@ -249,16 +249,13 @@ bool php_read_stack(const struct interpreter *interpreter, struct stack_read *re
 {
     const struct php *php = (const struct php *)interpreter;
     struct frame_walk walk = {php, &php->at, read, read->memory, {&php->at, read}};
-    uint64_t globals = php->pointer_to_globals
-                           ? remote_u64(read->memory, read->load_bias + php->pointer_to_globals)
-                           : read->load_bias + php->globals;
-    /* The loader has yet to fill that in. */
+    uint64_t globals = php_variable_address(&php->globals, read);
     if (!globals)
         return true;
     uint64_t innermost = remote_u64(read->memory, globals + php->at.globals_frame);
     if (!innermost || !is_running_php(&walk, globals))
         return true;
-    php_names_begin(&walk.names, globals);
+    php_names_begin(&walk.names, globals, php_variable_address(&php->request, read));
     bool makes_sense = walk_frames(&walk, frame_at(&walk, innermost));
     php_names_deinit(&walk.names);
     return makes_sense && (!read->stack->frames.count || array_last(&read->stack->frames).ends_run);

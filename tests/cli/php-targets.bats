@@ -69,7 +69,7 @@ start_server() {
 
 # ask ROUNDS: for each page in turn.
 ask() {
-    "$PHP" -n "$SCRIPTS/site/client.php" "$PUBLIC/socket" "$1" "$PUBLIC"/site/{red,tan}.php
+    "$PHP" -n "$SCRIPTS/site/client.php" "$PUBLIC/socket" "$1" "$PUBLIC" /site/{red,tan}.php
 }
 
 has_frames() {
@@ -81,8 +81,8 @@ assert_pages_are_told_apart() {
     start_recording --tree -p "$PROGRAM"
     wait_until has_frames
     stop_recording
-    assert_only_under ';PHP_MD5Update' ';[{]main[}] [(]red.php[)];Red::red [(]red.php[)];md5;' 100
-    assert_only_under ';PHP_SHA1Update' ';[{]main[}] [(]tan.php[)];Tan::tan [(]tan.php[)];sha1;' 100
+    assert_only_under ';PHP_MD5Update' ';[{]main[}] [(]site/red.php[)];Red::red [(]site/red.php[)];md5;' 100
+    assert_only_under ';PHP_SHA1Update' ';[{]main[}] [(]site/tan.php[)];Tan::tan [(]site/tan.php[)];sha1;' 100
     assert_mostly_read
     assert_mostly_whole
 }

@@ -1,6 +1,7 @@
 /* Prints the layout of the PHP whose headers it is built with, as php_found.c does ours. */
 #include <php.h>
 
+#include <SAPI.h>
 #include <stddef.h>
 #include <zend_generators.h>
 
@@ -24,6 +25,7 @@ static void show_constants(void)
     SHOW(PHP_GENERATOR_SOURCE_TYPE, offsetof(zend_generator, values.u1.v.type));
     SHOW(PHP_GENERATOR_DELEGATE, offsetof(zend_generator, node.parent));
     SHOW(PHP_GENERATOR_PLACEHOLDER, offsetof(zend_generator, execute_fake));
+    SHOW(PHP_REQUEST_URI, offsetof(sapi_globals_struct, request_info.request_uri));
     SHOW(PHP_FRAME_INSTRUCTION, offsetof(zend_execute_data, opline));
     SHOW(PHP_FRAME_RESULT, offsetof(zend_execute_data, return_value));
     SHOW(PHP_FRAME_FUNCTION, offsetof(zend_execute_data, func));
