@@ -103,10 +103,11 @@ assert_pages_are_told_apart() {
     library=$(php_config --prefix)/lib/libphp$(php_version).so
     [[ -e $library ]] || skip "this PHP has no library"
     read -ra flags <<<"$(php_config --includes)"
-    cc -w -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables -pthread "${flags[@]}" \
+    cc -w -O2 -fomit-frame-pointer -pthread "${flags[@]}" \
         "$SCRIPTS/embedding.c" "$library" -o embedding
-    record -- ./embedding "$SCRIPTS/bakery.php" 10
+    # A truncated stack does not show that it has no interpreter.
+    record --call-graph dwarf,2048 -- ./embedding "$SCRIPTS/bakery.php" 10
     assert_between "$(weight folded "$MAIN$(frames bake knead stir)")" 100 1000
-    assert_between "$(weight folded ';stay_native')" 100 2000
+    assert_between "$(weight folded ';\[truncated\];stay_native')" 100 2000
     assert_equal "$(weight folded '[.]php.*;stay_native')" 0
 }
