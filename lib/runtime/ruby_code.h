@@ -4,13 +4,21 @@
 #include "runtime/ruby_lines.h"
 
 struct ruby_callee {
-    uint64_t iseq, pc;       /* 0 for a method that is written in C */
-    uint64_t method;         /* the entry of the method that the code is in; 0 if none */
+    uint64_t iseq; /* 0 for a method that is written in C */
+    uint64_t pc;   /* for such a method, its caller's */
+    /* What the environment of the code's method, class or file has in the place for a method. */
+    uint64_t method_slot;
+    bool is_method;          /* so that slot must lead to one */
     bool is_named_by_method; /* a C method, or the block that define_method made one of */
+};
+
+/* Where a function's code is. One of the two is empty. */
+struct ruby_code_place {
+    struct ruby_instructions instructions;
+    uint64_t native_function;
 };
 
 /* NULL if it makes no sense. */
 struct interpreted_function *ruby_function_of(const struct ruby_read *in,
                                               const struct ruby_callee *callee);
-/* Empty for a C method. */
-struct ruby_instructions ruby_instructions_in(const struct interpreted_function *function);
+struct ruby_code_place ruby_code_place_of(const struct interpreted_function *function);

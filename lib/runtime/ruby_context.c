@@ -1,6 +1,6 @@
 #include "runtime/ruby_context.h"
 
-#include "unwind/cpu.h"
+#include "process/live_registers.h"
 
 /* Native code may have large buffers between the leaf and the VM's first frame. */
 #define SEARCHED_STACK (256 * KIB)
@@ -16,18 +16,6 @@ enum {
     /* For the pause after a search that failed: so many cost as much as to look at a thread. */
     CANDIDATES_AS_THREAD = 4
 };
-
-/* 0 if the sample has none. */
-static uint64_t stack_pointer_of(const struct record *sample)
-{
-    const struct cpu *cpu = cpu_host();
-    struct registers registers;
-    if (!cpu)
-        return 0;
-    registers_from_perf(&registers, cpu, sample->event->attr.sample_regs_user,
-                        sample->sample.registers);
-    return registers_has(&registers, cpu->sp) ? registers.values[cpu->sp] : 0;
-}
 
 /* 0 where there is no memory. */
 static uint64_t try_word(const struct ruby_read *in, uint64_t address)
@@ -73,7 +61,7 @@ static uint64_t search_stack(const struct ruby_read *in, uint64_t sp)
 uint64_t ruby_find_context(struct ruby_read *in)
 {
     struct thread_memo *memo = in->read->memo;
-    uint64_t sp = stack_pointer_of(in->read->sample);
+    uint64_t sp = sample_stack_pointer(in->read->sample);
     uint64_t context = memo->state ? try_word(in, memo->state + in->at->thread_context) : 0;
     if (!context || !is_context_on(in, context, sp))
         context = in->read->sample->time_ns < memo->search_after_ns ? 0 : search_stack(in, sp);

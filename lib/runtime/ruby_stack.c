@@ -71,15 +71,6 @@ static bool runs_ruby_code(const struct control_frame *frame)
     }
 }
 
-/* 0 if it has none. A method that uses $~ has its entry moved to the object which holds that. */
-static uint64_t method_in(const struct ruby_read *in, uint64_t environment)
-{
-    uint64_t value = remote_u64(in->memory, environment - BEFORE_FLAGS_METHOD);
-    if (ruby_type_of(in, value) == RUBY_TYPE_SPECIALS)
-        value = remote_u64(in->memory, value + RUBY_SPECIALS_METHOD);
-    return ruby_type_of(in, value) == RUBY_TYPE_METHOD ? value : 0;
-}
-
 /* The environment of the method, class or file that the code is written in. 0 if it has no end. */
 static uint64_t find_outermost(struct frame_walk *walk, uint64_t environment)
 {
@@ -99,16 +90,15 @@ static bool add_ruby_frame(struct frame_walk *walk, const struct control_frame *
     bool is_defined = frame->flags & IS_DEFINED_METHOD;
     uint64_t environment =
         is_defined ? frame->environment : find_outermost(walk, frame->environment);
-    struct ruby_callee callee = {frame->iseq, frame->pc, method_in(in, environment)};
-    callee.is_named_by_method = is_defined && callee.method;
-    bool lacks_method = (frame->flags & KIND_MASK) == KIND_METHOD && !callee.method;
-    struct interpreted_function *function =
-        frame->iseq && !lacks_method ? ruby_function_of(in, &callee) : NULL;
+    struct ruby_callee callee = {
+        frame->iseq, frame->pc, remote_u64(in->memory, environment - BEFORE_FLAGS_METHOD),
+        .is_method = (frame->flags & KIND_MASK) == KIND_METHOD, .is_named_by_method = is_defined};
+    struct interpreted_function *function = frame->iseq ? ruby_function_of(in, &callee) : NULL;
     if (!function)
         return false;
 
-    struct ruby_instructions instructions = ruby_instructions_in(function);
-    uint32_t line = in->read->wants_lines ? ruby_line_at(in, &instructions, frame->pc) : 0;
+    struct ruby_code_place place = ruby_code_place_of(function);
+    uint32_t line = in->read->wants_lines ? ruby_line_at(in, &place.instructions, frame->pc) : 0;
     if (!interpreted_stack_push(in->read->stack, function, line))
         return false;
     if (frame->flags & ENDS_RUN)
@@ -119,19 +109,20 @@ static bool add_ruby_frame(struct frame_walk *walk, const struct control_frame *
 static bool add_c_frame(const struct ruby_read *in, const struct control_frame *frame,
                         const struct control_frame *caller)
 {
-    struct ruby_callee callee = {.method = method_in(in, frame->environment),
-                                 .is_named_by_method = true};
-    struct interpreted_function *function = callee.method ? ruby_function_of(in, &callee) : NULL;
-    if (!function || !interpreted_stack_push(in->read->stack, function, 0))
+    struct interpreted_stack *stack = in->read->stack;
+    struct ruby_callee callee = {
+        .pc = caller->pc,
+        .method_slot = remote_u64(in->memory, frame->environment - BEFORE_FLAGS_METHOD),
+        .is_method = true,
+        .is_named_by_method = true};
+    struct interpreted_function *function = ruby_function_of(in, &callee);
+    if (!function || !interpreted_stack_push(stack, function, 0))
         return false;
     /* The leaf's function marks where its work begins, even among frames that have no names. */
     bool is_called_by_loop = runs_ruby_code(caller);
-    if (!is_called_by_loop || in->read->stack->frames.count == 1) {
-        uint64_t definition = remote_u64(in->memory, callee.method + RUBY_METHOD_DEFINITION);
-        interpreted_stack_end_native_run(
-            in->read->stack, remote_u64(in->memory, definition + RUBY_DEFINITION_FUNCTION),
-            is_called_by_loop);
-    }
+    if (!is_called_by_loop || stack->frames.count == 1)
+        interpreted_stack_end_native_run(stack, ruby_code_place_of(function).native_function,
+                                         is_called_by_loop);
     return true;
 }
 
