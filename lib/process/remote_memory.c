@@ -91,7 +91,7 @@ static const char *find_block(struct remote *remote, uint64_t address)
         }
         number = remote->blocks.count;
     }
-    remote->blocks.items[number - 1].was_used = true;
+    remote->blocks.items[number - 1].was_used |= !remote->is_one_off;
     return remote->bytes.bytes + (number - 1) * REMOTE_BLOCK_SIZE;
 }
 

@@ -26,6 +26,7 @@ struct remote {
     bool has_failed;
     bool is_forbidden;                      /* the kernel lets us read nothing */
     __typeof__(process_vm_readv) *stand_in; /* for that call; may be NULL */
+    bool is_one_off; /* the caller sets it around reads that the next walk is unlikely to make */
     /* Memory that the caller has a copy of, which is then not fetched. May be empty. */
     struct str copy;
     uint64_t copy_address;
