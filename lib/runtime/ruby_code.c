@@ -35,20 +35,14 @@ struct texts {
     bool is_from_file;
 };
 
-/* 0 if it has none. A method that uses $~ has its entry moved to the object which holds that. */
-static uint64_t method_in(const struct ruby_read *in, uint64_t slot)
-{
-    if (ruby_type_of(in, slot) == RUBY_TYPE_SPECIALS)
-        slot = remote_u64(in->memory, slot + RUBY_SPECIALS_METHOD);
-    return ruby_type_of(in, slot) == RUBY_TYPE_METHOD ? slot : 0;
-}
-
 static bool read_header(const struct ruby_read *in, uint64_t iseq, uint64_t method,
                         struct header *header)
 {
     struct remote *memory = in->memory;
     *header = (struct header){0};
     if (method) {
+        if (ruby_type_of(in, method) != RUBY_TYPE_METHOD)
+            return false;
         header->owner = remote_u64(memory, method + RUBY_METHOD_OWNER);
         header->definition = remote_u64(memory, method + RUBY_METHOD_DEFINITION);
         header->called_id = remote_u64(memory, method + RUBY_METHOD_CALLED_ID);
@@ -201,32 +195,45 @@ static uint64_t key_of(const struct ruby_callee *callee, uint64_t method)
     return hash_str((struct str){(const char *)parts, sizeof parts});
 }
 
-struct interpreted_function *ruby_function_of(const struct ruby_read *in,
-                                              const struct ruby_callee *callee)
+/* `function` is what was last stored for them, or NULL. */
+static struct interpreted_function *check_function(const struct ruby_read *in,
+                                                   const struct ruby_callee *callee,
+                                                   uint64_t method,
+                                                   struct interpreted_function *function)
 {
-    /* Mostly the slot holds the method itself, and then nothing need be read. */
-    struct interpreted_function *function =
-        interpreted_stack_find(in->read->stack, key_of(callee, callee->method_slot));
-    if (function && is_trusted(in, callee, function))
-        return function;
-    uint64_t method = method_in(in, callee->method_slot);
-    uint64_t key = key_of(callee, method);
-    function = interpreted_stack_find(in->read->stack, key);
-    if (function && is_trusted(in, callee, function))
-        return function;
-
     struct header header;
-    if ((callee->is_method && !method) || !read_header(in, callee->iseq, method, &header))
+    if (!read_header(in, callee->iseq, method, &header))
         return NULL;
     uint64_t fingerprint = hash_str((struct str){(const char *)&header, sizeof header});
     if (function && function->fingerprint != fingerprint)
         function = NULL;
     if (!function || !are_texts_trusted(in, function))
-        function = read_function(in, callee, key, &header, function);
+        function = read_function(in, callee, key_of(callee, method), &header, function);
     if (function) {
         function->fingerprint = fingerprint;
         function->scope = callee->pc;
         function->checked_at_ns = in->read->sample->time_ns;
     }
+    return function;
+}
+
+struct interpreted_function *ruby_function_of(const struct ruby_read *in,
+                                              const struct ruby_callee *callee)
+{
+    uint64_t method = callee->method_slot;
+    struct interpreted_function *function =
+        interpreted_stack_find(in->read->stack, key_of(callee, method));
+    if (function && is_trusted(in, callee, function))
+        return function;
+    /* A method that uses $~ has its entry moved to the object which holds that. */
+    if (ruby_type_of(in, method) == RUBY_TYPE_SPECIALS) {
+        method = remote_u64(in->memory, method + RUBY_SPECIALS_METHOD);
+        function = interpreted_stack_find(in->read->stack, key_of(callee, method));
+        if (function && is_trusted(in, callee, function))
+            return function;
+    }
+    in->memory->is_one_off = !function || !function->may_be_brief;
+    function = check_function(in, callee, method, function);
+    in->memory->is_one_off = false;
     return function;
 }

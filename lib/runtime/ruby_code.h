@@ -6,9 +6,8 @@
 struct ruby_callee {
     uint64_t iseq; /* 0 for a method that is written in C */
     uint64_t pc;   /* for such a method, its caller's */
-    /* What the environment of the code's method, class or file has in the place for a method. */
+    /* What the environment of the method that the code is in has for its entry; 0 if in none. */
     uint64_t method_slot;
-    bool is_method;          /* so that slot must lead to one */
     bool is_named_by_method; /* a C method, or the block that define_method made one of */
 };
 

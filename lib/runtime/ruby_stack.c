@@ -90,9 +90,9 @@ static bool add_ruby_frame(struct frame_walk *walk, const struct control_frame *
     bool is_defined = frame->flags & IS_DEFINED_METHOD;
     uint64_t environment =
         is_defined ? frame->environment : find_outermost(walk, frame->environment);
-    struct ruby_callee callee = {
-        frame->iseq, frame->pc, remote_u64(in->memory, environment - BEFORE_FLAGS_METHOD),
-        .is_method = (frame->flags & KIND_MASK) == KIND_METHOD, .is_named_by_method = is_defined};
+    struct ruby_callee callee = {frame->iseq, frame->pc, .is_named_by_method = is_defined};
+    if (is_defined || (remote_u32(in->memory, environment) & KIND_MASK) == KIND_METHOD)
+        callee.method_slot = remote_u64(in->memory, environment - BEFORE_FLAGS_METHOD);
     struct interpreted_function *function = frame->iseq ? ruby_function_of(in, &callee) : NULL;
     if (!function)
         return false;
@@ -113,7 +113,6 @@ static bool add_c_frame(const struct ruby_read *in, const struct control_frame *
     struct ruby_callee callee = {
         .pc = caller->pc,
         .method_slot = remote_u64(in->memory, frame->environment - BEFORE_FLAGS_METHOD),
-        .is_method = true,
         .is_named_by_method = true};
     struct interpreted_function *function = ruby_function_of(in, &callee);
     if (!function || !interpreted_stack_push(stack, function, 0))
