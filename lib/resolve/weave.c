@@ -4,8 +4,6 @@
 #include "resolve/interpreter_jit.h"
 #include "resolve/lagging_hosts.h"
 
-#include <sys/param.h>
-
 /* A loop that is this near the leaf may have yet to take up its frame, or be done with it. */
 enum {
     NEAR_LEAF = 1
@@ -192,10 +190,10 @@ static size_t find_native_caller(const struct weaver *weaver, size_t from,
                                  const struct interpreted_frame *frame)
 {
     const struct native_frame *natives = weaver->natives.items;
-    size_t end = MIN(next_loop(weaver, from), weaver->natives.count), caller = from;
-    for (size_t i = from; i < end; i++)
-        if (walker_is_in_function(weaver->walker, natives[i].location, frame->host_address))
-            return i + 1;
+    size_t end = from, caller = from;
+    for (; end < weaver->natives.count && natives[end].role != ROLE_LOOP; end++)
+        if (walker_is_in_function(weaver->walker, natives[end].location, frame->host_address))
+            return end + 1;
     if (frame->is_called_by_loop)
         return end;
     while (caller < end && !natives[caller].is_interpreters)

@@ -4,7 +4,8 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    LARGEST_SPECIAL_VALUE = 0xff
+    LARGEST_SPECIAL_VALUE = 0xff,
+    MOST_IDS_NAMED = 10000
 };
 
 /* In the flags that every object starts with. */
@@ -85,6 +86,9 @@ static bool is_symbol_table(const struct ruby_read *in, uint64_t table)
 bool ruby_add_name_of_id(const struct ruby_read *in, uint64_t id, struct buffer *out)
 {
     const uint64_t *tables = in->ruby->symbol_tables;
+    in->memory->has_failed |= ++*in->ids_named > MOST_IDS_NAMED;
+    if (in->memory->has_failed)
+        return false;
     for (size_t i = 0; i < RUBY_MOST_SYMBOL_TABLES && tables[i]; i++) {
         uint64_t table = in->read->load_bias + tables[i];
         if (!tables[1] || is_symbol_table(in, table))

@@ -9,7 +9,8 @@ struct ruby_read {
     const struct ruby_layout *at;
     struct stack_read *read;
     struct remote *memory;
-    uint64_t thread; /* its rb_thread_t */
+    uint64_t thread;   /* its rb_thread_t */
+    size_t *ids_named; /* so far. The count bounds the searches through classes' variables */
 };
 
 enum ruby_type {

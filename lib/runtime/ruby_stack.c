@@ -141,7 +141,8 @@ bool ruby_read_stack(const struct interpreter *interpreter, struct stack_read *r
 {
     const struct ruby *ruby = (const struct ruby *)interpreter;
     struct remote *memory = read->memory;
-    struct frame_walk walk = {{ruby, &ruby->at, read, memory}};
+    size_t ids_named = 0;
+    struct frame_walk walk = {{ruby, &ruby->at, read, memory, .ids_named = &ids_named}};
     uint64_t context = ruby_find_context(&walk.in);
     if (!context)
         return true;
