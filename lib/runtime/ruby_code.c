@@ -66,7 +66,7 @@ static bool read_path(const struct ruby_read *in, uint64_t paths, struct texts *
     if (!texts->is_from_file &&
         !ruby_add_string(in, ruby_array_item(in, paths, PATH_AS_GIVEN), &texts->path))
         return false;
-    texts->is_from_file |= str_starts(buffer_str(&texts->path), STR("<internal:"));
+    texts->is_from_file |= str_starts(buffer_str(&texts->path), STR(RUBY_INTERNAL_PATH));
     return true;
 }
 
@@ -113,7 +113,7 @@ static uint64_t hash_texts(const struct texts *texts)
 static struct interpreted_function *store(const struct ruby_read *in, uint64_t key,
                                           const struct header *header, const struct texts *texts)
 {
-    struct str name = buffer_str(&texts->name), path = buffer_str(&texts->path);
+    struct str name = buffer_str(&texts->name), path = ruby_file_of(buffer_str(&texts->path));
     bool is_native = !header->paths;
     struct ruby_code_place place = {header->instructions};
     if (is_native)

@@ -26,14 +26,17 @@ static struct str shorten(struct str path, bool is_top_level)
     return str_between(folder.len ? folder.ptr : file.ptr, str_end(path));
 }
 
+/* RubyGems disguises some of its files as built in, with their whole paths. */
+struct str ruby_file_of(struct str path)
+{
+    if (!str_take(&path, STR(RUBY_INTERNAL_PATH)))
+        return path;
+    str_drop(&path, STR(">"));
+    return str_starts(path, STR("/")) ? path : STR("");
+}
+
 void ruby_add_short_path(struct str path, bool is_top_level, struct buffer *out)
 {
-    /* As "<internal:numeric>". RubyGems disguises some of its files so, with their whole paths. */
-    if (str_take(&path, STR("<internal:"))) {
-        if (!str_starts(path, STR("/")))
-            return;
-        str_drop(&path, STR(">"));
-    }
     /* "(eval)", and from 3.3 "(eval at /shop/oven.rb:12)". */
     if (str_starts(path, STR("(")) && str_drop(&path, STR(")")))
         path = str_skip(path, 1);

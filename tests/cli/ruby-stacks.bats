@@ -182,6 +182,7 @@ make_shop() {
     record --srcline -- "$RUBY" "$SCRIPTS/bakery.rb" 10
     assert_share folded ";block in stir [^;]*:$SCRIPTS/kitchen.rb:$hot(;|\$)" 30 99
     assert_only_under "$(frames knead stir)" "knead [^;]*:$SCRIPTS/bakery.rb:$call;"
+    assert_only_under "$(frames 'block in stir')" ';Integer#times;block in stir'
 }
 
 @test "lines are right in every part of a long method" {
