@@ -65,7 +65,8 @@ has_stirred() {
 }
 
 @test "YJIT's code has the frames that it was compiled from" {
-    assert_jit --yjit +YJIT
+    # This turns it on. Ruby 3.1 starts by filling all that memory, and by default there is much.
+    assert_jit --yjit-exec-mem-size=16 +YJIT
 }
 
 @test "ZJIT's code has the frames that it was compiled from" {
