@@ -82,7 +82,8 @@ load ruby
     done
     assert_only_under "$(frames called)" '^[^;]*;Enumerator#each;Enumerator::Generator#each;block '
     assert_share folded '^[^;]*;Enumerator#each;String#each_char' 2 50
-    assert_equal "$(weight woven 'truncated')" 0
+    # The few instructions that switch stacks have no unwind table, and when stripped no name.
+    assert_share folded 'truncated' 0 3
 }
 
 @test "workers are read, forked from the first thread or from another" {
