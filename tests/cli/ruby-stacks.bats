@@ -110,9 +110,9 @@ load ruby
 
 @test "code that has the address of freed code does not have its name" {
     play reuse
-    grep -oE ';[^;]*f[0-9]+ [(][^;]*' folded | sort -u >names
+    grep -oE ';[^;]*f[0-9]+ [(][^;)]*[)]' folded | sort -u >names
     assert_between "$(wc -l <names)" 60 100
-    assert_equal "$(count_lines -vE '^;C([0-9]+)#f\1 \(file\1.rb\)( [0-9]+)?$' names)" 0
+    assert_equal "$(count_lines -vE '^;C([0-9]+)#f\1 \(file\1.rb\)$' names)" 0
     assert_equal "$(weight folded '#f[0-9]*[02468] [^;]*;odd |#f[0-9]*[13579] [^;]*;even ')" 0
 }
 
