@@ -6,7 +6,6 @@
 
 /* The addresses that each object takes. */
 #define OBJECT_SPAN (UINT64_C(1) << 32)
-/* pflame(7) states these. */
 #define MOST_TEXT (16 * MIB)
 enum {
     MOST_PLACES = 500000

@@ -6,12 +6,14 @@ load ../cli/recording
 load ../cli/stacks
 load ../cli/interpreters
 
-# An emulated CPU is slow, so the readers need a lower rate to stay within their share of it.
+# An emulated CPU is slow. The readers need a lower rate to stay within their share of it, and one
+# turn of a program's inner loop is too long for its parts to have their usual shares.
 assert_bakes() {
     record -F 250 -- "$@"
     assert_mostly_read
     assert_only_under "$(frames stir)" "^[^;]*;$START" 100
-    assert_bakery
+    assert_only_under "$(frames knead stir)" "$(frames bake knead stir)" 100
+    assert_only_under "$(frames proof stir)" "$(frames bake proof stir)" 50
 }
 
 @test "Python's frames are woven into whole stacks" {
