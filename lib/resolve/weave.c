@@ -1,13 +1,8 @@
 #include "resolve/weave.h"
 
 #include "process/jit_files.h"
+#include "resolve/hosts.h"
 #include "resolve/interpreter_jit.h"
-#include "resolve/lagging_hosts.h"
-
-/* A loop that is this near the leaf may have yet to take up its frame, or be done with it. */
-enum {
-    NEAR_LEAF = 1
-};
 
 struct weaver {
     struct walker *walker;
@@ -19,7 +14,6 @@ struct weaver {
     struct object *object; /* that its interpreted frames are in */
     native_frames natives;
     run_hosts hosts;
-    ARRAY(struct location) user_locations; /* as they were */
 };
 
 struct weaver *weaver_create(struct walker *walker, const struct notices *notices)
@@ -37,202 +31,7 @@ void weaver_destroy(struct weaver *weaver)
     interpreted_places_deinit(&weaver->places);
     array_deinit(&weaver->natives);
     array_deinit(&weaver->hosts);
-    array_deinit(&weaver->user_locations);
     free(weaver);
-}
-
-static enum native_role find_role(struct weaver *weaver, const struct interpreter *interpreter,
-                                  const struct location *location)
-{
-    uint64_t address;
-    if (elf_file_address_of(location->object->files[FOR_UNWINDING], location->offset, &address)) {
-        if (address >= interpreter->loop_start && address < interpreter->loop_end)
-            return ROLE_LOOP;
-        if (address >= interpreter->dispatch_start && address < interpreter->dispatch_end)
-            return ROLE_DISPATCH;
-    }
-    const char *function = walker_function_name(weaver->walker, location);
-    return *function ? interpreter->language->role_of(function) : ROLE_UNNAMED;
-}
-
-static enum native_role role_of(struct weaver *weaver, const struct location *location)
-{
-    struct interpreter *interpreter = interpreter_of(location->object);
-    uint64_t known = table_get(&interpreter->roles, location->offset).number;
-    if (!known) {
-        known = 1 + find_role(weaver, interpreter, location);
-        table_add(&interpreter->roles, location->offset, TABLE_NUMBER(known));
-    }
-    return (enum native_role)(known - 1);
-}
-
-static bool only_passes_on(enum native_role role)
-{
-    return role == ROLE_DISPATCH || role == ROLE_CALLER;
-}
-
-/* JIT code may have taken the place of the loop, or be called by it, or be a library's. */
-static void find_roles_of_jit_code(struct weaver *weaver, const struct language *language)
-{
-    for (size_t i = 1; i < weaver->natives.count; i++) {
-        struct native_frame *native = &weaver->natives.items[i - 1];
-        enum native_role callers = weaver->natives.items[i].role;
-        if (!location_is_in(native->location, OBJECT_JIT))
-            continue;
-        if (callers == ROLE_LOOP || language->jit_is_called)
-            native->role = ROLE_DISPATCH;
-        else if (only_passes_on(callers))
-            native->role = ROLE_LOOP;
-        native->is_interpreters = true;
-    }
-}
-
-static void list_natives(struct weaver *weaver, const struct chain *chain)
-{
-    const walk_frames *walked = walker_frames(weaver->walker);
-    weaver->user_locations.count = weaver->natives.count = 0;
-    array_each (location, &chain->locations)
-        if (!location->in_kernel)
-            array_push(&weaver->user_locations, *location);
-    for (size_t i = 0; i < weaver->user_locations.count; i++) {
-        struct native_frame native = {&weaver->user_locations.items[i]};
-        const struct interpreter *interpreter = interpreter_of(native.location->object);
-        native.is_interpreters = interpreter && (!weaver->frames.count ||
-                                                 interpreter->language == weaver->frames.language);
-        if (native.is_interpreters)
-            native.role = role_of(weaver, native.location);
-        if (i + 1 < walked->count && walked->items[i].sp) {
-            native.sp = walked->items[i].sp;
-            native.end = walked->items[i + 1].sp;
-        }
-        array_push(&weaver->natives, native);
-    }
-}
-
-static size_t count_loops(const struct weaver *weaver)
-{
-    size_t count = 0;
-    array_each (native, &weaver->natives)
-        count += native->role == ROLE_LOOP;
-    return count;
-}
-
-static size_t next_loop(const struct weaver *weaver, size_t from)
-{
-    for (size_t i = from; i < weaver->natives.count; i++)
-        if (weaver->natives.items[i].role == ROLE_LOOP)
-            return i;
-    return NO_HOST;
-}
-
-/*
- * The compiler moves the loop's rare paths to a function of their own, which in a stripped file has
- * no name. It runs in the loop's frame, and so has a frame of the same size.
- */
-static void find_nameless_loops(struct weaver *weaver)
-{
-    size_t first = next_loop(weaver, NEAR_LEAF);
-    const struct native_frame *loop = first == NO_HOST ? NULL : &weaver->natives.items[first];
-    array_each (native, &weaver->natives)
-        if (loop && loop->end && native->is_interpreters && native->role == ROLE_UNNAMED &&
-            native->end - native->sp == loop->end - loop->sp)
-            native->role = ROLE_LOOP;
-}
-
-/* A run that its loop has yet to take up has one frame, which has not started, and is dropped. */
-static size_t first_host_from_root(struct weaver *weaver, size_t runs)
-{
-    struct interpreted_frames *frames = &weaver->frames;
-    size_t loops = count_loops(weaver);
-    if (loops + 1 == runs && frames->count > 1 && frames->items->ends_run &&
-        !frames->items->is_native) {
-        frames->items++;
-        frames->count--;
-        return 0;
-    }
-    return loops == runs ? 0 : loops == runs + 1 ? next_loop(weaver, 0) + 1 : NO_HOST;
-}
-
-/* The first native frame that may be a host; NO_HOST if that cannot be told. */
-static size_t first_host_by_count(struct weaver *weaver, bool is_whole)
-{
-    size_t runs = 0;
-    for (size_t i = 0; i < weaver->frames.count; i++)
-        runs += weaver->frames.items[i].ends_run && !weaver->frames.items[i].is_native;
-    if (is_whole && weaver->frames.language->has_run_for_each_loop)
-        return first_host_from_root(weaver, runs);
-    if (count_loops(weaver) < runs)
-        find_nameless_loops(weaver);
-    size_t first = next_loop(weaver, 0);
-    if (first > NEAR_LEAF)
-        return 0;
-    if (!is_whole)
-        return NO_HOST;
-    return count_loops(weaver) == runs + 1 ? first + 1 : 0;
-}
-
-static size_t find_host(const struct weaver *weaver, size_t from, uint64_t address)
-{
-    for (size_t i = from; i < weaver->natives.count; i++) {
-        const struct native_frame *native = &weaver->natives.items[i];
-        if (address && native->end ? address >= native->sp && address < native->end
-                                   : native->role == ROLE_LOOP)
-            return i;
-    }
-    return NO_HOST;
-}
-
-/*
- * The caller of the frame's function. If the function has left no native frame, having ended in a
- * jump, that is the loop, or else the nearest frame which may have passed the call on.
- */
-static size_t find_native_caller(const struct weaver *weaver, size_t from,
-                                 const struct interpreted_frame *frame)
-{
-    const struct native_frame *natives = weaver->natives.items;
-    size_t end = from, caller = from;
-    for (; end < weaver->natives.count && natives[end].role != ROLE_LOOP; end++)
-        if (walker_is_in_function(weaver->walker, natives[end].location, frame->host_address))
-            return end + 1;
-    if (frame->is_called_by_loop)
-        return end;
-    while (caller < end && !natives[caller].is_interpreters)
-        caller++;
-    while (caller < end && natives[caller].is_interpreters &&
-           (natives[caller].role == ROLE_WORK || !caller))
-        caller++;
-    return caller;
-}
-
-/* False if the runs cannot be those of this native stack. Beyond its end they need no host. */
-static bool find_hosts(struct weaver *weaver, bool is_whole)
-{
-    struct interpreted_frames *frames = &weaver->frames;
-    if (frames->language->loops_lag)
-        return lagging_hosts_find(&weaver->natives, is_whole, frames, &weaver->hosts);
-    const struct interpreted_frame *root = &frames->items[frames->count - 1];
-    bool is_counted = !root->host_address || root->is_native;
-    size_t from = is_counted ? first_host_by_count(weaver, is_whole) : 0;
-    if (from == NO_HOST)
-        return false;
-    weaver->hosts.count = 0;
-    for (size_t i = 0; i < frames->count; i++) {
-        const struct interpreted_frame *frame = &frames->items[i];
-        if (frame->is_native) {
-            from = find_native_caller(weaver, from, frame);
-            array_push(&weaver->hosts, from);
-        }
-        if (!frame->ends_run || frame->is_native)
-            continue;
-        size_t host = find_host(weaver, from, frame->host_address);
-        if (host == NO_HOST ? is_whole : !weaver->natives.items[host].is_interpreters)
-            return false;
-        array_push(&weaver->hosts, host);
-        if (host != NO_HOST)
-            weaver->natives.items[host].is_host = true;
-        from = host == NO_HOST ? host : host + 1;
-    }
-    return true;
 }
 
 static struct location locate(struct object *object, const struct interpreted_frame *frame,
@@ -261,22 +60,39 @@ static size_t add_run(struct weaver *weaver, size_t first, struct chain *chain)
 static bool is_worth_showing(const struct weaver *weaver, const struct native_frame *native,
                              bool leads_to_interpreted)
 {
-    if (native->is_host || native->role == ROLE_LOOP || only_passes_on(native->role))
+    if (native->is_host || native->role == ROLE_LOOP || role_only_passes_on(native->role))
         return false;
     return !native->is_interpreters || !leads_to_interpreted ||
            (native->role == ROLE_WORK && !weaver->frames.language->has_frames_for_natives);
+}
+
+/*
+ * A greenlet starts on top of the native stack that switched to it, but with no interpreted frames.
+ * So the loops beyond its outermost host are not running anything, and its stack ends there.
+ */
+static void cut_borrowed_stack(struct weaver *weaver, struct chain *chain)
+{
+    size_t host = array_last(&weaver->hosts);
+    if (weaver->frames.language->pairing != PAIR_FROM_LEAF || host == NO_HOST)
+        return;
+    size_t loop = native_frames_next_loop(&weaver->natives, host + 1);
+    if (loop != NO_HOST) {
+        weaver->natives.count = loop;
+        chain->end = WALK_ROOT;
+    }
 }
 
 static void join(struct weaver *weaver, struct chain *chain)
 {
     size_t user_start = chain->locations.count -= weaver->natives.count;
     size_t run = 0, frame = 0;
+    cut_borrowed_stack(weaver, chain);
     for (size_t i = 0; i < weaver->natives.count; i++) {
         const struct native_frame *native = &weaver->natives.items[i];
         for (; run < weaver->hosts.count && weaver->hosts.items[run] == i; run++)
             frame = add_run(weaver, frame, chain);
         if (is_worth_showing(weaver, native, run))
-            array_push(&chain->locations, *native->location);
+            array_push(&chain->locations, native->location);
     }
     while (frame < weaver->frames.count)
         frame = add_run(weaver, frame, chain);
@@ -317,7 +133,7 @@ static void drop_wrong_guess(struct weaver *weaver, bool was_held)
     if (!frames->count || !frames->items->is_guess)
         return;
     for (size_t i = 0; was_held && i < weaver->natives.count; i++)
-        if (walker_is_in_function(weaver->walker, weaver->natives.items[i].location,
+        if (walker_is_in_function(weaver->walker, &weaver->natives.items[i].location,
                                   frames->items->host_address))
             return;
     frames->items++;
@@ -327,18 +143,19 @@ static void drop_wrong_guess(struct weaver *weaver, bool was_held)
 static enum interpreted_outcome weave(struct weaver *weaver, const struct record_sample *sample,
                                       const struct language *with_jit, struct chain *chain)
 {
-    list_natives(weaver, chain);
+    native_frames_list(&weaver->natives, weaver->walker, chain, weaver->frames.language);
     if (with_jit)
-        find_roles_of_jit_code(weaver, with_jit);
+        native_frames_place_jit_code(&weaver->natives, with_jit);
     drop_wrong_guess(weaver, sample->interpreted != HELD_LATE);
     if (!weaver->frames.count)
-        return count_loops(weaver) ? INTERPRETED_MISSING : INTERPRETED_NONE;
+        return native_frames_count_loops(&weaver->natives) ? INTERPRETED_MISSING : INTERPRETED_NONE;
     weaver->object = interpreted_places_object(&weaver->places, weaver->frames.language);
     if (sample->interpreted == HELD_LATE) {
         stand_alone(weaver, chain);
         return INTERPRETED_ALONE;
     }
-    if (!find_hosts(weaver, chain->end == WALK_ROOT))
+    struct host_search search = {weaver->walker, &weaver->natives, &weaver->frames, &weaver->hosts};
+    if (!hosts_find(&search, chain->end == WALK_ROOT))
         return INTERPRETED_MISSING;
     join(weaver, chain);
     return INTERPRETED_WOVEN;

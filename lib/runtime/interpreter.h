@@ -21,6 +21,13 @@ enum native_role {
     ROLE_UNNAMED,  /* is taken for the same */
 };
 
+/* How runs go with the calls of the loop, where they have no addresses to be found by. */
+enum loop_pairing {
+    PAIR_FROM_LEAF, /* the outer calls may have no run */
+    PAIR_FROM_ROOT, /* each has one, and only the innermost may for a moment be without the other */
+    PAIR_LAGGING,   /* see resolve/lagging_hosts.h */
+};
+
 /* What is kept about a thread between its readings. It may be out of date, or another thread's. */
 struct thread_memo {
     uint64_t state; /* the address of the interpreter's structure for it, or 0 */
@@ -35,8 +42,8 @@ struct stack_read {
     const struct record *sample;
     int32_t inner_tid; /* in its own pid namespace */
     struct thread_memo *memo;
-    struct table
-        *notes; /* the language's own, for all threads. It may be emptied between readings */
+    /* The language's own, for all threads. It may be emptied between readings. */
+    struct table *notes;
     bool wants_lines;
     struct interpreted_stack *stack;
 };
@@ -44,8 +51,7 @@ struct stack_read {
 struct language {
     const char *name;   /* "Python" */
     const char *object; /* that its frames are shown in: "[python]" */
-    /* NULL unless the file holds this interpreter. It is called for every file, so must be quick.
-     */
+    /* NULL unless the file holds this interpreter. It sees every file, so must be quick. */
     struct interpreter *(*find_in)(const struct elf_file *file);
     /*
      * Adds the thread's frames to the stack; none if it runs no interpreted code. False if they
@@ -55,12 +61,7 @@ struct language {
     enum native_role (*role_of)(const char *function);
     /* Its built-in functions have frames, which say all that their native ones would as callers. */
     bool has_frames_for_natives;
-    /*
-     * Every call of its loop has a run, and only the innermost may for a moment be without the
-     * other. So in a whole stack they can be paired from the root.
-     */
-    bool has_run_for_each_loop;
-    bool loops_lag; /* see resolve/lagging_hosts.h */
+    enum loop_pairing pairing;
     /* Unless it writes a perf map, its JIT code is shown under one name and never waited for. */
     bool has_jit;
     bool jit_is_called; /* by the interpreter, and pushes a few words with no frame record */

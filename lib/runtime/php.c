@@ -46,7 +46,7 @@ static const struct language php = {.name = "PHP",
                                     .find_in = php_find_in,
                                     .read_stack = php_read_stack,
                                     .role_of = role_of,
-                                    .loops_lag = true,
+                                    .pairing = PAIR_LAGGING,
                                     .has_jit = true,
                                     .calls_jit_code = calls_jit_code};
 

@@ -30,7 +30,7 @@ static const struct language ruby = {.name = "Ruby",
                                      .read_stack = ruby_read_stack,
                                      .role_of = role_of,
                                      .has_frames_for_natives = true,
-                                     .has_run_for_each_loop = true,
+                                     .pairing = PAIR_FROM_ROOT,
                                      .has_jit = true,
                                      .jit_is_called = true};
 

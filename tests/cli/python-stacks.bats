@@ -65,6 +65,14 @@ load python
         "$(frames run_forever _run_once _run)(;[^;(]*)*$(frames handle fetch stir)"
 }
 
+@test "a greenlet's stack starts where it was switched to" {
+    "$PYTHON" -c 'import greenlet' 2>/dev/null || skip "greenlet is not installed"
+    play greenlets
+    assert_only_under "$(frames task stir)" "^[^(]*greenlet[^(]*$(frames task stir)" 100
+    assert_equal "$(weight folded "(Py_RunMain|truncated).*$(frames task)")" 0
+    assert_only_under "$(frames greenlets stir)" "^[^;]*;$START" 50
+}
+
 @test "workers are read, forked from the first thread or from another" {
     play workers
     assert_only_under "$(frames workers fork work stir)" "^[^;]*;$START" 50
