@@ -154,6 +154,9 @@ static void read_for_new_samples(struct pinned_reader *reader)
         if (record_decode(&record, bytes, readers->options.events) ||
             !is_readable_sample(readers, &record) || record.time_ns < reader->on_since_ns)
             continue;
+        uint64_t now_ns = kernel_clock_now_ns();
+        if (now_ns > reader->hold.woke_at_ns + LONGEST_BURST_NS)
+            reader->rested_until_ns = now_ns;
         read_for(reader, &record, is_first);
         is_first &= record.time_ns < reader->hold.slept_at_ns;
         readings_put(reader->readings, &record);

@@ -52,8 +52,11 @@ static size_t first_host_by_count(const struct host_search *search, bool is_whol
     size_t first = native_frames_next_loop(search->natives, 0);
     if (first > NEAR_LEAF)
         return 0;
-    if (!is_whole)
-        return NO_HOST;
+    if (!is_whole) {
+        /* Nothing tells if that loop has a run, and so where the native frames beyond it belong. */
+        search->natives->count = first + 1;
+        return 0;
+    }
     return native_frames_count_loops(search->natives) == runs + 1 ? first + 1 : 0;
 }
 

@@ -5,7 +5,7 @@
 
 struct host_search {
     struct walker *walker;
-    native_frames *natives;
+    native_frames *natives;            /* any whose place cannot be told are taken out */
     struct interpreted_frames *frames; /* a run that has yet to start is taken out of them */
     run_hosts *hosts;                  /* are replaced */
 };

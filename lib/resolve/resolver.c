@@ -362,7 +362,7 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     resolver->walker =
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
     if (options->interpreted)
-        resolver->weaver = weaver_create(resolver->walker, search->notices);
+        resolver->weaver = weaver_create(resolver->walker, options->interpreted, search->notices);
     resolver->wait_chains =
         (struct wait_chains){&resolver->waits, &resolver->tasks, resolver->walker, resolver->weaver,
                              .interpreters = {options->interpreted, options->names.lines}};

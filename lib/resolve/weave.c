@@ -6,6 +6,7 @@
 
 struct weaver {
     struct walker *walker;
+    struct interpreted_processes *processes;
     const struct notices *notices;
     struct interpreted_places places;
 
@@ -16,10 +17,12 @@ struct weaver {
     run_hosts hosts;
 };
 
-struct weaver *weaver_create(struct walker *walker, const struct notices *notices)
+struct weaver *weaver_create(struct walker *walker, struct interpreted_processes *processes,
+                             const struct notices *notices)
 {
     struct weaver *weaver = memory_new(struct weaver);
     weaver->walker = walker;
+    weaver->processes = processes;
     weaver->notices = notices;
     return weaver;
 }
@@ -84,7 +87,9 @@ static void cut_borrowed_stack(struct weaver *weaver, struct chain *chain)
 
 static void join(struct weaver *weaver, struct chain *chain)
 {
-    size_t user_start = chain->locations.count -= weaver->natives.count;
+    while (chain->locations.count && !array_last(&chain->locations).in_kernel)
+        chain->locations.count--;
+    size_t user_start = chain->locations.count;
     size_t run = 0, frame = 0;
     cut_borrowed_stack(weaver, chain);
     for (size_t i = 0; i < weaver->natives.count; i++) {
@@ -175,6 +180,18 @@ static void name_jit_code(struct weaver *weaver, const struct language *language
     }
 }
 
+/* The process may have two, and the other may be the one that is being read. */
+static void read_running_interpreter(struct weaver *weaver, const struct record *sample,
+                                     const struct chain *chain)
+{
+    native_frames_list(&weaver->natives, weaver->walker, chain, NULL);
+    size_t loop = native_frames_next_loop(&weaver->natives, 0);
+    const struct location *at = loop == NO_HOST ? NULL : &weaver->natives.items[loop].location;
+    if (at && !interpreter_of(at->object)->unreadable)
+        interpreted_processes_prefer(weaver->processes, sample, at->object,
+                                     at->address - at->is_return, at->offset);
+}
+
 void weaver_weave(struct weaver *weaver, const struct record *sample, struct process *process,
                   struct chain *chain)
 {
@@ -193,6 +210,8 @@ void weaver_weave(struct weaver *weaver, const struct record *sample, struct pro
         report_unreadable(weaver, object);
     else if (is_in_interpreter)
         chain->interpreted = weave(weaver, &sample->sample, with_jit, chain);
+    if (chain->interpreted == INTERPRETED_MISSING)
+        read_running_interpreter(weaver, sample, chain);
     if (with_jit)
         name_jit_code(weaver, with_jit, chain);
 }

@@ -11,14 +11,16 @@
 #include "process/tasks.h"
 #include "resolve/walker.h"
 #include "runtime/interpreted_places.h"
+#include "runtime/interpreted_processes.h"
 
 /* The root of a stack that was read after the thread had run on, and so has no native frames. */
 #define NAME_READ_LATE "[read late]"
 /* Stands for code that the JIT of an interpreter, or of one of its libraries, has made. */
 #define NAME_JIT_CODE "[JIT code]"
 
-/* `walker` must outlive it. */
-struct weaver *weaver_create(struct walker *walker, const struct notices *notices);
+/* These must outlive it. */
+struct weaver *weaver_create(struct walker *walker, struct interpreted_processes *processes,
+                             const struct notices *notices);
 void weaver_destroy(struct weaver *weaver);
 
 /* Takes the chain that the walker has just made of that sample, and sets its `interpreted`. */

@@ -98,13 +98,19 @@ static void read_module_name(const struct cpython *python, struct remote *memory
     memory->has_failed = false;
 }
 
+/* multiprocessing imports the main script again, under a name of its own. */
+static bool is_main(struct str module)
+{
+    return str_equal(module, STR("__main__")) || str_equal(module, STR("__mp_main__"));
+}
+
 /* "shop/oven.py" or "shop/oven/__init__.py" for shop.oven. Empty if the path does not end so. */
 static struct str path_of_module(struct str path, struct str module)
 {
     struct str stem = path;
     if (!str_drop(&stem, STR("/__init__.py")))
         str_drop(&stem, STR(".py"));
-    if (!module.len || stem.len < module.len || str_equal(module, STR("__main__")))
+    if (!module.len || stem.len < module.len || is_main(module))
         return STR("");
     size_t start = stem.len - module.len;
     for (size_t i = 0; i < module.len; i++)
@@ -124,7 +130,7 @@ static struct str shorten_path(struct str path, struct str module)
         return in_library;
     if (str_starts(path, STR("<")) || file.len == path.len)
         return path;
-    if (str_equal(module, STR("__main__")) && !str_equal(file, STR("__main__.py")))
+    if (is_main(module) && !str_equal(file, STR("__main__.py")))
         return file;
     struct str folder = str_basename(str_between(path.ptr, file.ptr - 1));
     return str_between(folder.ptr, str_end(path));
@@ -146,6 +152,13 @@ static bool read_texts(const struct cpython *python, struct stack_read *read, ui
            remote_add(memory, table + at->bytes_data, size, &texts->lines);
 }
 
+/* Whether others in its file are likely to have that name. Before 3.11 none is qualified. */
+static bool needs_first_line(const struct cpython *python, struct str name)
+{
+    return python->minor < 11 || str_ends(name, STR("<lambda>")) || str_equal(name, STR("_")) ||
+           str_ends(name, STR("._"));
+}
+
 static struct interpreted_function *store(const struct cpython *python, struct stack_read *read,
                                           uint64_t globals, uint64_t code, struct code_texts *texts)
 {
@@ -160,8 +173,7 @@ static struct interpreted_function *store(const struct cpython *python, struct s
 
     SCOPED_BUFFER(place);
     buffer_add_str(&place, own_path.len ? own_path : shorten_path(path, buffer_str(&module)));
-    /* With no qualified names, only this keeps apart the methods of two classes. */
-    if (python->minor < 11 && !is_module)
+    if (!is_module && needs_first_line(python, buffer_str(&texts->name)))
         buffer_printf(&place, ":%u", first_line);
     struct function_texts stored = {buffer_str(&texts->name), buffer_str(&place), path,
                                     buffer_str(&texts->lines)};

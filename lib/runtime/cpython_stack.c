@@ -4,6 +4,8 @@
 #include "runtime/cpython_lines.h"
 #include "runtime/cpython_threads.h"
 
+/* Of line tables, in one walk. It takes a millisecond; the frames after that have no line. */
+#define MOST_SEARCHED_FOR_LINES MIB
 enum {
     /* Entry frames and the like are passed over, so these bound a walk that goes in a circle. */
     MOST_STEPS = 2 * DEEPEST_INTERPRETED,
@@ -18,7 +20,7 @@ struct frame_walk {
     const struct cpython_layout *at;
     struct stack_read *read;
     struct remote *memory;
-    size_t steps;
+    size_t steps, searched_bytes;
 };
 
 static uint64_t innermost_frame(const struct frame_walk *walk, uint64_t thread)
@@ -46,7 +48,23 @@ static int64_t offset_of_instruction(const struct frame_walk *walk, uint64_t fra
     return walk->python->minor == 10 ? last * INSTRUCTION_SIZE : last;
 }
 
-static bool add_frame(const struct frame_walk *walk, uint64_t frame)
+static uint32_t find_line(struct frame_walk *walk, struct interpreted_function *function,
+                          int64_t offset)
+{
+    if (offset < 0)
+        return function->first_line;
+    if (function->last_line && function->last_offset == (uint64_t)offset)
+        return function->last_line;
+    if (walk->searched_bytes > MOST_SEARCHED_FOR_LINES)
+        return 0;
+    walk->searched_bytes += function->line_table.len;
+    function->last_offset = (uint64_t)offset;
+    function->last_line = cpython_line_at(walk->python->minor, function->line_table,
+                                          function->first_line, (uint64_t)offset);
+    return function->last_line;
+}
+
+static bool add_frame(struct frame_walk *walk, uint64_t frame)
 {
     uint64_t code =
         remote_u64(walk->memory, frame + walk->at->frame_code) & ~(uint64_t)REFERENCE_TAGS;
@@ -54,13 +72,9 @@ static bool add_frame(const struct frame_walk *walk, uint64_t frame)
         cpython_function_of(walk->python, walk->read, frame, code);
     if (!function || !function->name.len)
         return function;
-    uint32_t line = 0;
-    if (walk->read->wants_lines) {
-        int64_t offset = offset_of_instruction(walk, frame, code);
-        line = offset < 0 ? function->first_line
-                          : cpython_line_at(walk->python->minor, function->line_table,
-                                            function->first_line, (uint64_t)offset);
-    }
+    uint32_t line = walk->read->wants_lines
+                        ? find_line(walk, function, offset_of_instruction(walk, frame, code))
+                        : 0;
     return interpreted_stack_push(walk->read->stack, function, line);
 }
 

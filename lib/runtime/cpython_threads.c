@@ -16,6 +16,7 @@ struct thread_search {
     const struct cpython_layout *at;
     struct stack_read *read;
     struct remote *memory;
+    size_t threads_seen;
 };
 
 uint64_t cpython_innermost_frame(const struct cpython *python, struct remote *memory,
@@ -61,14 +62,15 @@ static bool note_state(const struct thread_search *search, uint64_t key, uint64_
 }
 
 /* It notes the state of every thread that it passes, as their turns will come. */
-static uint64_t search_list(const struct thread_search *search, uint64_t interpreter)
+static uint64_t search_list(struct thread_search *search, uint64_t interpreter)
 {
     struct table *notes = search->read->notes;
     uint64_t now_ns = search->read->sample->time_ns;
     bool is_quick = now_ns < table_get(notes, key_of(search, interpreter, 0)).number;
     uint64_t state = remote_u64(search->memory, interpreter + search->at->interpreter_threads);
     size_t seen = 0, known = 0;
-    for (; state && seen < MOST_THREADS && !(is_quick && known == KNOWN_IN_A_ROW); seen++) {
+    for (; state && search->threads_seen++ < MOST_THREADS && !(is_quick && known == KNOWN_IN_A_ROW);
+         seen++) {
         int32_t tid = tid_of(search, state);
         known = tid && note_state(search, key_of(search, interpreter, tid), state) ? known + 1 : 0;
         if (tid == search->read->inner_tid &&
@@ -82,7 +84,7 @@ static uint64_t search_list(const struct thread_search *search, uint64_t interpr
     return 0;
 }
 
-static uint64_t find_state_in(const struct thread_search *search, uint64_t interpreter)
+static uint64_t find_state_in(struct thread_search *search, uint64_t interpreter)
 {
     int32_t tid = search->read->inner_tid;
     uint64_t state = table_get(search->read->notes, key_of(search, interpreter, tid)).number;
@@ -99,7 +101,7 @@ static uint64_t find_state_in(const struct thread_search *search, uint64_t inter
 size_t cpython_find_states(const struct cpython *python, struct stack_read *read,
                            uint64_t states[CPYTHON_MOST_STATES])
 {
-    const struct thread_search search = {python, &python->at, read, read->memory};
+    struct thread_search search = {python, &python->at, read, read->memory};
     uint64_t runtime = read->load_bias + python->runtime;
     uint64_t interpreter = remote_u64(read->memory, runtime + python->at.runtime_interpreters);
     size_t count = 0;

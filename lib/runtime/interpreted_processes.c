@@ -90,7 +90,24 @@ void interpreted_processes_map(struct interpreted_processes *processes, const st
         !find_load_bias(object->files[FOR_UNWINDING], &record->map, &process.load_bias))
         return;
     pthread_mutex_lock(&processes->lock);
-    replace(processes, record->pid, record->time_ns, process);
+    const struct known_process *known = find(processes, record->pid);
+    if (!known || known->process.object == object)
+        replace(processes, record->pid, record->time_ns, process);
+    pthread_mutex_unlock(&processes->lock);
+}
+
+void interpreted_processes_prefer(struct interpreted_processes *processes,
+                                  const struct record *sample, struct object *object,
+                                  uint64_t address, uint64_t file_offset)
+{
+    uint64_t elf_address;
+    if (!elf_file_address_of(object->files[FOR_UNWINDING], file_offset, &elf_address))
+        return;
+    struct interpreted_process process = {object, address - elf_address};
+    pthread_mutex_lock(&processes->lock);
+    const struct known_process *known = find(processes, sample->pid);
+    if (known && (known->process.object != object || known->process.load_bias != process.load_bias))
+        replace(processes, sample->pid, sample->time_ns, process);
     pthread_mutex_unlock(&processes->lock);
 }
 

@@ -18,9 +18,17 @@ struct interpreted_process {
 struct interpreted_processes *interpreted_processes_create(int wake_fd);
 void interpreted_processes_destroy(struct interpreted_processes *processes);
 
-/* Takes an MMAP2 of code with its object, which may be NULL. */
+/*
+ * Takes an MMAP2 of code with its object, which may be NULL. A second interpreter changes nothing,
+ * as it may never run: a Python extension may bring libpython along.
+ */
 void interpreted_processes_map(struct interpreted_processes *processes, const struct record *record,
                                struct object *object);
+/* A sample was in the interpreter at this address, and at that offset in its file. It is read next.
+ */
+void interpreted_processes_prefer(struct interpreted_processes *processes,
+                                  const struct record *sample, struct object *object,
+                                  uint64_t address, uint64_t file_offset);
 /* Takes a FORK or COMM. */
 void interpreted_processes_update(struct interpreted_processes *processes,
                                   const struct record *record);

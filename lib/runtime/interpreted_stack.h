@@ -28,6 +28,8 @@ struct interpreted_function {
     bool may_be_brief;
     uint32_t first_line;
     struct str line_table;
+    uint64_t last_offset; /* that was looked up there, and gave: */
+    uint32_t last_line;
 
     struct str name; /* as shown: "Oven.knead (shop/bakery.py)" */
     struct str path; /* in full; may be empty */

@@ -156,6 +156,22 @@ callers_of_stir() {
     assert_share folded ';<module> [(]main[.]py[)];' 50 100
 }
 
+@test "two lambdas stay apart, and a spawned worker's function is its parent's" {
+    play lambdas
+    assert_equal "$(callers_of_stir | wc -l)" 2
+    play spawn
+    assert_only_under "$(frames spawned)" 'spawned [(]scenes[.]py' 130
+}
+
+@test "deep recursion in a function of thousands of lines is read, with its lines" {
+    "$PYTHON" - >long.py <<'END'
+print("from kitchen import stir\ndef long(depth):\n    if depth < 0:")
+print("        depth = depth * 3 + 1\n" * 4000 + "    long(depth - 1) if depth else stir(0.4)\nlong(500)")
+END
+    PYTHONPATH=$SCRIPTS record --srcline -F 200 -- "$PYTHON" long.py
+    assert_only_under "$(frames long stir)" '<module>[^;]*(;long [^;]*long.py:4004)+;stir ' 40
+}
+
 @test "names beyond ASCII are UTF-8" {
     play 'bäck_パン_𠀋'
     assert_share folded ";bäck_パン_𠀋 [^;]*$(frames stir)" 20 100

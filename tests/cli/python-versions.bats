@@ -64,6 +64,20 @@ END
     assert_contains "$(<messages)" 'lays them out in a way of its own'
 }
 
+@test "a second interpreter that is loaded and never runs takes nothing from the first" {
+    local library
+    library=$(files_of /usr/bin/ruby | grep libruby) || skip "there is no libruby"
+    SECOND=$library play second_interpreter
+    assert_between "$(weight folded "$(frames second_interpreter stir)")" 150 1000
+}
+
+@test "the one that runs is read, though another was loaded before it" {
+    local libraries=(/usr/lib/*/libpython3*.so.1)
+    [[ -e ${libraries[0]} && -x /usr/bin/ruby ]] || skip "needs the distribution's libpython and ruby"
+    record -- env LD_PRELOAD="${libraries[0]}" /usr/bin/ruby "$FIXTURES/ruby/bakery.rb" 30
+    assert_share folded "$(frames stir)" 50 100
+}
+
 @test "CPython in another program is read, as a library or linked in" {
     local include library version
     include=$(python_says 'sysconfig.get_path("include")')
