@@ -124,8 +124,8 @@ const char *cause_of_no_weaving(const struct queued *sample)
     case HELD_NOT_TRIED:
         return "prec had yet to see the interpreter start; a longer run makes up for that";
     case HELD_LATE:
-        return "the thread ran on before it could be read; that is rare as root, or on CPUs that "
-               "are not overloaded";
+        return "the thread ran on before it could be read, as it does while it changes its "
+               "mappings, or without root on overloaded CPUs";
     case HELD_SHUT_OUT:
         return "they can be read only from the same CPU; run prec in a cpuset that has the "
                "program's CPUs";
