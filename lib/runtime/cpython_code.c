@@ -136,12 +136,29 @@ static struct str shorten_path(struct str path, struct str module)
     return str_between(folder.ptr, str_end(path));
 }
 
+/* code.replace(co_name=...) leaves the qualified name as it was, as in all of numpy's wrappers. */
+static bool read_name(const struct cpython *python, struct remote *memory, uint64_t code,
+                      struct buffer *name)
+{
+    const struct cpython_layout *at = &python->at;
+    uint64_t plain = remote_u64(memory, code + at->code_name);
+    uint64_t qualified =
+        at->code_qualified_name ? remote_u64(memory, code + at->code_qualified_name) : plain;
+    if (!add_string(at, memory, plain, name))
+        return false;
+    SCOPED_BUFFER(longer);
+    if (qualified != plain && add_string(at, memory, qualified, &longer) &&
+        str_ends(buffer_str(&longer), buffer_str(name)))
+        buffer_swap(name, &longer);
+    return !memory->has_failed;
+}
+
 static bool read_texts(const struct cpython *python, struct stack_read *read, uint64_t code,
                        struct code_texts *texts)
 {
     const struct cpython_layout *at = &python->at;
     struct remote *memory = read->memory;
-    if (!add_string(at, memory, remote_u64(memory, code + at->code_name), &texts->name) ||
+    if (!read_name(python, memory, code, &texts->name) ||
         !add_string(at, memory, remote_u64(memory, code + at->code_file), &texts->path))
         return false;
     if (!read->wants_lines)

@@ -23,7 +23,8 @@ struct cpython_layout {
     uint32_t cframe_frame, cframe_previous;
     uint32_t frame_previous, frame_code, frame_globals, frame_instruction, frame_owner;
     uint32_t frame_copy_index; /* of the thread's own bytecode, among `code_copies` */
-    uint32_t code_file, code_name, code_first_line, code_lines, code_instructions, code_copies;
+    uint32_t code_file, code_name, code_qualified_name;
+    uint32_t code_first_line, code_lines, code_instructions, code_copies;
     uint32_t object_type, type_name, dict_keys, bytes_size, bytes_data;
     uint32_t string_length, string_state, string_ascii_data, string_wide_data;
     uint32_t string_kind_shift; /* in bits, within its state */

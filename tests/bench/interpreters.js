@@ -18,12 +18,14 @@ const PY_SPY = {
     ours: (frame) => /^(?:.*\.)?(.+?) \((.*)\)$/.exec(frame),
     theirs: (frame) => /^(\S+) \((.*)\)$/.exec(frame),
 };
+/** rbspy gives no file for this one. */
+const RUBYGEMS_REQUIRE = 'require - /kernel_require.rb';
 const RBSPY = {
     tool: 'rbspy',
     record: (rate, command) =>
         `rbspy record --silent -r ${rate} --format collapsed -f peer.folded --raw-file peer.gz -- ${command}`,
     ours: (frame) => /^(?:.*[#. ])?(.+?) \((.*)\)$/.exec(frame),
-    theirs: (frame) => /^(?:.*[#. ])?(\S+) - (\/.*)$/.exec(frame),
+    theirs: (frame) => /^(?:.*[#. ])?(\S+) - (\/.*)$/.exec(frame.replace('require - unknown', RUBYGEMS_REQUIRE)),
 };
 
 const PROGRAMS = [
@@ -37,6 +39,8 @@ const PROGRAMS = [
         name: 'A Django site under gunicorn',
         has: `${PYTHON} -c 'import django, gunicorn'`,
         command: `${PYTHON} "${WORKLOADS}/shop.py" 1500`,
+        // Not the visitor, which py-spy often takes for running as it waits.
+        only: /gunicorn\//,
         peer: PY_SPY,
     },
     {
@@ -54,12 +58,12 @@ const PROGRAMS = [
 ];
 
 /** The percentage that each function is the innermost interpreted one of. */
-function selfShares(folded, parse) {
+function selfShares(folded, parse, only = /./) {
     const counts = new Map();
     let total = 0;
     for (const [, stack, count] of folded.matchAll(/^([^#].*) (\d+)$/gm)) {
         const leaf = stack.split(';').map(parse).findLast(Boolean);
-        if (!leaf) continue;
+        if (!leaf || !only.test(stack)) continue;
         const key = `${leaf[1]} ${baseName(leaf[2])}`;
         counts.set(key, (counts.get(key) ?? 0) + Number(count));
         total += Number(count);
@@ -78,12 +82,12 @@ function printAgreement(ours, theirs) {
     printRow(`largest gap in the top ${TOP_FUNCTIONS} by self time`, `${gap.toFixed(1)} points`, detail);
 }
 
-function printResult({ command, peer }) {
+function printResult({ command, peer, only }) {
     const folded = shell(`prec -- ${command} 2>messages | pcollapse --count`);
     console.log(`  ${shell('tail -n 1 messages').trim()}`);
     if (!peer || !isInstalled(peer.tool)) return;
     const theirs = shell(`${peer.record(200, command)} >&2; cat peer.folded`);
-    printAgreement(selfShares(folded, peer.ours), selfShares(theirs, peer.theirs));
+    printAgreement(selfShares(folded, peer.ours, only), selfShares(theirs, peer.theirs, only));
 }
 
 function printSlowdown({ name, command, peer }) {

@@ -163,6 +163,11 @@ callers_of_stir() {
     assert_only_under "$(frames spawned)" 'spawned [(]scenes[.]py' 130
 }
 
+@test "code that was given another name goes by that" {
+    play renamed
+    assert_only_under "$(frames stir)" "$(frames renamed);copy [^;]*$(frames stir)"
+}
+
 @test "deep recursion in a function of thousands of lines is read, with its lines" {
     "$PYTHON" - >long.py <<'END'
 print("from kitchen import stir\ndef long(depth):\n    if depth < 0:")

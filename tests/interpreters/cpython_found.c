@@ -22,6 +22,7 @@ static void show_layout(const struct interpreter *interpreter)
     SHOW(at, frame_copy_index);
     SHOW(at, code_file);
     SHOW(at, code_name);
+    SHOW(at, code_qualified_name);
     SHOW(at, code_first_line);
     SHOW(at, code_lines);
     SHOW(at, code_instructions);

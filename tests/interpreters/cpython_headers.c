@@ -70,10 +70,9 @@ static void show_objects(void)
 {
     SHOW(code_file, offsetof(PyCodeObject, co_filename));
     SHOW(code_first_line, offsetof(PyCodeObject, co_firstlineno));
-#if MINOR <= 10
     SHOW(code_name, offsetof(PyCodeObject, co_name));
-#else
-    SHOW(code_name, offsetof(PyCodeObject, co_qualname));
+#if MINOR >= 11
+    SHOW(code_qualified_name, offsetof(PyCodeObject, co_qualname));
     SHOW(code_instructions, offsetof(PyCodeObject, co_code_adaptive));
 #endif
 #if MINOR == 9
