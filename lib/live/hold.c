@@ -9,14 +9,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/*
- * How long the reader may have been ready to run before it had the CPU. A real-time one has it as
- * soon as the kernel allows, which may be only at the end of a system call.
- */
+/* How long the reader may have been ready to run before it had the CPU. */
 #define LONGEST_DELAY_NS (10 * NS_PER_US)
-#define LONGEST_REAL_TIME_DELAY_NS NS_PER_MS
 /* Without that figure: from the sample to the waking, which takes two interrupts and a switch. */
 #define LONGEST_GAP_NS (60 * NS_PER_US)
+/* A real-time one has the CPU as soon as the kernel allows, which may be at the end of a system
+ * call. */
+#define LONGEST_REAL_TIME_GAP_NS NS_PER_MS
 
 static bool pin_to(int cpu)
 {
@@ -51,7 +50,7 @@ bool hold_init(struct hold *hold, int cpu)
     *hold = (struct hold){cpu, urgency_raise_to_real_time(),
                           openat(procfs_tasks(), "thread-self/schedstat", O_RDONLY | O_CLOEXEC)};
     /* A kernel that has these figures switched off gives zeros. */
-    if (!read_statistic(hold, STATISTIC_TURNS))
+    if (hold->is_real_time || !read_statistic(hold, STATISTIC_TURNS))
         file_close(&hold->statistics_fd);
     return pin_to(cpu);
 }
@@ -72,7 +71,8 @@ static uint64_t count_switches(void)
 void hold_note_sleeping(struct hold *hold)
 {
     hold->switches = count_switches();
-    hold->delay_ns = read_statistic(hold, STATISTIC_DELAY_NS);
+    if (hold->statistics_fd >= 0)
+        hold->delay_ns = read_statistic(hold, STATISTIC_DELAY_NS);
     hold->slept_at_ns = kernel_clock_now_ns();
 }
 
@@ -85,10 +85,10 @@ bool hold_has_begun(const struct hold *hold, const struct record *sample)
 {
     if (sample->time_ns < hold->slept_at_ns || sample->time_ns > hold->woke_at_ns)
         return false;
-    uint64_t longest_delay_ns = hold->is_real_time ? LONGEST_REAL_TIME_DELAY_NS : LONGEST_DELAY_NS;
-    return hold->statistics_fd < 0
-               ? hold->woke_at_ns - sample->time_ns <= LONGEST_GAP_NS
-               : read_statistic(hold, STATISTIC_DELAY_NS) - hold->delay_ns <= longest_delay_ns;
+    if (hold->statistics_fd >= 0)
+        return read_statistic(hold, STATISTIC_DELAY_NS) - hold->delay_ns <= LONGEST_DELAY_NS;
+    return hold->woke_at_ns - sample->time_ns <=
+           (hold->is_real_time ? LONGEST_REAL_TIME_GAP_NS : LONGEST_GAP_NS);
 }
 
 enum hold_end hold_end(struct hold *hold, const struct record *sample)

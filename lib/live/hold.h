@@ -15,7 +15,7 @@
 struct hold {
     int cpu;
     bool is_real_time;
-    int statistics_fd; /* the scheduler's, or -1 if the kernel keeps none */
+    int statistics_fd; /* the scheduler's, or -1 if it keeps none or they are not needed */
     struct scheduling_file scheduling;
     /* The reader's totals as it went to sleep. */
     uint64_t switches, delay_ns;

@@ -267,15 +267,12 @@ static struct interpreted_function *read_function(const struct cpython *python,
     return function;
 }
 
-struct interpreted_function *cpython_function_of(const struct cpython *python,
-                                                 struct stack_read *read, uint64_t frame,
-                                                 uint64_t code)
+/* `function` is what was at that address before, or NULL. */
+static struct interpreted_function *check_function(const struct cpython *python,
+                                                   struct stack_read *read, uint64_t globals,
+                                                   uint64_t code,
+                                                   struct interpreted_function *function)
 {
-    uint64_t globals = remote_u64(read->memory, frame + python->at.frame_globals);
-    struct interpreted_function *function = interpreted_stack_find(read->stack, code);
-    if (function &&
-        (interpreted_stack_has(read->stack, function) || is_trusted(read, function, globals)))
-        return function;
     uint64_t fingerprint = hash_header(&python->at, read->memory, code);
     if (read->memory->has_failed)
         return NULL;
@@ -288,5 +285,20 @@ struct interpreted_function *cpython_function_of(const struct cpython *python,
         function->scope = globals;
         function->checked_at_ns = read->sample->time_ns;
     }
+    return function;
+}
+
+struct interpreted_function *cpython_function_of(const struct cpython *python,
+                                                 struct stack_read *read, uint64_t frame,
+                                                 uint64_t code)
+{
+    uint64_t globals = remote_u64(read->memory, frame + python->at.frame_globals);
+    struct interpreted_function *function = interpreted_stack_find(read->stack, code);
+    if (function &&
+        (interpreted_stack_has(read->stack, function) || is_trusted(read, function, globals)))
+        return function;
+    read->memory->is_one_off = !function || !function->may_be_brief;
+    function = check_function(python, read, globals, code, function);
+    read->memory->is_one_off = false;
     return function;
 }
