@@ -106,7 +106,7 @@ static enum held_read read_frames(struct pinned_reader *reader, const struct rec
 }
 
 /*
- * Frames that are read late are still a fair sample of what the thread runs, unless it has gone on
+ * Frames that are read late still tell what the thread runs, unless it has gone on
  * to wait: then they would be those of its waiting.
  */
 static void judge_hold(struct pinned_reader *reader, struct record *record, bool began_in_time)
