@@ -41,11 +41,15 @@ static void add_unseen_share(struct buffer *out, const struct run *run,
                       100 * share);
 }
 
-/* How far the kernel's figure for user time may be off, if `user` of `all` seconds is the truth. */
-static double error_of_user_time(double user, double all)
+/*
+ * How far the kernel's figure for user time may be off, if `user` of `all` seconds is the truth.
+ * Each reading of it between phases is rounded to a tick too.
+ */
+static double error_of_user_time(double user, double all, unsigned readings)
 {
     double share = MIN(user / all, 1);
-    return STANDARD_ERRORS * sqrt(share * (1 - share) * all / SLOWEST_TICK_HZ);
+    return STANDARD_ERRORS * sqrt(share * (1 - share) * all / SLOWEST_TICK_HZ) +
+           (double)readings / SLOWEST_TICK_HZ;
 }
 
 /* The kernel takes our events from a setuid program, so only its parent's wait tells its time. */
@@ -71,7 +75,8 @@ static void report_unsampled_time(const struct recording_request *request, const
     double used = all * (1 - unseen_share);
     if (unseen_share < 0 || used < FEWEST_EXPECTED_SAMPLES * period ||
         100 * (used - sampled) < REPORTED_MISSING_PERCENT * used ||
-        (event->attr.exclude_kernel && used - sampled < error_of_user_time(sampled, all)))
+        (event->attr.exclude_kernel &&
+         used - sampled < error_of_user_time(sampled, all, outcome->switches)))
         return;
     const char *remedy = "for threads and processes briefer than a period use a higher -F, or -a";
     if (has_escaped)

@@ -11,6 +11,7 @@ struct recording_outcome {
     bool is_full;                               /* it was stopped for the size of its file */
     bool user_only;                             /* for lack of privilege */
     struct cpu_times times_before, times_after; /* of the target; read only for user space alone */
+    unsigned switches; /* of sampling on or off, at each of which those were read */
 };
 
 void closing_report(const struct recording_request *request, const struct run *run,

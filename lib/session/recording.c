@@ -253,6 +253,7 @@ static void switch_sampling(void *context, bool enable)
     struct cpu_times sampled = {after->user_ns - before->user_ns,
                                 after->kernel_ns - before->kernel_ns};
     update_times(recording);
+    recording->outcome.switches++;
     /* What the target used while sampling was disabled is left out. */
     if (enable)
         *before = (struct cpu_times){after->user_ns - sampled.user_ns,

@@ -59,7 +59,7 @@ const GO_ROOT_FRAME = /^runtime\.(goexit|rt0_go|mstart|mcall|morestack)\b/;
 const isRoot = (frame) => ROOT_FRAME.test(frame) || GO_ROOT_FRAME.test(frame);
 const UNNAMED = /^\[/;
 
-const withPrec = (command) => `prec -q --no-inline -e cpu-clock:u -- ${command}`;
+const withPrec = (command) => `prec -q --no-runtimes --no-inline -e cpu-clock:u -- ${command}`;
 const withPerf = (options, command) =>
     `${PERF_RECORD}:u -F 997 ${options} -o stacks.data -- ${command} >&2 && ` +
     'perf script --no-inline --max-stack 1000 -i stacks.data';

@@ -94,8 +94,9 @@ tell() {
 }
 
 @test "a program that starts while sampling is disabled does not enable it" {
-    record --control fifo:ctl,ack -- sh -c \
-        "echo disable >ctl; head -c 5 ack >/dev/null; '$SAMPLES/split' 2; exec '$SAMPLES/split' 2"
+    prec --control fifo:ctl,ack -- sh -c \
+        "echo disable >ctl; head -c 5 ack >/dev/null; '$SAMPLES/split' 2; exec '$SAMPLES/split' 2" \
+        >samples 2>messages
     assert_equal "$(count_lines '^split' samples)" 0
     refute_contains "$(<messages)" 'was sampled'
 }
@@ -121,7 +122,7 @@ tell() {
 
 @test "a descriptor whose writer has gone is not read again" {
     local TIMEFORMAT=%U+%S
-    { time record --control fd:7 -- sleep 2 7< <(echo ping); } 2>cpu
+    { time prec -q --control fd:7 -- sleep 2 7< <(echo ping) >samples 2>messages; } 2>cpu
     assert_between "$(awk -F + '{ printf "%.0f", 1000 * ($1 + $2) }' cpu)" 0 1200
 }
 
