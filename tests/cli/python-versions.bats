@@ -43,6 +43,8 @@ END
 
 @test "a later version is read by the offsets that it publishes, and otherwise gets a notice" {
     is_python_from 3.11 || skip "it does not say its version"
+    [[ $(python_says 'sysconfig.get_config_var("LDVERSION")') != 3.13t ]] ||
+        skip "it lacks the copies of bytecode that later free-threaded versions have"
     copy_python
     set_minor_version 42
     record -- ./python "$SCRIPTS/bakery.py" 6
@@ -88,10 +90,10 @@ END
     export PYTHONHOME PYTHONPATH=$SCRIPTS
     cc -I"$include" "$SCRIPTS/embedding.c" -L"$library" -Wl,-rpath,"$library" -l"python$version" -o shared
     record -- ./shared 'import kitchen; kitchen.stir(0.2)'
-    assert_only_under "$(frames stir)" ";main;PyRun_SimpleString.*;<module> [(]<string>[)]$(frames stir)"
+    assert_only_under "$(frames stir)" ";main;_?PyRun_SimpleString.*;<module> [(]<string>[)]$(frames stir)"
 
     [[ -e $library/libpython$version.a ]] || return 0
     cc -no-pie -I"$include" "$SCRIPTS/embedding.c" "$library/libpython$version.a" -lm -lz -lexpat -o static
     record -- ./static 'import kitchen; kitchen.stir(0.2)'
-    assert_only_under "$(frames stir)" ";main;PyRun_SimpleString.*$(frames '<module>' stir)"
+    assert_only_under "$(frames stir)" ";main;_?PyRun_SimpleString.*$(frames '<module>' stir)"
 }
