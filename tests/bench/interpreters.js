@@ -6,7 +6,7 @@ import { ROOT, isInstalled, printRow, race, shell } from './measure.js';
 const WORKLOADS = join(ROOT, 'tests/bench/interpreted');
 const PYTHON = '/usr/bin/python3 -B';
 const TOP_FUNCTIONS = 20;
-/** A peer that is this many times slower than the bare program's ten seconds is stopped. */
+/** A peer is stopped after this long. */
 const CAP_SECONDS = 40;
 
 /** Each frame becomes "function file", as the tools qualify both in their own ways. */
