@@ -35,7 +35,8 @@ load unprivileged
 @test "without privilege the missing time is reported, and a higher rate finds it" {
     publish "$PROGRAMS/brief-jobs"
     needs_user_space_only
-    record_unprivileged -- "$PUBLIC/brief-jobs" 1000
+    # There may be no sample at all, and so nothing to fold.
+    unprivileged "$PUBLIC/prec" -- "$PUBLIC/brief-jobs" 1000 >samples 2>messages
     assert_matches "$(<messages)" "only 0\.[0-2]. s of the command's .* of CPU time was sampled; .* sudo, or a higher -F"
     local before
     before=$(weight folded ';do_job')
