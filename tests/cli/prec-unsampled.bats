@@ -39,7 +39,7 @@ load unprivileged
     unprivileged "$PUBLIC/prec" -- "$PUBLIC/brief-jobs" 1000 >samples 2>messages
     assert_matches "$(<messages)" "only 0\.[0-2]. s of the command's .* of CPU time was sampled; .* sudo, or a higher -F"
     local before
-    before=$(weight folded ';do_job')
+    before=$(count_lines -F ' do_job+0x' samples)
     record_unprivileged -F 20000 --call-graph dwarf,1024 -- "$PUBLIC/brief-jobs" 1000
     assert_between "$(weight folded ';do_job')" "$((40 * before + 2000))" 100000
 }
