@@ -46,10 +46,12 @@ folds_alike() {
 }
 
 @test "the default fields give the known shares, weighed by period" {
-    script chains | pcollapse --strict >folded
+    # Its own recording, with a period that is out of step with the scheduler's ticks.
+    perf record -q --no-buildid-cache -e cpu-clock:u -c 1003009 -g "$BATS_FILE_TMPDIR/family"
+    perf script 2>/dev/null | pcollapse --strict >folded
     assert_share_or_retry folded '^family;.*in_main' 25 42
     assert_share_or_retry folded '^tray_pool_1;.*in_thread' 25 42
-    assert_equal "$(weight folded)" "$(($(script chains -F period | wc -l) * 4000000))"
+    assert_equal "$(weight folded)" "$(($(perf script -F period | wc -l) * 1003009))"
 }
 
 @test "call chains fold alike under many choices of header fields" {
