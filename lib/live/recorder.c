@@ -18,6 +18,9 @@
 /* Room for two of the largest records. */
 #define SMALLEST_RING (128 * KIB)
 #define SHORTEST_GLANCE_NS (3 * NS_PER_MS)
+/* A virtual machine's memory says what its frames are, but for how long depends on its collector.
+ */
+#define VM_GLANCE_NS (4 * NS_PER_MS)
 enum {
     GLANCES_IN_RUN = 200
 };
@@ -238,12 +241,20 @@ static bool report_silent_overflows(struct recorder *recorder, struct error *err
     return true;
 }
 
+static bool needs_prompt_walks(const struct recorder *recorder)
+{
+    const struct interpreted_processes *processes = recorder->options.interpreters.processes;
+    return recorder->is_enabled && processes && interpreted_processes_have_met_vm(processes);
+}
+
 /*
  * Deep stacks and brief threads are missed until they have been noticed. A glance at the rings now
  * and then keeps that time to a small part of the run.
  */
 static uint64_t time_between_glances_ns(const struct recorder *recorder)
 {
+    if (needs_prompt_walks(recorder))
+        return VM_GLANCE_NS;
     if (!recorder->is_enabled ||
         (!recorder->readers && recorder->by_cpu.state != BY_CPU_STANDING_BY))
         return UINT64_MAX;
@@ -264,6 +275,7 @@ bool recorder_pump(struct recorder *recorder, int control_fd, uint64_t timeout_n
         now_ns = clock_now_ns();
         is_early = !was_woken && now_ns < deadline_ns;
         bool needs_walk = recorder->readers && pinned_readers_glance(recorder->readers);
+        needs_walk |= needs_prompt_walks(recorder) && !rings_are_empty(recorder->rings);
         uint64_t exits = task_watcher_count_exits(recorder->watcher);
         bool needs_review = by_cpu_is_review_due(&recorder->by_cpu, exits);
         if (is_early && !needs_walk && !needs_review)

@@ -248,6 +248,14 @@ static void sort_waiting(struct rings *rings)
     }
 }
 
+bool rings_are_empty(const struct rings *rings)
+{
+    array_each (ring, &rings->all)
+        if (head_of(ring) != ring->page->data_tail)
+            return false;
+    return true;
+}
+
 void rings_drain(struct rings *rings, const struct event_list *events, uint64_t until_ns,
                  struct str others, struct buffer *out)
 {

@@ -24,6 +24,7 @@ MUST_CHECK bool rings_connect(struct rings *rings, int fd, int cpu, struct error
  * the time passed first. Any thread may.
  */
 bool rings_wait(const struct rings *rings, int wake_fd, int other_fd, uint64_t timeout_ns);
+bool rings_are_empty(const struct rings *rings);
 /*
  * Moves the records stamped up to `until_ns` to `out`, compacted and in time order. The records in
  * `others` are merged with them.

@@ -14,7 +14,7 @@
 
 struct objects {
     const struct search *search;
-    interpreter_finder *find_interpreter;
+    runtime_finder *find_runtimes;
     struct object_cache *cache;
     struct roots *roots;
     uint64_t now_ns;
@@ -29,11 +29,11 @@ struct objects {
     struct address_space kernel_extras; /* modules and BPF programs */
 };
 
-struct objects *objects_create(const struct search *search, interpreter_finder *find_interpreter)
+struct objects *objects_create(const struct search *search, runtime_finder *find_runtimes)
 {
     struct objects *objects = memory_new(struct objects);
     objects->search = search;
-    objects->find_interpreter = find_interpreter;
+    objects->find_runtimes = find_runtimes;
     objects->cache = object_cache_create();
     objects->roots = roots_create();
     pthread_mutex_init(&objects->versions_lock, NULL);
@@ -177,8 +177,8 @@ static void tell_from_earlier_versions(struct objects *objects, struct object *o
 static struct object *add_opened(struct objects *objects, struct object *object, uint64_t time_ns)
 {
     tell_from_earlier_versions(objects, object);
-    if (objects->find_interpreter)
-        object->interpreter = objects->find_interpreter(object->files[FOR_UNWINDING]);
+    if (objects->find_runtimes)
+        objects->find_runtimes(object);
     struct str path = str_from(object->path);
     struct object_identity by_build_id = {object->identity.build_id};
     uint64_t by_stamp = hash_of_stamp(path, &object->files[FOR_NAMING]->stamp);

@@ -12,11 +12,11 @@
 #include "process/address_space.h"
 #include "process/mapped_file.h"
 
-/* Gives an object's `interpreter`, on whichever thread opens its file. */
-typedef struct object_part *interpreter_finder(const struct elf_file *file);
+/* Fills in the `interpreter` and `vm_build` of an object, on whichever thread opens it. */
+typedef void runtime_finder(struct object *object);
 
-/* `find_interpreter` is for a live recording, and may be NULL. */
-struct objects *objects_create(const struct search *search, interpreter_finder *find_interpreter);
+/* `find_runtimes` is for a live recording, and may be NULL. */
+struct objects *objects_create(const struct search *search, runtime_finder *find_runtimes);
 void objects_destroy(struct objects *objects);
 
 /* What the recording that is read has for it, or NULL. */

@@ -21,6 +21,7 @@ static size_t read_pieces(struct remote *remote, struct iovec into, const struct
     ssize_t size = (remote->stand_in ? remote->stand_in : process_vm_readv)(remote->tid, &into, 1,
                                                                             pieces, count, 0);
     remote->is_forbidden |= size < 0 && (errno == EPERM || errno == ENOSYS);
+    remote->is_gone |= size < 0 && errno == ESRCH;
     return size > 0 ? (size_t)size : 0;
 }
 
@@ -54,7 +55,7 @@ void remote_begin(struct remote *remote, int32_t tid, const remote_hints *hints)
     array_each (block, &remote->blocks)
         table_remove(&remote->indexes, block->address);
     remote->tid = tid;
-    remote->has_failed = remote->is_forbidden = false;
+    remote->has_failed = remote->is_gone = remote->is_forbidden = false;
     remote->bytes.len = remote->blocks.count = remote->failures = 0;
     for (size_t done = 0, got = 1; got && done < hints->count; done += got)
         got = fetch(remote, hints->items + done, hints->count - done);
@@ -67,6 +68,11 @@ void remote_end(const struct remote *remote, remote_hints *hints)
         if (block->was_used)
             array_push(hints, block->address);
     array_sort(hints, array_compare_keys);
+}
+
+bool remote_is_spent(const struct remote *remote)
+{
+    return remote->blocks.count >= MOST_BLOCKS / 4 || remote->failures >= MOST_FAILURES / 2;
 }
 
 void remote_deinit(struct remote *remote)

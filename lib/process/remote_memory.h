@@ -24,6 +24,7 @@ typedef ARRAY(uint64_t) remote_hints;
 /* Zeroed is ready for remote_begin(). */
 struct remote {
     bool has_failed;
+    bool is_gone;                           /* the process has ended */
     bool is_forbidden;                      /* the kernel lets us read nothing */
     __typeof__(process_vm_readv) *stand_in; /* for that call; may be NULL */
     bool is_one_off; /* the caller sets it around reads that the next walk is unlikely to make */
@@ -43,6 +44,8 @@ struct remote {
 void remote_begin(struct remote *remote, int32_t tid, const remote_hints *hints);
 /* Replaces `hints`, for the next walk of the same thread. */
 void remote_end(const struct remote *remote, remote_hints *hints);
+/* Whether so much has been asked of it that another walk might not see all that it needs. */
+bool remote_is_spent(const struct remote *remote);
 void remote_deinit(struct remote *remote);
 
 bool remote_copy(struct remote *remote, uint64_t address, void *into, size_t size);

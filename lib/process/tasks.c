@@ -54,6 +54,10 @@ static void end_jit(struct process *process, uint64_t time_ns)
     object_release(process->jit);
     object_release(process->parents_jit);
     process->jit = process->parents_jit = NULL;
+    if (process->vm)
+        process->vm->destroy(process->vm);
+    process->vm = NULL;
+    process->vm_text.size = 0;
 }
 
 static void free_thread(struct tasks *tasks, struct thread *thread)
@@ -114,6 +118,7 @@ static void inherit(struct process *child, const struct process *parent, uint64_
     address_space_share(&child->space, &parent->space);
     child->program = object_hold(parent->program);
     child->interpreter_address = parent->interpreter_address;
+    child->vm_text = parent->vm_text;
     child->parents_jit = object_hold(parent->jit ? parent->jit : parent->parents_jit);
     child->ancestors[0] = parent->pid;
     memcpy(child->ancestors + 1, parent->ancestors,
@@ -300,6 +305,10 @@ static void map_part(struct tasks *tasks, struct process *process, struct record
         map = (struct record_map){start, map.size, .is_code = true, .path = STR(PATH_OF_ANONYMOUS)};
     if (whole->object && whole->object->interpreter)
         process->interpreter_address = start;
+    if (whole->object && whole->object->vm_build && map.size > process->vm_text.size) {
+        process->vm_text.middle = start + map.size / 2;
+        process->vm_text.size = map.size;
+    }
     array_push(&tasks->applied, map);
     address_space_map(&process->space,
                       (struct mapping){start, end, whole->file_offset + skipped, whole->object});

@@ -41,6 +41,11 @@ struct process {
     bool in_exec;               /* it has a new image, and no sample has been in that yet */
     struct repair_state repair;
     uint64_t interpreter_address; /* where one was last mapped, or 0 */
+    /* The largest mapping of a virtual machine's file, as V8 maps a part of it a second time. */
+    struct {
+        uint64_t middle, size;
+    } vm_text;
+    struct object_part *vm; /* what a walk has learnt of that; may be NULL */
 };
 
 struct thread {

@@ -90,8 +90,9 @@ static bool map_interpreted(struct resolver *resolver, const struct record *samp
             continue;
         struct record mapped = record_beside(sample, PERF_RECORD_MMAP2);
         mapped.map = interpreted_object_map(location->object);
-        return address_space_find(&process->space, location->address) ||
-               take_user_map(resolver, &mapped, error);
+        if (!address_space_find(&process->space, location->address) &&
+            !take_user_map(resolver, &mapped, error))
+            return false;
     }
     return true;
 }
@@ -103,7 +104,7 @@ static bool tap_sample(struct resolver *resolver, const struct record *record,
     resolver->encoded_chain.len = 0;
     chain_encode(&resolver->encoded_chain, chain);
     unwound.sample.chain = buffer_str(&resolver->encoded_chain);
-    return (!chain->interpreted || map_interpreted(resolver, record, chain, error)) &&
+    return (!resolver->weaver || map_interpreted(resolver, record, chain, error)) &&
            tap(resolver, &unwound, error);
 }
 
@@ -352,7 +353,7 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
         resolver->options.shortfalls = &resolver->shortfalls;
     resolver->options.names.open_runtime_table = runtimes_open_table;
     resolver->tasks.objects =
-        objects_create(search, options->interpreted ? runtimes_find_interpreter : NULL);
+        objects_create(search, options->interpreted ? runtimes_find_in : NULL);
     resolver->tasks.is_live = search->live;
     if (search->live)
         resolver->repair = repair_create(&resolver->tasks, &resolver->repaired_sink);
@@ -361,8 +362,10 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
                                      .context = resolver};
     resolver->walker =
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
-    if (options->interpreted)
+    if (options->interpreted) {
         resolver->weaver = weaver_create(resolver->walker, options->interpreted, search->notices);
+        walker_read_vms(resolver->walker, search->notices, options->names.lines);
+    }
     resolver->wait_chains =
         (struct wait_chains){&resolver->waits, &resolver->tasks, resolver->walker, resolver->weaver,
                              .interpreters = {options->interpreted, options->names.lines}};

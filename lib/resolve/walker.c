@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "resolve/interpreter_jit.h"
 #include "resolve/rules.h"
+#include "resolve/vm_walk.h"
 
 #include <sys/param.h>
 
@@ -22,12 +23,15 @@ struct walker {
     const struct cpu *cpus[2]; /* by whether the task is 32-bit; NULL if unsupported */
     bool judge_chains;
     walk_frames frames;
+    struct interpreted_places places;
+    struct vm_walk *vm_walk; /* may be NULL */
 
     /* Of the sample in hand. */
     struct process *process;
     const struct cpu *cpu;
     struct chain *chain;
     const struct walk_input *input;  /* while a stack copy is being walked */
+    bool is_in_vm;                   /* and `vm_walk` takes part in that */
     struct unwind_rule jit_rules[2]; /* by whether it is a caller's */
 };
 
@@ -54,7 +58,14 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, b
     struct object *object = locate(walker, address, &offset);
     if (!object)
         return NULL;
-    struct unwind_rule *rule = &walker->jit_rules[is_caller];
+    struct unwind_rule *rule =
+        walker->is_in_vm
+            ? vm_walk_step(walker->vm_walk, &(struct location){object, offset, address},
+                           code->registers, is_caller)
+            : NULL;
+    if (rule)
+        return rule;
+    rule = &walker->jit_rules[is_caller];
     if (object->kind == OBJECT_JIT && walker->input &&
         interpreter_jit_make_rule(walker->rules, walker->process, walker->input, code->registers,
                                   is_caller, rule))
@@ -106,10 +117,17 @@ struct walker *walker_create(struct tasks *tasks, const struct search *search, c
     return walker;
 }
 
+void walker_read_vms(struct walker *walker, const struct notices *notices, bool wants_lines)
+{
+    walker->vm_walk = vm_walk_create(&walker->places, notices, wants_lines);
+}
+
 void walker_destroy(struct walker *walker)
 {
     if (!walker)
         return;
+    vm_walk_destroy(walker->vm_walk);
+    interpreted_places_deinit(&walker->places);
     rules_destroy(walker->rules);
     array_deinit(&walker->frames);
     free(walker);
@@ -231,6 +249,27 @@ static bool lacks_its_caller(struct walker *walker, enum walk_end end)
     return rule && rule->cfi && !is_thread_start(&walker->code, leaf);
 }
 
+/* Sets `has_vm_names` if the frames are to be named by a virtual machine. */
+static enum walk_end unwind(struct walker *walker, const struct record *record,
+                            const struct walk_input *input, bool *has_vm_names)
+{
+    /* The kernel's chain has only addresses, and a VM needs to see each frame. */
+    struct walk_input copy_alone = *input;
+    copy_alone.kernel_chain.len = 0;
+    enum walk_end end = WALK_NO_RULE;
+    walker->input = input;
+    if (walker->vm_walk && vm_walk_begin(walker->vm_walk, walker->process, record, input)) {
+        walker->is_in_vm = true;
+        end = unwind_walk(&copy_alone, &walker->code, &walker->frames);
+        walker->is_in_vm = false;
+        *has_vm_names = walker->frames.count && vm_walk_has_names(walker->vm_walk);
+    }
+    if (end != WALK_ROOT && !*has_vm_names)
+        end = unwind_walk(input, &walker->code, &walker->frames);
+    walker->input = NULL;
+    return end;
+}
+
 static void add_unwound_user_part(struct walker *walker, const struct record *record,
                                   struct str kernel_chain)
 {
@@ -260,9 +299,8 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
         (!sample->stack.len ||
          !address_space_find(&walker->process->space, input.registers.values[walker->cpu->pc])))
         return;
-    walker->input = &input;
-    enum walk_end end = unwind_walk(&input, &walker->code, &walker->frames);
-    walker->input = NULL;
+    bool has_vm_names = false;
+    enum walk_end end = unwind(walker, record, &input, &has_vm_names);
     if (may_be_stale && lacks_its_caller(walker, end))
         return;
     walker->process->in_exec = false;
@@ -278,6 +316,8 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
             chain->stack_used = MAX(chain->stack_used, depth);
         add_location(walker, PERF_CONTEXT_USER, frame->address, frame->interrupted, false);
     }
+    if (has_vm_names && vm_walk_name(walker->vm_walk, &walker->frames, chain))
+        walker->frames.count = 0;
 }
 
 static uint64_t context_of_mode(unsigned mode)
@@ -326,6 +366,11 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
 const walk_frames *walker_frames(const struct walker *walker)
 {
     return &walker->frames;
+}
+
+struct interpreted_places *walker_places(struct walker *walker)
+{
+    return &walker->places;
 }
 
 const char *walker_function_name(struct walker *walker, const struct location *location)

@@ -8,7 +8,6 @@ struct weaver {
     struct walker *walker;
     struct interpreted_processes *processes;
     const struct notices *notices;
-    struct interpreted_places places;
 
     /* Of the sample in hand. */
     struct interpreted_frames frames;
@@ -31,7 +30,6 @@ void weaver_destroy(struct weaver *weaver)
 {
     if (!weaver)
         return;
-    interpreted_places_deinit(&weaver->places);
     array_deinit(&weaver->natives);
     array_deinit(&weaver->hosts);
     free(weaver);
@@ -40,7 +38,8 @@ void weaver_destroy(struct weaver *weaver)
 static struct location locate(struct object *object, const struct interpreted_frame *frame,
                               const char *texts)
 {
-    uint64_t offset = interpreted_object_add(object, frame, texts);
+    struct interpreted_place_key key = interpreted_frame_key(frame, texts);
+    uint64_t offset = interpreted_object_add(object, &key);
     return (struct location){object, offset, interpreted_object_map(object).start + offset};
 }
 
@@ -154,7 +153,8 @@ static enum interpreted_outcome weave(struct weaver *weaver, const struct record
     drop_wrong_guess(weaver, sample->interpreted != HELD_LATE);
     if (!weaver->frames.count)
         return native_frames_count_loops(&weaver->natives) ? INTERPRETED_MISSING : INTERPRETED_NONE;
-    weaver->object = interpreted_places_object(&weaver->places, weaver->frames.language);
+    weaver->object =
+        interpreted_places_object(walker_places(weaver->walker), weaver->frames.language->object);
     if (sample->interpreted == HELD_LATE) {
         stand_alone(weaver, chain);
         return INTERPRETED_ALONE;
@@ -174,7 +174,8 @@ static void name_jit_code(struct weaver *weaver, const struct language *language
         if (!location_is_in(location, OBJECT_JIT))
             continue;
         bool is_leaf = location->is_leaf;
-        struct object *object = interpreted_places_object(&weaver->places, language);
+        struct object *object =
+            interpreted_places_object(walker_places(weaver->walker), language->object);
         *location = locate_name(object, STR(NAME_JIT_CODE));
         location->is_leaf = is_leaf;
     }

@@ -19,7 +19,6 @@ struct interpreted_place {
 /* An object's `interpreted_places`. */
 struct place_table {
     struct object_part part;
-    const struct language *language;
     struct table offsets; /* by the hash of a function and a line */
     struct interner texts;
     pthread_mutex_t lock; /* over the rest */
@@ -41,14 +40,12 @@ static void destroy_table(struct object_part *part)
     free(table);
 }
 
-static struct object *create_object(struct interpreted_places *places,
-                                    const struct language *language)
+static struct object *create_object(struct interpreted_places *places, const char *path)
 {
     struct place_table *table = memory_new(struct place_table);
     table->part.destroy = destroy_table;
-    table->language = language;
     pthread_mutex_init(&table->lock, NULL);
-    struct object *object = object_create(OBJECT_INTERPRETED, str_from(language->object));
+    struct object *object = object_create(OBJECT_INTERPRETED, str_from(path));
     object->identity.inode = ++places->last_serial;
     object->interpreted_places = &table->part;
     return object;
@@ -61,40 +58,36 @@ void interpreted_places_deinit(struct interpreted_places *places)
     array_deinit(&places->objects);
 }
 
-struct object *interpreted_places_object(struct interpreted_places *places,
-                                         const struct language *language)
+struct object *interpreted_places_object(struct interpreted_places *places, const char *path)
 {
     array_each (object, &places->objects) {
         const struct place_table *table = table_of(*object);
-        if (table->language != language)
+        if (strcmp((*object)->path, path) != 0)
             continue;
         if (table->texts.arena.size > MOST_TEXT || table->offsets.count > MOST_PLACES) {
             object_release(*object);
-            *object = create_object(places, language);
+            *object = create_object(places, path);
         }
         return *object;
     }
-    array_push(&places->objects, create_object(places, language));
+    array_push(&places->objects, create_object(places, path));
     return array_last(&places->objects);
 }
 
-uint64_t interpreted_object_add(struct object *object, const struct interpreted_frame *frame,
-                                const char *texts)
+uint64_t interpreted_object_add(struct object *object, const struct interpreted_place_key *key)
 {
     struct place_table *table = table_of(object);
-    uint64_t key = hash_continue(frame->function_hash, &frame->line, sizeof frame->line);
-    uint64_t offset = table_get(&table->offsets, key).number;
+    uint64_t hash = hash_continue(key->function_hash, &key->line, sizeof key->line);
+    uint64_t offset = table_get(&table->offsets, hash).number;
     if (offset)
         return offset;
-    struct str name = {texts + frame->text_offset, frame->name_len};
-    struct str path = {str_end(name), frame->path_len};
-    struct interpreted_place place = {intern_text(&table->texts, name).ptr,
-                                      intern_text(&table->texts, path).ptr, frame->line};
+    struct interpreted_place place = {intern_text(&table->texts, key->name).ptr,
+                                      intern_text(&table->texts, key->path).ptr, key->line};
     pthread_mutex_lock(&table->lock);
     array_push(&table->places, place);
     offset = table->places.count;
     pthread_mutex_unlock(&table->lock);
-    table_add(&table->offsets, key, TABLE_NUMBER(offset));
+    table_add(&table->offsets, hash, TABLE_NUMBER(offset));
     return offset;
 }
 
@@ -113,7 +106,7 @@ bool interpreted_object_find(struct object *object, uint64_t offset, struct plac
     pthread_mutex_lock(&table->lock);
     struct interpreted_place place = table->places.items[offset - 1];
     pthread_mutex_unlock(&table->lock);
-    names->symbol = place.name;
+    names->symbol = *place.name ? place.name : NULL;
     if (place.line && *place.path)
         array_push(&names->calls, (struct source_call){NULL, place.path, place.line});
     return true;

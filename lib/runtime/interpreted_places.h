@@ -1,14 +1,15 @@
 /*
- * An interpreted frame has no address, so it is given one: each distinct function and line has a
- * number, which is its offset in an object that is made up for the language. From there on it is a
- * location like any other.
+ * A frame of an interpreter or a VM has no address of its own, so it is given one: each distinct
+ * function and line has a number, which is its offset in an object that is made up for the
+ * language. From there on it is a location like any other.
  *
  * A program may make up names for ever. So an object that has grown large is replaced by a new one,
  * and goes with its last sample.
  */
 #pragma once
 
-#include "runtime/interpreter.h"
+#include "event/record.h"
+#include "runtime/interpreted_stack.h"
 #include "symbol/elf_names.h"
 
 /* For the thread that unwinds. Zeroed is empty. */
@@ -18,13 +19,27 @@ struct interpreted_places {
 };
 
 void interpreted_places_deinit(struct interpreted_places *places);
-/* The language's present object. It is valid until the next call. */
-struct object *interpreted_places_object(struct interpreted_places *places,
-                                         const struct language *language);
+/* A language's present object, such as "[python]". It is valid until the next call. */
+struct object *interpreted_places_object(struct interpreted_places *places, const char *path);
 
-/* The frame's offset in that object, which is never 0. `texts` are those of its stack. */
-uint64_t interpreted_object_add(struct object *object, const struct interpreted_frame *frame,
-                                const char *texts);
+struct interpreted_place_key {
+    uint64_t function_hash; /* of the name and the path */
+    struct str name;        /* empty for a frame that is unknown */
+    struct str path;
+    uint32_t line;
+};
+
+/* `texts` are those of the frame's stack. */
+static inline struct interpreted_place_key
+interpreted_frame_key(const struct interpreted_frame *frame, const char *texts)
+{
+    struct str name = {texts + frame->text_offset, frame->name_len};
+    return (struct interpreted_place_key){
+        frame->function_hash, name, {str_end(name), frame->path_len}, frame->line};
+}
+
+/* The place's offset in that object, which is never 0. */
+uint64_t interpreted_object_add(struct object *object, const struct interpreted_place_key *key);
 /* Where the object is taken to lie in every process. */
 struct record_map interpreted_object_map(const struct object *object);
 /* For any thread. The strings live as long as the object. False if it is from a recording. */

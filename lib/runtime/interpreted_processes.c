@@ -13,7 +13,7 @@ struct interpreted_processes {
     pthread_mutex_t lock;
     struct table by_pid;
     uint64_t last_serial;
-    atomic_bool exist;
+    atomic_bool exist, have_met_vm;
 };
 
 struct interpreted_processes *interpreted_processes_create(int wake_fd)
@@ -84,6 +84,8 @@ static bool find_load_bias(const struct elf_file *file, const struct record_map 
 void interpreted_processes_map(struct interpreted_processes *processes, const struct record *record,
                                struct object *object)
 {
+    if (object && object->vm_build && !atomic_exchange(&processes->have_met_vm, true))
+        eventfd_write(processes->wake_fd, 1);
     const struct interpreter *interpreter = interpreter_of(object);
     struct interpreted_process process = {object};
     if (!interpreter || interpreter->unreadable ||
@@ -135,6 +137,11 @@ void interpreted_processes_forget(struct interpreted_processes *processes, int32
     pthread_mutex_lock(&processes->lock);
     replace(processes, pid, time_ns, (struct interpreted_process){0});
     pthread_mutex_unlock(&processes->lock);
+}
+
+bool interpreted_processes_have_met_vm(const struct interpreted_processes *processes)
+{
+    return processes->have_met_vm;
 }
 
 bool interpreted_processes_exist(const struct interpreted_processes *processes)

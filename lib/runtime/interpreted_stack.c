@@ -1,6 +1,7 @@
 #include "runtime/interpreted_stack.h"
 
 #include "base/text.h"
+#include "runtime/source_paths.h"
 
 /* For one reader. It holds some ten thousand functions. */
 #define CACHE_LIMIT (3 * MIB)
@@ -58,12 +59,7 @@ struct interpreted_function *interpreted_stack_store(struct interpreted_stack *s
     struct interpreted_function *function = arena_alloc(&stack->arena, sizeof *function);
     *function =
         (struct interpreted_function){.line_table = arena_copy(&stack->arena, texts->line_table)};
-    text_add_printable(&stack->scratch, texts->name);
-    if (texts->short_path.len) {
-        buffer_add_text(&stack->scratch, " (");
-        text_add_printable(&stack->scratch, texts->short_path);
-        buffer_add_char(&stack->scratch, ')');
-    }
+    source_name_add(&stack->scratch, texts->name, texts->short_path);
     function->name = keep_scratch(stack);
     text_add_printable(&stack->scratch, texts->path);
     function->path = keep_scratch(stack);

@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "runtime/interpreter.h"
+#include "runtime/vm.h"
 
 static const struct runtime *const runtimes[] = {&runtime_cpython, &runtime_dotnet, &runtime_go,
                                                  &runtime_hotspot, &runtime_php,    &runtime_ruby,
@@ -41,6 +42,33 @@ struct object_part *runtimes_find_interpreter(const struct elf_file *file)
         return &interpreter->part;
     }
     return NULL;
+}
+
+static void destroy_vm_build(struct object_part *part)
+{
+    free(part);
+}
+
+struct object_part *runtimes_find_vm(const struct elf_file *file)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        const struct vm_kind *kind = runtimes[i]->vm;
+        struct vm_build *build = kind ? kind->find_in(file) : NULL;
+        if (!build)
+            continue;
+        if (file->header.e_ident[EI_CLASS] != ELFCLASS64)
+            build->unreadable = "is a 32-bit build";
+        build->kind = kind;
+        build->part.destroy = destroy_vm_build;
+        return &build->part;
+    }
+    return NULL;
+}
+
+void runtimes_find_in(struct object *object)
+{
+    object->interpreter = runtimes_find_interpreter(object->files[FOR_UNWINDING]);
+    object->vm_build = runtimes_find_vm(object->files[FOR_UNWINDING]);
 }
 
 bool runtimes_share_jit_frames(const char *function)

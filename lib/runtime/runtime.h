@@ -41,6 +41,8 @@ struct runtime {
 
     /* If it keeps frames outside the native stack. See interpreter.h. */
     const struct language *language;
+    /* If it keeps them on that stack, and its memory says what they are. See vm.h. */
+    const struct vm_kind *vm;
 };
 
 extern const struct runtime runtime_cpython, runtime_dotnet, runtime_go, runtime_hotspot,
@@ -52,6 +54,9 @@ const struct runtime *runtime_of_file(const struct elf_file *file);
 /* Each asks every runtime. */
 struct runtime_table *runtimes_open_table(const struct elf_file *file);
 struct object_part *runtimes_find_interpreter(const struct elf_file *file);
+struct object_part *runtimes_find_vm(const struct elf_file *file);
+/* Both of those, as a runtime_finder. */
+void runtimes_find_in(struct object *object);
 bool runtimes_share_jit_frames(const char *function);
 bool runtimes_are_behind_trampolines(const char *function);
 bool runtimes_omit_frame_pointers(struct jit_files *files);

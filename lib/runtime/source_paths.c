@@ -1,5 +1,7 @@
 #include "runtime/source_paths.h"
 
+#include "base/text.h"
+
 static bool take_folder(struct str *path, struct str folder)
 {
     for (;;) {
@@ -32,4 +34,14 @@ struct str source_path_beside(struct str path, struct str other)
         if (i && path.ptr[i] == '/')
             shared = i + 1;
     return str_skip(path, shared);
+}
+
+void source_name_add(struct buffer *out, struct str name, struct str short_path)
+{
+    text_add_printable(out, name);
+    if (short_path.len) {
+        buffer_add_text(out, " (");
+        text_add_printable(out, short_path);
+        buffer_add_char(out, ')');
+    }
 }

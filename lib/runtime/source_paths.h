@@ -1,7 +1,7 @@
 /* The part of a source file's path that is the same on any machine, to name its functions by. */
 #pragma once
 
-#include "base/str.h"
+#include "base/buffer.h"
 
 /*
  * What follows the last of these folders in the path, or empty if it has none. `folders` ends in
@@ -13,3 +13,6 @@ struct str source_path_after(struct str path, const char *const *folders);
  * main one. If they share only the root, that is all of it.
  */
 struct str source_path_beside(struct str path, struct str other);
+
+/* Appends a function's name as it is shown, "Oven.knead (shop/oven.py)". Any bytes will do. */
+void source_name_add(struct buffer *out, struct str name, struct str short_path);

@@ -6,7 +6,8 @@
 static bool is_object_of_language(struct str object)
 {
     return str_equal(object, STR("[python]")) || str_equal(object, STR("[ruby]")) ||
-           str_equal(object, STR("[php]"));
+           str_equal(object, STR("[php]")) || str_equal(object, STR("[java]")) ||
+           str_equal(object, STR("[js]"));
 }
 
 /* Every other name in brackets is the kernel image or one of its modules. */

@@ -46,6 +46,7 @@ void object_release(struct object *object)
         destroy_part(object->scanned_rules);
         destroy_part(object->jit_files);
         destroy_part(object->interpreter);
+        destroy_part(object->vm_build);
         destroy_part(object->interpreted_places);
         pe_file_unmap(object->pe);
         root_release(object->root);

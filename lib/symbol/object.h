@@ -77,6 +77,7 @@ struct object {
 
     struct object_part *jit_files;             /* of an OBJECT_JIT: its struct jit_files */
     struct object_part *interpreter;           /* if its file holds one, and it was looked for */
+    struct object_part *vm_build;              /* the same, of a virtual machine */
     struct object_part *interpreted_places;    /* of a live OBJECT_INTERPRETED */
     struct object_part *scanned_rules;         /* of that or a PE file; NULL until it is unwound */
     struct object_part *places;                /* NULL until a name is sought in it */

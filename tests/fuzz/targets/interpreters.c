@@ -51,15 +51,18 @@ static void check_frames(const struct interpreter *interpreter, struct interpret
 {
     SCOPED_BUFFER(bytes);
     struct interpreted_places places = {0};
-    struct object *object = interpreted_places_object(&places, interpreter->language);
+    struct object *object = interpreted_places_object(&places, interpreter->language->object);
     interpreted_stack_encode(stack, interpreter->language, &bytes);
     struct interpreted_frames frames = interpreted_frames_decode(buffer_str(&bytes));
     CHECK(frames.count == stack->frames.count && frames.count <= DEEPEST_INTERPRETED);
     for (size_t i = 0; i < frames.count; i++) {
         struct place_names names = {0};
-        uint64_t offset = interpreted_object_add(object, &frames.items[i], frames.texts);
+        const struct interpreted_frame *frame = &frames.items[i];
+        struct interpreted_place_key key = interpreted_frame_key(frame, frames.texts);
+        uint64_t offset = interpreted_object_add(object, &key);
         CHECK(interpreted_object_find(object, offset, &names));
-        CHECK(strlen(names.symbol) == frames.items[i].name_len && !strchr(names.symbol, '\n'));
+        const char *name = names.symbol ? names.symbol : "";
+        CHECK(strlen(name) == frame->name_len && !strchr(name, '\n'));
         array_deinit(&names.calls);
     }
     interpreted_places_deinit(&places);
