@@ -24,8 +24,9 @@ static bool has_known_object(const struct frame *frame)
 
 static void add_unnamed(struct buffer *out, const struct naming *naming, const struct frame *frame)
 {
+    bool has_file = has_known_object(frame) && frame->kind != FRAME_INTERPRETED;
     buffer_add_char(out, '[');
-    buffer_add_str(out, has_known_object(frame) ? str_basename(frame->object) : STR("unknown"));
+    buffer_add_str(out, has_file ? str_basename(frame->object) : STR("unknown"));
     if (naming->addresses) {
         buffer_add_str(out, STR(" <"));
         buffer_add_hex(out, frame->address, 0);

@@ -99,6 +99,9 @@ const char *cause_of_truncation(const struct search *search, const struct queued
     if (object->kind == OBJECT_JIT)
         return "JIT code with no frame pointer; run java with -XX:+PreserveFramePointer, or see "
                "pflame(7)";
+    if (object->kind == OBJECT_INTERPRETED && sample->interpreted == INTERPRETED_NONE)
+        return "the runtime's own tables did not lead to the caller, as when its code had just "
+               "been replaced, or it had exited";
     if (object->kind == OBJECT_INTERPRETED)
         return "native code with no unwind tables, such as a JIT's; the interpreted frames are "
                "all there";
@@ -163,6 +166,12 @@ static const char *why_jit_has_no_name(const struct jit_progress *progress)
     return "JIT code that no map describes; " JIT_FLAGS;
 }
 
+const char *cause_of_trampoline(void)
+{
+    return "the interpreter's entry stands for every function that it runs; prec names those by "
+           "default, if the program writes no perf map or jitdump";
+}
+
 static const char *why_stripped(const struct search *search)
 {
     if (!search->downloads)
@@ -184,6 +193,9 @@ const char *cause_of_no_name(const struct search *search, struct places *places,
     }
     if (object->kind == OBJECT_JIT)
         return why_jit_has_no_name(places_jit_progress(places, object));
+    if (object->kind == OBJECT_INTERPRETED && (search->live || places_is_stored(places, location)))
+        return "the runtime had moved or freed what names them, or had exited, before that could "
+               "be read";
     if (object->kind == OBJECT_INTERPRETED)
         return "the recorder had not stored their names when it ended";
     if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)

@@ -10,6 +10,8 @@
 const char *cause_of_truncation(const struct search *search, const struct queued *sample);
 /* For interpreted frames that were read late, or not at all. */
 const char *cause_of_no_weaving(const struct queued *sample);
+/* For a frame that has only the name of an interpreter's trampoline. */
+const char *cause_of_trampoline(void);
 /* Its place must have been sought. `sample` may be NULL for one that has an object. */
 const char *cause_of_no_name(const struct search *search, struct places *places,
                              const struct queued *sample, const struct location *location);

@@ -79,18 +79,16 @@ static uint64_t find_change(struct places *places, const struct location *locati
 static bool settle_hit(struct jit_hits *hits, struct hit *hit, uint64_t known_ns, bool is_last_try)
 {
     const struct location *location = &hit->location;
-    bool is_named = sites_find(hits->sites, location, true, hit->first_ns)->named;
+    const struct site *site = sites_find(hits->sites, location, true, hit->first_ns);
     hit->was_tried = true;
     if (hit->first_ns > known_ns)
         return false;
     /* What a jitdump has passed over will not come, but a map can have anything at its end. */
-    if (!is_named && !is_last_try && known_ns == UINT64_MAX)
+    if (!site->named && !is_last_try && known_ns == UINT64_MAX)
         return false;
 
-    if (is_named)
-        hits->quality->totals.named_frames += hit->count;
-    else if (hit->count)
-        quality_count_unnamed(hits->quality, NULL, location, hit->count);
+    if (hit->count)
+        quality_count_names(hits->quality, NULL, location, site, hit->count);
     hit->count = 0;
     uint64_t until_ns = MIN(hit->last_ns, known_ns);
     for (uint64_t at_ns = hit->first_ns;

@@ -103,9 +103,7 @@ static void name_frames(struct namer *namer, const struct queued *queued)
         for (size_t frame = 0; frame < site->count; frame++)
             array_push(&namer->frames, &site->frames[frame]);
         totals->frames++;
-        totals->named_frames += site->named;
-        if (!site->named)
-            quality_count_unnamed(&namer->quality, queued, location, 1);
+        quality_count_names(&namer->quality, queued, location, site, 1);
     }
     if (queued->has_callers)
         quality_count_stack(&namer->quality, queued);

@@ -10,12 +10,17 @@ static const char *path_of(const struct location *location)
     return location && location->object ? location->object->path : "unmapped code";
 }
 
-void quality_count_unnamed(struct quality *quality, const struct queued *sample,
-                           const struct location *location, uint64_t count)
+void quality_count_names(struct quality *quality, const struct queued *sample,
+                         const struct location *location, const struct site *site, uint64_t count)
 {
-    blame_add(&quality->shortfalls->unnamed,
-              cause_of_no_name(quality->search, quality->places, sample, location),
-              path_of(location), count);
+    if (site->named && !site->is_trampoline) {
+        quality->totals.named_frames += count;
+        return;
+    }
+    const char *cause = site->named
+                            ? cause_of_trampoline()
+                            : cause_of_no_name(quality->search, quality->places, sample, location);
+    blame_add(&quality->shortfalls->unnamed, cause, path_of(location), count);
 }
 
 static const char *path_of_interpreter(const struct queued *sample)

@@ -14,9 +14,9 @@ struct quality {
     struct stream_totals totals;
 };
 
-/* `sample` is as for cause_of_no_name(). */
-void quality_count_unnamed(struct quality *quality, const struct queued *sample,
-                           const struct location *location, uint64_t count);
+/* So many frames at that site, as named or not. `sample` is as for cause_of_no_name(). */
+void quality_count_names(struct quality *quality, const struct queued *sample,
+                         const struct location *location, const struct site *site, uint64_t count);
 void quality_count_stack(struct quality *quality, const struct queued *sample);
 /* In place of that, for a stack that is cut at this location. */
 void quality_count_too_deep(struct quality *quality, const struct location *location);

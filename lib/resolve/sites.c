@@ -1,5 +1,6 @@
 #include "resolve/sites.h"
 
+#include "runtime/runtime.h"
 #include "symbol/demangle.h"
 
 /* For one object. The addresses of JIT code and of junk never run out, and are cheap to name. */
@@ -175,7 +176,9 @@ static struct site *make_site(struct sites *sites, struct object_sites *own,
     const source_calls *calls = &place->calls;
     size_t count = sites->options.inlines && calls->count ? calls->count : 1;
     struct site *site = arena_alloc(&own->arena, sizeof *site + count * sizeof *site->frames);
-    *site = (struct site){location->offset, {0}, place->symbol, count};
+    *site = (struct site){location->offset, {0}, place->symbol, .count = count};
+    site->is_trampoline = site->named && runtimes_stand_for_interpreted(
+                                             place->symbol, location_is_in(location, OBJECT_JIT));
 
     struct frame host = {
         .memo_arena = &own->arena,

@@ -11,6 +11,7 @@ struct site {
     uint64_t offset;
     struct jit_identity jit;
     bool named;
+    bool is_trampoline; /* of an interpreter, so that its name does not say what ran */
     size_t count;
     struct frame frames[]; /* inlined calls first, then their host */
 };

@@ -42,4 +42,10 @@ static bool writes_map_at_exit(struct jit_files *files)
            perf_data_mentions_option(files);
 }
 
-const struct runtime runtime_hotspot = {.writes_map_at_exit = writes_map_at_exit};
+static bool stands_for_interpreted(const char *name, bool is_from_map)
+{
+    return is_from_map && strcmp(name, "Interpreter") == 0;
+}
+
+const struct runtime runtime_hotspot = {.stands_for_interpreted = stands_for_interpreted,
+                                        .writes_map_at_exit = writes_map_at_exit};

@@ -87,6 +87,15 @@ bool runtimes_are_behind_trampolines(const char *function)
     return false;
 }
 
+bool runtimes_stand_for_interpreted(const char *name, bool is_from_map)
+{
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (runtimes[i]->stands_for_interpreted &&
+            runtimes[i]->stands_for_interpreted(name, is_from_map))
+            return true;
+    return false;
+}
+
 bool runtimes_omit_frame_pointers(struct jit_files *files)
 {
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)

@@ -34,6 +34,8 @@ struct runtime {
     bool (*shares_jit_frames)(const char *function);
     /* Whether JIT code that calls the function is only a trampoline, of two words of stack. */
     bool (*is_behind_trampolines)(const char *function);
+    /* Whether a frame of that name only stands for whichever function is being interpreted. */
+    bool (*stands_for_interpreted)(const char *name, bool is_from_map);
     /* Whether the process has its JIT, and that leaves the frame pointer out of some functions. */
     bool (*omits_frame_pointers)(struct jit_files *files);
     /* Whether the process's options say that it will write its perf map as it exits. */
@@ -59,5 +61,6 @@ struct object_part *runtimes_find_vm(const struct elf_file *file);
 void runtimes_find_in(struct object *object);
 bool runtimes_share_jit_frames(const char *function);
 bool runtimes_are_behind_trampolines(const char *function);
+bool runtimes_stand_for_interpreted(const char *name, bool is_from_map);
 bool runtimes_omit_frame_pointers(struct jit_files *files);
 bool runtimes_write_map_at_exit(struct jit_files *files);
