@@ -1,7 +1,12 @@
-/* The JVM writes a perf map only on request, or at exit if it has the option for that. */
+/*
+ * HotSpot, the JVM of OpenJDK: its frames are unwound and named from its memory. It writes a perf
+ * map only on request, or at exit if it has the option for that.
+ */
 #include "runtime/runtime.h"
 
 #include "process/proc.h"
+#include "runtime/hotspot_frames.h"
+#include "runtime/hotspot_jvm.h"
 
 #include <unistd.h>
 
@@ -47,5 +52,13 @@ static bool stands_for_interpreted(const char *name, bool is_from_map)
     return is_from_map && strcmp(name, "Interpreter") == 0;
 }
 
-const struct runtime runtime_hotspot = {.stands_for_interpreted = stands_for_interpreted,
+static const struct vm_kind hotspot = {.name = "HotSpot",
+                                       .object = "[java]",
+                                       .find_in = hotspot_find_in,
+                                       .vm_size = sizeof(struct hotspot),
+                                       .deinit = hotspot_deinit,
+                                       .read_frame = hotspot_read_frame};
+
+const struct runtime runtime_hotspot = {.vm = &hotspot,
+                                        .stands_for_interpreted = stands_for_interpreted,
                                         .writes_map_at_exit = writes_map_at_exit};

@@ -1,0 +1,145 @@
+/* The instructions with which HotSpot makes and takes down frames on aarch64. */
+#include "runtime/hotspot_cpu.h"
+
+#include "unwind/aarch64_scan.h"
+
+enum {
+    SCRATCH_2 = 9,
+    METHOD = 12,
+    SENDER_SP_UNTIL_17 = 13,
+    SENDER_SP = 19,
+    EXPRESSION_SP = 20,
+    BYTECODE = 22
+};
+
+#define STEP ((size_t)AARCH64_INSTRUCTION_SIZE)
+/* From the end of a frame to the return, with a poll for a safepoint between them. */
+#define LONGEST_EPILOGUE (8 * STEP)
+
+#define PUSH_RECORD 0xa9bf7bfd  /* stp x29, x30, [sp, #-16]! */
+#define POP_RECORD 0xa8c17bfd   /* ldp x29, x30, [sp], #16 */
+#define MOV_SP_TO_FP 0x910003fd /* mov x29, sp */
+#define SIGN_RETURN 0xd503231f  /* paciaz */
+#define RET 0xd65f03c0
+
+/* stp x29, x30, [sp, #N] */
+static bool stores_record(uint32_t instruction)
+{
+    return (instruction & 0xffc07fff) == 0xa9007bfd;
+}
+
+/* ldp x29, x30, [sp, #N] */
+static bool loads_record(uint32_t instruction)
+{
+    return (instruction & 0xffc07fff) == 0xa9407bfd;
+}
+
+/* sub sp, sp, with a number or a register */
+static bool lowers_sp(uint32_t instruction)
+{
+    return (instruction & 0xff8003ff) == 0xd10003ff || (instruction & 0xffe0ffff) == 0xcb2063ff;
+}
+
+/* add sp, sp, #N */
+static bool raises_sp(uint32_t instruction)
+{
+    return (instruction & 0xff8003ff) == 0x910003ff;
+}
+
+/* add x29, sp, #N */
+static bool sets_fp(uint32_t instruction)
+{
+    return (instruction & 0xffc003ff) == MOV_SP_TO_FP;
+}
+
+/* stp of any register and the caller's stack pointer, at [sp, #N] */
+static bool stores_sender_sp(uint32_t instruction)
+{
+    unsigned second = instruction >> 10 & 0x1f;
+    return (instruction & 0xffc003e0) == 0xa90003e0 &&
+           (second == SENDER_SP || second == SENDER_SP_UNTIL_17);
+}
+
+/* b, br, ret or a call: what comes next is not reached from here with the same x30. */
+static bool goes_elsewhere(uint32_t instruction)
+{
+    return (instruction & 0x7c000000) == 0x14000000 || (instruction & 0xfe000000) == 0xd6000000;
+}
+
+/* A method lowers sp and stores the record at the top. With a large frame it pushes that first. */
+static enum hotspot_shape shape_in_prologue(struct str code, size_t at)
+{
+    enum hotspot_shape shape = SHAPE_NONE;
+    for (size_t done = 0; done < at; done += STEP) {
+        uint32_t instruction = aarch64_instruction_at(code, done);
+        if (instruction == PUSH_RECORD)
+            shape = SHAPE_RECORD;
+        else if (lowers_sp(instruction) && shape == SHAPE_NONE)
+            shape = SHAPE_UNSAVED;
+        else if (lowers_sp(instruction) || stores_record(instruction))
+            return SHAPE_WHOLE;
+    }
+    return shape;
+}
+
+static bool has_left_frame(struct str code, size_t at)
+{
+    for (size_t back = STEP; back <= at && back <= LONGEST_EPILOGUE; back += STEP) {
+        uint32_t instruction = aarch64_instruction_at(code, at - back);
+        if (goes_elsewhere(instruction))
+            return false;
+        if (instruction == POP_RECORD ||
+            (raises_sp(instruction) && back < at &&
+             loads_record(aarch64_instruction_at(code, at - back - STEP))))
+            return true;
+    }
+    return false;
+}
+
+static enum hotspot_shape shape_at(struct str code, size_t at)
+{
+    uint32_t instruction = aarch64_instruction_at(code, at);
+    if (instruction == RET || has_left_frame(code, at))
+        return SHAPE_NONE;
+    bool has_pushed = at >= STEP && aarch64_instruction_at(code, at - STEP) == PUSH_RECORD;
+    return instruction == POP_RECORD || (has_pushed && instruction == MOV_SP_TO_FP) ? SHAPE_RECORD
+                                                                                    : SHAPE_WHOLE;
+}
+
+static bool starts_with_record(struct str code)
+{
+    size_t at = aarch64_instruction_at(code, 0) == SIGN_RETURN ? STEP : 0;
+    return aarch64_instruction_at(code, at) == PUSH_RECORD &&
+           aarch64_instruction_at(code, at + STEP) == MOV_SP_TO_FP;
+}
+
+/* It fills the frame from the bottom up, links it, and then stores the caller's stack pointer. */
+static bool find_entry(struct str codelet, struct hotspot_entry *entry)
+{
+    *entry = (struct hotspot_entry){0};
+    for (size_t at = STEP; at < codelet.len && !entry->filled; at += STEP) {
+        uint32_t instruction = aarch64_instruction_at(codelet, at);
+        if (!entry->linked && sets_fp(instruction) &&
+            stores_record(aarch64_instruction_at(codelet, at - STEP)))
+            entry->linked = at + STEP;
+        else if (entry->linked && stores_sender_sp(instruction))
+            entry->filled = at + STEP;
+    }
+    if (!entry->filled)
+        entry->filled = entry->linked;
+    return entry->linked;
+}
+
+const struct hotspot_cpu hotspot_aarch64 = {
+    .cache_slot = 7,
+    .bytecode_slot = 9,
+    .monitors_slot = 10,
+    .method_register = METHOD,
+    .bytecode_register = BYTECODE,
+    .entering = {{AARCH64_LR, NO_REGISTER}, {SENDER_SP, SENDER_SP_UNTIL_17, NO_REGISTER}},
+    .leaving = {{AARCH64_LR, NO_REGISTER}, {EXPRESSION_SP, SCRATCH_2, NO_REGISTER}},
+    .shape_in_prologue = shape_in_prologue,
+    .shape_at = shape_at,
+    .starts_with_record = starts_with_record,
+    .find_entry = find_entry,
+    .has_left_frame = has_left_frame};

@@ -1,0 +1,232 @@
+#include "runtime/hotspot_frames.h"
+
+#include "runtime/hotspot_callers.h"
+#include "runtime/hotspot_routines.h"
+
+#define FARTHEST_FRAME_POINTER (4 * KIB)
+
+static const struct place ABOVE_FRAME_POINTER = {2 * JVM_WORD, PLACE_FP};
+
+/* For a thread that was found asleep, of which only pc and sp are known. 0 if there is none. */
+static uint64_t search_for_interpreted_frame(struct hotspot *jvm, uint64_t sp)
+{
+    for (uint64_t fp = sp + (uint64_t)jvm->cpu->monitors_slot * JVM_WORD;
+         fp - sp < FARTHEST_FRAME_POINTER; fp += JVM_WORD)
+        if (hotspot_method_of_frame(jvm, fp))
+            return fp;
+    return 0;
+}
+
+/* Its locals extend the caller's frame, so it keeps the stack pointer that the caller had. */
+static struct unwind_rule rule_of_interpreted_frame(int32_t distance, enum place_base base)
+{
+    return (struct unwind_rule){.kind = RULE_PLACES,
+                                .cfa_is_loaded = true,
+                                .cfa = {distance - JVM_SENDER_SP_SLOT * JVM_WORD, base},
+                                .return_address = {distance + JVM_WORD, base},
+                                .fp = {distance, base}};
+}
+
+static void read_interpreted(struct hotspot *jvm)
+{
+    struct vm_frame *frame = jvm->frame;
+    uint64_t sp = hotspot_register(jvm, frame->cpu->sp), fp = hotspot_register(jvm, frame->cpu->fp);
+    frame->rule = rule_of_interpreted_frame(0, PLACE_FP);
+    if (!registers_has(frame->registers, frame->cpu->fp) &&
+        (fp = search_for_interpreted_frame(jvm, sp)))
+        frame->rule = rule_of_interpreted_frame((int32_t)(fp - sp), PLACE_SP);
+    const struct hotspot_method *method = hotspot_method_of_frame(jvm, fp);
+    uint64_t index = 0;
+    if (method) {
+        /* The register is saved in the frame only for a call. */
+        index = hotspot_register(jvm, jvm->cpu->bytecode_register) - method->bytecodes;
+        if (frame->is_caller || index >= method->bytecodes_size)
+            index = hotspot_slot(jvm, fp, jvm->cpu->bytecode_slot) - method->bytecodes;
+    }
+    array_push(frame->calls, hotspot_method_call(jvm, method, index));
+}
+
+static void add_entered_method(struct hotspot *jvm)
+{
+    uint64_t address = hotspot_register(jvm, jvm->cpu->method_register);
+    const struct hotspot_method *method = hotspot_method_find(jvm, address);
+    if (method)
+        array_push(jvm->frame->calls, hotspot_method_call(jvm, method, 0));
+}
+
+static void read_filling(struct hotspot *jvm)
+{
+    struct vm_frame *frame = jvm->frame;
+    uint64_t fp = hotspot_register(jvm, frame->cpu->fp);
+    struct unwind_rule rule = rule_of_interpreted_frame(0, PLACE_FP);
+    frame->rule = rule;
+    rule.cfa_is_loaded = false;
+    for (const uint8_t *number = jvm->cpu->entering.sp; *number != NO_REGISTER; number++) {
+        rule.cfa.offset = (int32_t)(hotspot_register(jvm, *number) - fp);
+        if (fp + (uint64_t)rule.cfa.offset == hotspot_register(jvm, *number) &&
+            hotspot_try_rule(jvm, rule))
+            break;
+    }
+    add_entered_method(jvm);
+}
+
+/*
+ * Only a call with a scope is sure to be made with the frame at its stated size. Others, such as
+ * those of a collector's barriers, may have saved registers below it.
+ */
+static void unwind_nmethod(struct hotspot *jvm, struct hotspot_site *site)
+{
+    struct vm_frame *frame = jvm->frame;
+    uint32_t size = site->blob->frame_size;
+    struct unwind_rule whole = hotspot_rule_of_shape(jvm, SHAPE_WHOLE, size);
+    if (frame->is_caller && (site->is_exact || site->role == SITE_DEOPTIMISED)) {
+        frame->rule = whole;
+        return;
+    }
+    if (frame->is_caller && site->blob->kind == BLOB_COMPILED &&
+        hotspot_try_rule(jvm, hotspot_site_scan(jvm, site, true)))
+        return;
+    if (hotspot_try_rule(jvm, hotspot_rule_of_shape(jvm, site->shape, size)) ||
+        hotspot_try_rule(jvm, hotspot_site_scan(jvm, site, frame->is_caller)) ||
+        hotspot_try_rule(jvm, whole) ||
+        (!frame->is_caller && hotspot_try_rule(jvm, hotspot_rule_of_shape(jvm, SHAPE_NONE, 0))))
+        return;
+    /* Then the walk can tell that the copy was too short. */
+    if (!hotspot_stack_word(jvm, hotspot_register(jvm, frame->cpu->sp) + size - JVM_WORD) &&
+        frame->stack.ran_out)
+        frame->rule = whole;
+}
+
+static void read_nmethod(struct hotspot *jvm, struct hotspot_site *site)
+{
+    struct vm_frame *frame = jvm->frame;
+    unwind_nmethod(jvm, site);
+    if (!frame->wants_names)
+        return;
+    if (site->role == SITE_DEOPTIMISED) {
+        uint64_t slot = hotspot_register(jvm, frame->cpu->sp) + site->blob->original_pc_offset;
+        struct hotspot_site *original = hotspot_site_find(jvm, hotspot_stack_word(jvm, slot), true);
+        if (original && original->blob == site->blob)
+            site = original;
+    }
+    hotspot_site_add_calls(jvm, site, frame->calls);
+}
+
+static bool unwind_stub(struct hotspot *jvm, struct hotspot_site *site)
+{
+    bool is_caller = jvm->frame->is_caller;
+    uint32_t size = site->blob->frame_size;
+    struct unwind_rule sized = hotspot_rule_of_shape(jvm, site->shape, size);
+    struct unwind_rule linked = hotspot_rule_of_record(ABOVE_FRAME_POINTER);
+    return (site->shape != SHAPE_WHOLE && hotspot_try_rule(jvm, sized)) ||
+           (site->has_record && hotspot_try_rule(jvm, linked)) ||
+           (is_caller && size && hotspot_try_rule(jvm, sized)) ||
+           /* To deoptimise, a stub makes itself a new frame below the ones that it unpacks. */
+           (is_caller && size && hotspot_try_rule(jvm, linked)) ||
+           hotspot_try_rule(jvm, hotspot_site_scan(jvm, site, is_caller)) ||
+           (size && hotspot_try_rule(jvm, sized)) ||
+           (!is_caller && hotspot_try_rule(jvm, hotspot_rule_of_shape(jvm, SHAPE_NONE, 0)));
+}
+
+static void read_site(struct hotspot *jvm, struct hotspot_site *site)
+{
+    struct vm_frame *frame = jvm->frame;
+    switch (site->role) {
+    case SITE_INTERPRETER:
+        read_interpreted(jvm);
+        break;
+    case SITE_ENTERING:
+        hotspot_try_transit(jvm, &jvm->cpu->entering);
+        add_entered_method(jvm);
+        break;
+    case SITE_FILLING:
+        read_filling(jvm);
+        break;
+    case SITE_LEAVING:
+        hotspot_try_transit(jvm, &jvm->cpu->leaving);
+        break;
+    case SITE_NMETHOD:
+    case SITE_DEOPTIMISED:
+        read_nmethod(jvm, site);
+        break;
+    case SITE_GLUE:
+        hotspot_try_transit(jvm, &jvm->cpu->entering);
+        break;
+    case SITE_CALL_STUB:
+        if (frame->is_caller)
+            frame->rule = hotspot_rule_of_record(ABOVE_FRAME_POINTER);
+        else
+            unwind_stub(jvm, site);
+        break;
+    case SITE_BARRIER:
+    case SITE_THAW:
+        /* Frames on the heap change with every return and yield, so it is too late to read them. */
+        hotspot_try_carrier(jvm);
+        vm_frame_add(frame, site->role == SITE_THAW ? site->function : NULL, 0);
+        break;
+    case SITE_STUB:
+        unwind_stub(jvm, site);
+        vm_frame_add(frame, site->function, 0);
+        break;
+    }
+}
+
+/* False until the JVM has started far enough to run Java. */
+static bool open_jvm(struct hotspot *jvm)
+{
+    const struct cpu *cpu = jvm->frame->cpu;
+    jvm->release = ((const struct hotspot_build *)jvm->vm.build)->release;
+    jvm->cpu = cpu == &cpu_x86_64 ? &hotspot_x86_64 : cpu == &cpu_aarch64 ? &hotspot_aarch64 : NULL;
+    if (!jvm->cpu)
+        return false;
+    if (!jvm->has_layout)
+        jvm->has_layout = hotspot_layout_read(&jvm->layout, &jvm->vm, jvm->memory);
+    if (!jvm->has_layout)
+        return false;
+    jvm->call_stub_return = hotspot_read(jvm, 0, JVM_CALL_STUB_RETURN);
+    return hotspot_heaps_read(jvm) && hotspot_codelets_read(jvm);
+}
+
+static void begin_view(struct hotspot *jvm)
+{
+    jvm->read_at_ns = jvm->frame->read_at_ns;
+    jvm->earlier_collections = jvm->collections;
+    jvm->memory->is_one_off = false;
+    uint64_t heap = hotspot_read(jvm, 0, JVM_JAVA_HEAP);
+    if (heap)
+        jvm->collections = (uint32_t)hotspot_read(jvm, heap, JVM_JAVA_HEAP_COLLECTIONS);
+    jvm->memory->is_one_off = true;
+}
+
+bool hotspot_read_frame(struct vm *vm, struct vm_frame *frame)
+{
+    struct hotspot *jvm = (struct hotspot *)vm;
+    if (!frame->is_anonymous)
+        return false;
+    jvm->frame = frame;
+    jvm->memory = frame->memory;
+    jvm->memory->is_one_off = true;
+    if ((!jvm->interpreter_end && !open_jvm(jvm)) || !hotspot_heap_of(jvm, frame->address))
+        return false;
+    if (jvm->read_at_ns != frame->read_at_ns)
+        begin_view(jvm);
+    struct hotspot_site *site =
+        hotspot_site_find(jvm, frame->address + frame->is_caller, frame->is_caller);
+    size_t count = frame->calls->count;
+    if (site && (site->is_return_address || !frame->is_caller))
+        read_site(jvm, site);
+    if (frame->rule.kind == RULE_UNKNOWN && frame->calls->count == count)
+        vm_frame_add(frame, NULL, 0);
+    return true;
+}
+
+void hotspot_deinit(struct vm *vm)
+{
+    struct hotspot *jvm = (struct hotspot *)vm;
+    array_deinit(&jvm->codelets);
+    array_deinit(&jvm->stubs);
+    table_deinit(&jvm->blobs);
+    table_deinit(&jvm->sites);
+    table_deinit(&jvm->methods);
+    buffer_deinit(&jvm->instructions);
+}

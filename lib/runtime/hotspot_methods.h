@@ -1,0 +1,21 @@
+/* From a JVM's Method to its name and lines. */
+#pragma once
+
+#include "runtime/hotspot_jvm.h"
+
+struct hotspot_method {
+    const struct vm_function *function;
+    uint64_t bytecodes, bytecodes_size;
+    uint64_t pool_cache; /* which each of its interpreted frames holds too */
+    struct str lines;    /* as the JVM packs them; empty unless they are wanted */
+
+    uint64_t identity; /* a hash of all the above */
+    uint64_t confirmed_ns;
+    uint32_t collections; /* that had begun before it was last seen to run */
+};
+
+/* NULL unless there is a method at that address. It must be one that the sample was running. */
+const struct hotspot_method *hotspot_method_find(struct hotspot *jvm, uint64_t address);
+/* Its line is that of the bytecode at `index`. The method may be NULL. */
+struct vm_call hotspot_method_call(const struct hotspot *jvm, const struct hotspot_method *method,
+                                   uint64_t index);
