@@ -122,6 +122,13 @@ bool remote_try(struct remote *remote, uint64_t address, void *into, size_t size
     return true;
 }
 
+bool remote_try_uncached(struct remote *remote, uint64_t address, void *into, size_t size)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
+    struct iovec piece = {(void *)(uintptr_t)address, size};
+    return read_pieces(remote, (struct iovec){into, size}, &piece, 1) == size;
+}
+
 bool remote_copy(struct remote *remote, uint64_t address, void *into, size_t size)
 {
     bool is_there = remote_try(remote, address, into, size);

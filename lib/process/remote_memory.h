@@ -51,6 +51,8 @@ void remote_deinit(struct remote *remote);
 bool remote_copy(struct remote *remote, uint64_t address, void *into, size_t size);
 /* Appends the bytes, or nothing. The caller must bound `size`. */
 bool remote_add(struct remote *remote, uint64_t address, size_t size, struct buffer *out);
+/* For what is large and read once. It is no part of the view, so nothing bounds it. */
+bool remote_try_uncached(struct remote *remote, uint64_t address, void *into, size_t size);
 /* As remote_copy(), for what may well be absent: a failure does not set `has_failed`. */
 bool remote_try(struct remote *remote, uint64_t address, void *into, size_t size);
 
