@@ -1,0 +1,38 @@
+/*
+ * The code that V8 compiles as it runs. It is found from an address in it, by searching back for
+ * the header that it starts with. A frame's closure would not do: that leads to the newest code of
+ * its function, and never to code that was entered in the middle of a loop.
+ */
+#pragma once
+
+#include "runtime/v8_functions.h"
+#include "runtime/v8_positions.h"
+
+enum v8_tier {
+    V8_BASELINE,
+    V8_OPTIMISED, /* by Maglev or TurboFan */
+    V8_REGEXP,
+    V8_STUB
+};
+
+struct v8_code {
+    uint64_t header, start, size;
+    enum v8_tier tier;
+    uint64_t data; /* deoptimisation data, or baseline code's bytecode */
+    uint64_t key;  /* no other code has had the same */
+    uint64_t found_at_ns, checked_at_ns;
+    struct v8_positions positions;
+
+    uint64_t prologue_size; /* of baseline code, which has a builtin make its frame */
+
+    /* Of optimised code. */
+    const struct v8_function *function;
+    const struct v8_inlining *inlinings;
+    size_t inlining_count;
+    uint64_t first_exit; /* the offset of the calls that deoptimise it */
+};
+
+/* What has been found before, and is still there. NULL if there is none at the address. */
+const struct v8_code *v8_code_recall(struct v8 *v8, uint64_t address);
+/* NULL if there is none. `is_elsewhere` is set if the address is not among such code at all. */
+const struct v8_code *v8_code_search(struct v8 *v8, uint64_t address, bool *is_elsewhere);

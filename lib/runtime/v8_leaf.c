@@ -1,0 +1,122 @@
+#include "runtime/v8_leaf.h"
+
+#include "runtime/v8_shape.h"
+
+/* In bytes of JIT code. */
+enum {
+    LONGEST_PROLOGUE = 128,
+    LONGEST_EPILOGUE = 48,
+    LONGEST_CALL = 8
+};
+
+static bool is_aarch64(const struct v8 *v8)
+{
+    return v8->frame->cpu->elf_machine == EM_AARCH64;
+}
+
+static struct v8_shape scan(const struct v8 *v8, struct str code, size_t at)
+{
+    return (is_aarch64(v8) ? v8_aarch64_shape : v8_x86_shape)(code, at);
+}
+
+static bool load_place(const struct vm_frame *frame, struct place place, uint64_t *value)
+{
+    struct stack_copy stack = frame->stack;
+    const struct registers *registers = frame->registers;
+    if (place.base == PLACE_SP)
+        return stack_copy_load(&stack, registers->values[frame->cpu->sp] + (uint64_t)place.offset,
+                               value);
+    if (place.base != PLACE_REGISTER || !registers_has(registers, (unsigned)place.offset))
+        return false;
+    *value = registers->values[place.offset];
+    return true;
+}
+
+/* Where the process has gone, the walk itself will still check that it leads to code. */
+static bool may_follow_call(struct v8 *v8, uint64_t address)
+{
+    char before[LONGEST_CALL];
+    const struct cpu *cpu = v8->frame->cpu;
+    v8->memory->is_one_off = true;
+    bool is_there = remote_try(v8->memory, (address & cpu->address_mask) - sizeof before, before,
+                               sizeof before);
+    v8->memory->is_one_off = false;
+    return is_there ? cpu->ends_with_call((struct str){before, sizeof before})
+                    : v8->memory->is_gone;
+}
+
+/* V8's callers are left by their frame pointer, so the stack pointer need not be exact. */
+static enum v8_footing take_shape(struct v8 *v8, struct v8_shape shape)
+{
+    uint64_t address;
+    struct place place = shape.return_address;
+    if (!shape.is_frameless)
+        return V8_HAS_FRAME;
+    if (!load_place(v8->frame, place, &address) || !may_follow_call(v8, address))
+        return V8_HAS_LOST_CALLER;
+    v8->frame->rule =
+        (struct unwind_rule){.kind = RULE_PLACES,
+                             .cfa = {place.base == PLACE_SP ? place.offset + V8_WORD : 0, PLACE_SP},
+                             .return_address = place};
+    return V8_HAS_NO_FRAME;
+}
+
+enum v8_footing v8_footing_in_builtin(struct v8 *v8, const struct v8_builtin *builtin,
+                                      uint64_t elf_address)
+{
+    if (v8->frame->is_caller)
+        return V8_HAS_FRAME;
+    struct v8_shape *shape = table_get(&v8->builtin_shapes, elf_address).pointer;
+    if (!shape) {
+        const struct v8_builtins *all = &((const struct v8_build *)v8->vm.build)->builtins;
+        struct str code = str_head(str_skip(all->code, builtin->start - all->start), builtin->size);
+        shape = arena_alloc(&v8->vm.arena, sizeof *shape);
+        *shape = scan(v8, code, elf_address - builtin->start);
+        table_add(&v8->builtin_shapes, elf_address, TABLE_POINTER(shape));
+    }
+    return take_shape(v8, *shape);
+}
+
+/* Most addresses in JIT code are sampled once, so only those near either end are scanned from. */
+static bool may_be_frameless(struct v8 *v8, uint64_t offset)
+{
+    char before[LONGEST_EPILOGUE];
+    if (offset < LONGEST_PROLOGUE)
+        return true;
+    return remote_try(v8->memory, v8->frame->address - sizeof before, before, sizeof before) &&
+           (is_aarch64(v8) ? v8_aarch64_has_epilogue
+                           : v8_x86_has_epilogue)((struct str){before, sizeof before});
+}
+
+static struct v8_shape scan_code(struct v8 *v8, const struct v8_code *code, uint64_t offset)
+{
+    SCOPED_BUFFER(bytes);
+    char *room = buffer_reserve(&bytes, code->size);
+    return remote_try_uncached(v8->memory, code->start, room, code->size)
+               ? scan(v8, (struct str){room, code->size}, offset)
+               : (struct v8_shape){0};
+}
+
+/* Baseline code calls one builtin to make its frame, and jumps to another to take it down. */
+static struct v8_shape shape_of_baseline(const struct v8 *v8, const struct v8_code *code,
+                                         uint64_t offset)
+{
+    const struct cpu *cpu = v8->frame->cpu;
+    return (struct v8_shape){offset < code->prologue_size,
+                             is_aarch64(v8)
+                                 ? (struct place){(int32_t)cpu->return_column, PLACE_REGISTER}
+                                 : (struct place){0, PLACE_SP}};
+}
+
+enum v8_footing v8_footing_in_code(struct v8 *v8, const struct v8_code *code)
+{
+    uint64_t offset = v8->frame->address - code->start;
+    if (v8->frame->is_caller)
+        return V8_HAS_FRAME;
+    if (code->tier == V8_BASELINE)
+        return take_shape(v8, shape_of_baseline(v8, code, offset));
+    v8->memory->is_one_off = true;
+    bool needs_scan = may_be_frameless(v8, offset);
+    v8->memory->is_one_off = false;
+    return needs_scan ? take_shape(v8, scan_code(v8, code, offset)) : V8_HAS_FRAME;
+}
