@@ -5,7 +5,9 @@
 #define FARTHEST_CARRIER (32 * KIB)
 
 enum {
-    RECORD_SIZE = 2 * JVM_WORD
+    RECORD_SIZE = 2 * JVM_WORD,
+    MOST_PUSHED = 3 * JVM_WORD,
+    LARGEST_STUB_FRAME = 2048
 };
 
 struct caller {
@@ -140,6 +142,32 @@ bool hotspot_try_transit(struct hotspot *jvm, const struct hotspot_transit *tran
     rule.cfa.offset = JVM_WORD;
     rule.return_address = (struct place){0, PLACE_SP};
     return cpu->return_column == cpu->pc && try_stack_pointers(jvm, rule, transit->sp);
+}
+
+bool hotspot_try_pushed(struct hotspot *jvm)
+{
+    for (int32_t size = JVM_WORD; size <= MOST_PUSHED; size += JVM_WORD) {
+        for (int32_t slot = size - JVM_WORD; slot >= 0; slot -= JVM_WORD) {
+            struct unwind_rule rule = {
+                .kind = RULE_PLACES, .cfa = {size, PLACE_SP}, .return_address = {slot, PLACE_SP}};
+            if (hotspot_try_rule(jvm, rule))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool hotspot_try_call_of(struct hotspot *jvm, uint64_t stub)
+{
+    uint64_t sp = hotspot_register(jvm, jvm->frame->cpu->sp);
+    for (int32_t size = RECORD_SIZE; size <= LARGEST_STUB_FRAME; size += JVM_WORD) {
+        const struct hotspot_site *site =
+            find_return_site(jvm, hotspot_stack_word(jvm, sp + (uint64_t)size - JVM_WORD));
+        if (site && site->callee == stub &&
+            hotspot_try_rule(jvm, hotspot_rule_of_record((struct place){size, PLACE_SP})))
+            return true;
+    }
+    return false;
 }
 
 /* Whether the frame record at `record` leads to the method that mounts a virtual thread. */

@@ -29,5 +29,9 @@ struct unwind_rule hotspot_rule_of_shape(const struct hotspot *jvm, enum hotspot
 /* These make a rule the frame's, and return true, if they find one that can be believed. */
 bool hotspot_try_rule(struct hotspot *jvm, struct unwind_rule rule);
 bool hotspot_try_transit(struct hotspot *jvm, const struct hotspot_transit *transit);
+/* For code without a frame that has pushed a word or two, as it does to pass an exception on. */
+bool hotspot_try_pushed(struct hotspot *jvm);
+/* For a stub that made a frame record, and has then put the frame pointer to other use. */
+bool hotspot_try_call_of(struct hotspot *jvm, uint64_t stub);
 /* From the frames of a virtual thread to those of the thread that carries it. */
 bool hotspot_try_carrier(struct hotspot *jvm);

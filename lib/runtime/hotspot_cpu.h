@@ -16,13 +16,14 @@ enum hotspot_shape {
  * the return address and the caller's stack pointer may be in these. Each list ends in NO_REGISTER.
  */
 struct hotspot_transit {
-    uint8_t return_address[4], sp[4];
+    uint8_t return_address[5], sp[5];
 };
 
 /* In a method entry of the interpreter, the offsets of the first instructions at which: */
 struct hotspot_entry {
     size_t linked; /* the frame pointer is the new frame's */
-    size_t filled; /* the frame holds its method and its caller's stack pointer */
+    size_t
+        filled; /* the frame holds its caller's stack pointer, and if it has the room, its method */
 };
 
 struct hotspot_cpu {
@@ -38,6 +39,11 @@ struct hotspot_cpu {
     enum hotspot_shape (*shape_at)(struct str code, size_t at);
     /* Whether a stub's first instructions make a frame record. */
     bool (*starts_with_record)(struct str code);
+    /*
+     * The target of the call that `code` ends with, at the address `end`, or 0. NULL on a CPU whose
+     * stubs never use the frame pointer for something else.
+     */
+    uint64_t (*find_callee)(struct str code, uint64_t end);
     /* False if the codelet makes no frame. */
     bool (*find_entry)(struct str codelet, struct hotspot_entry *entry);
     /* Whether the interpreter has taken down its frame at `at`, and has yet to jump away. */

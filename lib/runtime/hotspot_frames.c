@@ -118,14 +118,40 @@ static bool unwind_stub(struct hotspot *jvm, struct hotspot_site *site)
     uint32_t size = site->blob->frame_size;
     struct unwind_rule sized = hotspot_rule_of_shape(jvm, site->shape, size);
     struct unwind_rule linked = hotspot_rule_of_record(ABOVE_FRAME_POINTER);
+    /* On x86-64 the barrier at a method's entry has a word between the two of its record. */
+    const struct unwind_rule in_entry_barrier = {.kind = RULE_PLACES,
+                                                 .cfa = {3 * JVM_WORD, PLACE_FP},
+                                                 .return_address = {-JVM_WORD, PLACE_CFA},
+                                                 .fp = {0, PLACE_FP}};
     return (site->shape != SHAPE_WHOLE && hotspot_try_rule(jvm, sized)) ||
-           (site->has_record && hotspot_try_rule(jvm, linked)) ||
+           (site->has_record &&
+            (hotspot_try_rule(jvm, linked) || hotspot_try_call_of(jvm, site->start))) ||
            (is_caller && size && hotspot_try_rule(jvm, sized)) ||
            /* To deoptimise, a stub makes itself a new frame below the ones that it unpacks. */
            (is_caller && size && hotspot_try_rule(jvm, linked)) ||
            hotspot_try_rule(jvm, hotspot_site_scan(jvm, site, is_caller)) ||
            (size && hotspot_try_rule(jvm, sized)) ||
-           (!is_caller && hotspot_try_rule(jvm, hotspot_rule_of_shape(jvm, SHAPE_NONE, 0)));
+           (!is_caller && hotspot_try_rule(jvm, hotspot_rule_of_shape(jvm, SHAPE_NONE, 0))) ||
+           hotspot_try_pushed(jvm) || hotspot_try_rule(jvm, in_entry_barrier);
+}
+
+/* An adapter calls the JVM to mend a call whose target has been compiled since. */
+static void unwind_glue(struct hotspot *jvm)
+{
+    const struct cpu *cpu = jvm->frame->cpu;
+    if (!jvm->frame->is_caller)
+        hotspot_try_transit(jvm, &jvm->cpu->entering);
+    else if (cpu->return_column != cpu->pc)
+        hotspot_try_rule(jvm, hotspot_rule_of_record(ABOVE_FRAME_POINTER));
+}
+
+/* On x86-64 a frame grows by one word at a time. */
+static bool is_short_of_room(const struct hotspot *jvm)
+{
+    const struct cpu *cpu = jvm->frame->cpu;
+    return !jvm->frame->is_caller &&
+           hotspot_register(jvm, cpu->fp) - hotspot_register(jvm, cpu->sp) <
+               (uint64_t)jvm->cpu->monitors_slot * JVM_WORD;
 }
 
 static void read_site(struct hotspot *jvm, struct hotspot_site *site)
@@ -133,7 +159,7 @@ static void read_site(struct hotspot *jvm, struct hotspot_site *site)
     struct vm_frame *frame = jvm->frame;
     switch (site->role) {
     case SITE_INTERPRETER:
-        read_interpreted(jvm);
+        (is_short_of_room(jvm) ? read_filling : read_interpreted)(jvm);
         break;
     case SITE_ENTERING:
         hotspot_try_transit(jvm, &jvm->cpu->entering);
@@ -143,14 +169,15 @@ static void read_site(struct hotspot *jvm, struct hotspot_site *site)
         read_filling(jvm);
         break;
     case SITE_LEAVING:
-        hotspot_try_transit(jvm, &jvm->cpu->leaving);
+        if (!hotspot_try_transit(jvm, &jvm->cpu->leaving))
+            hotspot_try_pushed(jvm);
         break;
     case SITE_NMETHOD:
     case SITE_DEOPTIMISED:
         read_nmethod(jvm, site);
         break;
     case SITE_GLUE:
-        hotspot_try_transit(jvm, &jvm->cpu->entering);
+        unwind_glue(jvm);
         break;
     case SITE_CALL_STUB:
         if (frame->is_caller)

@@ -8,6 +8,7 @@
 
 /* How many bytes of instructions are looked at, on each side of an address. */
 #define PATTERN_REACH UINT64_C(40)
+#define LONGEST_EXIT UINT64_C(160)
 #define SCAN_REACH (16 * KIB)
 #define LONGEST_PROLOGUE UINT64_C(128)
 #define LONGEST_METHOD_ENTRY (2 * KIB)
@@ -43,7 +44,7 @@ static enum hotspot_role role_in_method_entry(struct hotspot *jvm, const struct 
     return at < entry.filled ? SITE_FILLING : SITE_INTERPRETER;
 }
 
-static bool describe_interpreter(struct hotspot *jvm, struct hotspot_site *site, bool is_caller)
+static bool describe_interpreter(struct hotspot *jvm, struct hotspot_site *site)
 {
     const struct hotspot_routine *codelet = hotspot_codelet_find(jvm, site->pc);
     if (!codelet)
@@ -54,11 +55,9 @@ static bool describe_interpreter(struct hotspot *jvm, struct hotspot_site *site,
     site->role = str_starts(codelet->name, STR("method entry point"))
                      ? role_in_method_entry(jvm, site)
                      : SITE_INTERPRETER;
-    if (!is_caller) {
-        struct window window = read_around(jvm, site, PATTERN_REACH);
-        if (jvm->cpu->has_left_frame(window.code, window.at))
-            site->role = SITE_LEAVING;
-    }
+    struct window window = read_around(jvm, site, LONGEST_EXIT);
+    if (jvm->cpu->has_left_frame(window.code, window.at))
+        site->role = SITE_LEAVING;
     return true;
 }
 
@@ -66,8 +65,8 @@ static enum hotspot_shape shape_in_nmethod(struct hotspot *jvm, const struct hot
 {
     const struct hotspot_blob *blob = site->blob;
     uint64_t entry = blob->osr_entry && site->pc >= blob->osr_entry ? blob->osr_entry : blob->entry;
-    /* The first checks the receiver's class. Most of the last pass a call on. */
-    if (site->pc <= entry || (blob->kind == BLOB_COMPILED && site->pc >= blob->stubs))
+    /* What comes before the entry checks the receiver's class. */
+    if (site->pc <= entry)
         return SHAPE_NONE;
     if (site->shape != SHAPE_WHOLE || site->pc - entry >= LONGEST_PROLOGUE)
         return site->shape;
@@ -85,7 +84,10 @@ static void describe_nmethod(struct hotspot *jvm, struct hotspot_site *site, boo
         site->shape = shape_in_nmethod(jvm, site);
     if (blob->kind != BLOB_COMPILED)
         return;
-    if (is_caller && (site->pc == blob->deopt_handlers[0] || site->pc == blob->deopt_handlers[1]))
+    if (!is_caller && site->pc >= blob->stubs) /* on its way to a method that it has called */
+        site->role = SITE_GLUE;
+    else if (is_caller &&
+             (site->pc == blob->deopt_handlers[0] || site->pc == blob->deopt_handlers[1]))
         site->role = SITE_DEOPTIMISED;
     else if (site->shape == SHAPE_WHOLE)
         site->scope = hotspot_scope_find(jvm, blob, site->pc, &site->is_exact);
@@ -132,10 +134,12 @@ static bool describe_blob(struct hotspot *jvm, struct hotspot_site *site, bool i
     site->end = blob->code_end;
     site->function = blob->function;
     struct window window = read_around(jvm, site, PATTERN_REACH);
-    if (is_caller)
-        site->is_return_address = jvm->frame->cpu->ends_with_call(str_head(window.code, window.at));
-    else
+    struct str before = str_head(window.code, window.at);
+    site->is_return_address = is_caller && jvm->frame->cpu->ends_with_call(before);
+    if (!is_caller)
         site->shape = jvm->cpu->shape_at(window.code, window.at);
+    else if (jvm->cpu->find_callee)
+        site->callee = jvm->cpu->find_callee(before, site->pc);
 
     if (blob->kind == BLOB_COMPILED || blob->kind == BLOB_WRAPPER)
         describe_nmethod(jvm, site, is_caller);
@@ -159,7 +163,8 @@ struct hotspot_site *hotspot_site_find(struct hotspot *jvm, uint64_t pc, bool is
     struct hotspot_site found = {.pc = pc};
     jvm->memory->has_failed = false;
     bool is_interpreter = pc >= jvm->interpreter_start && pc < jvm->interpreter_end;
-    if (!(is_interpreter ? describe_interpreter : describe_blob)(jvm, &found, is_caller) ||
+    if (!(is_interpreter ? describe_interpreter(jvm, &found)
+                         : describe_blob(jvm, &found, is_caller)) ||
         jvm->memory->has_failed)
         return NULL;
     site = arena_alloc(&jvm->vm.arena, sizeof *site);

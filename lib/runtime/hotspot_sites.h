@@ -27,6 +27,7 @@ struct hotspot_site {
     bool is_return_address; /* could be one, that is */
     bool has_record;        /* a stub that keeps a frame pointer */
     bool is_exact;          /* its scope was recorded for this very address */
+    uint64_t callee;        /* of a return address; 0 if it is not known */
     uint32_t scope;
     const struct vm_function *function; /* of the method or stub as a whole */
 

@@ -1,11 +1,13 @@
 /* The instructions with which HotSpot makes and takes down frames on x86-64. */
 #include "runtime/hotspot_cpu.h"
 
+#include "base/cursor.h"
 #include "base/memory.h"
 
 enum {
     RAX = 0,
     RDX = 1,
+    RCX = 2,
     RBX = 3,
     RDI = 5,
     R11 = 11,
@@ -18,6 +20,10 @@ enum {
 #define LEAVE "\xc9"
 #define RET "\xc3"
 #define JMP "\xe9????"
+#define CALL "\xe8????"
+#define MOV_TO_R10 "\x49\xba"
+#define CALL_R10 "\x41\xff\xd2"
+#define FAR_CALL MOV_TO_R10 "????????" CALL_R10
 #define JA "\x0f\x87????"
 #define JNE "\x0f\x85????"
 #define MOV_RSP_TO_RBP "\x48\x8b\xec"
@@ -38,10 +44,8 @@ enum {
 #define CHECK_EXCEPTION_32 "\x49\x81\x7f\x08????"
 #define PUSH_RAX "\x50"
 #define PUSH_R13 "\x41\x55"
-#define POP_R13 "\x41\x5d"
-#define POP_RDI "\x5f"
-#define POP_RDX "\x5a"
 #define MOV_RBX_TO_RSP "\x48\x8b\xe3"
+#define MOV_RDX_TO_RSP "\x48\x8b\xe2"
 #define MOV_R11_TO_RSP "\x49\x8b\xe3"
 
 /* What precedes an address, and what follows it. */
@@ -61,15 +65,6 @@ static bool matches(struct str code, size_t at, const char *bytes)
 static bool follows(struct str code, size_t at, const char *bytes)
 {
     return at >= strlen(bytes) && matches(code, at - strlen(bytes), bytes);
-}
-
-static enum hotspot_shape find_shape(const struct pattern *patterns, size_t count, struct str code,
-                                     size_t at)
-{
-    for (size_t i = 0; i < count; i++)
-        if (matches(code, at, patterns[i].after) && follows(code, at, patterns[i].before))
-            return patterns[i].shape;
-    return SHAPE_WHOLE;
 }
 
 /*
@@ -110,7 +105,23 @@ static enum hotspot_shape shape_at(struct str code, size_t at)
         {LEAVE, CHECK_EXCEPTION_32, SHAPE_NONE},
         {"", JNE RET, SHAPE_NONE},
     };
-    return find_shape(patterns, COUNT_OF(patterns), code, at);
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (matches(code, at, patterns[i].after) && follows(code, at, patterns[i].before))
+            return patterns[i].shape;
+    return SHAPE_WHOLE;
+}
+
+static uint64_t find_callee(struct str code, uint64_t end)
+{
+    if (follows(code, code.len, FAR_CALL)) {
+        struct cursor cursor = cursor_over(str_skip(code, code.len - strlen(FAR_CALL)));
+        cursor_bytes(&cursor, strlen(MOV_TO_R10));
+        return cursor_u64(&cursor);
+    }
+    if (!follows(code, code.len, CALL))
+        return 0;
+    struct cursor cursor = cursor_over(str_skip(code, code.len - sizeof(int32_t)));
+    return end + (uint64_t)(int64_t)(int32_t)cursor_u32(&cursor);
 }
 
 static bool starts_with_record(struct str code)
@@ -118,34 +129,59 @@ static bool starts_with_record(struct str code)
     return matches(code, 0, ENTER);
 }
 
-/* It pushes the return address, the frame record, the caller's rsp, a null and the method. */
+/* It pushes the return address, the frame record, the caller's rsp, and then all the rest. */
 static bool find_entry(struct str codelet, struct hotspot_entry *entry)
 {
-    const size_t least_to_fill = 32;
     for (size_t at = 0; at < codelet.len; at++) {
         if (!matches(codelet, at, PUSH_RAX ENTER PUSH_R13))
             continue;
         entry->linked = at + strlen(PUSH_RAX ENTER);
-        entry->filled = entry->linked + least_to_fill;
+        entry->filled = entry->linked + strlen(PUSH_R13);
         return true;
     }
     return false;
 }
 
+/* Of one of the instructions between the interpreter's `leave` and its jump away, or 0. */
+static size_t size_of_leaving(struct str code, size_t at)
+{
+    static const char *const instructions[] = {
+        /* Pops and pushes of the return address, and of an exception. */
+        "\x41\x5d", "\x5f", "\x59", "\x5a", "\x58", "\x51", "\x50", "\x52",
+        /* The caller's rsp, and its alignment. */
+        MOV_RBX_TO_RSP, MOV_RDX_TO_RSP, MOV_R11_TO_RSP, "\x48\x83\xe4\xf0",
+        /* Updates of the thread's structure. */
+        "\x41\xc6\x87?????", "\x49\xc7\x87????????", "\x49\x8b\x87????", "\x4d\x89\x97????",
+        CMP_RSP_32, "\x72?",
+        /* The call that finds the caller's exception handler. */
+        "\x48\x8b\xf2", "\x49\x8b\xff", "\xf7\xc4????", "\x40\xf6\xc4?", "\x0f\x84????",
+        "\x48\x83\xec\x08", "\x48\x83\xc4\x08", CALL, MOV_TO_R10 "????????", CALL_R10, JMP,
+        "\x48\x8b\xd8"};
+    for (size_t i = 0; i < COUNT_OF(instructions); i++)
+        if (matches(code, at, instructions[i]))
+            return strlen(instructions[i]);
+    return 0;
+}
+
 static bool has_left_frame(struct str code, size_t at)
 {
-    static const struct pattern patterns[] = {
-        /* From a Java method. */
-        {LEAVE, POP_R13 MOV_RBX_TO_RSP, SHAPE_NONE},
-        {LEAVE POP_R13, MOV_RBX_TO_RSP, SHAPE_NONE},
-        {LEAVE POP_R13 MOV_RBX_TO_RSP, "", SHAPE_NONE},
-        {LEAVE POP_R13 MOV_RBX_TO_RSP PUSH_R13, RET, SHAPE_NONE},
-        /* From a native one. */
-        {LEAVE, POP_RDI MOV_R11_TO_RSP, SHAPE_NONE},
-        {LEAVE POP_RDI, MOV_R11_TO_RSP, SHAPE_NONE},
-        {LEAVE POP_RDI MOV_R11_TO_RSP, "", SHAPE_NONE},
-    };
-    return find_shape(patterns, COUNT_OF(patterns), code, at) == SHAPE_NONE;
+    for (size_t start = 0; start < at; start++) {
+        if (!matches(code, start, LEAVE))
+            continue;
+        size_t next = start + strlen(LEAVE), size = 1;
+        bool has_restored_sp = false;
+        /* That byte may be part of another instruction, so this looks for more. */
+        for (bool has_passed = false; size; next += size) {
+            has_passed |= next == at;
+            has_restored_sp |= matches(code, next, MOV_RBX_TO_RSP) ||
+                               matches(code, next, MOV_R11_TO_RSP) ||
+                               matches(code, next, MOV_RDX_TO_RSP);
+            if (has_passed && has_restored_sp)
+                return true;
+            size = size_of_leaving(code, next);
+        }
+    }
+    return false;
 }
 
 const struct hotspot_cpu hotspot_x86_64 = {
@@ -155,9 +191,10 @@ const struct hotspot_cpu hotspot_x86_64 = {
     .method_register = RBX,
     .bytecode_register = R13,
     .entering = {{RAX, NO_REGISTER}, {R13, NO_REGISTER}},
-    .leaving = {{R13, RDI, NO_REGISTER}, {RBX, R11, NO_REGISTER}},
+    .leaving = {{R13, RDI, RDX, RCX, NO_REGISTER}, {RBX, R11, RDX, NO_REGISTER}},
     .shape_in_prologue = shape_in_prologue,
     .shape_at = shape_at,
     .starts_with_record = starts_with_record,
+    .find_callee = find_callee,
     .find_entry = find_entry,
     .has_left_frame = has_left_frame};
