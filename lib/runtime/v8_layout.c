@@ -10,7 +10,7 @@
 #define BYTECODE_SIZES "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE"
 
 static const struct v8_version versions[] = {
-    {10, 2, .builtin_entry_size = 16, .code_flags = 48, .code_size = 40, .code_data = 16,
+    {10, 2, .builtin_entry_size = 28, .code_flags = 48, .code_size = 40, .code_data = 16,
      .code_positions = 24, .regexp_kind = 3, .bytecode_positions = 32, .literals_index = 2,
      .function_scope_type = 2},
     {11, 3, .builtin_entry_size = 32, .code_stream = 32, .code_start = 40, .code_flags = 48,
