@@ -151,6 +151,8 @@ static enum v8_role role_of(struct str name)
                                        NULL};
     if (str_ends(name, STR("Handler")))
         return V8_HANDLER;
+    if (str_starts(name, STR("DeoptimizationEntry")))
+        return V8_DEOPTIMISER;
     if (starts_with_any(name, interpreters))
         return V8_INTERPRETER;
     return starts_with_any(name, glue) ? V8_GLUE : V8_WORKER;

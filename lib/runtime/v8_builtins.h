@@ -12,6 +12,7 @@
 
 enum v8_role {
     V8_WORKER,      /* does something that is worth a frame of its own */
+    V8_DEOPTIMISER, /* the same, but it runs in the frame of the code that it gives up on */
     V8_GLUE,        /* only passes a call on */
     V8_INTERPRETER, /* its frame is that of an interpreted function */
     V8_HANDLER      /* runs one bytecode, in that frame or in a small one below it */

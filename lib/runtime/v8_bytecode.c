@@ -83,6 +83,13 @@ static bool still_holds(struct v8 *v8, uint64_t object, struct v8_bytecode *know
     return true;
 }
 
+/* If the bytecode has left no trace, the closure may agree with what was known of that address. */
+static bool has_moved_away(struct v8 *v8, const struct v8_bytecode *known)
+{
+    const struct v8_function *function = v8_function_of_frame(v8);
+    return function && function->shown->hash == known->function->shown->hash;
+}
+
 const struct v8_bytecode *v8_bytecode_of_frame(struct v8 *v8, uint64_t object, bool is_certain)
 {
     struct v8_bytecode *known = table_get(&v8->bytecodes, object).pointer;
@@ -92,7 +99,9 @@ const struct v8_bytecode *v8_bytecode_of_frame(struct v8 *v8, uint64_t object, b
     uint64_t shared = moved ? find_owner(v8, moved) : 0;
     if (shared)
         return learn(v8, moved, shared, table_get(&v8->bytecodes, moved).pointer);
-    return is_certain && known && still_holds(v8, object, known) ? known : NULL;
+    return is_certain && known && (still_holds(v8, object, known) || has_moved_away(v8, known))
+               ? known
+               : NULL;
 }
 
 /* A handler saves its offset in the frame only before a call. It is from the tagged pointer. */

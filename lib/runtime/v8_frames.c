@@ -58,8 +58,10 @@ static void read_builtin(struct v8 *v8, const struct v8_builtin *builtin, uint64
         add_interpreter(v8, !v8->frame->is_caller);
         return;
     }
-    enum v8_footing footing = v8_footing_in_builtin(v8, builtin, elf_address);
-    if (builtin->role == V8_WORKER)
+    enum v8_footing footing = builtin->role == V8_DEOPTIMISER
+                                  ? V8_HAS_LOST_CALLER
+                                  : v8_footing_in_builtin(v8, builtin, elf_address);
+    if (builtin->role == V8_WORKER || builtin->role == V8_DEOPTIMISER)
         add_worker(v8, builtin);
     if (footing == V8_HAS_LOST_CALLER)
         add_lost_caller(v8);
@@ -85,8 +87,7 @@ static bool may_be_newer(struct v8 *v8, const struct v8_code *code)
 {
     if (code->found_at_ns < v8->frame->sampled_at_ns)
         return false;
-    const struct v8_function *function =
-        v8_function_at(v8, v8_shared_of(v8, v8_slot(v8, V8_SLOT_CLOSURE)));
+    const struct v8_function *function = v8_function_of_frame(v8);
     return function && function->shown->hash != code->function->shown->hash;
 }
 

@@ -137,6 +137,11 @@ const struct v8_function *v8_function_at(struct v8 *v8, uint64_t shared)
     return function;
 }
 
+const struct v8_function *v8_function_of_frame(struct v8 *v8)
+{
+    return v8_function_at(v8, v8_shared_of(v8, v8_slot(v8, V8_SLOT_CLOSURE)));
+}
+
 void v8_add_call(struct v8 *v8, const struct v8_function *function, int64_t position)
 {
     bool has_line = function && v8->frame->wants_lines;

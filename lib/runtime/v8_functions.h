@@ -19,6 +19,8 @@ uint64_t v8_shared_of(struct v8 *v8, uint64_t closure);
 uint64_t v8_function_key(struct v8 *v8, uint64_t shared);
 /* NULL if it has no key, or cannot be read. */
 const struct v8_function *v8_function_at(struct v8 *v8, uint64_t shared);
+/* Of the closure at the address that the frame holds. It is no proof alone. May be NULL. */
+const struct v8_function *v8_function_of_frame(struct v8 *v8);
 
 /* Adds a call to the frame in hand. `function` may be NULL, and `position` negative. */
 void v8_add_call(struct v8 *v8, const struct v8_function *function, int64_t position);

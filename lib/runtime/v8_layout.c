@@ -23,6 +23,10 @@ static const struct v8_version versions[] = {
      .code_size = 56, .code_data = 8, .code_positions = 16, .regexp_kind = 3,
      .bytecode_positions = 24, .literals_index = 3, .function_scope_type = 4,
      .has_scope_position_first = true},
+    {14, 1, .builtin_entry_size = 12, .code_stream = 32, .code_start = 40, .code_flags = 52,
+     .code_size = 56, .code_data = 8, .code_positions = 16, .regexp_kind = 3,
+     .bytecode_positions = 24, .literals_index = 3, .function_scope_type = 4,
+     .has_scope_position_first = true, .has_two_position_flags = true},
     {14, 6, .builtin_entry_size = 12, .code_stream = 32, .code_start = 40, .code_flags = 52,
      .code_size = 56, .code_data = 8, .code_positions = 16, .regexp_kind = 4,
      .bytecode_positions = 24, .literals_index = 3, .function_scope_type = 4,
@@ -136,7 +140,7 @@ static bool find_version(struct v8_build *v8)
 static const char *check_layout(struct v8_build *v8)
 {
     if (!find_version(v8))
-        return "is in none of the releases of node from 18 to 26";
+        return "is not that of node 18, 20, 22, 24, 25 or 26";
     for (size_t i = 0; i < COUNT_OF(wanted_symbols); i++)
         if (!wanted_symbols[i].is_optional && !*member_of(&v8->symbols, &wanted_symbols[i]))
             return "lacks some of the symbols that describe its layout";

@@ -6,7 +6,8 @@
  * 11.3  node 20. They move to an InstructionStream, which points to its Code.
  * 12.4  node 22. Bytecode and its tables move to the trusted space, and their members change order.
  * 13.6  node 24. A scope's flags are no Smi, and its position comes first. Maglev is on.
- * 14.6  node 26. An entry of a table of source positions has a second flag.
+ * 14.1  node 25. An entry of a table of source positions has a second flag.
+ * 14.6  node 26. There is one more kind of code.
  */
 #pragma once
 

@@ -23,10 +23,10 @@ static bool sets_frame_pointer(uint32_t instruction)
     return (instruction & 0xff8003ff) == 0x910003fd;
 }
 
-/* ldp x29, x30, [sp], #N */
+/* ldp x29, x30, from sp or, before a tail call, from x29 */
 static bool pops_frame_record(uint32_t instruction)
 {
-    return (instruction & 0xffc07fff) == 0xa8c07bfd;
+    return (instruction & 0xfe407c1f) == 0xa840781d;
 }
 
 /* A switch jumps through a register too, but has just added its table's entry to that. */

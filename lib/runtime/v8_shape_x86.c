@@ -123,6 +123,14 @@ static void execute(struct path *path, unsigned id, const cs_x86 *detail)
     path->has_just_added = id == X86_INS_ADD && register_of(detail, 1);
 }
 
+/* Before a tail call, rbp is loaded and sp moved on its own. */
+static bool takes_frame_down(unsigned id, unsigned target, unsigned source)
+{
+    return id == X86_INS_LEAVE || (id == X86_INS_POP && target == X86_REG_RBP) ||
+           (id == X86_INS_MOV &&
+            (target == X86_REG_RBP || (target == X86_REG_RSP && source == X86_REG_RBP)));
+}
+
 static enum outcome follow(struct scan *scan, struct path *path)
 {
     const cs_x86 *detail = &scan->instruction->detail->x86;
@@ -136,8 +144,7 @@ static enum outcome follow(struct scan *scan, struct path *path)
         move_sp(path, WORD);
         return end_frameless(scan, path);
     }
-    if (id == X86_INS_CALL || id == X86_INS_LEAVE || (id == X86_INS_POP && target == X86_REG_RBP) ||
-        (id == X86_INS_MOV && target == X86_REG_RSP && source == X86_REG_RBP))
+    if (id == X86_INS_CALL || takes_frame_down(id, target, source))
         return end_framed(scan);
     if (cs_insn_group(scan->handle, scan->instruction, CS_GRP_JUMP))
         return jump(scan, path);
