@@ -12,7 +12,7 @@ static void deinit(struct vm *vm)
     array_deinit(&v8->codes);
     table_deinit(&v8->searched_pages);
     array_deinit(&v8->copies);
-    table_deinit(&v8->builtin_shapes);
+    table_deinit(&v8->shapes);
     table_deinit(&v8->labels);
 }
 

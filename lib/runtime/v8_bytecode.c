@@ -24,19 +24,34 @@ static bool has_bytecode(struct v8 *v8, uint64_t shared, uint64_t object)
     return data == object || (data && v8_bytecode_in(v8, data) == object);
 }
 
+static uint64_t shared_of_vector(struct v8 *v8, enum v8_slot slot)
+{
+    uint64_t vector = v8_as(v8, v8_slot(v8, slot), v8->symbols->feedback_vector_type);
+    return v8_word(v8, vector, V8_FEEDBACK_VECTOR_SHARED);
+}
+
+/* If the call has yet to return, the collector has kept its frame up to date. */
+static uint64_t shared_of_live_frame(struct v8 *v8)
+{
+    uint64_t fp = v8->frame->registers->values[v8->frame->cpu->fp], closure;
+    remote_try(v8->memory, fp + (uint64_t)V8_SLOT_CLOSURE, &closure, sizeof closure);
+    return v8_shared_of(v8, closure);
+}
+
 /* The shared object of the frame's function, if that has the bytecode. */
 static uint64_t find_owner(struct v8 *v8, uint64_t object)
 {
-    static const enum v8_slot vector_slots[] = {V8_SLOT_FEEDBACK_VECTOR, V8_SLOT_BYTECODE_OFFSET};
     uint64_t shared = v8_shared_of(v8, v8_slot(v8, V8_SLOT_CLOSURE));
-    for (size_t i = 0; !has_bytecode(v8, shared, object); i++) {
-        if (i == COUNT_OF(vector_slots))
-            return 0;
-        uint64_t vector =
-            v8_as(v8, v8_slot(v8, vector_slots[i]), v8->symbols->feedback_vector_type);
-        shared = v8_word(v8, vector, V8_FEEDBACK_VECTOR_SHARED);
-    }
-    return shared;
+    if (has_bytecode(v8, shared, object))
+        return shared;
+    shared = shared_of_vector(v8, V8_SLOT_FEEDBACK_VECTOR);
+    if (has_bytecode(v8, shared, object))
+        return shared;
+    shared = shared_of_vector(v8, V8_SLOT_BYTECODE_OFFSET);
+    if (has_bytecode(v8, shared, object))
+        return shared;
+    shared = shared_of_live_frame(v8);
+    return has_bytecode(v8, shared, object) ? shared : 0;
 }
 
 /* Its length, and the tables that it points to. What follows those changes as it runs. */
@@ -73,7 +88,7 @@ static struct v8_bytecode *learn(struct v8 *v8, uint64_t object, uint64_t shared
 
 static bool still_holds(struct v8 *v8, uint64_t object, struct v8_bytecode *known)
 {
-    if (!v8_is_there(v8, object))
+    if (!v8_is_there(v8, v8_address(object, 0)))
         return v8_is_recent(v8, known->checked_at_ns);
     if (hash_header(v8, object) != known->hash ||
         v8_function_key(v8, known->shared) != known->function_key ||

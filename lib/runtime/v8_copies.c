@@ -8,16 +8,11 @@ enum {
     COMPARED_SIZE = 32
 };
 
-static const struct v8_builtins *builtins_of(const struct v8 *v8)
-{
-    return &((const struct v8_build *)v8->vm.build)->builtins;
-}
-
 static bool starts_copy(struct v8 *v8, uint64_t address)
 {
     char bytes[COMPARED_SIZE];
     return remote_try(v8->memory, address, bytes, sizeof bytes) &&
-           str_starts(builtins_of(v8)->code, (struct str){bytes, sizeof bytes});
+           str_starts(v8_build_of(v8)->builtins.code, (struct str){bytes, sizeof bytes});
 }
 
 static bool is_still_there(struct v8 *v8, struct v8_copy *copy)
@@ -32,7 +27,7 @@ static bool is_still_there(struct v8 *v8, struct v8_copy *copy)
 
 uint64_t v8_copies_recall(struct v8 *v8, uint64_t address)
 {
-    const struct v8_builtins *builtins = builtins_of(v8);
+    const struct v8_builtins *builtins = &v8_build_of(v8)->builtins;
     /* To get huge pages, node may replace its text with a copy at the same address. */
     if (v8_builtins_find(builtins, address - v8->vm.load_bias))
         return address - v8->vm.load_bias;
@@ -44,7 +39,7 @@ uint64_t v8_copies_recall(struct v8 *v8, uint64_t address)
 
 uint64_t v8_copies_search(struct v8 *v8, uint64_t address)
 {
-    const struct v8_builtins *builtins = builtins_of(v8);
+    const struct v8_builtins *builtins = &v8_build_of(v8)->builtins;
     char bytes[COMPARED_SIZE];
     uint64_t aligned = address - address % sizeof bytes;
     if (!remote_try(v8->memory, aligned, bytes, sizeof bytes))

@@ -38,8 +38,7 @@ static void add_lost_caller(struct v8 *v8)
 
 static void add_worker(struct v8 *v8, const struct v8_builtin *builtin)
 {
-    const struct v8_build *build = (const struct v8_build *)v8->vm.build;
-    v8->frame->keeps_native = build->builtins.have_symbols && !v8->frame->is_anonymous;
+    v8->frame->keeps_native = v8_build_of(v8)->builtins.have_symbols && !v8->frame->is_anonymous;
     if (!v8->frame->keeps_native)
         v8_add_label(v8, V8_BUILTIN_PREFIX, builtin->name);
 }
@@ -71,13 +70,14 @@ static void read_builtin(struct v8 *v8, const struct v8_builtin *builtin, uint64
         v8_add_interpreted(v8, false, false);
 }
 
-/* In a prologue the frame is not there yet to say whose the bytecode is. */
+/* In a prologue the frame cannot yet say whose the bytecode is, so the time may be the caller's. */
 static void add_baseline(struct v8 *v8, const struct v8_code *code, bool has_frame)
 {
-    bool is_certain = !has_frame || v8_slot(v8, V8_SLOT_BYTECODE) == code->data;
-    const struct v8_bytecode *bytecode = v8_bytecode_of_frame(v8, code->data, is_certain);
+    uint64_t own = has_frame ? v8_slot(v8, V8_SLOT_BYTECODE) : 0;
+    const struct v8_bytecode *bytecode =
+        v8_bytecode_of_frame(v8, code->data, !own || own == code->data);
     int64_t offset = (int64_t)(v8->frame->address - code->start);
-    if (bytecode || has_frame)
+    if (bytecode || offset >= (int64_t)code->prologue_size)
         v8_add_call(v8, bytecode ? bytecode->function : NULL,
                     v8_positions_find(&code->positions, offset).in_source);
 }
@@ -155,7 +155,7 @@ static uint64_t read_anonymous(struct v8 *v8)
 bool v8_read_frame(struct vm *vm, struct vm_frame *frame)
 {
     struct v8 *v8 = (struct v8 *)vm;
-    const struct v8_build *build = (const struct v8_build *)vm->build;
+    const struct v8_build *build = v8_build_of(v8);
     if (!frame->wants_names)
         return false;
     v8->frame = frame;

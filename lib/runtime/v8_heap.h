@@ -41,9 +41,14 @@ struct v8 {
     uint64_t code_map;                 /* that all JIT code starts with; 0 until it is seen */
     struct table searched_pages;       /* when no code was found in each */
     ARRAY(struct v8_copy) copies;
-    struct table builtin_shapes; /* by ELF address */
+    struct table shapes; /* by a hash of the code and the offset */
     struct table labels;         /* functions that stand for other code, by their name's pointer */
 };
+
+static inline const struct v8_build *v8_build_of(const struct v8 *v8)
+{
+    return (const struct v8_build *)v8->vm.build;
+}
 
 static inline bool v8_is_pointer(uint64_t value)
 {
@@ -110,11 +115,11 @@ static inline bool v8_is_recent(const struct v8 *v8, uint64_t checked_at_ns)
     return v8->frame->sampled_at_ns < checked_at_ns + trusted_for_ns;
 }
 
-/* False once the process, or the part of its heap that held the address, has gone. */
+/* False once the process has gone, or has given back the page that the object started in. */
 static inline bool v8_is_there(struct v8 *v8, uint64_t address)
 {
-    char byte;
-    return !v8->memory->is_gone && remote_try(v8->memory, address, &byte, sizeof byte);
+    uint64_t first;
+    return !v8->memory->is_gone && remote_try(v8->memory, address, &first, sizeof first) && first;
 }
 
 /* What the frame at the frame pointer holds there. 0 if it has not come so far. */

@@ -4,6 +4,7 @@
 
 /* In bytes of JIT code. */
 enum {
+    USUAL_PROLOGUE = 20,
     LONGEST_PROLOGUE = 128,
     LONGEST_EPILOGUE = 48,
     LONGEST_CALL = 8
@@ -16,7 +17,15 @@ static bool is_aarch64(const struct v8 *v8)
 
 static struct v8_shape scan(const struct v8 *v8, struct str code, size_t at)
 {
-    return (is_aarch64(v8) ? v8_aarch64_shape : v8_x86_shape)(code, at);
+    if (is_aarch64(v8))
+        return v8_aarch64_shape(code, at);
+    /* Before a tail call that adds arguments, the way from the entry says more than the way on. */
+    struct v8_shape shape = v8_x86_shape(code, at);
+    struct unwind_rule rule;
+    if (shape.is_frameless && shape.return_address.base == PLACE_LOST &&
+        v8->frame->cpu->rule_from_entry(code, at, false, &rule))
+        shape.return_address = (struct place){rule.cfa.offset - V8_WORD, PLACE_SP};
+    return shape;
 }
 
 static bool load_place(const struct vm_frame *frame, struct place place, uint64_t *value)
@@ -32,7 +41,7 @@ static bool load_place(const struct vm_frame *frame, struct place place, uint64_
     return true;
 }
 
-/* Where the process has gone, the walk itself will still check that it leads to code. */
+/* If the process is ending and its code has gone, the walk will still check that it was code. */
 static bool may_follow_call(struct v8 *v8, uint64_t address)
 {
     char before[LONGEST_CALL];
@@ -41,8 +50,7 @@ static bool may_follow_call(struct v8 *v8, uint64_t address)
     bool is_there = remote_try(v8->memory, (address & cpu->address_mask) - sizeof before, before,
                                sizeof before);
     v8->memory->is_one_off = false;
-    return is_there ? cpu->ends_with_call((struct str){before, sizeof before})
-                    : v8->memory->is_gone;
+    return !is_there || cpu->ends_with_call((struct str){before, sizeof before});
 }
 
 /* V8's callers are left by their frame pointer, so the stack pointer need not be exact. */
@@ -61,19 +69,24 @@ static enum v8_footing take_shape(struct v8 *v8, struct v8_shape shape)
     return V8_HAS_NO_FRAME;
 }
 
+static const struct v8_shape *keep_shape(struct v8 *v8, uint64_t key, struct v8_shape shape)
+{
+    struct v8_shape *kept = arena_alloc(&v8->vm.arena, sizeof *kept);
+    *kept = shape;
+    table_add(&v8->shapes, key, TABLE_POINTER(kept));
+    return kept;
+}
+
 enum v8_footing v8_footing_in_builtin(struct v8 *v8, const struct v8_builtin *builtin,
                                       uint64_t elf_address)
 {
     if (v8->frame->is_caller)
         return V8_HAS_FRAME;
-    struct v8_shape *shape = table_get(&v8->builtin_shapes, elf_address).pointer;
-    if (!shape) {
-        const struct v8_builtins *all = &((const struct v8_build *)v8->vm.build)->builtins;
-        struct str code = str_head(str_skip(all->code, builtin->start - all->start), builtin->size);
-        shape = arena_alloc(&v8->vm.arena, sizeof *shape);
-        *shape = scan(v8, code, elf_address - builtin->start);
-        table_add(&v8->builtin_shapes, elf_address, TABLE_POINTER(shape));
-    }
+    const struct v8_builtins *all = &v8_build_of(v8)->builtins;
+    struct str code = str_head(str_skip(all->code, builtin->start - all->start), builtin->size);
+    const struct v8_shape *shape = table_get(&v8->shapes, elf_address).pointer;
+    if (!shape)
+        shape = keep_shape(v8, elf_address, scan(v8, code, elf_address - builtin->start));
     return take_shape(v8, *shape);
 }
 
@@ -88,24 +101,32 @@ static bool may_be_frameless(struct v8 *v8, uint64_t offset)
                            : v8_x86_has_epilogue)((struct str){before, sizeof before});
 }
 
-static struct v8_shape scan_code(struct v8 *v8, const struct v8_code *code, uint64_t offset)
+static enum v8_footing scan_code(struct v8 *v8, const struct v8_code *code, uint64_t offset)
 {
     SCOPED_BUFFER(bytes);
+    uint64_t key = hash_continue(code->key, &v8->frame->address, sizeof v8->frame->address);
+    const struct v8_shape *shape = table_get(&v8->shapes, key).pointer;
+    if (shape)
+        return take_shape(v8, *shape);
     char *room = buffer_reserve(&bytes, code->size);
-    return remote_try_uncached(v8->memory, code->start, room, code->size)
-               ? scan(v8, (struct str){room, code->size}, offset)
-               : (struct v8_shape){0};
+    if (!remote_try_uncached(v8->memory, code->start, room, code->size))
+        return offset < USUAL_PROLOGUE ? V8_HAS_LOST_CALLER : V8_HAS_FRAME;
+    return take_shape(v8, *keep_shape(v8, key, scan(v8, (struct str){room, code->size}, offset)));
 }
 
-/* Baseline code calls one builtin to make its frame, and jumps to another to take it down. */
-static struct v8_shape shape_of_baseline(const struct v8 *v8, const struct v8_code *code,
-                                         uint64_t offset)
+/*
+ * Baseline code jumps to a builtin to take its frame down. On x86-64 it calls one to make it too,
+ * and after that has no return address on top of the stack.
+ */
+static enum v8_footing footing_in_baseline(struct v8 *v8, const struct v8_code *code,
+                                           uint64_t offset)
 {
-    const struct cpu *cpu = v8->frame->cpu;
-    return (struct v8_shape){offset < code->prologue_size,
-                             is_aarch64(v8)
-                                 ? (struct place){(int32_t)cpu->return_column, PLACE_REGISTER}
-                                 : (struct place){0, PLACE_SP}};
+    if (offset >= code->prologue_size)
+        return V8_HAS_FRAME;
+    if (is_aarch64(v8))
+        return scan_code(v8, code, offset);
+    enum v8_footing footing = take_shape(v8, (struct v8_shape){true, {0, PLACE_SP}});
+    return footing == V8_HAS_LOST_CALLER ? V8_HAS_FRAME : footing;
 }
 
 enum v8_footing v8_footing_in_code(struct v8 *v8, const struct v8_code *code)
@@ -114,9 +135,9 @@ enum v8_footing v8_footing_in_code(struct v8 *v8, const struct v8_code *code)
     if (v8->frame->is_caller)
         return V8_HAS_FRAME;
     if (code->tier == V8_BASELINE)
-        return take_shape(v8, shape_of_baseline(v8, code, offset));
+        return footing_in_baseline(v8, code, offset);
     v8->memory->is_one_off = true;
     bool needs_scan = may_be_frameless(v8, offset);
     v8->memory->is_one_off = false;
-    return needs_scan ? take_shape(v8, scan_code(v8, code, offset)) : V8_HAS_FRAME;
+    return needs_scan ? scan_code(v8, code, offset) : V8_HAS_FRAME;
 }

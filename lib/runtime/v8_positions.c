@@ -98,7 +98,7 @@ void v8_positions_of_baseline(struct v8 *v8, struct str sizes, uint64_t bytecode
                            &of_bytecode) ||
         !remote_add(v8->memory, v8_address(bytecode, v8->symbols->bytecode_data), length, &code))
         return;
-    struct str table = ((const struct v8_build *)v8->vm.build)->bytecode_sizes;
+    struct str table = v8_build_of(v8)->bytecode_sizes;
     struct cursor cursor = cursor_over(sizes);
     entries list = {0};
     add_entry(v8, &list, 0, v8_positions_find(&of_bytecode, -1));
