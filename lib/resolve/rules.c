@@ -311,7 +311,8 @@ bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, struct ob
                                          "_start",
                                          "make_fcontext", /* of Boost.Context's coroutines */
                                          NULL};
-    return object->kind == OBJECT_FILE &&
+    /* A VM's file has none of them, and its memory would change while its symbols were loaded. */
+    return object->kind == OBJECT_FILE && !object->vm_build &&
            (rules_find(rules, cpu, object, file_offset, true)->kind == RULE_ROOT ||
             is_in_function(rules, object, file_offset, starts) ||
             exits_with_result(rules, cpu, object, file_offset));
