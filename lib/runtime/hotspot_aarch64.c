@@ -60,6 +60,12 @@ static bool stores_sender_sp(uint32_t instruction)
            (second == SENDER_SP || second == SENDER_SP_UNTIL_17);
 }
 
+/* b */
+static bool is_jump(uint32_t instruction)
+{
+    return (instruction & 0xfc000000) == 0x14000000;
+}
+
 /* b, br, ret or a call: what comes next is not reached from here with the same x30. */
 static bool goes_elsewhere(uint32_t instruction)
 {
@@ -106,6 +112,43 @@ static enum hotspot_shape shape_at(struct str code, size_t at)
                                                                                     : SHAPE_WHOLE;
 }
 
+/* `width` bits from `lowest` up. */
+static int64_t signed_field(uint32_t instruction, unsigned lowest, unsigned width)
+{
+    int64_t field = instruction >> lowest & ((1U << width) - 1), sign = INT64_C(1) << (width - 1);
+    return (field ^ sign) - sign;
+}
+
+static int64_t popped_by(uint32_t instruction)
+{
+    /* add or sub sp, sp, #N */
+    if ((instruction & 0xbfc003ff) == 0x910003ff)
+        return (int64_t)(instruction >> 10 & 0xfff) * (raises_sp(instruction) ? 1 : -1);
+    /* stp or ldp that moves sp, by a multiple of the size of its registers */
+    if ((instruction & 0x3a8003e0) == 0x288003e0) {
+        bool is_vector = instruction >> 26 & 1;
+        return signed_field(instruction, 15, 7) * (4 << (instruction >> (is_vector ? 30 : 31)));
+    }
+    /* str or ldr that does */
+    return (instruction & 0x3b2007e0) == 0x380007e0 ? signed_field(instruction, 12, 9) : 0;
+}
+
+static struct hotspot_run run(struct str code)
+{
+    struct hotspot_run result = {RUN_ARRIVES};
+    for (size_t at = 0; at < code.len && result.end == RUN_ARRIVES; at += STEP) {
+        uint32_t instruction = aarch64_instruction_at(code, at);
+        result.popped += popped_by(instruction);
+        if (is_jump(instruction)) {
+            result.end = RUN_JUMPS;
+            result.target = (int64_t)at + signed_field(instruction, 0, 26) * (int64_t)STEP;
+        } else if (goes_elsewhere(instruction) && !aarch64_is_call(instruction)) {
+            result.end = instruction == RET ? RUN_RETURNS : RUN_IS_LOST;
+        }
+    }
+    return result;
+}
+
 static bool starts_with_record(struct str code)
 {
     size_t at = aarch64_instruction_at(code, 0) == SIGN_RETURN ? STEP : 0;
@@ -141,5 +184,6 @@ const struct hotspot_cpu hotspot_aarch64 = {
     .shape_in_prologue = shape_in_prologue,
     .shape_at = shape_at,
     .starts_with_record = starts_with_record,
+    .run = run,
     .find_entry = find_entry,
     .has_left_frame = has_left_frame};

@@ -96,7 +96,7 @@ static bool holds_together(struct hotspot *jvm, const struct caller *caller)
                (is_beyond_copy(jvm, caller->fp) || hotspot_method_of_frame(jvm, caller->fp));
     if (site->role == SITE_CALL_STUB)
         return caller->fp > caller->sp;
-    if (!site->is_exact)
+    if (!site->scopes.is_exact)
         return true;
     uint64_t slot = caller->sp + site->blob->frame_size - JVM_WORD;
     return is_beyond_copy(jvm, slot) || find_return_site(jvm, hotspot_stack_word(jvm, slot));
@@ -178,7 +178,7 @@ static bool returns_to_carrier(struct hotspot *jvm, uint64_t record)
     if (site && site->role == SITE_INTERPRETER) {
         uint64_t fp = hotspot_stack_word(jvm, record);
         function = hotspot_method_call(jvm, hotspot_method_of_frame(jvm, fp), 0).function;
-    } else if (site && (site->is_exact || site->role == SITE_DEOPTIMISED)) {
+    } else if (site && (site->scopes.is_exact || site->role == SITE_DEOPTIMISED)) {
         vm_calls *calls = jvm->frame->calls;
         size_t count = calls->count;
         hotspot_site_add_calls(jvm, site, calls);

@@ -26,6 +26,18 @@ struct hotspot_entry {
         filled; /* the frame holds its caller's stack pointer, and if it has the room, its method */
 };
 
+/* Where instructions lead if no conditional branch is taken. */
+struct hotspot_run {
+    enum {
+        RUN_ARRIVES, /* at the end of those given */
+        RUN_JUMPS,
+        RUN_RETURNS,
+        RUN_IS_LOST
+    } end;
+    int64_t target; /* of a jump, from the first instruction */
+    int64_t popped; /* bytes, with a return address; less those pushed */
+};
+
 struct hotspot_cpu {
     /* Of an interpreted frame, in words below its frame pointer. */
     int cache_slot, bytecode_slot, monitors_slot;
@@ -37,6 +49,7 @@ struct hotspot_cpu {
     enum hotspot_shape (*shape_in_prologue)(struct str code, size_t at);
     /* The same from the instructions around `at`, which above all tells an epilogue. */
     enum hotspot_shape (*shape_at)(struct str code, size_t at);
+    struct hotspot_run (*run)(struct str code);
     /* Whether a stub's first instructions make a frame record. */
     bool (*starts_with_record)(struct str code);
     /*

@@ -5,6 +5,10 @@
 
 #define FARTHEST_FRAME_POINTER (4 * KIB)
 
+enum {
+    MOST_FLAGS = 4096
+};
+
 static const struct place ABOVE_FRAME_POINTER = {2 * JVM_WORD, PLACE_FP};
 
 /* For a thread that was found asleep, of which only pc and sp are known. 0 if there is none. */
@@ -70,31 +74,32 @@ static void read_filling(struct hotspot *jvm)
     add_entered_method(jvm);
 }
 
-/*
- * Only a call with a scope is sure to be made with the frame at its stated size. Others, such as
- * those of a collector's barriers, may have saved registers below it.
- */
+static bool try_shape(struct hotspot *jvm, enum hotspot_shape shape, uint32_t frame_size)
+{
+    return hotspot_try_rule(jvm, hotspot_rule_of_shape(jvm, shape, frame_size));
+}
+
+/* For code that was interrupted while it had something pushed, or no frame. */
+static bool try_unusual_size(struct hotspot *jvm, const struct hotspot_site *site)
+{
+    const struct hotspot_blob *blob = site->blob;
+    uint32_t pushed = hotspot_scopes_find(jvm, blob, site->pc, true).pushed;
+    return try_shape(jvm, SHAPE_WHOLE, blob->frame_size + pushed) || try_shape(jvm, SHAPE_NONE, 0);
+}
+
 static void unwind_nmethod(struct hotspot *jvm, struct hotspot_site *site)
 {
     struct vm_frame *frame = jvm->frame;
-    uint32_t size = site->blob->frame_size;
-    struct unwind_rule whole = hotspot_rule_of_shape(jvm, SHAPE_WHOLE, size);
-    if (frame->is_caller && (site->is_exact || site->role == SITE_DEOPTIMISED)) {
-        frame->rule = whole;
-        return;
-    }
-    if (frame->is_caller && site->blob->kind == BLOB_COMPILED &&
-        hotspot_try_rule(jvm, hotspot_site_scan(jvm, site, true)))
-        return;
-    if (hotspot_try_rule(jvm, hotspot_rule_of_shape(jvm, site->shape, size)) ||
-        hotspot_try_rule(jvm, hotspot_site_scan(jvm, site, frame->is_caller)) ||
-        hotspot_try_rule(jvm, whole) ||
-        (!frame->is_caller && hotspot_try_rule(jvm, hotspot_rule_of_shape(jvm, SHAPE_NONE, 0))))
-        return;
-    /* Then the walk can tell that the copy was too short. */
-    if (!hotspot_stack_word(jvm, hotspot_register(jvm, frame->cpu->sp) + size - JVM_WORD) &&
-        frame->stack.ran_out)
-        frame->rule = whole;
+    uint32_t size = site->blob->frame_size + site->scopes.pushed;
+    bool is_certain = frame->is_caller && (site->scopes.is_exact || site->role == SITE_DEOPTIMISED);
+    /* Then the walk will find that the copy was too short. */
+    bool is_cut = hotspot_register(jvm, frame->cpu->sp) + size >
+                  frame->stack.address + frame->stack.bytes.len;
+    if (is_certain || is_cut)
+        frame->rule = hotspot_rule_of_shape(jvm, site->shape, size);
+    else if (!try_shape(jvm, site->shape, size) &&
+             (frame->is_caller || !try_unusual_size(jvm, site)))
+        hotspot_try_rule(jvm, hotspot_site_scan(jvm, site, frame->is_caller));
 }
 
 static void read_nmethod(struct hotspot *jvm, struct hotspot_site *site)
@@ -112,27 +117,44 @@ static void read_nmethod(struct hotspot *jvm, struct hotspot_site *site)
     hotspot_site_add_calls(jvm, site, frame->calls);
 }
 
-static bool unwind_stub(struct hotspot *jvm, struct hotspot_site *site)
+/* As a stub's own description has it. */
+static bool try_usual_stub(struct hotspot *jvm, const struct hotspot_site *site)
 {
-    bool is_caller = jvm->frame->is_caller;
     uint32_t size = site->blob->frame_size;
-    struct unwind_rule sized = hotspot_rule_of_shape(jvm, site->shape, size);
     struct unwind_rule linked = hotspot_rule_of_record(ABOVE_FRAME_POINTER);
+    if (site->shape != SHAPE_WHOLE && try_shape(jvm, site->shape, size))
+        return true;
+    if (site->has_record &&
+        (hotspot_try_rule(jvm, linked) || hotspot_try_call_of(jvm, site->start)))
+        return true;
+    /* To deoptimise, a stub makes itself a new frame below the ones that it unpacks. */
+    return jvm->frame->is_caller && size &&
+           (try_shape(jvm, SHAPE_WHOLE, size) || hotspot_try_rule(jvm, linked));
+}
+
+static bool try_unusual_stub(struct hotspot *jvm, const struct hotspot_site *site)
+{
     /* On x86-64 the barrier at a method's entry has a word between the two of its record. */
     const struct unwind_rule in_entry_barrier = {.kind = RULE_PLACES,
                                                  .cfa = {3 * JVM_WORD, PLACE_FP},
                                                  .return_address = {-JVM_WORD, PLACE_CFA},
                                                  .fp = {0, PLACE_FP}};
-    return (site->shape != SHAPE_WHOLE && hotspot_try_rule(jvm, sized)) ||
-           (site->has_record &&
-            (hotspot_try_rule(jvm, linked) || hotspot_try_call_of(jvm, site->start))) ||
-           (is_caller && size && hotspot_try_rule(jvm, sized)) ||
-           /* To deoptimise, a stub makes itself a new frame below the ones that it unpacks. */
-           (is_caller && size && hotspot_try_rule(jvm, linked)) ||
-           hotspot_try_rule(jvm, hotspot_site_scan(jvm, site, is_caller)) ||
-           (size && hotspot_try_rule(jvm, sized)) ||
-           (!is_caller && hotspot_try_rule(jvm, hotspot_rule_of_shape(jvm, SHAPE_NONE, 0))) ||
+    uint32_t size = site->blob->frame_size;
+    return (size && try_shape(jvm, SHAPE_WHOLE, size)) ||
+           (!jvm->frame->is_caller && hotspot_try_transit(jvm, &jvm->cpu->leaving)) ||
            hotspot_try_pushed(jvm) || hotspot_try_rule(jvm, in_entry_barrier);
+}
+
+static void unwind_stub(struct hotspot *jvm, struct hotspot_site *site)
+{
+    if (try_usual_stub(jvm, site))
+        return;
+    struct unwind_rule scanned = hotspot_site_scan(jvm, site, jvm->frame->is_caller);
+    if (hotspot_try_rule(jvm, scanned) || try_unusual_stub(jvm, site))
+        return;
+    /* Any library may call one of JNI's, and only the walk can check that. */
+    jvm->frame->rule = scanned;
+    jvm->frame->rule.needs_proof = true;
 }
 
 /* An adapter calls the JVM to mend a call whose target has been compiled since. */
@@ -198,6 +220,16 @@ static void read_site(struct hotspot *jvm, struct hotspot_site *site)
     }
 }
 
+static bool is_flag_set(struct hotspot *jvm, struct str name)
+{
+    uint64_t flag = hotspot_read(jvm, 0, JVM_FLAGS), count = hotspot_read(jvm, 0, JVM_FLAG_COUNT);
+    for (size_t i = 0; i < count && i < MOST_FLAGS; i++, flag += jvm->layout.sizes[JVM_FLAG])
+        if (str_equal(hotspot_constant_text(&jvm->vm, hotspot_read(jvm, flag, JVM_FLAG_NAME)),
+                      name))
+            return remote_u8(jvm->memory, hotspot_read(jvm, flag, JVM_FLAG_ADDRESS));
+    return false;
+}
+
 /* False until the JVM has started far enough to run Java. */
 static bool open_jvm(struct hotspot *jvm)
 {
@@ -211,18 +243,10 @@ static bool open_jvm(struct hotspot *jvm)
     if (!jvm->has_layout)
         return false;
     jvm->call_stub_return = hotspot_read(jvm, 0, JVM_CALL_STUB_RETURN);
-    return hotspot_heaps_read(jvm) && hotspot_codelets_read(jvm);
-}
-
-static void begin_view(struct hotspot *jvm)
-{
-    jvm->read_at_ns = jvm->frame->read_at_ns;
-    jvm->earlier_collections = jvm->collections;
-    jvm->memory->is_one_off = false;
-    uint64_t heap = hotspot_read(jvm, 0, JVM_JAVA_HEAP);
-    if (heap)
-        jvm->collections = (uint32_t)hotspot_read(jvm, heap, JVM_JAVA_HEAP_COLLECTIONS);
-    jvm->memory->is_one_off = true;
+    if (!hotspot_heaps_read(jvm) || !hotspot_codelets_read(jvm))
+        return false;
+    jvm->records_every_scope = is_flag_set(jvm, STR("DebugNonSafepoints"));
+    return true;
 }
 
 bool hotspot_read_frame(struct vm *vm, struct vm_frame *frame)
@@ -235,8 +259,7 @@ bool hotspot_read_frame(struct vm *vm, struct vm_frame *frame)
     jvm->memory->is_one_off = true;
     if ((!jvm->interpreter_end && !open_jvm(jvm)) || !hotspot_heap_of(jvm, frame->address))
         return false;
-    if (jvm->read_at_ns != frame->read_at_ns)
-        begin_view(jvm);
+    hotspot_methods_keep_up(jvm);
     struct hotspot_site *site =
         hotspot_site_find(jvm, frame->address + frame->is_caller, frame->is_caller);
     size_t count = frame->calls->count;

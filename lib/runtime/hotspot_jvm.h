@@ -12,7 +12,7 @@
 /* Both CPUs are 64-bit. */
 #define JVM_WORD 8
 /* Once the process is gone, what was confirmed this long before a sample still stands. */
-#define JVM_RECENT_NS NS_PER_S
+#define JVM_RECENT_NS (3 * NS_PER_S)
 
 enum {
     JVM_MOST_CODE_HEAPS = 8
@@ -45,14 +45,15 @@ struct hotspot {
     struct vm_frame *frame;
     struct remote *memory;
 
-    /* How many garbage collections had begun, in this view of its memory and in the one before. */
-    uint64_t read_at_ns;
-    uint32_t collections, earlier_collections;
+    /* A count that goes up before any class is freed: where, in this view, and in the last. */
+    uint64_t unloads_address, read_at_ns;
+    uint32_t unloads, earlier_unloads;
 
     /* These stay as they are once it has started. */
     struct hotspot_heap heaps[JVM_MOST_CODE_HEAPS];
     size_t heap_count;
     uint64_t call_stub_return;
+    bool records_every_scope;
     uint64_t interpreter_start, interpreter_end;
     hotspot_routines codelets;
 

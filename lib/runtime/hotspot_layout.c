@@ -22,6 +22,12 @@ static const struct {
     {JVM_INTERPRETER, "AbstractInterpreter", "_code"},
     {JVM_CALL_STUB_RETURN, "StubRoutines", "_call_stub_return_address"},
     {JVM_JAVA_HEAP, "Universe", "_collectedHeap"},
+    {JVM_COUNTERS_START, "PerfMemory", "_start"},
+    {JVM_COUNTERS_END, "PerfMemory", "_top"},
+    {JVM_FLAGS, "JVMFlag", "flags"},
+    {JVM_FLAG_COUNT, "JVMFlag", "numFlags"},
+    {JVM_FLAG_NAME, "JVMFlag", "_name"},
+    {JVM_FLAG_ADDRESS, "JVMFlag", "_addr"},
     {JVM_JAVA_HEAP_COLLECTIONS, "CollectedHeap", "_total_collections"},
     {JVM_ARRAY_LENGTH, "GenericGrowableArray", "_len"},
     {JVM_ARRAY_LENGTH, "GrowableArrayBase", "_len"},
@@ -83,7 +89,8 @@ static const struct {
     {JVM_POOL_SOURCE_INDEX, "ConstantPool", "_source_file_name_index"},
 };
 
-static const char *const type_names[JVM_TYPES] = {[JVM_HEAP_BLOCK] = "HeapBlock",
+static const char *const type_names[JVM_TYPES] = {[JVM_FLAG] = "JVMFlag",
+                                                  [JVM_HEAP_BLOCK] = "HeapBlock",
                                                   [JVM_PC_DESC] = "PcDesc",
                                                   [JVM_CONST_METHOD] = "ConstMethod",
                                                   [JVM_CONSTANT_POOL] = "ConstantPool"};

@@ -12,8 +12,14 @@ enum hotspot_field {
     JVM_INTERPRETER,
     JVM_CALL_STUB_RETURN,
     JVM_JAVA_HEAP,
+    JVM_COUNTERS_START,
+    JVM_COUNTERS_END,
+    JVM_FLAGS,
+    JVM_FLAG_COUNT,
 
     JVM_JAVA_HEAP_COLLECTIONS,
+    JVM_FLAG_NAME,
+    JVM_FLAG_ADDRESS,
     JVM_ARRAY_LENGTH,
     JVM_ARRAY_ITEMS,
     JVM_HEAP_MEMORY,
@@ -78,6 +84,7 @@ enum hotspot_field {
 };
 
 enum hotspot_type {
+    JVM_FLAG,
     JVM_HEAP_BLOCK,
     JVM_PC_DESC,
     JVM_CONST_METHOD,

@@ -11,8 +11,11 @@ struct hotspot_method {
 
     uint64_t identity; /* a hash of all the above */
     uint64_t confirmed_ns;
-    uint32_t collections; /* that had begun before it was last seen to run */
+    uint32_t unloads; /* the count before it was last seen to run */
 };
+
+/* For each frame, before the rest. */
+void hotspot_methods_keep_up(struct hotspot *jvm);
 
 /* NULL unless there is a method at that address. It must be one that the sample was running. */
 const struct hotspot_method *hotspot_method_find(struct hotspot *jvm, uint64_t address);

@@ -2,7 +2,6 @@
 
 #include "runtime/hotspot_methods.h"
 #include "runtime/hotspot_routines.h"
-#include "runtime/hotspot_scopes.h"
 
 #include <sys/param.h>
 
@@ -90,8 +89,8 @@ static void describe_nmethod(struct hotspot *jvm, struct hotspot_site *site, boo
              (site->pc == blob->deopt_handlers[0] || site->pc == blob->deopt_handlers[1]))
         site->role = SITE_DEOPTIMISED;
     else if (site->shape == SHAPE_WHOLE)
-        site->scope = hotspot_scope_find(jvm, blob, site->pc, &site->is_exact);
-    site->is_return_address |= site->is_exact || site->role == SITE_DEOPTIMISED;
+        site->scopes = hotspot_scopes_find(jvm, blob, site->pc, is_caller);
+    site->is_return_address |= site->scopes.is_exact || site->role == SITE_DEOPTIMISED;
 }
 
 static void describe_stub(struct hotspot *jvm, struct hotspot_site *site, bool is_caller,
@@ -181,7 +180,7 @@ void hotspot_site_add_calls(struct hotspot *jvm, struct hotspot_site *site, vm_c
         return;
     }
     size_t start = calls->count;
-    if (!site->scope || !hotspot_scope_expand(jvm, site->blob, site->scope, calls)) {
+    if (!hotspot_scopes_expand(jvm, site->blob, &site->scopes, calls)) {
 
         array_push(calls, (struct vm_call){site->function});
         return;

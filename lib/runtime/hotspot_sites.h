@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "runtime/hotspot_blobs.h"
+#include "runtime/hotspot_scopes.h"
 
 enum hotspot_role {
     SITE_INTERPRETER, /* with a whole frame */
@@ -26,9 +26,8 @@ struct hotspot_site {
     enum hotspot_shape shape;
     bool is_return_address; /* could be one, that is */
     bool has_record;        /* a stub that keeps a frame pointer */
-    bool is_exact;          /* its scope was recorded for this very address */
     uint64_t callee;        /* of a return address; 0 if it is not known */
-    uint32_t scope;
+    struct hotspot_scopes scopes;
     const struct vm_function *function; /* of the method or stub as a whole */
 
     /* These are filled in when first needed. */

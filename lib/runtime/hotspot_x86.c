@@ -4,6 +4,10 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 
+#include <capstone/capstone.h>
+
+#define WORD INT64_C(8)
+
 enum {
     RAX = 0,
     RDX = 1,
@@ -20,6 +24,7 @@ enum {
 #define LEAVE "\xc9"
 #define RET "\xc3"
 #define JMP "\xe9????"
+#define SHORT_JMP "\xeb?"
 #define CALL "\xe8????"
 #define MOV_TO_R10 "\x49\xba"
 #define CALL_R10 "\x41\xff\xd2"
@@ -111,6 +116,64 @@ static enum hotspot_shape shape_at(struct str code, size_t at)
     return SHAPE_WHOLE;
 }
 
+/* The signed number of one or four bytes that an instruction ends with. */
+static int64_t last_operand(struct str instruction, size_t size)
+{
+    struct cursor cursor = cursor_over(str_skip(instruction, instruction.len - size));
+    uint32_t value = 0;
+    cursor_copy(&cursor, &value, size);
+    return size == sizeof value ? (int32_t)value : (int8_t)value;
+}
+
+static int64_t popped_by(unsigned id, struct str instruction)
+{
+    if (id == X86_INS_PUSH || id == X86_INS_PUSHFQ)
+        return -WORD;
+    if (id == X86_INS_POP || id == X86_INS_POPFQ || id == X86_INS_RET)
+        return WORD;
+    if (matches(instruction, 0, ADD_RSP_8) || matches(instruction, 0, ADD_RSP_32))
+        return last_operand(instruction, instruction.len - strlen(SUB_RSP_8));
+    if (matches(instruction, 0, SUB_RSP_8) || matches(instruction, 0, SUB_RSP_32))
+        return -last_operand(instruction, instruction.len - strlen(SUB_RSP_8));
+    return 0;
+}
+
+static struct hotspot_run run_with(csh handle, cs_insn *decoded, struct str code)
+{
+    struct hotspot_run run = {RUN_ARRIVES};
+    const uint8_t *bytes = (const uint8_t *)code.ptr;
+    size_t left = code.len;
+    for (uint64_t next = 0; left && run.end == RUN_ARRIVES;) {
+        if (!cs_disasm_iter(handle, &bytes, &left, &next, decoded))
+            return (struct hotspot_run){RUN_IS_LOST};
+        struct str instruction = {(const char *)decoded->bytes, decoded->size};
+        run.popped += popped_by(decoded->id, instruction);
+        if (matches(instruction, 0, JMP) || matches(instruction, 0, SHORT_JMP)) {
+            run.end = RUN_JUMPS;
+            run.target = (int64_t)next + last_operand(instruction, instruction.len - 1);
+        } else if (decoded->id == X86_INS_RET) {
+            run.end = RUN_RETURNS;
+        } else if (decoded->id == X86_INS_JMP || decoded->id == X86_INS_HLT) {
+            run.end = RUN_IS_LOST;
+        }
+    }
+    return run;
+}
+
+static struct hotspot_run run(struct str code)
+{
+    csh handle;
+    if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
+        return (struct hotspot_run){RUN_IS_LOST};
+    cs_insn *decoded = cs_malloc(handle);
+    if (!decoded)
+        out_of_memory();
+    struct hotspot_run result = run_with(handle, decoded, code);
+    cs_free(decoded, 1);
+    cs_close(&handle);
+    return result;
+}
+
 static uint64_t find_callee(struct str code, uint64_t end)
 {
     if (follows(code, code.len, FAR_CALL)) {
@@ -118,10 +181,7 @@ static uint64_t find_callee(struct str code, uint64_t end)
         cursor_bytes(&cursor, strlen(MOV_TO_R10));
         return cursor_u64(&cursor);
     }
-    if (!follows(code, code.len, CALL))
-        return 0;
-    struct cursor cursor = cursor_over(str_skip(code, code.len - sizeof(int32_t)));
-    return end + (uint64_t)(int64_t)(int32_t)cursor_u32(&cursor);
+    return follows(code, code.len, CALL) ? end + (uint64_t)last_operand(code, sizeof(int32_t)) : 0;
 }
 
 static bool starts_with_record(struct str code)
@@ -195,6 +255,7 @@ const struct hotspot_cpu hotspot_x86_64 = {
     .shape_in_prologue = shape_in_prologue,
     .shape_at = shape_at,
     .starts_with_record = starts_with_record,
+    .run = run,
     .find_callee = find_callee,
     .find_entry = find_entry,
     .has_left_frame = has_left_frame};
