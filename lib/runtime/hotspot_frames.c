@@ -157,14 +157,19 @@ static void unwind_stub(struct hotspot *jvm, struct hotspot_site *site)
     jvm->frame->rule.needs_proof = true;
 }
 
-/* An adapter calls the JVM to mend a call whose target has been compiled since. */
-static void unwind_glue(struct hotspot *jvm)
+static void read_glue(struct hotspot *jvm, const struct hotspot_site *site)
 {
-    const struct cpu *cpu = jvm->frame->cpu;
-    if (!jvm->frame->is_caller)
-        hotspot_try_transit(jvm, &jvm->cpu->entering);
-    else if (cpu->return_column != cpu->pc)
-        hotspot_try_rule(jvm, hotspot_rule_of_record(ABOVE_FRAME_POINTER));
+    struct vm_frame *frame = jvm->frame;
+    uint32_t size = site->blob->frame_size;
+    if (frame->is_caller) {
+        /* An adapter calls the JVM to mend a call. Only on aarch64 does it make a record first. */
+        if (frame->cpu == &cpu_aarch64)
+            hotspot_try_rule(jvm, hotspot_rule_of_record(ABOVE_FRAME_POINTER));
+    } else if (!hotspot_try_transit(jvm, &jvm->cpu->entering) && size &&
+               try_shape(jvm, SHAPE_WHOLE, size)) {
+        /* Among a compiled method's stubs is its handler of exceptions. */
+        vm_frame_add(frame, site->function, 0);
+    }
 }
 
 /* On x86-64 a frame grows by one word at a time. */
@@ -199,7 +204,7 @@ static void read_site(struct hotspot *jvm, struct hotspot_site *site)
         read_nmethod(jvm, site);
         break;
     case SITE_GLUE:
-        unwind_glue(jvm);
+        read_glue(jvm, site);
         break;
     case SITE_CALL_STUB:
         if (frame->is_caller)
