@@ -22,11 +22,6 @@ struct interpreter_input {
     uint32_t file;
 };
 
-struct input_block {
-    uint64_t address;
-    char bytes[REMOTE_BLOCK_SIZE];
-};
-
 /* NULL if the file has none that can be read. */
 static inline struct interpreter *open_interpreter(const char *path)
 {

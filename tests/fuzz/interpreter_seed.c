@@ -5,11 +5,11 @@
  */
 #include "../unit/unit.h"
 
+#include "input_blocks.h"
 #include "interpreter_input.h"
 #include "process/live_registers.h"
 #include "process/maps.h"
 #include "process/proc.h"
-#include "process/process_memory.h"
 
 #include <unistd.h>
 
@@ -64,11 +64,7 @@ int main(int argc, char **argv)
 
     SCOPED_BUFFER(seed);
     buffer_add(&seed, &input, sizeof input);
-    array_each (address, &used) {
-        struct input_block block = {*address};
-        process_memory_read(input.tid, block.address, block.bytes, sizeof block.bytes);
-        buffer_add(&seed, &block, sizeof block);
-    }
+    input_blocks_add(&seed, input.tid, &used);
     assert_true(file_write_all(STDOUT_FILENO, buffer_str(&seed)));
     array_deinit(&used);
     interpreted_stack_deinit(&stack);

@@ -2,36 +2,10 @@
  */
 #include "../fuzz.h"
 
+#include "../input_blocks.h"
 #include "../interpreter_input.h"
-#include "base/cursor.h"
 #include "runtime/cpython_layout.h"
 #include "runtime/interpreted_places.h"
-
-static struct str blocks;
-
-static bool copy_block(uint64_t address, char *into)
-{
-    for (struct cursor cursor = cursor_over(blocks); cursor.rest.len;) {
-        bool is_wanted = cursor_u64(&cursor) == address;
-        struct str bytes = cursor_bytes(&cursor, REMOTE_BLOCK_SIZE);
-        if (is_wanted && bytes.len)
-            return memcpy(into, bytes.ptr, bytes.len);
-    }
-    return false;
-}
-
-static ssize_t read_blocks(pid_t pid, const struct iovec *local, unsigned long local_count,
-                           const struct iovec *pieces, unsigned long count, unsigned long flags)
-{
-    CHECK(local_count == 1 && !flags);
-    (void)pid;
-    size_t done = 0;
-    for (const struct iovec *piece = pieces; piece < pieces + count; piece++)
-        for (size_t at = 0; at < piece->iov_len; at += REMOTE_BLOCK_SIZE, done += REMOTE_BLOCK_SIZE)
-            if (!copy_block((uintptr_t)piece->iov_base + at, (char *)local->iov_base + done))
-                return (ssize_t)done;
-    return (ssize_t)done;
-}
 
 static const struct interpreter *interpreter_numbered(uint32_t number)
 {
@@ -78,9 +52,9 @@ static void fuzz(struct str bytes, uint64_t *choices)
     struct interpreter_input input;
     struct cursor cursor = cursor_over(bytes);
     cursor_copy(&cursor, &input, sizeof input);
-    blocks = cursor.rest;
+    input_blocks = cursor.rest;
     const struct interpreter *interpreter = interpreter_numbered(input.file);
-    struct remote memory = {.stand_in = read_blocks};
+    struct remote memory = {.stand_in = input_blocks_read};
     struct interpreted_stack stack = {0};
     remote_hints hints = {0};
     /* The second walk has hints, and finds its functions in the cache. */
