@@ -1,11 +1,11 @@
 // The part that profiles real interpreted programs: the slowdown, and the result beside a peer's.
 
 import { join } from 'node:path';
-import { ROOT, isInstalled, printRow, race, shell } from './measure.js';
+import { printAgreement, toShares } from './agreement.js';
+import { ROOT, isInstalled, race, shell } from './measure.js';
 
 const WORKLOADS = join(ROOT, 'tests/bench/interpreted');
 const PYTHON = '/usr/bin/python3 -B';
-const TOP_FUNCTIONS = 20;
 /** A peer is stopped after this long. */
 const CAP_SECONDS = 40;
 
@@ -60,26 +60,13 @@ const PROGRAMS = [
 /** The percentage that each function is the innermost interpreted one of. */
 function selfShares(folded, parse, only = /./) {
     const counts = new Map();
-    let total = 0;
     for (const [, stack, count] of folded.matchAll(/^([^#].*) (\d+)$/gm)) {
         const leaf = stack.split(';').map(parse).findLast(Boolean);
         if (!leaf || !only.test(stack)) continue;
         const key = `${leaf[1]} ${baseName(leaf[2])}`;
         counts.set(key, (counts.get(key) ?? 0) + Number(count));
-        total += Number(count);
     }
-    return new Map([...counts].map(([key, count]) => [key, (100 * count) / total]));
-}
-
-function printAgreement(ours, theirs) {
-    const top = (shares) => [...shares].sort((a, b) => b[1] - a[1]).slice(0, TOP_FUNCTIONS);
-    const gaps = [...top(ours), ...top(theirs)].map(([key]) => {
-        const [mine, peers] = [ours.get(key) ?? 0, theirs.get(key) ?? 0];
-        return { key, mine, peers, gap: Math.abs(mine - peers) };
-    });
-    const { key, mine, peers, gap } = gaps.sort((a, b) => b.gap - a.gap)[0];
-    const detail = `${key}: ${mine.toFixed(1)}% and ${peers.toFixed(1)}%`;
-    printRow(`largest gap in the top ${TOP_FUNCTIONS} by self time`, `${gap.toFixed(1)} points`, detail);
+    return toShares(counts);
 }
 
 function printResult({ command, peer, only }) {

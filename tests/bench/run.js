@@ -4,6 +4,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { browser } from './browser.js';
 import { collapse, flame } from './filters.js';
 import { interpreters } from './interpreters.js';
+import { jits } from './jits.js';
 import { RUNS, Unavailable } from './measure.js';
 import { overhead, record, script } from './recording.js';
 import { calls, exports, report } from './reports.js';
@@ -21,6 +22,7 @@ const parts = {
     browser,
     stacks,
     interpreters,
+    jits,
     overhead,
     report,
     calls,
