@@ -13,6 +13,7 @@ static void deinit(struct vm *vm)
     table_deinit(&v8->searched_pages);
     array_deinit(&v8->copies);
     table_deinit(&v8->shapes);
+    table_deinit(&v8->returns);
     table_deinit(&v8->labels);
 }
 

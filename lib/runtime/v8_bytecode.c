@@ -67,9 +67,15 @@ static struct v8_bytecode *learn(struct v8 *v8, uint64_t object, uint64_t shared
 {
     struct v8_bytecode found = {
         v8_function_at(v8, shared), .shared = shared, .function_key = v8_function_key(v8, shared),
-        .hash = hash_header(v8, object), .checked_at_ns = v8->frame->read_at_ns};
+        .hash = hash_header(v8, object), .tenure = v8_tenure_begin(v8->frame)};
     if (!found.function)
         return NULL;
+    if (known && known->function->shown->hash == found.function->shown->hash) {
+        found.tenure.found_at_ns = known->tenure.found_at_ns;
+        found.tenure.is_contested = known->tenure.is_contested;
+    } else if (known) {
+        found.tenure.is_contested = v8_tenure_is_recent(&known->tenure, v8->frame);
+    }
     if (known && known->function == found.function && known->hash == found.hash) {
         found.positions = known->positions;
     } else if (v8->frame->wants_lines) {
@@ -89,12 +95,12 @@ static struct v8_bytecode *learn(struct v8 *v8, uint64_t object, uint64_t shared
 static bool still_holds(struct v8 *v8, uint64_t object, struct v8_bytecode *known)
 {
     if (!v8_is_there(v8, v8_address(object, 0)))
-        return v8_is_recent(v8, known->checked_at_ns);
+        return v8_tenure_outlasts_memory(&known->tenure, v8->frame);
     if (hash_header(v8, object) != known->hash ||
         v8_function_key(v8, known->shared) != known->function_key ||
         !has_bytecode(v8, known->shared, object))
         return false;
-    known->checked_at_ns = v8->frame->read_at_ns;
+    known->tenure.checked_at_ns = v8->frame->read_at_ns;
     return true;
 }
 
@@ -102,13 +108,14 @@ static bool still_holds(struct v8 *v8, uint64_t object, struct v8_bytecode *know
 static bool has_moved_away(struct v8 *v8, const struct v8_bytecode *known)
 {
     const struct v8_function *function = v8_function_of_frame(v8);
-    return function && function->shown->hash == known->function->shown->hash;
+    return function && !known->tenure.is_contested &&
+           function->shown->hash == known->function->shown->hash;
 }
 
-const struct v8_bytecode *v8_bytecode_of_frame(struct v8 *v8, uint64_t object, bool is_certain)
+static const struct v8_bytecode *find_or_recall(struct v8 *v8, uint64_t object, bool is_certain)
 {
     struct v8_bytecode *known = table_get(&v8->bytecodes, object).pointer;
-    if (is_certain && known && known->checked_at_ns == v8->frame->read_at_ns)
+    if (is_certain && known && v8_tenure_is_checked(&known->tenure, v8->frame))
         return known;
     uint64_t moved = v8_as(v8, object, v8->symbols->bytecode_type);
     uint64_t shared = moved ? find_owner(v8, moved) : 0;
@@ -117,6 +124,12 @@ const struct v8_bytecode *v8_bytecode_of_frame(struct v8 *v8, uint64_t object, b
     return is_certain && known && (still_holds(v8, object, known) || has_moved_away(v8, known))
                ? known
                : NULL;
+}
+
+const struct v8_bytecode *v8_bytecode_of_frame(struct v8 *v8, uint64_t object, bool is_certain)
+{
+    const struct v8_bytecode *found = find_or_recall(v8, object, is_certain);
+    return found && !v8_tenure_is_in_doubt(&found->tenure, v8->frame) ? found : NULL;
 }
 
 /* A handler saves its offset in the frame only before a call. It is from the tagged pointer. */

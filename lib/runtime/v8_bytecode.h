@@ -14,7 +14,7 @@ struct v8_bytecode {
 
     uint64_t shared, function_key;
     uint64_t hash; /* of its first bytes */
-    uint64_t checked_at_ns;
+    struct v8_tenure tenure;
 };
 
 /* The bytecode that the value is or holds, as baseline code and a function's data do. Or 0. */

@@ -34,15 +34,16 @@ static uint64_t read_header(struct v8 *v8, uint64_t header, struct v8_code *code
 {
     const struct v8_version *version = v8->version;
     uint64_t object = code_object_at(v8, header);
+    uint32_t kind = v8_u32(v8, object, version->code_flags) & KIND_MASK;
     *code =
         (struct v8_code){.header = header,
                          .start = version->code_start ? v8_word(v8, object, version->code_start)
                                                       : header + v8->symbols->code_header_size,
                          .size = v8_u32(v8, object, version->code_size),
-                         .tier = tier_of(v8, v8_u32(v8, object, version->code_flags) & KIND_MASK),
+                         .tier = tier_of(v8, kind),
+                         .is_maglev = version->has_maglev && kind == v8->symbols->baseline_kind + 1,
                          .data = v8_word(v8, object, version->code_data),
-                         .found_at_ns = v8->frame->read_at_ns,
-                         .checked_at_ns = v8->frame->read_at_ns};
+                         .tenure = v8_tenure_begin(v8->frame)};
     uint64_t id =
         code->tier == V8_OPTIMISED ? v8_deopt_item(v8, code, V8_DEOPT_OPTIMISATION_ID) : 0;
     uint64_t identity[] = {object, code->start, code->size, code->tier, code->data, id};
@@ -56,13 +57,13 @@ const struct v8_code *v8_code_recall(struct v8 *v8, uint64_t address)
     struct v8_code *code = count ? v8->codes.items[count - 1].code : NULL, now;
     if (!code || address - code->start >= code->size)
         return NULL;
-    if (code->checked_at_ns == v8->frame->read_at_ns)
+    if (v8_tenure_is_checked(&code->tenure, v8->frame))
         return code;
     if (!v8_is_there(v8, code->header))
-        return v8_is_recent(v8, code->checked_at_ns) ? code : NULL;
+        return v8_tenure_outlasts_memory(&code->tenure, v8->frame) ? code : NULL;
     if (!read_header(v8, code->header, &now) || now.key != code->key)
         return NULL;
-    code->checked_at_ns = v8->frame->read_at_ns;
+    code->tenure.checked_at_ns = v8->frame->read_at_ns;
     return code;
 }
 
@@ -120,8 +121,11 @@ static const struct v8_code *remember(struct v8 *v8, const struct v8_code *found
     array_reserve(&v8->codes, v8->codes.count + 1);
     struct v8_code_range *ranges = v8->codes.items;
     size_t end = array_upper_bound(&v8->codes, code->start + code->size - 1), first = end;
-    while (first && ranges[first - 1].start + ranges[first - 1].code->size > code->start)
-        first--;
+    while (first && ranges[first - 1].start + ranges[first - 1].code->size > code->start) {
+        const struct v8_code *old = ranges[--first].code;
+        code->tenure.is_contested |=
+            old->function != code->function && v8_tenure_is_recent(&old->tenure, v8->frame);
+    }
     memmove(ranges + first + 1, ranges + end, (v8->codes.count - end) * sizeof *ranges);
     ranges[first] = (struct v8_code_range){code->start, code};
     v8->codes.count = v8->codes.count + 1 - (end - first);

@@ -15,17 +15,27 @@ enum v8_tier {
     V8_STUB
 };
 
+enum {
+    V8_EXIT_SIZE = 4
+};
+
+struct v8_inlining {
+    const struct v8_function *function; /* NULL if unknown */
+    struct v8_position call;
+};
+
 struct v8_code {
     uint64_t header, start, size;
     enum v8_tier tier;
     uint64_t data; /* deoptimisation data, or baseline code's bytecode */
     uint64_t key;  /* no other code has had the same */
-    uint64_t found_at_ns, checked_at_ns;
+    struct v8_tenure tenure;
     struct v8_positions positions;
 
     uint64_t prologue_size; /* of baseline code, which has a builtin make its frame */
 
     /* Of optimised code. */
+    bool is_maglev; /* in a version that uses it by default */
     const struct v8_function *function;
     const struct v8_inlining *inlinings;
     size_t inlining_count;

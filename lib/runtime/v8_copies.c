@@ -17,11 +17,11 @@ static bool starts_copy(struct v8 *v8, uint64_t address)
 
 static bool is_still_there(struct v8 *v8, struct v8_copy *copy)
 {
-    if (copy->checked_at_ns == v8->frame->read_at_ns)
+    if (v8_tenure_is_checked(&copy->tenure, v8->frame))
         return true;
     if (!starts_copy(v8, copy->start))
-        return !v8_is_there(v8, copy->start) && v8_is_recent(v8, copy->checked_at_ns);
-    copy->checked_at_ns = v8->frame->read_at_ns;
+        return !v8_is_there(v8, copy->start) && v8_tenure_outlasts_memory(&copy->tenure, v8->frame);
+    copy->tenure.checked_at_ns = v8->frame->read_at_ns;
     return true;
 }
 
@@ -50,7 +50,7 @@ uint64_t v8_copies_search(struct v8 *v8, uint64_t address)
             continue;
         if (v8->copies.count == MOST_COPIES)
             v8->copies.count = 0;
-        array_push(&v8->copies, (struct v8_copy){aligned - at, v8->frame->read_at_ns});
+        array_push(&v8->copies, (struct v8_copy){aligned - at, v8_tenure_begin(v8->frame)});
         return builtins->start + at + (address - aligned);
     }
     return 0;

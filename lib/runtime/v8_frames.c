@@ -83,11 +83,13 @@ static void add_baseline(struct v8 *v8, const struct v8_code *code, bool has_fra
 }
 
 /* Code that was first seen after the sample may have taken the place of what ran then. */
-static bool may_be_newer(struct v8 *v8, const struct v8_code *code)
+static bool may_be_newer(struct v8 *v8, const struct v8_code *code, bool has_frame)
 {
-    if (code->found_at_ns < v8->frame->sampled_at_ns)
+    if (v8_tenure_is_older(&code->tenure, v8->frame))
         return false;
-    const struct v8_function *function = v8_function_of_frame(v8);
+    if (code->tenure.is_contested)
+        return true;
+    const struct v8_function *function = has_frame ? v8_function_of_frame(v8) : NULL;
     return function && function->shown->hash != code->function->shown->hash;
 }
 
@@ -96,7 +98,7 @@ static void read_code(struct v8 *v8, const struct v8_code *code)
     enum v8_footing footing = v8_footing_in_code(v8, code);
     if (code->tier == V8_BASELINE)
         add_baseline(v8, code, footing == V8_HAS_FRAME);
-    else if (code->tier == V8_OPTIMISED && footing == V8_HAS_FRAME && may_be_newer(v8, code))
+    else if (code->tier == V8_OPTIMISED && may_be_newer(v8, code, footing == V8_HAS_FRAME))
         add_unknown(v8);
     else if (code->tier == V8_OPTIMISED)
         v8_inlining_add_calls(v8, code);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "runtime/v8_layout.h"
+#include "runtime/v8_tenure.h"
 
 /* Instance types. */
 enum {
@@ -23,7 +24,7 @@ struct v8_code_range {
 /* Where V8 has copied its builtins to, so that JIT code can reach them with a short call. */
 struct v8_copy {
     uint64_t start;
-    uint64_t checked_at_ns;
+    struct v8_tenure tenure;
 };
 
 struct v8 {
@@ -41,8 +42,9 @@ struct v8 {
     uint64_t code_map;                 /* that all JIT code starts with; 0 until it is seen */
     struct table searched_pages;       /* when no code was found in each */
     ARRAY(struct v8_copy) copies;
-    struct table shapes; /* by a hash of the code and the offset */
-    struct table labels;         /* functions that stand for other code, by their name's pointer */
+    struct table shapes;  /* by a hash of the code and the offset */
+    struct table returns; /* of deoptimised code, by a hash of the code and the exit */
+    struct table labels;  /* functions that stand for other code, by their name's pointer */
 };
 
 static inline const struct v8_build *v8_build_of(const struct v8 *v8)
@@ -107,13 +109,6 @@ typedef ARRAY(struct v8_piece) v8_pieces;
 bool v8_string_pieces(struct v8 *v8, uint64_t value, v8_pieces *pieces);
 /* The same, as UTF-8, and cut at LONGEST_VM_NAME. */
 bool v8_add_string(struct v8 *v8, uint64_t value, struct buffer *out);
-
-/* Whether what was last confirmed at that time may stand in for memory that is no longer there. */
-static inline bool v8_is_recent(const struct v8 *v8, uint64_t checked_at_ns)
-{
-    const uint64_t trusted_for_ns = 250 * NS_PER_MS;
-    return v8->frame->sampled_at_ns < checked_at_ns + trusted_for_ns;
-}
 
 /* False once the process has gone, or has given back the page that the object started in. */
 static inline bool v8_is_there(struct v8 *v8, uint64_t address)

@@ -22,15 +22,15 @@ static const struct v8_version versions[] = {
     {13, 6, .builtin_entry_size = 12, .code_stream = 32, .code_start = 40, .code_flags = 52,
      .code_size = 56, .code_data = 8, .code_positions = 16, .regexp_kind = 3,
      .bytecode_positions = 24, .literals_index = 3, .function_scope_type = 4,
-     .has_scope_position_first = true},
+     .has_scope_position_first = true, .has_maglev = true, .lacks_maglev_positions = true},
     {14, 1, .builtin_entry_size = 12, .code_stream = 32, .code_start = 40, .code_flags = 52,
      .code_size = 56, .code_data = 8, .code_positions = 16, .regexp_kind = 3,
      .bytecode_positions = 24, .literals_index = 3, .function_scope_type = 4,
-     .has_scope_position_first = true, .has_two_position_flags = true},
+     .has_scope_position_first = true, .has_two_position_flags = true, .has_maglev = true},
     {14, 6, .builtin_entry_size = 12, .code_stream = 32, .code_start = 40, .code_flags = 52,
      .code_size = 56, .code_data = 8, .code_positions = 16, .regexp_kind = 4,
      .bytecode_positions = 24, .literals_index = 3, .function_scope_type = 4,
-     .has_scope_position_first = true, .has_two_position_flags = true},
+     .has_scope_position_first = true, .has_two_position_flags = true, .has_maglev = true},
 };
 
 #define MEMBER(name) offsetof(struct v8_symbols, name)

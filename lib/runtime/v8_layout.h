@@ -5,8 +5,9 @@
  * 10.2  node 18. A Code object holds its own instructions.
  * 11.3  node 20. They move to an InstructionStream, which points to its Code.
  * 12.4  node 22. Bytecode and its tables move to the trusted space, and their members change order.
- * 13.6  node 24. A scope's flags are no Smi, and its position comes first. Maglev is on.
- * 14.1  node 25. An entry of a table of source positions has a second flag.
+ * 13.6  node 24. A scope's flags are no Smi, and its position comes first. Maglev is on,
+ *       and its code has no source positions.
+ * 14.1  node 25. It has them. An entry of their table has a second flag.
  * 14.6  node 26. There is one more kind of code.
  */
 #pragma once
@@ -26,6 +27,7 @@ struct v8_version {
     uint32_t literals_index; /* in deoptimisation data. See enum v8_deopt_index. */
     uint32_t function_scope_type;
     bool has_scope_position_first, has_two_position_flags;
+    bool has_maglev, lacks_maglev_positions;
 };
 
 /* From the symbols. */
@@ -61,7 +63,8 @@ enum {
     V8_SCOPE_REST = 32,
     V8_INTERPRETER_DATA_BYTECODE = 8,
     V8_FEEDBACK_VECTOR_SHARED = 24,
-    V8_STREAM_CODE = 8
+    V8_STREAM_CODE = 8,
+    V8_STREAM_RELOCATIONS = 16
 };
 
 /* The slots of a frame, from its frame pointer. */

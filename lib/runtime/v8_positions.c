@@ -18,31 +18,22 @@ enum {
     OPERAND_WIDTHS = 3
 };
 
-struct v8_position_entry {
-    uint64_t start; /* one more than the offset */
-    struct v8_position position;
-};
-
-typedef ARRAY(struct v8_position_entry) entries;
-
-static const struct v8_position NOWHERE = {V8_NO_POSITION, V8_NOT_INLINED};
-
 struct v8_position v8_position_unpack(uint64_t bits)
 {
     int32_t in_source = bits & IS_EXTERNAL ? 0 : (int32_t)(bits >> SOURCE_SHIFT & SOURCE_MASK);
     return (struct v8_position){in_source - 1, (uint16_t)(bits >> INLINING_SHIFT) - 1};
 }
 
-static void add_entry(const struct v8 *v8, entries *list, uint64_t start,
-                      struct v8_position position)
+void v8_position_list_add(const struct v8 *v8, v8_position_list *list, int64_t offset,
+                          struct v8_position position)
 {
-    struct v8_position last = list->count ? array_last(list).position : NOWHERE;
+    struct v8_position last = list->count ? array_last(list).position : V8_NOWHERE;
     if (position.inlining != last.inlining ||
         (v8->frame->wants_lines && position.in_source != last.in_source))
-        array_push(list, (struct v8_position_entry){start, position});
+        array_push(list, (struct v8_position_entry){(uint64_t)offset + 1, position});
 }
 
-static struct v8_positions keep(struct v8 *v8, entries *list)
+struct v8_positions v8_position_list_keep(struct v8 *v8, v8_position_list *list)
 {
     size_t size = list->count * sizeof *list->items;
     struct v8_positions kept = {
@@ -57,22 +48,22 @@ bool v8_positions_read(struct v8 *v8, uint64_t table, struct v8_positions *posit
     SCOPED_BUFFER(bytes);
     if (!v8_add_bytes(v8, table, &bytes))
         return false;
-    entries list = {0};
+    v8_position_list list = {0};
     uint64_t start = 0, bits = 0;
     for (struct cursor cursor = cursor_over(buffer_str(&bytes)); cursor.rest.len;) {
         start += cursor_varint(&cursor) >> (v8->version->has_two_position_flags ? 2 : 1);
         uint64_t zigzag = cursor_varint(&cursor);
         bits += zigzag & 1 ? ~(zigzag >> 1) : zigzag >> 1;
-        add_entry(v8, &list, start, v8_position_unpack(bits));
+        v8_position_list_add(v8, &list, (int64_t)(start - 1), v8_position_unpack(bits));
     }
-    *positions = keep(v8, &list);
+    *positions = v8_position_list_keep(v8, &list);
     return true;
 }
 
 struct v8_position v8_positions_find(const struct v8_positions *positions, int64_t offset)
 {
-    size_t count = offset >= -1 ? array_upper_bound(positions, (uint64_t)(offset + 1)) : 0;
-    return count ? positions->items[count - 1].position : NOWHERE;
+    size_t count = offset >= -1 ? array_upper_bound(positions, (uint64_t)offset + 1) : 0;
+    return count ? positions->items[count - 1].position : V8_NOWHERE;
 }
 
 /* Of the bytecode that `code` starts with. 0 if there is none. */
@@ -100,16 +91,17 @@ void v8_positions_of_baseline(struct v8 *v8, struct str sizes, uint64_t bytecode
         return;
     struct str table = v8_build_of(v8)->bytecode_sizes;
     struct cursor cursor = cursor_over(sizes);
-    entries list = {0};
-    add_entry(v8, &list, 0, v8_positions_find(&of_bytecode, -1));
+    v8_position_list list = {0};
+    v8_position_list_add(v8, &list, -1, v8_positions_find(&of_bytecode, -1));
     uint64_t made = cursor_varint(&cursor); /* for the prologue */
     size_t at = 0;
     for (size_t size; (size = size_of_bytecode(table, str_skip(buffer_str(&code), at)));) {
-        add_entry(v8, &list, made + 1, v8_positions_find(&of_bytecode, (int64_t)at));
+        v8_position_list_add(v8, &list, (int64_t)made,
+                             v8_positions_find(&of_bytecode, (int64_t)at));
         made += cursor_varint(&cursor);
         at += size;
     }
     if (at != length || cursor.overrun || cursor.rest.len)
         list.count = 0;
-    *positions = keep(v8, &list);
+    *positions = v8_position_list_keep(v8, &list);
 }
