@@ -96,9 +96,9 @@ static bool holds_together(struct hotspot *jvm, const struct caller *caller)
                (is_beyond_copy(jvm, caller->fp) || hotspot_method_of_frame(jvm, caller->fp));
     if (site->role == SITE_CALL_STUB)
         return caller->fp > caller->sp;
-    if (!site->scopes.is_exact)
+    if (site->role != SITE_NMETHOD && site->role != SITE_DEOPTIMISED)
         return true;
-    uint64_t slot = caller->sp + site->blob->frame_size - JVM_WORD;
+    uint64_t slot = caller->sp + site->blob->frame_size + site->scopes.pushed - JVM_WORD;
     return is_beyond_copy(jvm, slot) || find_return_site(jvm, hotspot_stack_word(jvm, slot));
 }
 

@@ -9,6 +9,7 @@ enum hotspot_shape {
     SHAPE_NONE,    /* as at its first instruction */
     SHAPE_RECORD,  /* only the return address and the caller's frame pointer */
     SHAPE_UNSAVED, /* all the room, but the registers that go there are not yet saved */
+    SHAPE_LEFT,    /* nothing, and the return address is in one of the registers for leaving */
 };
 
 /*

@@ -122,6 +122,8 @@ static bool try_usual_stub(struct hotspot *jvm, const struct hotspot_site *site)
 {
     uint32_t size = site->blob->frame_size;
     struct unwind_rule linked = hotspot_rule_of_record(ABOVE_FRAME_POINTER);
+    if (site->shape == SHAPE_LEFT && hotspot_try_transit(jvm, &jvm->cpu->leaving))
+        return true;
     if (site->shape != SHAPE_WHOLE && try_shape(jvm, site->shape, size))
         return true;
     if (site->has_record &&
@@ -140,7 +142,9 @@ static bool try_unusual_stub(struct hotspot *jvm, const struct hotspot_site *sit
                                                  .return_address = {-JVM_WORD, PLACE_CFA},
                                                  .fp = {0, PLACE_FP}};
     uint32_t size = site->blob->frame_size;
-    return (size && try_shape(jvm, SHAPE_WHOLE, size)) ||
+    /* It may be copying a word within its frame, by a push and a pop. */
+    return (size &&
+            (try_shape(jvm, SHAPE_WHOLE, size) || try_shape(jvm, SHAPE_WHOLE, size + JVM_WORD))) ||
            (!jvm->frame->is_caller && hotspot_try_transit(jvm, &jvm->cpu->leaving)) ||
            hotspot_try_pushed(jvm) || hotspot_try_rule(jvm, in_entry_barrier);
 }
@@ -154,7 +158,6 @@ static void unwind_stub(struct hotspot *jvm, struct hotspot_site *site)
         return;
     /* Any library may call one of JNI's, and only the walk can check that. */
     jvm->frame->rule = scanned;
-    jvm->frame->rule.needs_proof = true;
 }
 
 static void read_glue(struct hotspot *jvm, const struct hotspot_site *site)
@@ -270,6 +273,8 @@ bool hotspot_read_frame(struct vm *vm, struct vm_frame *frame)
     size_t count = frame->calls->count;
     if (site && (site->is_return_address || !frame->is_caller))
         read_site(jvm, site);
+    /* Generated code never starts a thread, so a return address of 0 is no root. */
+    frame->rule.needs_proof = true;
     if (frame->rule.kind == RULE_UNKNOWN && frame->calls->count == count)
         vm_frame_add(frame, NULL, 0);
     return true;

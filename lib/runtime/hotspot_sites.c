@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 /* How many bytes of instructions are looked at, on each side of an address. */
-#define PATTERN_REACH UINT64_C(40)
+#define PATTERN_REACH UINT64_C(72)
 #define LONGEST_EXIT UINT64_C(160)
 #define SCAN_REACH (16 * KIB)
 #define LONGEST_PROLOGUE UINT64_C(128)
@@ -67,6 +67,8 @@ static enum hotspot_shape shape_in_nmethod(struct hotspot *jvm, const struct hot
     /* What comes before the entry checks the receiver's class. */
     if (site->pc <= entry)
         return SHAPE_NONE;
+    if (site->shape == SHAPE_LEFT) /* only a stub can be, and these bytes are by chance */
+        return SHAPE_WHOLE;
     if (site->shape != SHAPE_WHOLE || site->pc - entry >= LONGEST_PROLOGUE)
         return site->shape;
     return jvm->cpu->shape_in_prologue(
@@ -202,7 +204,6 @@ struct unwind_rule hotspot_site_scan(struct hotspot *jvm, struct hotspot_site *s
             !jvm->frame->cpu->rule_from_code(window.code, window.at - is_caller, is_caller,
                                              site->scanned))
             *site->scanned = (struct unwind_rule){.kind = RULE_UNKNOWN};
-        site->scanned->needs_proof = false;
     }
     return *site->scanned;
 }

@@ -21,6 +21,7 @@ enum {
 /* Instructions are given by their bytes, with "?" for any. */
 #define PUSH_RBP "\x55"
 #define POP_RBP "\x5d"
+#define POP_RDX "\x5a"
 #define LEAVE "\xc9"
 #define RET "\xc3"
 #define JMP "\xe9????"
@@ -37,6 +38,7 @@ enum {
 #define SUB_RSP_32 "\x48\x81\xec"
 #define ADD_RSP_8 "\x48\x83\xc4?"
 #define ADD_RSP_32 "\x48\x81\xc4????"
+#define LOAD_RBP "\x48\x8b\x2c\x24"
 #define SAVE_RBP_8 "\x48\x89\x6c\x24"
 #define SAVE_RBP_32 "\x48\x89\xac\x24"
 /* From JDK 17 a return compares rsp with a word in the thread. Before, it loads from a page. */
@@ -109,10 +111,17 @@ static enum hotspot_shape shape_at(struct str code, size_t at)
         {LEAVE, CHECK_EXCEPTION_8, SHAPE_NONE},
         {LEAVE, CHECK_EXCEPTION_32, SHAPE_NONE},
         {"", JNE RET, SHAPE_NONE},
+        /* A stub that passes an exception on gives the handler its return address. */
+        {POP_RBP POP_RDX, "", SHAPE_LEFT},
+        {LOAD_RBP ADD_RSP_8, POP_RDX, SHAPE_NONE},
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (matches(code, at, patterns[i].after) && follows(code, at, patterns[i].before))
             return patterns[i].shape;
+    /* The one that finds the handler has more to do after that. */
+    for (size_t end = 0; end <= at; end++)
+        if (follows(code, end, LOAD_RBP ADD_RSP_8 POP_RDX))
+            return SHAPE_LEFT;
     return SHAPE_WHOLE;
 }
 

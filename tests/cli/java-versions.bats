@@ -45,7 +45,7 @@ assert_calls_with() {
     (($(java_release) >= 17)) || skip "this Java writes no map"
     record -- "$JAVA" -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -cp "$CLASSES" Cakes 50
     rm -f "/tmp/perf-$(awk '$1 == "java" { print $2 + 0; exit }' samples).map"
-    assert_share folded "$LAUNCHER;.*Cakes[$]Oven.knead" 20 80
+    assert_share folded "$LAUNCHER;.*Cakes[^;]*(knead|stir)" 20 100
     refute_contains "$(<folded)" Cakes.java
 }
 

@@ -27,7 +27,7 @@ compile_java() {
 }
 
 java_release() {
-    sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$JDK/release"
+    "$JAVA" --version | sed -n '1s/^[^ ]* \([0-9]*\).*/\1/p'
 }
 
 # play SCENE MILLISECONDS [OPTION]...: records that method of Scenes.java, with the JVM's $OPTIONS.
