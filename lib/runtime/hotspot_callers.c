@@ -1,11 +1,10 @@
 #include "runtime/hotspot_callers.h"
 
-/* A method has at most 255 words of arguments, and 65535 of locals. */
-#define LARGEST_EXTENSION (UINT16_MAX * JVM_WORD)
+#include <sys/param.h>
+
 #define FARTHEST_CARRIER (32 * KIB)
 
 enum {
-    RECORD_SIZE = 2 * JVM_WORD,
     MOST_PUSHED = 3 * JVM_WORD,
     LARGEST_STUB_FRAME = 2048
 };
@@ -18,7 +17,7 @@ const struct hotspot_method *hotspot_method_of_frame(struct hotspot *jvm, uint64
 {
     uint64_t cache = hotspot_slot(jvm, fp, jvm->cpu->cache_slot);
     uint64_t sender_sp = hotspot_slot(jvm, fp, JVM_SENDER_SP_SLOT);
-    if (!cache || sender_sp - fp > LARGEST_EXTENSION)
+    if (!cache || MAX(sender_sp, fp) - MIN(sender_sp, fp) > JVM_LARGEST_EXTENSION)
         return NULL;
     const struct hotspot_method *method =
         hotspot_method_find(jvm, hotspot_slot(jvm, fp, JVM_METHOD_SLOT));
@@ -30,7 +29,7 @@ struct unwind_rule hotspot_rule_of_record(struct place cfa)
     return (struct unwind_rule){.kind = RULE_PLACES,
                                 .cfa = cfa,
                                 .return_address = {-JVM_WORD, PLACE_CFA},
-                                .fp = {-RECORD_SIZE, PLACE_CFA}};
+                                .fp = {-JVM_RECORD_SIZE, PLACE_CFA}};
 }
 
 struct unwind_rule hotspot_rule_of_shape(const struct hotspot *jvm, enum hotspot_shape shape,
@@ -38,7 +37,7 @@ struct unwind_rule hotspot_rule_of_shape(const struct hotspot *jvm, enum hotspot
 {
     if (shape == SHAPE_WHOLE || shape == SHAPE_RECORD)
         return hotspot_rule_of_record(
-            (struct place){shape == SHAPE_WHOLE ? (int32_t)frame_size : RECORD_SIZE, PLACE_SP});
+            (struct place){shape == SHAPE_WHOLE ? (int32_t)frame_size : JVM_RECORD_SIZE, PLACE_SP});
     struct unwind_rule rule = unwind_rule_at_entry(jvm->frame->cpu);
     if (shape == SHAPE_UNSAVED)
         rule.cfa.offset = (int32_t)frame_size;
@@ -124,7 +123,7 @@ static bool try_stack_pointers(struct hotspot *jvm, struct unwind_rule rule, con
         uint64_t distance = hotspot_register(jvm, *numbers) - sp;
         struct unwind_rule moved = rule;
         moved.cfa.offset = (int32_t)distance;
-        if (distance <= LARGEST_EXTENSION && hotspot_try_rule(jvm, moved))
+        if (distance <= JVM_LARGEST_EXTENSION && hotspot_try_rule(jvm, moved))
             return true;
     }
     return hotspot_try_rule(jvm, rule);
@@ -160,7 +159,7 @@ bool hotspot_try_pushed(struct hotspot *jvm)
 bool hotspot_try_call_of(struct hotspot *jvm, uint64_t stub)
 {
     uint64_t sp = hotspot_register(jvm, jvm->frame->cpu->sp);
-    for (int32_t size = RECORD_SIZE; size <= LARGEST_STUB_FRAME; size += JVM_WORD) {
+    for (int32_t size = JVM_RECORD_SIZE; size <= LARGEST_STUB_FRAME; size += JVM_WORD) {
         const struct hotspot_site *site =
             find_return_site(jvm, hotspot_stack_word(jvm, sp + (uint64_t)size - JVM_WORD));
         if (site && site->callee == stub &&
@@ -193,7 +192,7 @@ bool hotspot_try_carrier(struct hotspot *jvm)
 {
     uint64_t sp = hotspot_register(jvm, jvm->frame->cpu->sp);
     for (uint64_t at = sp; at - sp < FARTHEST_CARRIER && !is_beyond_copy(jvm, at); at += JVM_WORD) {
-        struct place cfa = {(int32_t)(at - sp) + RECORD_SIZE, PLACE_SP};
+        struct place cfa = {(int32_t)(at - sp) + JVM_RECORD_SIZE, PLACE_SP};
         if (returns_to_carrier(jvm, at) && hotspot_try_rule(jvm, hotspot_rule_of_record(cfa)))
             return true;
     }

@@ -7,6 +7,12 @@
 #include "runtime/hotspot_methods.h"
 #include "runtime/hotspot_sites.h"
 
+enum {
+    JVM_RECORD_SIZE = 2 * JVM_WORD,
+    /* How far a call can move the stack pointer: a method has at most so many locals. */
+    JVM_LARGEST_EXTENSION = UINT16_MAX * JVM_WORD
+};
+
 /* Of an interpreted frame, in words below its frame pointer. The rest depend on the CPU. */
 enum {
     JVM_SENDER_SP_SLOT = 1,

@@ -1,78 +1,14 @@
 #include "runtime/hotspot_frames.h"
 
 #include "runtime/hotspot_callers.h"
+#include "runtime/hotspot_interpreter.h"
 #include "runtime/hotspot_routines.h"
-
-#define FARTHEST_FRAME_POINTER (4 * KIB)
 
 enum {
     MOST_FLAGS = 4096
 };
 
-static const struct place ABOVE_FRAME_POINTER = {2 * JVM_WORD, PLACE_FP};
-
-/* For a thread that was found asleep, of which only pc and sp are known. 0 if there is none. */
-static uint64_t search_for_interpreted_frame(struct hotspot *jvm, uint64_t sp)
-{
-    for (uint64_t fp = sp + (uint64_t)jvm->cpu->monitors_slot * JVM_WORD;
-         fp - sp < FARTHEST_FRAME_POINTER; fp += JVM_WORD)
-        if (hotspot_method_of_frame(jvm, fp))
-            return fp;
-    return 0;
-}
-
-/* Its locals extend the caller's frame, so it keeps the stack pointer that the caller had. */
-static struct unwind_rule rule_of_interpreted_frame(int32_t distance, enum place_base base)
-{
-    return (struct unwind_rule){.kind = RULE_PLACES,
-                                .cfa_is_loaded = true,
-                                .cfa = {distance - JVM_SENDER_SP_SLOT * JVM_WORD, base},
-                                .return_address = {distance + JVM_WORD, base},
-                                .fp = {distance, base}};
-}
-
-static void read_interpreted(struct hotspot *jvm)
-{
-    struct vm_frame *frame = jvm->frame;
-    uint64_t sp = hotspot_register(jvm, frame->cpu->sp), fp = hotspot_register(jvm, frame->cpu->fp);
-    frame->rule = rule_of_interpreted_frame(0, PLACE_FP);
-    if (!registers_has(frame->registers, frame->cpu->fp) &&
-        (fp = search_for_interpreted_frame(jvm, sp)))
-        frame->rule = rule_of_interpreted_frame((int32_t)(fp - sp), PLACE_SP);
-    const struct hotspot_method *method = hotspot_method_of_frame(jvm, fp);
-    uint64_t index = 0;
-    if (method) {
-        /* The register is saved in the frame only for a call. */
-        index = hotspot_register(jvm, jvm->cpu->bytecode_register) - method->bytecodes;
-        if (frame->is_caller || index >= method->bytecodes_size)
-            index = hotspot_slot(jvm, fp, jvm->cpu->bytecode_slot) - method->bytecodes;
-    }
-    array_push(frame->calls, hotspot_method_call(jvm, method, index));
-}
-
-static void add_entered_method(struct hotspot *jvm)
-{
-    uint64_t address = hotspot_register(jvm, jvm->cpu->method_register);
-    const struct hotspot_method *method = hotspot_method_find(jvm, address);
-    if (method)
-        array_push(jvm->frame->calls, hotspot_method_call(jvm, method, 0));
-}
-
-static void read_filling(struct hotspot *jvm)
-{
-    struct vm_frame *frame = jvm->frame;
-    uint64_t fp = hotspot_register(jvm, frame->cpu->fp);
-    struct unwind_rule rule = rule_of_interpreted_frame(0, PLACE_FP);
-    frame->rule = rule;
-    rule.cfa_is_loaded = false;
-    for (const uint8_t *number = jvm->cpu->entering.sp; *number != NO_REGISTER; number++) {
-        rule.cfa.offset = (int32_t)(hotspot_register(jvm, *number) - fp);
-        if (fp + (uint64_t)rule.cfa.offset == hotspot_register(jvm, *number) &&
-            hotspot_try_rule(jvm, rule))
-            break;
-    }
-    add_entered_method(jvm);
-}
+static const struct place ABOVE_FRAME_POINTER = {JVM_RECORD_SIZE, PLACE_FP};
 
 static bool try_shape(struct hotspot *jvm, enum hotspot_shape shape, uint32_t frame_size)
 {
@@ -175,32 +111,15 @@ static void read_glue(struct hotspot *jvm, const struct hotspot_site *site)
     }
 }
 
-/* On x86-64 a frame grows by one word at a time. */
-static bool is_short_of_room(const struct hotspot *jvm)
-{
-    const struct cpu *cpu = jvm->frame->cpu;
-    return !jvm->frame->is_caller &&
-           hotspot_register(jvm, cpu->fp) - hotspot_register(jvm, cpu->sp) <
-               (uint64_t)jvm->cpu->monitors_slot * JVM_WORD;
-}
-
 static void read_site(struct hotspot *jvm, struct hotspot_site *site)
 {
     struct vm_frame *frame = jvm->frame;
     switch (site->role) {
     case SITE_INTERPRETER:
-        (is_short_of_room(jvm) ? read_filling : read_interpreted)(jvm);
-        break;
     case SITE_ENTERING:
-        hotspot_try_transit(jvm, &jvm->cpu->entering);
-        add_entered_method(jvm);
-        break;
     case SITE_FILLING:
-        read_filling(jvm);
-        break;
     case SITE_LEAVING:
-        if (!hotspot_try_transit(jvm, &jvm->cpu->leaving))
-            hotspot_try_pushed(jvm);
+        hotspot_read_interpreted(jvm, site->role);
         break;
     case SITE_NMETHOD:
     case SITE_DEOPTIMISED:

@@ -27,9 +27,9 @@ enum {
 #define JMP "\xe9????"
 #define SHORT_JMP "\xeb?"
 #define CALL "\xe8????"
-#define MOV_TO_R10 "\x49\xba"
 #define CALL_R10 "\x41\xff\xd2"
-#define FAR_CALL MOV_TO_R10 "????????" CALL_R10
+#define LOAD_R10 "\x49\xba????????"
+#define FAR_CALL LOAD_R10 CALL_R10
 #define JA "\x0f\x87????"
 #define JNE "\x0f\x85????"
 #define MOV_RSP_TO_RBP "\x48\x8b\xec"
@@ -186,8 +186,8 @@ static struct hotspot_run run(struct str code)
 static uint64_t find_callee(struct str code, uint64_t end)
 {
     if (follows(code, code.len, FAR_CALL)) {
-        struct cursor cursor = cursor_over(str_skip(code, code.len - strlen(FAR_CALL)));
-        cursor_bytes(&cursor, strlen(MOV_TO_R10));
+        struct cursor cursor =
+            cursor_over(str_skip(code, code.len - strlen(CALL_R10) - sizeof(uint64_t)));
         return cursor_u64(&cursor);
     }
     return follows(code, code.len, CALL) ? end + (uint64_t)last_operand(code, sizeof(int32_t)) : 0;
@@ -224,8 +224,7 @@ static size_t size_of_leaving(struct str code, size_t at)
         CMP_RSP_32, "\x72?",
         /* The call that finds the caller's exception handler. */
         "\x48\x8b\xf2", "\x49\x8b\xff", "\xf7\xc4????", "\x40\xf6\xc4?", "\x0f\x84????",
-        "\x48\x83\xec\x08", "\x48\x83\xc4\x08", CALL, MOV_TO_R10 "????????", CALL_R10, JMP,
-        "\x48\x8b\xd8"};
+        "\x48\x83\xec\x08", "\x48\x83\xc4\x08", CALL, LOAD_R10, CALL_R10, JMP, "\x48\x8b\xd8"};
     for (size_t i = 0; i < COUNT_OF(instructions); i++)
         if (matches(code, at, instructions[i]))
             return strlen(instructions[i]);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Java's frames: interpreted, compiled, inlined, and all the stubs between them.
+# shellcheck disable=SC2034 # play reads OPTIONS
 
 load common
 load recording

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Java's frames under the options that change a JVM's code, and in a JVM that is not known.
+# shellcheck disable=SC2034 # play reads OPTIONS
 
 load common
 load recording
