@@ -149,6 +149,12 @@ static struct hotspot_run run(struct str code)
     return result;
 }
 
+/* ldr wzr, [any register] */
+static bool starts_with_poll(struct str code)
+{
+    return (aarch64_instruction_at(code, 0) & 0xfffffc1f) == 0xb940001f;
+}
+
 static bool starts_with_record(struct str code)
 {
     size_t at = aarch64_instruction_at(code, 0) == SIGN_RETURN ? STEP : 0;
@@ -185,5 +191,6 @@ const struct hotspot_cpu hotspot_aarch64 = {
     .shape_at = shape_at,
     .starts_with_record = starts_with_record,
     .run = run,
+    .starts_with_poll = starts_with_poll,
     .find_entry = find_entry,
     .has_left_frame = has_left_frame};

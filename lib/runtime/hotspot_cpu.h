@@ -51,6 +51,8 @@ struct hotspot_cpu {
     /* The same from the instructions around `at`, which above all tells an epilogue. */
     enum hotspot_shape (*shape_at)(struct str code, size_t at);
     struct hotspot_run (*run)(struct str code);
+    /* Whether it starts with a loop's poll for a safepoint. */
+    bool (*starts_with_poll)(struct str code);
     /* Whether a stub's first instructions make a frame record. */
     bool (*starts_with_record)(struct str code);
     /*

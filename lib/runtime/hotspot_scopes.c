@@ -9,6 +9,7 @@ enum {
     DEEPEST_INLINING = 256,
     MOST_WITHOUT_SCOPE = 16,
     MOST_JUMPS = 4,
+    LONGEST_POLL = 4,
     LONGEST_RUN = 1024,
     MOST_PUSHED = 8192
 };
@@ -86,6 +87,13 @@ static void follow_code(struct hotspot *jvm, const struct hotspot_blob *blob, ui
     }
 }
 
+/* A poll ends a loop, so nearly all the time that is spent just before it is in that loop. */
+static bool ends_loop(struct hotspot *jvm, struct mark mark)
+{
+    return mark.scope && jvm->cpu->starts_with_poll(
+                             hotspot_read_instructions(jvm, mark.pc, mark.pc + LONGEST_POLL));
+}
+
 struct hotspot_scopes hotspot_scopes_find(struct hotspot *jvm, const struct hotspot_blob *blob,
                                           uint64_t pc, bool follows_code)
 {
@@ -95,7 +103,7 @@ struct hotspot_scopes hotspot_scopes_find(struct hotspot *jvm, const struct hots
         return scopes;
     if (follows_code)
         follow_code(jvm, blob, pc, mark, &scopes);
-    if (!jvm->records_every_scope) {
+    if (!jvm->records_every_scope && (scopes.next != mark.scope || !ends_loop(jvm, mark))) {
         uint64_t before = count_marks_before(jvm, blob, pc);
         scopes.previous = before ? read_mark(jvm, blob, before - 1).scope : 0;
         scopes.next = scopes.previous ? scopes.next : 0;

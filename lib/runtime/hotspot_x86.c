@@ -193,6 +193,14 @@ static uint64_t find_callee(struct str code, uint64_t end)
     return follows(code, code.len, CALL) ? end + (uint64_t)last_operand(code, sizeof(int32_t)) : 0;
 }
 
+/* test %eax,(any register) */
+static bool starts_with_poll(struct str code)
+{
+    const uint8_t mode_and_source = 0xf8;
+    str_take(&code, STR("\x41"));
+    return str_take(&code, STR("\x85")) && code.len && !((uint8_t)*code.ptr & mode_and_source);
+}
+
 static bool starts_with_record(struct str code)
 {
     return matches(code, 0, ENTER);
@@ -265,5 +273,6 @@ const struct hotspot_cpu hotspot_x86_64 = {
     .starts_with_record = starts_with_record,
     .run = run,
     .find_callee = find_callee,
+    .starts_with_poll = starts_with_poll,
     .find_entry = find_entry,
     .has_left_frame = has_left_frame};

@@ -18,6 +18,14 @@ CALLS=('Whisk.use;whisk' 'Spoon.use;spoon;blade' 'Knife.use;knife;edge')
     refute_contains "$(<messages)" JIT
 }
 
+@test "a loop that comes first in its compiled method is given to the method inlined there" {
+    record -- "$JAVA" "${COMPILE_AT_ONCE[@]}" -XX:-TieredCompilation -XX:-UseOnStackReplacement \
+        -XX:CompileThreshold=2 -XX:+UseG1GC '-XX:CompileCommand=dontinline,Cakes*::'{knead,proof,cool} \
+        -cp "$CLASSES" Cakes 60
+    grep -E "$(frames knead)" folded >kneading
+    assert_share kneading "$(frames knead stir)" 90 100
+}
+
 @test "a compiled method has its caller from its first instruction to its last" {
     OPTIONS=("${NO_INLINING[@]}")
     play calls 700
