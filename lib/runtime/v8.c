@@ -1,11 +1,13 @@
 /* V8, as node has it. The files named v8_* read its frames; v8_frames.c is where that starts. */
 #include "runtime/runtime.h"
 #include "runtime/v8_frames.h"
-#include "runtime/v8_heap.h"
+#include "runtime/v8_process.h"
+#include "runtime/v8_shape.h"
 
 static void deinit(struct vm *vm)
 {
     struct v8 *v8 = (struct v8 *)vm;
+    table_deinit(&v8->types);
     table_deinit(&v8->scripts);
     table_deinit(&v8->functions);
     table_deinit(&v8->bytecodes);
@@ -13,6 +15,7 @@ static void deinit(struct vm *vm)
     table_deinit(&v8->searched_pages);
     array_deinit(&v8->copies);
     table_deinit(&v8->shapes);
+    v8_x86_decoder_destroy(v8->decoder);
     table_deinit(&v8->returns);
     table_deinit(&v8->labels);
 }

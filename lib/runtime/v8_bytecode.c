@@ -79,16 +79,15 @@ static struct v8_bytecode *learn(struct v8 *v8, uint64_t object, uint64_t shared
     if (known && known->function == found.function && known->hash == found.hash) {
         found.positions = known->positions;
     } else if (v8->frame->wants_lines) {
-        v8->memory->is_one_off = true;
         v8_positions_read(v8, v8_word(v8, object, v8->version->bytecode_positions),
                           &found.positions);
-        v8->memory->is_one_off = false;
     }
     if (!known) {
         known = arena_alloc(&v8->vm.arena, sizeof *known);
         table_add(&v8->bytecodes, object, TABLE_POINTER(known));
     }
     *known = found;
+    known->tenure.witness = v8_witness_of_bytecode(v8);
     return known;
 }
 
@@ -100,7 +99,7 @@ static bool still_holds(struct v8 *v8, uint64_t object, struct v8_bytecode *know
         v8_function_key(v8, known->shared) != known->function_key ||
         !has_bytecode(v8, known->shared, object))
         return false;
-    known->tenure.checked_at_ns = v8->frame->read_at_ns;
+    v8_tenure_renew(&known->tenure, v8->frame, 0);
     return true;
 }
 
@@ -115,7 +114,8 @@ static bool has_moved_away(struct v8 *v8, const struct v8_bytecode *known)
 static const struct v8_bytecode *find_or_recall(struct v8 *v8, uint64_t object, bool is_certain)
 {
     struct v8_bytecode *known = table_get(&v8->bytecodes, object).pointer;
-    if (is_certain && known && v8_tenure_is_checked(&known->tenure, v8->frame))
+    if (is_certain && known &&
+        v8_tenure_holds(&known->tenure, v8->frame, v8_witness_of_bytecode(v8)))
         return known;
     uint64_t moved = v8_as(v8, object, v8->symbols->bytecode_type);
     uint64_t shared = moved ? find_owner(v8, moved) : 0;

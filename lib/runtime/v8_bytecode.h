@@ -17,6 +17,13 @@ struct v8_bytecode {
     struct v8_tenure tenure;
 };
 
+/* For v8_tenure.h. A baseline frame has an object that lasts longer than many a closure. */
+static inline uint64_t v8_witness_of_bytecode(const struct v8 *v8)
+{
+    uint64_t feedback = v8_slot(v8, V8_SLOT_BYTECODE_OFFSET);
+    return v8_is_pointer(feedback) ? feedback : v8_slot(v8, V8_SLOT_CLOSURE);
+}
+
 /* The bytecode that the value is or holds, as baseline code and a function's data do. Or 0. */
 uint64_t v8_bytecode_in(struct v8 *v8, uint64_t value);
 /*

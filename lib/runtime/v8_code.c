@@ -57,13 +57,16 @@ const struct v8_code *v8_code_recall(struct v8 *v8, uint64_t address)
     struct v8_code *code = count ? v8->codes.items[count - 1].code : NULL, now;
     if (!code || address - code->start >= code->size)
         return NULL;
-    if (v8_tenure_is_checked(&code->tenure, v8->frame))
+    uint64_t witness =
+        code->tier == V8_BASELINE ? v8_witness_of_bytecode(v8) : v8_slot(v8, V8_SLOT_CLOSURE);
+    if (v8_tenure_holds(&code->tenure, v8->frame, witness))
         return code;
     if (!v8_is_there(v8, code->header))
         return v8_tenure_outlasts_memory(&code->tenure, v8->frame) ? code : NULL;
     if (!read_header(v8, code->header, &now) || now.key != code->key)
         return NULL;
-    code->tenure.checked_at_ns = v8->frame->read_at_ns;
+    /* The frame at a leaf's frame pointer may be its caller's. */
+    v8_tenure_renew(&code->tenure, v8->frame, v8->frame->is_caller ? witness : 0);
     return code;
 }
 
@@ -135,14 +138,12 @@ static const struct v8_code *remember(struct v8 *v8, const struct v8_code *found
 const struct v8_code *v8_code_search(struct v8 *v8, uint64_t address, bool *is_elsewhere)
 {
     struct v8_code code;
-    v8->memory->is_one_off = true;
     uint64_t header = find_header(v8, address);
     uint64_t object = header ? read_header(v8, header, &code) : 0;
     uint64_t table = v8_word(v8, object, v8->version->code_positions);
     bool is_found = object && address - code.start < code.size &&
                     (code.tier != V8_BASELINE || read_baseline(v8, table, &code)) &&
                     (code.tier != V8_OPTIMISED || v8_inlining_read(v8, table, &code));
-    v8->memory->is_one_off = false;
     *is_elsewhere = !object || address - code.start >= code.size;
     return is_found ? remember(v8, &code) : NULL;
 }

@@ -17,11 +17,11 @@ static bool starts_copy(struct v8 *v8, uint64_t address)
 
 static bool is_still_there(struct v8 *v8, struct v8_copy *copy)
 {
-    if (v8_tenure_is_checked(&copy->tenure, v8->frame))
+    if (v8_tenure_holds(&copy->tenure, v8->frame, 0))
         return true;
     if (!starts_copy(v8, copy->start))
         return !v8_is_there(v8, copy->start) && v8_tenure_outlasts_memory(&copy->tenure, v8->frame);
-    copy->tenure.checked_at_ns = v8->frame->read_at_ns;
+    v8_tenure_renew(&copy->tenure, v8->frame, 0);
     return true;
 }
 

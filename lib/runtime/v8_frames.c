@@ -162,6 +162,8 @@ bool v8_read_frame(struct vm *vm, struct vm_frame *frame)
         return false;
     v8->frame = frame;
     v8->memory = frame->memory;
+    v8->memory->is_one_off =
+        true; /* what has just been checked is seldom checked in the next view */
     v8->version = &build->version;
     v8->symbols = &build->symbols;
 

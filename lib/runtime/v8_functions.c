@@ -27,14 +27,9 @@ struct declaration {
 
 uint64_t v8_shared_of(struct v8 *v8, uint64_t closure)
 {
-    /* Classes and the built-in constructors have the types that follow. */
-    const uint32_t closure_type_count = 17;
-    bool was_one_off = v8->memory->is_one_off;
-    v8->memory->is_one_off = true;
-    uint64_t shared = v8_type_of(v8, &closure) - v8->symbols->closure_type < closure_type_count
+    uint64_t shared = v8_type_of(v8, &closure) - v8->symbols->closure_type < V8_CLOSURE_TYPE_COUNT
                           ? v8_word(v8, closure, v8->symbols->closure_shared)
                           : 0;
-    v8->memory->is_one_off = was_one_off;
     return v8_as(v8, shared, v8->symbols->shared_type);
 }
 
@@ -126,12 +121,10 @@ const struct v8_function *v8_function_at(struct v8 *v8, uint64_t shared)
     if (function || !key)
         return function;
     struct remote *memory = v8->memory;
-    bool had_failed = memory->has_failed, was_one_off = memory->is_one_off;
+    bool had_failed = memory->has_failed;
     memory->has_failed = false;
-    memory->is_one_off = true;
     function = read_function(v8, &parts);
     memory->has_failed |= had_failed;
-    memory->is_one_off = was_one_off;
     if (function)
         table_add(&v8->functions, key, TABLE_POINTER(function));
     return function;

@@ -8,6 +8,7 @@
 
 enum {
     WEAK_BIT = 2,
+    MOST_KNOWN_MAPS = 1024,
     MOST_STRING_PARTS = 1024
 };
 
@@ -36,6 +37,22 @@ static uint32_t type_in_map(struct v8 *v8, uint64_t map)
     return v8_is_pointer(map) ? (uint16_t)v8_u32(v8, map, V8_MAP_INSTANCE_TYPE) : V8_NO_TYPE;
 }
 
+/* The maps of V8's own objects are read-only, and those of closures last as long as a context. */
+static uint32_t type_by_map(struct v8 *v8, uint64_t map)
+{
+    uint64_t known = table_get(&v8->types, map).number;
+    if (known)
+        return (uint32_t)known - 1;
+    if (type_in_map(v8, v8_word(v8, map, 0)) != v8->symbols->map_type)
+        return V8_NO_TYPE;
+    uint32_t type = type_in_map(v8, map);
+    bool is_lasting = type <= v8->symbols->shared_type ||
+                      type - v8->symbols->closure_type < V8_CLOSURE_TYPE_COUNT;
+    if (is_lasting && v8->types.count < MOST_KNOWN_MAPS)
+        table_add(&v8->types, map, TABLE_NUMBER(type + 1));
+    return type;
+}
+
 uint32_t v8_type_of(struct v8 *v8, uint64_t *value)
 {
     uint64_t map = v8_is_pointer(*value) ? v8_word(v8, *value, 0) : 0;
@@ -44,9 +61,7 @@ uint32_t v8_type_of(struct v8 *v8, uint64_t *value)
         *value = map + 1;
         map = v8_word(v8, *value, 0);
     }
-    return v8_is_pointer(map) && type_in_map(v8, v8_word(v8, map, 0)) == v8->symbols->map_type
-               ? type_in_map(v8, map)
-               : V8_NO_TYPE;
+    return v8_is_pointer(map) ? type_by_map(v8, map) : V8_NO_TYPE;
 }
 
 uint64_t v8_as(struct v8 *v8, uint64_t value, uint32_t type)

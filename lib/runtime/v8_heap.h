@@ -1,56 +1,17 @@
 /*
- * One process's V8, and the objects on its heap.
- *
- * An object is held as its tagged pointer, and 0 is none. Each function here takes 0 and gives 0,
- * so a chain of reads needs one check at its end. Every cache is keyed by what an object holds as
- * well as by where it is, since the collector gives the same address to one object after another.
+ * The objects on V8's heap. One is held as its tagged pointer, and 0 is none. Each function here
+ * takes 0 and gives 0, so a chain of reads needs one check at its end.
  */
 #pragma once
 
-#include "runtime/v8_layout.h"
-#include "runtime/v8_tenure.h"
+#include "runtime/v8_process.h"
 
 /* Instance types. */
 enum {
     V8_FIRST_NON_STRING_TYPE = 128,
+    V8_CLOSURE_TYPE_COUNT = 17, /* classes and the built-in constructors have their own */
     V8_NO_TYPE = UINT16_MAX
 };
-
-struct v8_code_range {
-    uint64_t start;
-    struct v8_code *code;
-};
-
-/* Where V8 has copied its builtins to, so that JIT code can reach them with a short call. */
-struct v8_copy {
-    uint64_t start;
-    struct v8_tenure tenure;
-};
-
-struct v8 {
-    struct vm vm;
-
-    /* Of the frame in hand. */
-    struct vm_frame *frame;
-    struct remote *memory;
-    const struct v8_version *version;
-    const struct v8_symbols *symbols;
-
-    struct table scripts, functions;   /* by a hash of what identifies each */
-    struct table bytecodes;            /* by address */
-    ARRAY(struct v8_code_range) codes; /* in order, and without overlaps */
-    uint64_t code_map;                 /* that all JIT code starts with; 0 until it is seen */
-    struct table searched_pages;       /* when no code was found in each */
-    ARRAY(struct v8_copy) copies;
-    struct table shapes;  /* by a hash of the code and the offset */
-    struct table returns; /* of deoptimised code, by a hash of the code and the exit */
-    struct table labels;  /* functions that stand for other code, by their name's pointer */
-};
-
-static inline const struct v8_build *v8_build_of(const struct v8 *v8)
-{
-    return (const struct v8_build *)v8->vm.build;
-}
 
 static inline bool v8_is_pointer(uint64_t value)
 {
@@ -115,16 +76,4 @@ static inline bool v8_is_there(struct v8 *v8, uint64_t address)
 {
     uint64_t first;
     return !v8->memory->is_gone && remote_try(v8->memory, address, &first, sizeof first) && first;
-}
-
-/* What the frame at the frame pointer holds there. 0 if it has not come so far. */
-static inline uint64_t v8_slot(const struct v8 *v8, enum v8_slot slot)
-{
-    const struct vm_frame *frame = v8->frame;
-    struct stack_copy stack = frame->stack;
-    uint64_t address = frame->registers->values[frame->cpu->fp] + (uint64_t)slot, value;
-    return registers_has(frame->registers, frame->cpu->fp) &&
-                   stack_copy_load(&stack, address, &value)
-               ? value
-               : 0;
 }

@@ -15,12 +15,14 @@ static bool is_aarch64(const struct v8 *v8)
     return v8->frame->cpu->elf_machine == EM_AARCH64;
 }
 
-static struct v8_shape scan(const struct v8 *v8, struct str code, size_t at)
+static struct v8_shape scan(struct v8 *v8, struct str code, size_t at)
 {
     if (is_aarch64(v8))
         return v8_aarch64_shape(code, at);
+    if (!v8->decoder)
+        v8->decoder = v8_x86_decoder_create();
     /* Before a tail call that adds arguments, the way from the entry says more than the way on. */
-    struct v8_shape shape = v8_x86_shape(code, at);
+    struct v8_shape shape = v8_x86_shape(v8->decoder, code, at);
     struct unwind_rule rule;
     if (shape.is_frameless && shape.return_address.base == PLACE_LOST &&
         v8->frame->cpu->rule_from_entry(code, at, false, &rule))
@@ -46,10 +48,8 @@ static bool may_follow_call(struct v8 *v8, uint64_t address)
 {
     char before[LONGEST_CALL];
     const struct cpu *cpu = v8->frame->cpu;
-    v8->memory->is_one_off = true;
     bool is_there = remote_try(v8->memory, (address & cpu->address_mask) - sizeof before, before,
                                sizeof before);
-    v8->memory->is_one_off = false;
     return !is_there || cpu->ends_with_call((struct str){before, sizeof before});
 }
 
@@ -136,8 +136,6 @@ enum v8_footing v8_footing_in_code(struct v8 *v8, const struct v8_code *code)
         return V8_HAS_FRAME;
     if (code->tier == V8_BASELINE)
         return footing_in_baseline(v8, code, offset);
-    v8->memory->is_one_off = true;
     bool needs_scan = may_be_frameless(v8, offset);
-    v8->memory->is_one_off = false;
     return needs_scan ? scan_code(v8, code, offset) : V8_HAS_FRAME;
 }

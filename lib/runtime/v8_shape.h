@@ -19,9 +19,13 @@ enum {
     V8_MOST_SCANNED_INSTRUCTIONS = 400
 };
 
+/* To make one takes longer than most scans. */
+struct v8_x86_decoder *v8_x86_decoder_create(void);
+void v8_x86_decoder_destroy(struct v8_x86_decoder *decoder);
+
 /* `at` is the offset in `code` of the next instruction. A jump out of `code` leaves the function.
  */
-struct v8_shape v8_x86_shape(struct str code, size_t at);
+struct v8_shape v8_x86_shape(struct v8_x86_decoder *decoder, struct str code, size_t at);
 struct v8_shape v8_aarch64_shape(struct str code, size_t at);
 
 /* Whether the bytes hold an instruction that takes a frame down. It is quick, and errs to yes. */

@@ -22,6 +22,11 @@ struct path {
     unsigned pushed; /* the register on top of the stack, or 0 */
 };
 
+struct v8_x86_decoder {
+    csh handle;
+    cs_insn *instruction; /* NULL if capstone lacks x86 */
+};
+
 struct scan {
     csh handle;
     cs_insn *instruction;
@@ -169,23 +174,36 @@ static enum outcome follow_path(struct scan *scan, struct path path)
     return outcome;
 }
 
-struct v8_shape v8_x86_shape(struct str code, size_t at)
+struct v8_x86_decoder *v8_x86_decoder_create(void)
 {
-    struct scan scan = {.code = code};
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &scan.handle) != CS_ERR_OK)
-        return scan.shape;
-    cs_option(scan.handle, CS_OPT_DETAIL, CS_OPT_ON);
-    scan.instruction = cs_malloc(scan.handle);
-    if (!scan.instruction)
+    struct v8_x86_decoder *decoder = memory_new(struct v8_x86_decoder);
+    if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle) != CS_ERR_OK)
+        return decoder;
+    cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+    decoder->instruction = cs_malloc(decoder->handle);
+    if (!decoder->instruction)
         out_of_memory();
+    return decoder;
+}
+
+void v8_x86_decoder_destroy(struct v8_x86_decoder *decoder)
+{
+    if (decoder && decoder->instruction) {
+        cs_free(decoder->instruction, 1);
+        cs_close(&decoder->handle);
+    }
+    free(decoder);
+}
+
+struct v8_shape v8_x86_shape(struct v8_x86_decoder *decoder, struct str code, size_t at)
+{
+    struct scan scan = {decoder->handle, decoder->instruction, code};
     array_push(&scan.pending, (struct path){.at = at});
-    while (scan.pending.count &&
-           follow_path(&scan, scan.pending.items[--scan.pending.count]) != DECIDED)
-        ;
+    enum outcome outcome = DEAD_END;
+    while (scan.instruction && outcome == DEAD_END && scan.pending.count)
+        outcome = follow_path(&scan, scan.pending.items[--scan.pending.count]);
     array_deinit(&scan.pending);
     table_deinit(&scan.seen);
-    cs_free(scan.instruction, 1);
-    cs_close(&scan.handle);
     return scan.shape;
 }
 
