@@ -155,6 +155,15 @@ static bool starts_with_poll(struct str code)
     return (aarch64_instruction_at(code, 0) & 0xfffffc1f) == 0xb940001f;
 }
 
+static int64_t jumps_back(struct str code)
+{
+    uint32_t instruction = aarch64_instruction_at(code, 0);
+    /* b.cond, cbz or cbnz */
+    if ((instruction & 0xff000010) == 0x54000000 || (instruction & 0x7e000000) == 0x34000000)
+        return -signed_field(instruction, 5, 19) * (int64_t)STEP;
+    return is_jump(instruction) ? -signed_field(instruction, 0, 26) * (int64_t)STEP : 0;
+}
+
 static bool starts_with_record(struct str code)
 {
     size_t at = aarch64_instruction_at(code, 0) == SIGN_RETURN ? STEP : 0;
@@ -180,6 +189,7 @@ static bool find_entry(struct str codelet, struct hotspot_entry *entry)
 }
 
 const struct hotspot_cpu hotspot_aarch64 = {
+    .alignment = STEP,
     .cache_slot = 7,
     .bytecode_slot = 9,
     .monitors_slot = 10,
@@ -192,5 +202,6 @@ const struct hotspot_cpu hotspot_aarch64 = {
     .starts_with_record = starts_with_record,
     .run = run,
     .starts_with_poll = starts_with_poll,
+    .jumps_back = jumps_back,
     .find_entry = find_entry,
     .has_left_frame = has_left_frame};

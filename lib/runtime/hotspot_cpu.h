@@ -40,6 +40,7 @@ struct hotspot_run {
 };
 
 struct hotspot_cpu {
+    size_t alignment; /* of instructions */
     /* Of an interpreted frame, in words below its frame pointer. */
     int cache_slot, bytecode_slot, monitors_slot;
     /* The interpreter's registers. The first holds a method while it is entered. */
@@ -53,6 +54,8 @@ struct hotspot_cpu {
     struct hotspot_run (*run)(struct str code);
     /* Whether it starts with a loop's poll for a safepoint. */
     bool (*starts_with_poll)(struct str code);
+    /* How far back it goes if it starts with a jump, conditional or not. Otherwise 0 or less. */
+    int64_t (*jumps_back)(struct str code);
     /* Whether a stub's first instructions make a frame record. */
     bool (*starts_with_record)(struct str code);
     /*

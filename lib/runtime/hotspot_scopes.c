@@ -9,7 +9,7 @@ enum {
     DEEPEST_INLINING = 256,
     MOST_WITHOUT_SCOPE = 16,
     MOST_JUMPS = 4,
-    LONGEST_POLL = 4,
+    POLL_TO_JUMP = 40,
     LONGEST_RUN = 1024,
     MOST_PUSHED = 8192
 };
@@ -87,11 +87,25 @@ static void follow_code(struct hotspot *jvm, const struct hotspot_blob *blob, ui
     }
 }
 
-/* A poll ends a loop, so nearly all the time that is spent just before it is in that loop. */
-static bool ends_loop(struct hotspot *jvm, struct mark mark)
+/*
+ * A loop polls for a safepoint beside the jump back to its start, and all that is in it is of that
+ * mark's methods. Bytes that only look like such a jump are seldom near, with a likely target.
+ */
+static bool is_in_loop_of(struct hotspot *jvm, const struct hotspot_blob *blob, uint64_t pc,
+                          struct mark mark)
 {
-    return mark.scope && jvm->cpu->starts_with_poll(
-                             hotspot_read_instructions(jvm, mark.pc, mark.pc + LONGEST_POLL));
+    uint64_t start = MAX(pc, mark.pc - POLL_TO_JUMP);
+    struct str code =
+        hotspot_read_instructions(jvm, start, MIN(mark.pc + POLL_TO_JUMP, blob->code_end));
+    if (!jvm->cpu->starts_with_poll(str_skip(code, mark.pc - start)))
+        return false;
+    for (size_t at = 0; at < code.len; at += jvm->cpu->alignment) {
+        int64_t back = jvm->cpu->jumps_back(str_skip(code, at));
+        uint64_t target = start + at - (uint64_t)back;
+        if (back > 0 && target <= pc && target >= blob->code)
+            return true;
+    }
+    return false;
 }
 
 struct hotspot_scopes hotspot_scopes_find(struct hotspot *jvm, const struct hotspot_blob *blob,
@@ -103,7 +117,8 @@ struct hotspot_scopes hotspot_scopes_find(struct hotspot *jvm, const struct hots
         return scopes;
     if (follows_code)
         follow_code(jvm, blob, pc, mark, &scopes);
-    if (!jvm->records_every_scope && (scopes.next != mark.scope || !ends_loop(jvm, mark))) {
+    if (!jvm->records_every_scope &&
+        (scopes.next != mark.scope || !is_in_loop_of(jvm, blob, pc, mark))) {
         uint64_t before = count_marks_before(jvm, blob, pc);
         scopes.previous = before ? read_mark(jvm, blob, before - 1).scope : 0;
         scopes.next = scopes.previous ? scopes.next : 0;

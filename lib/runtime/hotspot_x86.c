@@ -201,6 +201,26 @@ static bool starts_with_poll(struct str code)
     return str_take(&code, STR("\x85")) && code.len && !((uint8_t)*code.ptr & mode_and_source);
 }
 
+static int64_t jumps_back(struct str code)
+{
+    enum {
+        CONDITION = 0x0f,
+        SHORT_CONDITIONAL = 0x70,
+        LONG_CONDITIONAL = 0x80
+    };
+    size_t size = 0;
+    if (matches(code, 0, JMP))
+        size = strlen(JMP);
+    else if (matches(code, 0, "\x0f?????") &&
+             ((uint8_t)code.ptr[1] & ~CONDITION) == LONG_CONDITIONAL)
+        size = strlen(JA);
+    else if (matches(code, 0, SHORT_JMP) ||
+             (matches(code, 0, "??") && ((uint8_t)code.ptr[0] & ~CONDITION) == SHORT_CONDITIONAL))
+        size = strlen(SHORT_JMP);
+    size_t operand_size = size > sizeof(int32_t) ? sizeof(int32_t) : 1;
+    return size ? -last_operand(str_head(code, size), operand_size) - (int64_t)size : 0;
+}
+
 static bool starts_with_record(struct str code)
 {
     return matches(code, 0, ENTER);
@@ -261,6 +281,7 @@ static bool has_left_frame(struct str code, size_t at)
 }
 
 const struct hotspot_cpu hotspot_x86_64 = {
+    .alignment = 1,
     .cache_slot = 6,
     .bytecode_slot = 8,
     .monitors_slot = 9,
@@ -274,5 +295,6 @@ const struct hotspot_cpu hotspot_x86_64 = {
     .run = run,
     .find_callee = find_callee,
     .starts_with_poll = starts_with_poll,
+    .jumps_back = jumps_back,
     .find_entry = find_entry,
     .has_left_frame = has_left_frame};

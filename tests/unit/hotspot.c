@@ -100,6 +100,8 @@ TEST(an_x86_barrier_pops_what_it_saved_and_jumps_back)
     assert_int_equal(run.end, RUN_JUMPS);
     assert_int_equal(run.popped, 0x88);
     assert_int_equal(run.target, -0x18);
+    assert_int_equal(hotspot_x86_64.jumps_back(STR("\xeb\xde")), 0x20);
+    assert_int_equal(hotspot_x86_64.jumps_back(STR("\x0f\x8c\xd9\xfe\xff\xff")), 0x121);
 }
 
 TEST(aarch64_prologues_and_epilogues)
@@ -140,6 +142,7 @@ TEST(an_aarch64_barrier_pops_what_it_saved_and_jumps_back)
     assert_int_equal(run.end, RUN_JUMPS);
     assert_int_equal(run.popped, 80);
     assert_int_equal(run.target, -40);
+    assert_int_equal(hotspot_aarch64.jumps_back(STR("\x0b\xfe\xff\x54")), 64); /* b.lt */
 }
 
 int main(void)
