@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "runtime/v8_bytecode.h"
 #include "runtime/v8_inlining.h"
+#include "runtime/v8_leaf.h"
 
 #define LARGEST_CODE MIB
 #define SEARCHED_AT_ONCE (4 * KIB) /* it divides any page size */
@@ -145,5 +146,7 @@ const struct v8_code *v8_code_search(struct v8 *v8, uint64_t address, bool *is_e
                     (code.tier != V8_BASELINE || read_baseline(v8, table, &code)) &&
                     (code.tier != V8_OPTIMISED || v8_inlining_read(v8, table, &code));
     *is_elsewhere = !object || address - code.start >= code.size;
+    if (is_found && code.tier != V8_BASELINE)
+        v8_mark_frameless_stretches(v8, &code);
     return is_found ? remember(v8, &code) : NULL;
 }

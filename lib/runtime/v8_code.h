@@ -16,7 +16,8 @@ enum v8_tier {
 };
 
 enum {
-    V8_EXIT_SIZE = 4
+    V8_EXIT_SIZE = 4,
+    V8_STRETCH_SIZE = 32
 };
 
 struct v8_inlining {
@@ -32,7 +33,8 @@ struct v8_code {
     struct v8_tenure tenure;
     struct v8_positions positions;
 
-    uint64_t prologue_size; /* of baseline code, which has a builtin make its frame */
+    const bool *may_be_frameless; /* for each stretch of all but baseline code; may be NULL */
+    uint64_t prologue_size;       /* of baseline code, which has a builtin make its frame */
 
     /* Of optimised code. */
     bool is_maglev; /* in a version that uses it by default */

@@ -4,9 +4,8 @@
 
 /* In bytes of JIT code. */
 enum {
-    USUAL_PROLOGUE = 20,
     LONGEST_PROLOGUE = 128,
-    LONGEST_EPILOGUE = 48,
+    LONGEST_EPILOGUE = 32,
     LONGEST_CALL = 8
 };
 
@@ -90,15 +89,30 @@ enum v8_footing v8_footing_in_builtin(struct v8 *v8, const struct v8_builtin *bu
     return take_shape(v8, *shape);
 }
 
-/* Most addresses in JIT code are sampled once, so only those near either end are scanned from. */
-static bool may_be_frameless(struct v8 *v8, uint64_t offset)
+/* Most addresses in JIT code are sampled once, so only those near an end are scanned from. */
+void v8_mark_frameless_stretches(struct v8 *v8, struct v8_code *code)
 {
-    char before[LONGEST_EPILOGUE];
-    if (offset < LONGEST_PROLOGUE)
-        return true;
-    return remote_try(v8->memory, v8->frame->address - sizeof before, before, sizeof before) &&
-           (is_aarch64(v8) ? v8_aarch64_has_epilogue
-                           : v8_x86_has_epilogue)((struct str){before, sizeof before});
+    SCOPED_BUFFER(buffer);
+    struct str bytes = {buffer_reserve(&buffer, code->size), code->size};
+    if (!remote_try_uncached(v8->memory, code->start, buffer.bytes, bytes.len))
+        return;
+    size_t count = bytes.len / V8_STRETCH_SIZE + 1;
+    bool *marks = arena_alloc(&v8->vm.arena, count * sizeof *marks);
+    for (size_t i = 0; i < count; i++) {
+        size_t start = i * V8_STRETCH_SIZE;
+        marks[i] =
+            start < LONGEST_PROLOGUE ||
+            (is_aarch64(v8) ? v8_aarch64_has_epilogue : v8_x86_has_epilogue)(str_head(
+                str_skip(bytes, start - LONGEST_EPILOGUE), LONGEST_EPILOGUE + V8_STRETCH_SIZE));
+    }
+    code->may_be_frameless = marks;
+}
+
+/* Where the code has gone: whether the frame at the frame pointer is one of its function. */
+static enum v8_footing footing_without_code(struct v8 *v8, const struct v8_code *code)
+{
+    uint64_t witness = code->tenure.witness;
+    return witness && witness == v8_slot(v8, V8_SLOT_CLOSURE) ? V8_HAS_FRAME : V8_HAS_LOST_CALLER;
 }
 
 static enum v8_footing scan_code(struct v8 *v8, const struct v8_code *code, uint64_t offset)
@@ -110,7 +124,7 @@ static enum v8_footing scan_code(struct v8 *v8, const struct v8_code *code, uint
         return take_shape(v8, *shape);
     char *room = buffer_reserve(&bytes, code->size);
     if (!remote_try_uncached(v8->memory, code->start, room, code->size))
-        return offset < USUAL_PROLOGUE ? V8_HAS_LOST_CALLER : V8_HAS_FRAME;
+        return footing_without_code(v8, code);
     return take_shape(v8, *keep_shape(v8, key, scan(v8, (struct str){room, code->size}, offset)));
 }
 
@@ -136,6 +150,6 @@ enum v8_footing v8_footing_in_code(struct v8 *v8, const struct v8_code *code)
         return V8_HAS_FRAME;
     if (code->tier == V8_BASELINE)
         return footing_in_baseline(v8, code, offset);
-    bool needs_scan = may_be_frameless(v8, offset);
+    bool needs_scan = !code->may_be_frameless || code->may_be_frameless[offset / V8_STRETCH_SIZE];
     return needs_scan ? scan_code(v8, code, offset) : V8_HAS_FRAME;
 }

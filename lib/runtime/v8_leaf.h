@@ -9,6 +9,9 @@ enum v8_footing {
     V8_HAS_LOST_CALLER /* no frame either. The frame pointer is all that is known of its caller. */
 };
 
+/* Fills in `may_be_frameless`, while the code can still be read. */
+void v8_mark_frameless_stretches(struct v8 *v8, struct v8_code *code);
+
 /* Both are of the frame in hand, which may be a caller's. */
 enum v8_footing v8_footing_in_builtin(struct v8 *v8, const struct v8_builtin *builtin,
                                       uint64_t elf_address);

@@ -51,8 +51,7 @@ static inline uint64_t v8_slot(const struct v8 *v8, enum v8_slot slot)
     const struct vm_frame *frame = v8->frame;
     struct stack_copy stack = frame->stack;
     uint64_t address = frame->registers->values[frame->cpu->fp] + (uint64_t)slot, value;
-    return registers_has(frame->registers, frame->cpu->fp) &&
-                   stack_copy_load(&stack, address, &value)
-               ? value
-               : 0;
+    bool is_pushed = registers_has(frame->registers, frame->cpu->fp) &&
+                     address >= frame->registers->values[frame->cpu->sp];
+    return is_pushed && stack_copy_load(&stack, address, &value) ? value : 0;
 }
