@@ -64,8 +64,7 @@ has_stirred() {
 }
 
 @test "a program that writes a perf map has the names in that" {
-    FLAGS=(--perf-basic-prof)
-    bake 300
+    record -- "$NODE" --perf-basic-prof "$SCRIPTS/bakery.js" 300
     assert_between "$(weight folded ';(JS|LazyCompile):[^;]*(stir|knead) ')" 50 1e18
     assert_share folded "$(frames stir)" 0 0
 }

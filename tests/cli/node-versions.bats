@@ -23,8 +23,9 @@ set_constant() {
     local address offset start size type
     address=0x$(nm -D "$V8" | awk -v name="$1" '$3 == name { print $1 }')
     while read -r type offset start _ size _; do
-        [[ $type == LOAD ]] && ((address >= start && address < start + size)) || continue
-        printf '%b' "\\x$2" | dd of="$V8" bs=1 seek=$((address - start + offset)) conv=notrunc status=none
+        if [[ $type == LOAD ]] && ((address >= start && address < start + size)); then
+            printf '%b' "\\x$2" | dd of="$V8" bs=1 seek=$((address - start + offset)) conv=notrunc status=none
+        fi
     done < <(readelf -lW "$V8")
 }
 
