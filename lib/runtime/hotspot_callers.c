@@ -93,7 +93,7 @@ static bool holds_together(struct hotspot *jvm, const struct caller *caller)
     if (site->role == SITE_INTERPRETER)
         return caller->fp > caller->sp &&
                (is_beyond_copy(jvm, caller->fp) || hotspot_method_of_frame(jvm, caller->fp));
-    if (site->role == SITE_CALL_STUB)
+    if (site->role == SITE_CALL_STUB || site->role == SITE_UNPACKED)
         return caller->fp > caller->sp;
     if (site->role != SITE_NMETHOD && site->role != SITE_DEOPTIMISED)
         return true;

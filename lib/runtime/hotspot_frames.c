@@ -119,6 +119,7 @@ static void read_site(struct hotspot *jvm, struct hotspot_site *site)
     case SITE_ENTERING:
     case SITE_FILLING:
     case SITE_LEAVING:
+    case SITE_UNPACKED:
         hotspot_read_interpreted(jvm, site->role);
         break;
     case SITE_NMETHOD:

@@ -39,7 +39,7 @@ static uint64_t find_bytecode_index(const struct hotspot *jvm, const struct hots
     return index;
 }
 
-static void read_whole(struct hotspot *jvm)
+static void read_whole(struct hotspot *jvm, bool is_filled)
 {
     struct vm_frame *frame = jvm->frame;
     uint64_t sp = hotspot_register(jvm, frame->cpu->sp), fp = hotspot_register(jvm, frame->cpu->fp);
@@ -47,7 +47,7 @@ static void read_whole(struct hotspot *jvm)
     if (!registers_has(frame->registers, frame->cpu->fp) && (fp = search_for_frame(jvm, sp)))
         record = (struct place){(int32_t)(fp - sp), PLACE_SP};
     frame->rule = rule_of_frame(record, fp, hotspot_slot(jvm, fp, JVM_SENDER_SP_SLOT));
-    const struct hotspot_method *method = hotspot_method_of_frame(jvm, fp);
+    const struct hotspot_method *method = is_filled ? hotspot_method_of_frame(jvm, fp) : NULL;
     uint64_t index = method ? find_bytecode_index(jvm, method, fp) : 0;
     array_push(frame->calls, hotspot_method_call(jvm, method, index));
 }
@@ -95,6 +95,6 @@ void hotspot_read_interpreted(struct hotspot *jvm, enum hotspot_role role)
     } else if (role == SITE_FILLING || is_short_of_room(jvm)) {
         read_filling(jvm);
     } else {
-        read_whole(jvm);
+        read_whole(jvm, role != SITE_UNPACKED);
     }
 }

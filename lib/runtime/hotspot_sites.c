@@ -43,7 +43,7 @@ static enum hotspot_role role_in_method_entry(struct hotspot *jvm, const struct 
     return at < entry.filled ? SITE_FILLING : SITE_INTERPRETER;
 }
 
-static bool describe_interpreter(struct hotspot *jvm, struct hotspot_site *site)
+static bool describe_interpreter(struct hotspot *jvm, struct hotspot_site *site, bool is_caller)
 {
     const struct hotspot_routine *codelet = hotspot_codelet_find(jvm, site->pc);
     if (!codelet)
@@ -54,6 +54,8 @@ static bool describe_interpreter(struct hotspot *jvm, struct hotspot_site *site)
     site->role = str_starts(codelet->name, STR("method entry point"))
                      ? role_in_method_entry(jvm, site)
                      : SITE_INTERPRETER;
+    if (is_caller && str_equal(codelet->name, STR("deoptimization entry points")))
+        site->role = SITE_UNPACKED;
     struct window window = read_around(jvm, site, LONGEST_EXIT);
     if (jvm->cpu->has_left_frame(window.code, window.at))
         site->role = SITE_LEAVING;
@@ -164,7 +166,7 @@ struct hotspot_site *hotspot_site_find(struct hotspot *jvm, uint64_t pc, bool is
     struct hotspot_site found = {.pc = pc};
     jvm->memory->has_failed = false;
     bool is_interpreter = pc >= jvm->interpreter_start && pc < jvm->interpreter_end;
-    if (!(is_interpreter ? describe_interpreter(jvm, &found)
+    if (!(is_interpreter ? describe_interpreter(jvm, &found, is_caller)
                          : describe_blob(jvm, &found, is_caller)) ||
         jvm->memory->has_failed)
         return NULL;

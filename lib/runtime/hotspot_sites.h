@@ -9,6 +9,7 @@ enum hotspot_role {
     SITE_ENTERING,    /* the interpreter, before it has a frame */
     SITE_FILLING,     /* while it fills that in */
     SITE_LEAVING,     /* after it has taken that down */
+    SITE_UNPACKED,    /* with a frame that deoptimisation has made, and may not have filled in */
     SITE_NMETHOD,
     SITE_DEOPTIMISED, /* a return address that stands for another */
     SITE_GLUE,
