@@ -99,9 +99,17 @@ static void read_lines(struct v8 *v8, uint64_t object, struct v8_script *script)
         script->line_starts = memcpy(arena_alloc(&v8->vm.arena, size), starts.items, size);
         script->line_count = starts.count;
     }
-    script->has_lines = !v8->memory->has_failed;
+    script->tries++;
+    script->tried_at_ns = v8->frame->read_at_ns;
     array_deinit(&source);
     array_deinit(&starts);
+}
+
+/* A new source is young, and may have moved since the view was taken. */
+static bool has_final_lines(const struct v8_script *script)
+{
+    const unsigned most_tries = 3;
+    return script->line_count || script->tries >= most_tries;
 }
 
 struct v8_script *v8_script_at(struct v8 *v8, uint64_t object, bool needs_lines)
@@ -111,9 +119,11 @@ struct v8_script *v8_script_at(struct v8 *v8, uint64_t object, bool needs_lines)
     struct v8_script *script = table_get(&v8->scripts, key).pointer;
     if (!script && (script = read_script(v8, object)))
         table_add(&v8->scripts, key, TABLE_POINTER(script));
-    if (script && needs_lines && !script->has_lines)
+    if (!script || !needs_lines || has_final_lines(script))
+        return script;
+    if (script->tried_at_ns != v8->frame->read_at_ns)
         read_lines(v8, object, script);
-    return script;
+    return has_final_lines(script) ? script : NULL;
 }
 
 struct v8_place v8_script_place(const struct v8_script *script, int64_t position)
