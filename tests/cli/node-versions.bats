@@ -47,7 +47,7 @@ assert_builtins_are_known() {
     copy_v8
     strip "$V8"
     if [[ $(nm -D "$V8") == *DefaultEmbeddedBlobCode* ]]; then
-        record -- "${COPY[@]}" "${INTERPRETED[@]}" "$SCRIPTS/calls.js" 500
+        record_user -- "${COPY[@]}" "${INTERPRETED[@]}" "$SCRIPTS/calls.js" 500
         assert_builtins_are_known
     else
         assert_notice 'is stripped of the symbols that say where its builtins are'
@@ -55,7 +55,7 @@ assert_builtins_are_known() {
 }
 
 @test "builtins are known in large pages, and in the copy that is made of them there" {
-    record -- "$NODE" --use-largepages=silent --max-old-space-size=4096 "${BASELINE[@]}" "$SCRIPTS/calls.js" 500
+    record_user -- "$NODE" --use-largepages=silent --max-old-space-size=4096 "${BASELINE[@]}" "$SCRIPTS/calls.js" 500
     assert_builtins_are_known
 }
 
