@@ -156,13 +156,13 @@ bool hotspot_try_pushed(struct hotspot *jvm)
     return false;
 }
 
-bool hotspot_try_call_of(struct hotspot *jvm, uint64_t stub)
+bool hotspot_try_call_of(struct hotspot *jvm, const struct hotspot_site *stub)
 {
     uint64_t sp = hotspot_register(jvm, jvm->frame->cpu->sp);
     for (int32_t size = JVM_RECORD_SIZE; size <= LARGEST_STUB_FRAME; size += JVM_WORD) {
         const struct hotspot_site *site =
             find_return_site(jvm, hotspot_stack_word(jvm, sp + (uint64_t)size - JVM_WORD));
-        if (site && site->callee == stub &&
+        if (site && site->callee >= stub->start && site->callee <= stub->pc &&
             hotspot_try_rule(jvm, hotspot_rule_of_record((struct place){size, PLACE_SP})))
             return true;
     }

@@ -38,6 +38,6 @@ bool hotspot_try_transit(struct hotspot *jvm, const struct hotspot_transit *tran
 /* For code without a frame that has pushed a word or two, as it does to pass an exception on. */
 bool hotspot_try_pushed(struct hotspot *jvm);
 /* For a stub that made a frame record, and has then put the frame pointer to other use. */
-bool hotspot_try_call_of(struct hotspot *jvm, uint64_t stub);
+bool hotspot_try_call_of(struct hotspot *jvm, const struct hotspot_site *stub);
 /* From the frames of a virtual thread to those of the thread that carries it. */
 bool hotspot_try_carrier(struct hotspot *jvm);

@@ -62,8 +62,7 @@ static bool try_usual_stub(struct hotspot *jvm, const struct hotspot_site *site)
         return true;
     if (site->shape != SHAPE_WHOLE && try_shape(jvm, site->shape, size))
         return true;
-    if (site->has_record &&
-        (hotspot_try_rule(jvm, linked) || hotspot_try_call_of(jvm, site->start)))
+    if (site->has_record && (hotspot_try_rule(jvm, linked) || hotspot_try_call_of(jvm, site)))
         return true;
     /* To deoptimise, a stub makes itself a new frame below the ones that it unpacks. */
     return jvm->frame->is_caller && size &&
@@ -91,6 +90,9 @@ static void unwind_stub(struct hotspot *jvm, struct hotspot_site *site)
         return;
     struct unwind_rule scanned = hotspot_site_scan(jvm, site, jvm->frame->is_caller);
     if (hotspot_try_rule(jvm, scanned) || try_unusual_stub(jvm, site))
+        return;
+    /* In a stripped JVM, where a stub starts is not known. */
+    if (site->blob->kind == BLOB_STUBS && hotspot_try_call_of(jvm, site))
         return;
     /* Any library may call one of JNI's, and only the walk can check that. */
     jvm->frame->rule = scanned;

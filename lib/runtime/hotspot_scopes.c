@@ -117,8 +117,8 @@ struct hotspot_scopes hotspot_scopes_find(struct hotspot *jvm, const struct hots
         return scopes;
     if (follows_code)
         follow_code(jvm, blob, pc, mark, &scopes);
-    if (!jvm->records_every_scope &&
-        (scopes.next != mark.scope || !is_in_loop_of(jvm, blob, pc, mark))) {
+    /* A call is more likely to come just before a loop than to be in one. */
+    if (!jvm->records_every_scope && (follows_code || !is_in_loop_of(jvm, blob, pc, mark))) {
         uint64_t before = count_marks_before(jvm, blob, pc);
         scopes.previous = before ? read_mark(jvm, blob, before - 1).scope : 0;
         scopes.next = scopes.previous ? scopes.next : 0;
