@@ -45,7 +45,11 @@ $(BUILD)/tests/vm/exits: tests/vm/exits.c samples/spin.h
 	@mkdir -p $(@D)
 	$(CC) $(SAMPLE_FLAGS) $(VARIANT_signed) -Isamples $< -o $@
 
+$(BUILD)/tests/vm/classes: $(addprefix tests/fixtures/java/,Scenes.java Cakes.java)
+	javac --release 17 -d $@ $^ && touch $@
+
 vm-programs: $(PROGRAMS) $(UNIT_TESTS) $(LEAF_VARIANTS) $(BUILD)/tests/vm/exits \
+	$(BUILD)/tests/vm/classes \
 	$(addprefix $(BUILD)/,samples/split samples/deep samples/sleepy tests/programs/may-sample \
 	tests/programs/places)
 
