@@ -19,6 +19,9 @@ struct label label_make(struct str text, struct arena *arena)
         label.is_method = !char_is_one_of(script.function.ptr[0], "<{");
         buffer_add_str(&brief, label.is_method ? script.function : script.file);
         buffer_add_str(&brief, script.line);
+    } else if (symbol_without_java_types(text).len) {
+        label.is_method = true;
+        label.brief = symbol_without_java_types(text);
     } else if (str_find_char(text, '<')) {
         symbol_add_without_templates(&brief, text);
     }

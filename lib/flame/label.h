@@ -6,7 +6,7 @@
 
 struct label {
     struct str text;
-    struct str brief; /* without template arguments, or a script's file */
+    struct str brief; /* without template arguments, a script's file, or Java's types */
     bool is_script;   /* the name has the form of an interpreted function's */
     bool is_method;   /* in `brief`, any dot, # or \ ends a scope */
 };

@@ -1,5 +1,7 @@
 #include "profile/symbol_text.h"
 
+#include "base/scan.h"
+
 /* The length of "operator<<" and the like, whose punctuation brackets nothing; or 0. */
 static size_t operator_length(struct str text, size_t at)
 {
@@ -104,8 +106,8 @@ struct str symbol_without_first_scope(struct str symbol)
     bool is_path = !str_find(symbol, STR("::")) && !str_find_char(symbol, ' ');
     for (size_t at = 0; at < symbol.len; at = skip_token(symbol, at)) {
         struct str rest = str_skip(symbol, at);
-        if (str_take(&rest, STR("::")) || (is_path && str_take(&rest, STR("/"))) ||
-            str_take(&rest, STR(":.")))
+        if (str_take(&rest, STR(":::")) || str_take(&rest, STR("::")) ||
+            (is_path && str_take(&rest, STR("/"))) || str_take(&rest, STR(":.")))
             return rest;
         /* java.util.HashMap.get */
         if (is_path && str_take(&rest, STR(".")) && rest.len && !char_is_digit(rest.ptr[0]) &&
@@ -113,6 +115,22 @@ struct str symbol_without_first_scope(struct str symbol)
             return rest;
     }
     return STR("");
+}
+
+static bool is_made_of_words_and(struct str text, const char *others)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if (!char_is_word(text.ptr[i]) && !char_is_one_of(text.ptr[i], others))
+            return false;
+    return text.len;
+}
+
+struct str symbol_without_java_types(struct str symbol)
+{
+    struct str result = scan_take_until(&symbol, ' '), method = scan_take_until(&symbol, '(');
+    bool is_java = is_made_of_words_and(result, "$.[]") && is_made_of_words_and(method, "$./<>") &&
+                   char_is_word(method.ptr[0]) && str_find_char(method, '.');
+    return is_java ? method : STR("");
 }
 
 /* "oven.py", "oven.py:12", "<string>" or "node:fs", but no list of C++ arguments. */

@@ -49,6 +49,17 @@ load pflame
     assert_equal "$(of 'Oven.knead (oven.py):/srv/oven.py:12' svg:text)" Oven.knead:12
 }
 
+@test "a Java method loses its types, then its package and class, however it was named" {
+    local name
+    for name in 'void java.util.TimSort.mergeHi' 'java.util.TimSort.mergeHi (TimSort.java)' \
+        'java.lang.Object[] java.util.TimSort.mergeHi(int, java.util.List)' java/util/TimSort:::mergeHi; do
+        draw --width 100 <<<"$name 1"
+        assert_equal "$(of "$name" svg:text)" mergeHi
+    done
+    draw --width 170 <<<'void java.util.TimSort.mergeHi 1'
+    assert_equal "$(of 'void java.util.TimSort.mergeHi' svg:text)" util.TimSort.mergeHi
+}
+
 @test "labels are cut between characters" {
     draw "$FOLDED/utf8-truncation.folded"
     assert_equal "$(sed -n 's/.*>\([^>]*…\)<.*/\1/p' out.svg | paste -sd ' ')" \
