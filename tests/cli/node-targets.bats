@@ -26,6 +26,18 @@ has_stirred() {
     assert_shares_of_bakery
 }
 
+@test "--tree follows a program that starts later" {
+    mkfifo go
+    # shellcheck disable=SC2016 # it is for the other shell
+    start sh -c 'read -r _ <go; "$@"; :' sh "$NODE" "$SCRIPTS/bakery.js" 500 >ready
+    start_recording --tree -p $!
+    wait_until grep -q '^#' samples
+    echo >go
+    wait "$RECORDER"
+    fold_samples
+    assert_share folded "$(frames work bake knead stir)" 20 70
+}
+
 @test "-o keeps names and lines" {
     prec -q -o recording -- "$NODE" "$SCRIPTS/bakery.js" 300
     pscript --srcline recording 2>messages | pcollapse -q --count >folded
