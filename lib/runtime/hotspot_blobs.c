@@ -2,6 +2,8 @@
 
 #include "runtime/hotspot_methods.h"
 
+/* Until JDK 19 a sweeper frees code too, but only in its fourth pass after that last ran. */
+#define TRUSTED_FOR_NS (40 * NS_PER_MS)
 #define LARGEST_BLOB (64 * MIB)
 #define LARGEST_FRAME MIB
 
@@ -78,14 +80,13 @@ static uint64_t read_identity(struct hotspot *jvm, const struct hotspot_blob *bl
 
 bool hotspot_blob_confirm(struct hotspot *jvm, struct hotspot_blob *blob)
 {
-    if (blob->is_freed || blob->confirmed_ns == jvm->read_at_ns)
+    if (blob->is_freed || hotspot_is_trusted(jvm, &jvm->collections, blob->checked, TRUSTED_FOR_NS))
         return !blob->is_freed;
-    jvm->memory->has_failed = jvm->memory->is_one_off = false;
+    jvm->memory->has_failed = false;
     uint64_t identity = read_identity(jvm, blob);
-    jvm->memory->is_one_off = true;
     if (jvm->memory->has_failed)
-        return hotspot_outlives_process(jvm, blob->confirmed_ns);
-    blob->confirmed_ns = jvm->read_at_ns;
+        return hotspot_outlives_process(jvm, blob->checked);
+    blob->checked = hotspot_check_now(jvm, &jvm->collections);
     blob->is_freed = identity != blob->identity;
     return !blob->is_freed;
 }
@@ -181,7 +182,7 @@ static struct hotspot_blob *read_blob(struct hotspot *jvm, uint64_t address)
                     : address + hotspot_read(jvm, address, JVM_BLOB_CODE_OFFSET),
         .code_end = address + hotspot_read(jvm, address, JVM_BLOB_DATA_OFFSET),
         .frame_size = frame_size <= LARGEST_FRAME ? (uint32_t)frame_size : 0,
-        .confirmed_ns = jvm->read_at_ns};
+        .checked = hotspot_check_now(jvm, &jvm->collections)};
     if (is_nmethod(&found))
         read_nmethod(jvm, &found);
     found.identity = read_identity(jvm, &found);

@@ -1,7 +1,7 @@
 /* From an address to the blob of the code cache that holds it. */
 #pragma once
 
-#include "runtime/hotspot_jvm.h"
+#include "runtime/hotspot_trust.h"
 
 enum hotspot_blob_kind {
     BLOB_COMPILED, /* an nmethod of a Java method */
@@ -27,7 +27,7 @@ struct hotspot_blob {
     uint64_t pcs, pcs_end, scopes, metadata;
 
     uint64_t identity;
-    uint64_t confirmed_ns;
+    struct hotspot_check checked;
     bool is_freed;
 };
 

@@ -189,7 +189,7 @@ bool hotspot_read_frame(struct vm *vm, struct vm_frame *frame)
     jvm->memory->is_one_off = true;
     if ((!jvm->interpreter_end && !open_jvm(jvm)) || !hotspot_heap_of(jvm, frame->address))
         return false;
-    hotspot_methods_keep_up(jvm);
+    hotspot_keep_up(jvm);
     struct hotspot_site *site =
         hotspot_site_find(jvm, frame->address + frame->is_caller, frame->is_caller);
     size_t count = frame->calls->count;

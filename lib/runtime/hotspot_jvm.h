@@ -11,8 +11,6 @@
 
 /* Both CPUs are 64-bit. */
 #define JVM_WORD 8
-/* Once the process is gone, what was confirmed this long before a sample still stands. */
-#define JVM_RECENT_NS (3 * NS_PER_S)
 
 enum {
     JVM_MOST_CODE_HEAPS = 8
@@ -34,6 +32,11 @@ struct hotspot_routine {
 /* In the order of their addresses. */
 typedef ARRAY(struct hotspot_routine) hotspot_routines;
 
+struct hotspot_count {
+    uint64_t address;
+    uint32_t now, earlier; /* in this view, and in the one before */
+};
+
 struct hotspot {
     struct vm vm;
     unsigned release;
@@ -45,9 +48,9 @@ struct hotspot {
     struct vm_frame *frame;
     struct remote *memory;
 
-    /* A count that goes up before any class is freed: where, in this view, and in the last. */
-    uint64_t unloads_address, read_at_ns;
-    uint32_t unloads, earlier_unloads;
+    /* Of the view of its memory. */
+    uint64_t read_at_ns;
+    struct hotspot_count collections, unloads;
 
     /* These stay as they are once it has started. */
     struct hotspot_heap heaps[JVM_MOST_CODE_HEAPS];
@@ -83,12 +86,6 @@ static inline uint64_t hotspot_read(struct hotspot *jvm, uint64_t base, enum hot
     remote_copy(jvm->memory, base + hotspot_offset(jvm, field), &value,
                 jvm->layout.fields[field].size);
     return value;
-}
-
-/* Whether something that can no longer be checked, and was right at that time, may be used. */
-static inline bool hotspot_outlives_process(const struct hotspot *jvm, uint64_t confirmed_ns)
-{
-    return jvm->memory->is_gone && jvm->frame->sampled_at_ns < confirmed_ns + JVM_RECENT_NS;
 }
 
 /* Valid until the next call. Empty if they cannot be read. The caller must bound their size. */

@@ -7,7 +7,6 @@
 
 /* An agent that redefines a class has its old methods freed, and nothing counts that. */
 #define TRUSTED_FOR_NS (2 * NS_PER_S)
-#define MOST_COUNTER_BYTES (64 * KIB)
 #define LONGEST_LINE_TABLE (64 * KIB)
 
 enum {
@@ -126,58 +125,15 @@ static struct hotspot_method *read_method(struct hotspot *jvm, uint64_t address,
     return method;
 }
 
-/* Among those that jstat shows. A value follows its name, aligned. 0 if they are turned off. */
-static uint64_t find_counter(struct hotspot *jvm, const char *name)
-{
-    SCOPED_BUFFER(bytes);
-    uint64_t start = hotspot_read(jvm, 0, JVM_COUNTERS_START);
-    uint64_t size = hotspot_read(jvm, 0, JVM_COUNTERS_END) - start;
-    remote_add(jvm->memory, start, MIN(size, MOST_COUNTER_BYTES), &bytes);
-    struct str with_end = {name, strlen(name) + 1};
-    const char *found = str_find(buffer_str(&bytes), with_end);
-    if (!found)
-        return 0;
-    return start + howmany((size_t)(found - bytes.bytes) + with_end.len, JVM_WORD) * JVM_WORD;
-}
-
-/* Failing that, a class that is running can be freed only by a collection that begins later. */
-static uint64_t find_count_of_unloads(struct hotspot *jvm)
-{
-    uint64_t heap = hotspot_read(jvm, 0, JVM_JAVA_HEAP);
-    uint64_t counter = find_counter(jvm, "java.cls.unloadedClasses");
-    return counter || !heap ? counter : heap + hotspot_offset(jvm, JVM_JAVA_HEAP_COLLECTIONS);
-}
-
-void hotspot_methods_keep_up(struct hotspot *jvm)
-{
-    if (jvm->read_at_ns == jvm->frame->read_at_ns)
-        return;
-    jvm->read_at_ns = jvm->frame->read_at_ns;
-    if (!jvm->unloads_address)
-        jvm->unloads_address = find_count_of_unloads(jvm);
-    jvm->earlier_unloads = jvm->unloads;
-    jvm->memory->is_one_off = false;
-    jvm->unloads = remote_u32(jvm->memory, jvm->unloads_address);
-    jvm->memory->is_one_off = true;
-}
-
-static bool is_trusted(const struct hotspot *jvm, const struct hotspot_method *method)
-{
-    return method->confirmed_ns == jvm->read_at_ns ||
-           (method->unloads == jvm->unloads &&
-            jvm->read_at_ns - method->confirmed_ns < TRUSTED_FOR_NS);
-}
-
 const struct hotspot_method *hotspot_method_find(struct hotspot *jvm, uint64_t address)
 {
     struct hotspot_method *known = table_get(&jvm->methods, address).pointer;
-    if (known && is_trusted(jvm, known))
+    if (known && hotspot_is_trusted(jvm, &jvm->unloads, known->checked, TRUSTED_FOR_NS))
         return known;
     struct hotspot_method *method = read_method(jvm, address, known);
     if (!method)
-        return known && hotspot_outlives_process(jvm, known->confirmed_ns) ? known : NULL;
-    method->confirmed_ns = jvm->read_at_ns;
-    method->unloads = jvm->earlier_unloads;
+        return known && hotspot_outlives_process(jvm, known->checked) ? known : NULL;
+    method->checked = hotspot_check_now(jvm, &jvm->unloads);
     return method;
 }
 

@@ -1,7 +1,7 @@
 /* From a JVM's Method to its name and lines. */
 #pragma once
 
-#include "runtime/hotspot_jvm.h"
+#include "runtime/hotspot_trust.h"
 
 struct hotspot_method {
     const struct vm_function *function;
@@ -10,12 +10,8 @@ struct hotspot_method {
     struct str lines;    /* as the JVM packs them; empty unless they are wanted */
 
     uint64_t identity; /* a hash of all the above */
-    uint64_t confirmed_ns;
-    uint32_t unloads; /* the count before it was last seen to run */
+    struct hotspot_check checked;
 };
-
-/* For each frame, before the rest. */
-void hotspot_methods_keep_up(struct hotspot *jvm);
 
 /* NULL unless there is a method at that address. It must be one that the sample was running. */
 const struct hotspot_method *hotspot_method_find(struct hotspot *jvm, uint64_t address);
