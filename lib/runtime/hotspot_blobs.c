@@ -205,6 +205,6 @@ struct hotspot_blob *hotspot_blob_find(struct hotspot *jvm, uint64_t address)
         return NULL;
     struct hotspot_blob *blob = table_get(&jvm->blobs, start).pointer;
     if (!blob || !hotspot_blob_confirm(jvm, blob))
-        blob = read_blob(jvm, start);
+        blob = blob && hotspot_may_have_freed(&jvm->collections) ? NULL : read_blob(jvm, start);
     return blob && address >= blob->code && address < blob->code_end ? blob : NULL;
 }

@@ -116,6 +116,8 @@ static struct hotspot_method *read_method(struct hotspot *jvm, uint64_t address,
     found.identity = hash_continue(hash_str(buffer_str(&texts)), numbers, sizeof numbers);
     if (known && known->identity == found.identity)
         return known;
+    if (known && hotspot_may_have_freed(&jvm->unloads))
+        return NULL;
 
     found.function = add_function(jvm, &parts);
     found.lines = arena_copy(&jvm->vm.arena, buffer_str(&lines));

@@ -32,6 +32,12 @@ static inline bool hotspot_is_trusted(const struct hotspot *jvm, const struct ho
            (check.count == count->now && jvm->read_at_ns - check.time_ns < limit_ns);
 }
 
+/* If so, and one thing is found in the place of another, the sample may have been in either. */
+static inline bool hotspot_may_have_freed(const struct hotspot_count *count)
+{
+    return count->now != count->earlier;
+}
+
 /* Whether something that can no longer be read may be used all the same. */
 static inline bool hotspot_outlives_process(const struct hotspot *jvm, struct hotspot_check check)
 {

@@ -86,12 +86,11 @@ CALLS=('Whisk.use;whisk' 'Spoon.use;spoon;blade' 'Knife.use;knife;edge')
         OPTIONS=("${NO_INLINING[@]}" -XX:+UseSerialGC -Xmx16m "$option"
             -XX:Tier3BackEdgeThreshold=500 -XX:Tier0BackedgeNotifyFreqLog=7)
         play reload 700
-        assert_rarely_swapped
+        assert_never_swapped
     done
 }
 
-# A sample that waits longer to be read than its class lives may be given to the next class.
-assert_rarely_swapped() {
+assert_never_swapped() {
     grep -E "$(frames run '(red|tan)')" folded >running
     assert_share running "Red.run [^;]*$(frames red)" 25 75
     assert_share running "Tan.run [^;]*$(frames tan)" 25 75
