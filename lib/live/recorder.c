@@ -18,9 +18,13 @@
 /* Room for two of the largest records. */
 #define SMALLEST_RING (128 * KIB)
 #define SHORTEST_GLANCE_NS (3 * NS_PER_MS)
-/* A virtual machine's memory says what its frames are, but for how long depends on its collector.
+/*
+ * A virtual machine's memory says what its frames are, but only until it collects or exits. Each
+ * walk of a batch starts with cold caches, so those are rarer once it has proved not to be brief.
  */
-#define VM_GLANCE_NS (4 * NS_PER_MS)
+#define NEW_VM_GLANCE_NS (4 * NS_PER_MS)
+#define VM_GLANCE_NS (16 * NS_PER_MS)
+#define VM_IS_NEW_FOR_NS NS_PER_S
 enum {
     GLANCES_IN_RUN = 200
 };
@@ -241,10 +245,14 @@ static bool report_silent_overflows(struct recorder *recorder, struct error *err
     return true;
 }
 
-static bool needs_prompt_walks(const struct recorder *recorder)
+/* UINT64_MAX if no virtual machine is sampled. */
+static uint64_t time_between_walks_ns(const struct recorder *recorder)
 {
     const struct interpreted_processes *processes = recorder->options.interpreters.processes;
-    return recorder->is_enabled && processes && interpreted_processes_have_met_vm(processes);
+    uint64_t met_ns = processes ? interpreted_processes_met_vm_ns(processes) : 0;
+    if (!met_ns || !recorder->is_enabled)
+        return UINT64_MAX;
+    return clock_now_ns() < met_ns + VM_IS_NEW_FOR_NS ? NEW_VM_GLANCE_NS : VM_GLANCE_NS;
 }
 
 /*
@@ -253,8 +261,8 @@ static bool needs_prompt_walks(const struct recorder *recorder)
  */
 static uint64_t time_between_glances_ns(const struct recorder *recorder)
 {
-    if (needs_prompt_walks(recorder))
-        return VM_GLANCE_NS;
+    if (time_between_walks_ns(recorder) != UINT64_MAX)
+        return time_between_walks_ns(recorder);
     if (!recorder->is_enabled ||
         (!recorder->readers && recorder->by_cpu.state != BY_CPU_STANDING_BY))
         return UINT64_MAX;
@@ -275,7 +283,8 @@ bool recorder_pump(struct recorder *recorder, int control_fd, uint64_t timeout_n
         now_ns = clock_now_ns();
         is_early = !was_woken && now_ns < deadline_ns;
         bool needs_walk = recorder->readers && pinned_readers_glance(recorder->readers);
-        needs_walk |= needs_prompt_walks(recorder) && !rings_are_empty(recorder->rings);
+        needs_walk |=
+            time_between_walks_ns(recorder) != UINT64_MAX && !rings_are_empty(recorder->rings);
         uint64_t exits = task_watcher_count_exits(recorder->watcher);
         bool needs_review = by_cpu_is_review_due(&recorder->by_cpu, exits);
         if (is_early && !needs_walk && !needs_review)

@@ -8,6 +8,8 @@
 #define CACHE_LIMIT (48 * MIB)
 /* A hint saves a system call if it is used, and after a pause it is unlikely to be. */
 #define HINTS_LAST_NS (50 * NS_PER_MS)
+/* A VM starts its map before it runs any code, unless it is asked for one later. */
+#define BETWEEN_LOOKS_FOR_MAP_NS (250 * NS_PER_MS)
 
 /* A process's `vm`. */
 struct process_vm {
@@ -17,7 +19,8 @@ struct process_vm {
     struct remote memory;
     remote_hints hints;
     uint64_t read_at_ns;
-    bool was_asked_for_map, writes_map;
+    bool has_run_code, writes_map;
+    uint64_t seek_map_after_ns;
 };
 
 /* A frame that the VM has taken for its own. */
@@ -116,10 +119,12 @@ static void renew_view(struct process_vm *own, int32_t pid, uint64_t sampled_at_
     remote_begin(&own->memory, pid, &own->hints);
 }
 
-static bool writes_map(struct process_vm *own, const struct process *process)
+static bool writes_map(struct process_vm *own, const struct process *process, uint64_t time_ns)
 {
-    if (!own->writes_map && process->jit)
-        own->writes_map = jit_files_exist(jit_files_of(process->jit));
+    if (own->writes_map || !process->jit || time_ns < own->seek_map_after_ns)
+        return own->writes_map;
+    own->writes_map = jit_files_exist(jit_files_of(process->jit));
+    own->seek_map_after_ns = own->has_run_code ? time_ns + BETWEEN_LOOKS_FOR_MAP_NS : 0;
     return own->writes_map;
 }
 
@@ -136,7 +141,7 @@ bool vm_walk_begin(struct vm_walk *walk, struct process *process, const struct r
     walk->depth = walk->claims.count = walk->calls.count = 0;
     struct vm *vm = own->vm;
     if (vm->unreadable) {
-        if (!writes_map(own, process))
+        if (!writes_map(own, process, sample->time_ns))
             report_unreadable(walk);
         return false;
     }
@@ -144,7 +149,7 @@ bool vm_walk_begin(struct vm_walk *walk, struct process *process, const struct r
         own->vm = vm_create(vm->build, vm->file, vm->load_bias);
         vm_destroy(vm);
     }
-    writes_map(own, process);
+    writes_map(own, process, sample->time_ns);
     renew_view(own, process->pid, sample->time_ns);
     return true;
 }
@@ -162,9 +167,9 @@ static void restart_at_leaf(struct vm_walk *walk, const struct registers *regist
 /* Its options are all in place by the time that it runs code of its own. */
 static void ask_for_map_at_exit(struct process_vm *own, const struct process *process)
 {
-    if (own->was_asked_for_map || !process->jit)
+    if (own->has_run_code || !process->jit)
         return;
-    own->was_asked_for_map = true;
+    own->has_run_code = true;
     own->writes_map |= runtimes_write_map_at_exit(jit_files_of(process->jit));
 }
 

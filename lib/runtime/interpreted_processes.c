@@ -1,5 +1,7 @@
 #include "runtime/interpreted_processes.h"
 
+#include "base/clock.h"
+
 #include <pthread.h>
 #include <sys/eventfd.h>
 
@@ -13,7 +15,8 @@ struct interpreted_processes {
     pthread_mutex_t lock;
     struct table by_pid;
     uint64_t last_serial;
-    atomic_bool exist, have_met_vm;
+    atomic_bool exist;
+    _Atomic uint64_t met_vm_ns;
 };
 
 struct interpreted_processes *interpreted_processes_create(int wake_fd)
@@ -84,7 +87,7 @@ static bool find_load_bias(const struct elf_file *file, const struct record_map 
 void interpreted_processes_map(struct interpreted_processes *processes, const struct record *record,
                                struct object *object)
 {
-    if (object && object->vm_build && !atomic_exchange(&processes->have_met_vm, true))
+    if (object && object->vm_build && !atomic_exchange(&processes->met_vm_ns, clock_now_ns()))
         eventfd_write(processes->wake_fd, 1);
     const struct interpreter *interpreter = interpreter_of(object);
     struct interpreted_process process = {object};
@@ -139,9 +142,9 @@ void interpreted_processes_forget(struct interpreted_processes *processes, int32
     pthread_mutex_unlock(&processes->lock);
 }
 
-bool interpreted_processes_have_met_vm(const struct interpreted_processes *processes)
+uint64_t interpreted_processes_met_vm_ns(const struct interpreted_processes *processes)
 {
-    return processes->have_met_vm;
+    return processes->met_vm_ns;
 }
 
 bool interpreted_processes_exist(const struct interpreted_processes *processes)

@@ -36,8 +36,8 @@ void interpreted_processes_update(struct interpreted_processes *processes,
 void interpreted_processes_forget(struct interpreted_processes *processes, int32_t pid,
                                   uint64_t time_ns);
 
-/* Whether any process has had a virtual machine (vm.h), whose samples must be walked promptly. */
-bool interpreted_processes_have_met_vm(const struct interpreted_processes *processes);
+/* When a virtual machine (vm.h) was last mapped, by clock_now_ns(); 0 if never. */
+uint64_t interpreted_processes_met_vm_ns(const struct interpreted_processes *processes);
 bool interpreted_processes_exist(const struct interpreted_processes *processes);
 /* If it is one, the caller has a reference to its object. */
 bool interpreted_processes_find(struct interpreted_processes *processes, int32_t pid,
