@@ -62,6 +62,20 @@ function scriptKey(name, file) {
 
 const PROGRAMS = [
     {
+        name: 'One busy thread in Java',
+        prepare: `javac -d cakes "${ROOT}/tests/fixtures/java/Cakes.java"`,
+        operands: '-cp cakes Cakes 400',
+        peer: JFR,
+        isTimedOnly: true,
+    },
+    {
+        name: 'fib(43) in node',
+        prepare: 'true',
+        operands: "-e 'const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2)); fib(43)'",
+        peer: CPU_PROF,
+        isTimedOnly: true,
+    },
+    {
         name: 'javac compiling java.util and java.time',
         prepare: `mkdir -p jdk && cd jdk && jar xf ${JDK_SOURCES} java.base/java/{util,time}`,
         operands:
@@ -108,7 +122,7 @@ function printResult({ operands, peer }) {
 }
 
 export function jits() {
-    for (const { name, prepare, operands, peer } of PROGRAMS) {
+    for (const { name, prepare, operands, peer, isTimedOnly } of PROGRAMS) {
         if (shell(`(${prepare}) >/dev/null 2>&1 || echo lacking`)) {
             console.log(`${name}: skipped, as it is not installed`);
             continue;
@@ -116,8 +130,9 @@ export function jits() {
         race(name, [
             { name: 'the bare program', command: `${peer.program} ${operands}` },
             { name: 'prec at 997 Hz, to SVG', command: `prec -q -- ${peer.program} ${operands} | pcollapse | pflame` },
+            { name: 'prec --no-runtimes', command: `prec -q --no-runtimes --no-hold -- ${peer.program} ${operands}` },
             { name: peer.name, command: `${peer.program} ${peer.flags} ${operands}` },
         ]);
-        printResult({ operands, peer });
+        if (!isTimedOnly) printResult({ operands, peer });
     }
 }

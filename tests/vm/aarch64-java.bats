@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Debian's Java on aarch64. The guest has no compiler, so the classes are made beforehand.
+# shellcheck disable=SC2034 # OPTIONS is for play
 
 load ../cli/common
 load ../cli/recording
@@ -12,7 +13,6 @@ setup() {
     JAVA=/usr/lib/jvm/default-java/bin/java
     CLASSES=$BUILD/tests/vm/classes
     CALLS=('Whisk.use;whisk' 'Spoon.use;spoon;blade' 'Knife.use;knife;edge')
-    OPTIONS=("${NO_INLINING[@]}")
 }
 
 @test "inlined methods have their own frames" {
@@ -22,21 +22,22 @@ setup() {
 }
 
 @test "a compiled method has its caller from its first instruction to its last" {
+    OPTIONS=("${NO_INLINING[@]}")
     play calls 3000
     assert_calls calls "${CALLS[@]}"
     assert_mostly_whole
 }
 
 @test "interpreted and compiled methods call each other" {
-    OPTIONS+=('-XX:CompileCommand=exclude,*::'{spoon,edge,whisk})
+    OPTIONS=("${NO_INLINING[@]}" '-XX:CompileCommand=exclude,*::'{spoon,edge,whisk})
     play calls 3000
     assert_calls calls "${CALLS[@]}"
     assert_mostly_whole
 }
 
-@test "an exception passes through frames of both kinds" {
-    OPTIONS+=('-XX:CompileCommand=exclude,*::roast')
+# Some of these stacks are truncated, as pflame(7) says.
+@test "an exception that passes through frames of both kinds makes up no caller" {
+    OPTIONS=("${NO_INLINING[@]}" '-XX:CompileCommand=exclude,*::roast')
     play throwing 3000
     assert_calls throwing 'grill;roast;burn'
-    assert_mostly_whole
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Debian's node on aarch64.
+# shellcheck disable=SC2034 # FLAGS is for bake
 
 load ../cli/common
 load ../cli/recording
