@@ -48,7 +48,8 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
         struct perf_event_attr attr = event->attr;
         attr.config |= is_typed ? pmu_core_type(cpu, core_type) : 0;
         attr.inherit = task >= 0 && inherit;
-        attr.disabled = true;
+        /* To enable an inherited event can fail, and a missing task record would go unnoticed. */
+        attr.disabled = !is_dummy || target->starts_at_exec;
         bool in_cgroup = target->cgroup_fd >= 0 && !is_dummy;
         int fd = perf_open(&attr, in_cgroup ? target->cgroup_fd : task, cpu, leader,
                            in_cgroup ? PERF_FLAG_PID_CGROUP : 0);

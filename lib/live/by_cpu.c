@@ -81,26 +81,19 @@ static void take_over(struct by_cpu *by_cpu)
     by_cpu->state = BY_CPU_IN_USE;
 }
 
-/* Twice, as a thread that starts meanwhile may inherit its events as they were before. */
-static void enable_own_events(const struct by_cpu *by_cpu)
-{
-    descriptors_switch(by_cpu->descriptors, PERF_EVENT_IOC_ENABLE, false);
-    descriptors_switch(by_cpu->descriptors, PERF_EVENT_IOC_ENABLE, false);
-}
-
 void by_cpu_enable_events(const struct by_cpu *by_cpu)
 {
     if (by_cpu->state == BY_CPU_IN_USE)
         switch_clocks(by_cpu, true, PERF_EVENT_IOC_ENABLE);
     else
-        enable_own_events(by_cpu);
+        descriptors_switch(by_cpu->descriptors, PERF_EVENT_IOC_ENABLE, false);
 }
 
 static void give_up(struct by_cpu *by_cpu)
 {
     if (by_cpu->state == BY_CPU_IN_USE) {
         if (by_cpu->is_enabled)
-            enable_own_events(by_cpu);
+            descriptors_switch(by_cpu->descriptors, PERF_EVENT_IOC_ENABLE, false);
         by_cpu->until_ns = kernel_clock_now_ns();
         switch_clocks(by_cpu, true, PERF_EVENT_IOC_DISABLE);
     }

@@ -132,9 +132,7 @@ void recorder_destroy(struct recorder *recorder)
 
 bool recorder_start(struct recorder *recorder, struct record_sink *sink, struct error *error)
 {
-    /* Before /proc is read, so that nothing can change unseen in between. */
-    if (!recorder->options.target->starts_at_exec)
-        descriptors_switch(&recorder->descriptors, PERF_EVENT_IOC_ENABLE, true);
+    /* The dummy events are running before /proc is read, so nothing changes unseen in between. */
     recorder->is_enabled =
         recorder->options.target->starts_at_exec && !recorder->options.starts_late;
     struct feeder_options options = {.recorder = &recorder->options,

@@ -10,7 +10,7 @@ struct descriptor_totals descriptor_read(const struct descriptor *descriptor)
     return totals;
 }
 
-void descriptors_switch(const struct descriptors *descriptors, unsigned long request, bool dummies)
+static void switch_once(const struct descriptors *descriptors, unsigned long request, bool dummies)
 {
     /* Backwards, so that a group's members are ready when its leader starts. */
     for (size_t i = descriptors->all.count; i-- > 0;) {
@@ -19,6 +19,19 @@ void descriptors_switch(const struct descriptors *descriptors, unsigned long req
             !(descriptor->stands_by && request == PERF_EVENT_IOC_ENABLE))
             ioctl(descriptor->fd, request, 0);
     }
+}
+
+/*
+ * A thread that is being started misses the request, and inherits the state from before it. The
+ * kernel then swaps its events with its parent's, to save work at a context switch, so the old
+ * state can pass to all later threads. Of a process that does nothing but start threads, one pass
+ * left 13% of requests without effect, and four left 0.2%.
+ */
+void descriptors_switch(const struct descriptors *descriptors, unsigned long request, bool dummies)
+{
+    const int passes = 4;
+    for (int i = 0; i < passes; i++)
+        switch_once(descriptors, request, dummies);
 }
 
 void descriptors_deinit(struct descriptors *descriptors)

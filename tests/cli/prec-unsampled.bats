@@ -26,6 +26,19 @@ load unprivileged
     assert_share folded '^brief-jobs;' 100 100
 }
 
+@test "new threads are announced, although one was being started as prec attached" {
+    needs_sampling
+    start "$PROGRAMS/brief-jobs" 100000 0
+    local server=$!
+    wait_until grep -qx brief-jobs "/proc/$server/comm"
+    for _ in {1..40}; do
+        prec -q -F 20000 --call-graph fp -p "$server" --duration 0.03 | tee -a all >samples
+        # One that was running as the attach began, and one that was ending, may be gone too soon.
+        assert_between "$(awk '/^:/ && !seen[$1]++ { n++ } END { print n + 0 }' samples)" 0 2
+    done
+    assert_between "$(grep -c '^brief-jobs ' all)" 40 1e9
+}
+
 @test "a long thread is not counted twice once its neighbours are sampled by CPU" {
     needs_system_sampling
     record -- sh -c "'$PROGRAMS/brief-jobs' 300 & '$SAMPLES/split' 5; wait"
