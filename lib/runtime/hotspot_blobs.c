@@ -1,5 +1,6 @@
 #include "runtime/hotspot_blobs.h"
 
+#include "process/kernel_clock.h"
 #include "runtime/hotspot_methods.h"
 
 /* Until JDK 19 a sweeper frees code too, but only in its fourth pass after that last ran. */
@@ -80,13 +81,13 @@ static uint64_t read_identity(struct hotspot *jvm, const struct hotspot_blob *bl
 
 bool hotspot_blob_confirm(struct hotspot *jvm, struct hotspot_blob *blob)
 {
-    if (blob->is_freed || hotspot_is_trusted(jvm, &jvm->collections, blob->checked, TRUSTED_FOR_NS))
+    if (blob->is_freed || hotspot_is_trusted(jvm, JVM_CODE, blob->checked, TRUSTED_FOR_NS))
         return !blob->is_freed;
     jvm->memory->has_failed = false;
     uint64_t identity = read_identity(jvm, blob);
     if (jvm->memory->has_failed)
         return hotspot_outlives_process(jvm, blob->checked);
-    blob->checked = hotspot_check_now(jvm, &jvm->collections);
+    blob->checked = hotspot_check_now(jvm, JVM_CODE);
     blob->is_freed = identity != blob->identity;
     return !blob->is_freed;
 }
@@ -160,16 +161,14 @@ static struct str read_name(struct hotspot *jvm, uint64_t blob, char room[LONGES
 static const struct vm_function *name_blob(struct hotspot *jvm, const struct hotspot_blob *blob,
                                            struct str name)
 {
-    if (is_nmethod(blob))
-        return hotspot_method_call(jvm, hotspot_method_find(jvm, blob->method), 0).function;
-    if (blob->kind == BLOB_GLUE)
+    if (is_nmethod(blob) || blob->kind == BLOB_GLUE)
         return NULL;
     if (blob->kind != BLOB_OTHER)
         name = blob->kind == BLOB_STUBS ? STR("StubRoutines") : STR("dispatch_stub");
     return vm_add_function(&jvm->vm, name, STR(""), STR(""));
 }
 
-static struct hotspot_blob *read_blob(struct hotspot *jvm, uint64_t address)
+static struct hotspot_blob *read_blob(struct hotspot *jvm, uint64_t address, bool follows_another)
 {
     char room[LONGEST_BLOB_NAME];
     struct str name = read_name(jvm, address, room);
@@ -182,7 +181,7 @@ static struct hotspot_blob *read_blob(struct hotspot *jvm, uint64_t address)
                     : address + hotspot_read(jvm, address, JVM_BLOB_CODE_OFFSET),
         .code_end = address + hotspot_read(jvm, address, JVM_BLOB_DATA_OFFSET),
         .frame_size = frame_size <= LARGEST_FRAME ? (uint32_t)frame_size : 0,
-        .checked = hotspot_check_now(jvm, &jvm->collections)};
+        .checked = hotspot_check_now(jvm, JVM_CODE)};
     if (is_nmethod(&found))
         read_nmethod(jvm, &found);
     found.identity = read_identity(jvm, &found);
@@ -190,10 +189,22 @@ static struct hotspot_blob *read_blob(struct hotspot *jvm, uint64_t address)
         found.code > found.code_end || found.code_end - address > LARGEST_BLOB)
         return NULL;
     found.function = name_blob(jvm, &found, name);
+    /* Stubs are seldom made once the JVM has started. */
+    if ((is_nmethod(&found) || follows_another) &&
+        hotspot_count_purges(jvm, JVM_CODE, follows_another))
+        found.there_since_ns = kernel_clock_now_ns();
     struct hotspot_blob *blob = arena_alloc(&jvm->vm.arena, sizeof *blob);
     *blob = found;
     table_put(&jvm->blobs, address, TABLE_POINTER(blob));
     return blob;
+}
+
+const struct vm_function *hotspot_blob_function(struct hotspot *jvm, struct hotspot_blob *blob)
+{
+    if (!blob->function && is_nmethod(blob))
+        blob->function =
+            hotspot_method_call(jvm, hotspot_method_find(jvm, blob->method), 0).function;
+    return blob->function;
 }
 
 struct hotspot_blob *hotspot_blob_find(struct hotspot *jvm, uint64_t address)
@@ -205,6 +216,8 @@ struct hotspot_blob *hotspot_blob_find(struct hotspot *jvm, uint64_t address)
         return NULL;
     struct hotspot_blob *blob = table_get(&jvm->blobs, start).pointer;
     if (!blob || !hotspot_blob_confirm(jvm, blob))
-        blob = blob && hotspot_may_have_freed(&jvm->collections) ? NULL : read_blob(jvm, start);
-    return blob && address >= blob->code && address < blob->code_end ? blob : NULL;
+        blob = read_blob(jvm, start, blob);
+    if (!blob || jvm->frame->sampled_at_ns < blob->there_since_ns)
+        return NULL;
+    return address >= blob->code && address < blob->code_end ? blob : NULL;
 }

@@ -16,7 +16,7 @@ struct hotspot_blob {
     enum hotspot_blob_kind kind;
     uint64_t address, code, code_end;
     uint32_t frame_size; /* in bytes, with the return address; 0 if it does not say */
-    const struct vm_function *function; /* of the blob as a whole; NULL for glue, or if unknown */
+    const struct vm_function *function; /* see hotspot_blob_function() */
 
     /* Of an nmethod. */
     uint64_t method;
@@ -27,6 +27,7 @@ struct hotspot_blob {
     uint64_t pcs, pcs_end, scopes, metadata;
 
     uint64_t identity;
+    uint64_t there_since_ns; /* an earlier sample may have been in another */
     struct hotspot_check checked;
     bool is_freed;
 };
@@ -38,5 +39,7 @@ const struct hotspot_heap *hotspot_heap_of(const struct hotspot *jvm, uint64_t a
 
 /* NULL if there is none. */
 struct hotspot_blob *hotspot_blob_find(struct hotspot *jvm, uint64_t address);
+/* For a blob that the sample was running. NULL for glue, or if unknown. */
+const struct vm_function *hotspot_blob_function(struct hotspot *jvm, struct hotspot_blob *blob);
 /* Whether it is still there. */
 bool hotspot_blob_confirm(struct hotspot *jvm, struct hotspot_blob *blob);

@@ -109,7 +109,7 @@ static void read_glue(struct hotspot *jvm, const struct hotspot_site *site)
     } else if (!hotspot_try_transit(jvm, &jvm->cpu->entering) && size &&
                try_shape(jvm, SHAPE_WHOLE, size)) {
         /* Among a compiled method's stubs is its handler of exceptions. */
-        vm_frame_add(frame, site->function, 0);
+        vm_frame_add(frame, hotspot_blob_function(jvm, site->blob), 0);
     }
 }
 

@@ -32,9 +32,9 @@ struct hotspot_routine {
 /* In the order of their addresses. */
 typedef ARRAY(struct hotspot_routine) hotspot_routines;
 
-struct hotspot_count {
-    uint64_t address;
-    uint32_t now, earlier; /* in this view, and in the one before */
+/* The collections are counted as they begin. */
+struct hotspot_counts {
+    uint32_t collections, full_collections, unloaded_classes;
 };
 
 struct hotspot {
@@ -50,7 +50,11 @@ struct hotspot {
 
     /* Of the view of its memory. */
     uint64_t read_at_ns;
-    struct hotspot_count collections, unloads;
+    uint64_t collections_address, unloads_address; /* 0 if not known */
+    struct hotspot_counts now, before_sample;
+    struct hotspot_counts next; /* to be `before_sample`, when the samples have passed its time */
+    uint64_t next_at_ns;
+    uint64_t purged_at_ns; /* when code or classes were last seen to have gone; or 0 */
 
     /* These stay as they are once it has started. */
     struct hotspot_heap heaps[JVM_MOST_CODE_HEAPS];

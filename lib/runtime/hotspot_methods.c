@@ -1,5 +1,6 @@
 #include "runtime/hotspot_methods.h"
 
+#include "process/kernel_clock.h"
 #include "runtime/hotspot_names.h"
 #include "runtime/hotspot_numbers.h"
 
@@ -93,6 +94,15 @@ static const struct vm_function *add_function(struct hotspot *jvm, const struct 
     return vm_add_function(&jvm->vm, buffer_str(&name), source, buffer_str(&path));
 }
 
+/* To be unloaded, give its place to another and be loaded there again takes two purges. */
+static bool may_have_been_away(struct hotspot *jvm, const struct hotspot_method *method)
+{
+    uint32_t purges = hotspot_count_purges(jvm, JVM_CLASSES, false);
+    bool had_one_earlier =
+        method->checked.count != hotspot_count_for(jvm, JVM_CLASSES, &jvm->before_sample);
+    return purges >= (had_one_earlier ? 1 : 2);
+}
+
 /* Returns `known`, which may be NULL, if that is still what is there. */
 static struct hotspot_method *read_method(struct hotspot *jvm, uint64_t address,
                                           struct hotspot_method *known)
@@ -114,11 +124,14 @@ static struct hotspot_method *read_method(struct hotspot *jvm, uint64_t address,
     uint64_t numbers[] = {found.bytecodes, found.bytecodes_size, found.pool_cache,
                           hash_str(buffer_str(&lines))};
     found.identity = hash_continue(hash_str(buffer_str(&texts)), numbers, sizeof numbers);
-    if (known && known->identity == found.identity)
+    if (known && known->identity == found.identity) {
+        if (may_have_been_away(jvm, known))
+            known->there_since_ns = kernel_clock_now_ns();
         return known;
-    if (known && hotspot_may_have_freed(&jvm->unloads))
-        return NULL;
+    }
 
+    if (hotspot_count_purges(jvm, JVM_CLASSES, known))
+        found.there_since_ns = kernel_clock_now_ns();
     found.function = add_function(jvm, &parts);
     found.lines = arena_copy(&jvm->vm.arena, buffer_str(&lines));
     struct hotspot_method *method = arena_alloc(&jvm->vm.arena, sizeof *method);
@@ -127,16 +140,22 @@ static struct hotspot_method *read_method(struct hotspot *jvm, uint64_t address,
     return method;
 }
 
-const struct hotspot_method *hotspot_method_find(struct hotspot *jvm, uint64_t address)
+static const struct hotspot_method *find_latest(struct hotspot *jvm, uint64_t address)
 {
     struct hotspot_method *known = table_get(&jvm->methods, address).pointer;
-    if (known && hotspot_is_trusted(jvm, &jvm->unloads, known->checked, TRUSTED_FOR_NS))
+    if (known && hotspot_is_trusted(jvm, JVM_CLASSES, known->checked, TRUSTED_FOR_NS))
         return known;
     struct hotspot_method *method = read_method(jvm, address, known);
     if (!method)
         return known && hotspot_outlives_process(jvm, known->checked) ? known : NULL;
-    method->checked = hotspot_check_now(jvm, &jvm->unloads);
+    method->checked = hotspot_check_now(jvm, JVM_CLASSES);
     return method;
+}
+
+const struct hotspot_method *hotspot_method_find(struct hotspot *jvm, uint64_t address)
+{
+    const struct hotspot_method *method = find_latest(jvm, address);
+    return method && jvm->frame->sampled_at_ns >= method->there_since_ns ? method : NULL;
 }
 
 /* The entries need not be in order. */

@@ -185,7 +185,7 @@ void hotspot_site_add_calls(struct hotspot *jvm, struct hotspot_site *site, vm_c
     }
     size_t start = calls->count;
     if (!hotspot_scopes_expand(jvm, site->blob, &site->scopes, calls)) {
-        array_push(calls, (struct vm_call){site->function});
+        array_push(calls, (struct vm_call){hotspot_blob_function(jvm, site->blob)});
         return;
     }
     for (size_t i = start; i < calls->count; i++)

@@ -29,7 +29,7 @@ struct hotspot_site {
     bool has_record;        /* a stub that keeps a frame pointer */
     uint64_t callee;        /* of a return address; 0 if it is not known */
     struct hotspot_scopes scopes;
-    const struct vm_function *function; /* of the method or stub as a whole */
+    const struct vm_function *function; /* of a stub */
 
     /* These are filled in when first needed. */
     const struct vm_call *calls;

@@ -1,5 +1,7 @@
 #include "runtime/hotspot_trust.h"
 
+#include "process/kernel_clock.h"
+
 #include <sys/param.h>
 
 #define MOST_COUNTER_BYTES (64 * KIB)
@@ -23,15 +25,23 @@ static void find_counts(struct hotspot *jvm)
     uint64_t heap = hotspot_read(jvm, 0, JVM_JAVA_HEAP);
     if (!heap)
         return;
-    jvm->collections.address = heap + hotspot_offset(jvm, JVM_JAVA_HEAP_COLLECTIONS);
-    uint64_t unloads = find_counter(jvm, "java.cls.unloadedClasses");
-    jvm->unloads.address = unloads ? unloads : jvm->collections.address;
+    jvm->collections_address = heap + hotspot_offset(jvm, JVM_JAVA_HEAP_COLLECTIONS);
+    jvm->unloads_address = find_counter(jvm, "java.cls.unloadedClasses");
 }
 
-static void read_count(struct hotspot *jvm, struct hotspot_count *count)
+typedef bool memory_reader(struct remote *remote, uint64_t address, void *into, size_t size);
+
+/* No change if they cannot be read. */
+static void read_counts(struct hotspot *jvm, memory_reader *read, struct hotspot_counts *counts)
 {
-    count->earlier = count->now;
-    count->now = remote_u32(jvm->memory, count->address);
+    /* The tables leave out the count of full collections, which follows that of all. */
+    uint32_t both[2], unloaded;
+    if (!read(jvm->memory, jvm->collections_address, both, sizeof both))
+        return;
+    counts->collections = both[0];
+    counts->full_collections = both[1];
+    if (jvm->unloads_address && read(jvm->memory, jvm->unloads_address, &unloaded, sizeof unloaded))
+        counts->unloaded_classes = unloaded;
 }
 
 void hotspot_keep_up(struct hotspot *jvm)
@@ -39,10 +49,29 @@ void hotspot_keep_up(struct hotspot *jvm)
     if (jvm->read_at_ns == jvm->frame->read_at_ns)
         return;
     jvm->read_at_ns = jvm->frame->read_at_ns;
-    if (!jvm->collections.address)
+    if (!jvm->collections_address)
         find_counts(jvm);
     jvm->memory->is_one_off = false;
-    read_count(jvm, &jvm->collections);
-    read_count(jvm, &jvm->unloads);
+    read_counts(jvm, remote_try, &jvm->now);
     jvm->memory->is_one_off = true;
+    if (jvm->frame->sampled_at_ns < jvm->next_at_ns)
+        return;
+    jvm->before_sample = jvm->next_at_ns ? jvm->next : jvm->now;
+    jvm->next = jvm->now;
+    jvm->next_at_ns = kernel_clock_now_ns();
+}
+
+uint32_t hotspot_count_purges(struct hotspot *jvm, enum hotspot_part part, bool has_changed)
+{
+    const struct hotspot_counts *before = &jvm->before_sample;
+    struct hotspot_counts after = jvm->now;
+    read_counts(jvm, remote_try_uncached, &after);
+    uint32_t all = after.collections - before->collections;
+    uint32_t full = after.full_collections - before->full_collections;
+    uint32_t unloading = MIN(all, after.unloaded_classes - before->unloaded_classes);
+    if (full || unloading)
+        jvm->purged_at_ns = jvm->read_at_ns;
+    if (part == JVM_CLASSES && jvm->unloads_address)
+        return unloading;
+    return has_changed ? all : MAX(full, unloading);
 }

@@ -85,7 +85,7 @@ CALLS=('Whisk.use;whisk' 'Spoon.use;spoon;blade' 'Knife.use;knife;edge')
     for option in -XX:+UsePerfData -XX:-UsePerfData; do
         OPTIONS=("${NO_INLINING[@]}" -XX:+UseSerialGC -Xmx16m "$option"
             -XX:Tier3BackEdgeThreshold=500 -XX:Tier0BackedgeNotifyFreqLog=7)
-        play reload 700
+        play reload 2000
         assert_never_swapped
     done
 }
