@@ -14,6 +14,7 @@
 
 struct feeder {
     struct feeder_options options;
+    early_threads early_threads;
     struct spool *queue; /* each batch is records, and then its notes */
     bool sink_was_behind;
     pthread_t thread;
@@ -178,8 +179,9 @@ static bool feed_initial_records(const struct feeder *feeder, struct error *erro
     return target->starts_at_exec
                ? initial_records_of_command(target->processes.items[0], options->command_name,
                                             first, feeder->options.sink, error)
-               : initial_records_of_tasks(target, feeder->options.attached_ns, first,
-                                          feeder->options.sink, error);
+               : initial_records_of_tasks(target, feeder->options.attached_ns,
+                                          &feeder->early_threads, first, feeder->options.sink,
+                                          error);
 }
 
 static bool feed_all(struct feeder *feeder, struct error *error)
@@ -211,6 +213,8 @@ struct feeder *feeder_start(const struct feeder_options *options, struct error *
     struct feeder *feeder = memory_new(struct feeder);
     feeder->options = *options;
     feeder->is_enabled = options->starts_enabled;
+    if (!options->recorder->target->starts_at_exec)
+        initial_records_list_threads(options->recorder->target, &feeder->early_threads);
     feeder->queue = spool_create(QUEUE_SIZE, SPOOL_WAIT);
     int errnum = pthread_create(&feeder->thread, NULL, run_feeder, feeder);
     feeder->thread_is_running = !errnum;
@@ -235,6 +239,7 @@ void feeder_destroy(struct feeder *feeder)
         return;
     join(feeder);
     spool_destroy(feeder->queue);
+    array_deinit(&feeder->early_threads);
     table_deinit(&feeder->sources);
     loss_ledger_deinit(&feeder->ledger);
     free(feeder);

@@ -6,6 +6,7 @@
 #include "symbol/kernel_names.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 static struct record make_record(const struct event *event, uint32_t type, int32_t pid, int32_t tid)
 {
@@ -79,9 +80,42 @@ static bool send_name_of_outsiders(const struct event *event, struct record_sink
     return proc_sees_all_tasks() || sink->take(sink, &record, error);
 }
 
+static void list_threads_of(int32_t pid, early_threads *threads)
+{
+    SCOPED_BUFFER(comm);
+    task_ids tids = {0};
+    proc_list_threads(pid, &tids);
+    array_each (tid, &tids) {
+        struct early_thread thread = {pid, *tid};
+        if (!proc_read_comm(*tid, &comm))
+            continue;
+        snprintf(thread.comm, sizeof thread.comm, "%s", buffer_cstr(&comm));
+        array_push(threads, thread);
+    }
+    array_deinit(&tids);
+}
+
+void initial_records_list_threads(const struct target *target, early_threads *threads)
+{
+    array_each (pid, &target->processes)
+        list_threads_of(proc_process_of(*pid), threads);
+}
+
+static bool send_names_of_ended(const early_threads *threads, const struct event *event,
+                                struct record_sink *sink, struct error *error)
+{
+    array_each (thread, threads) {
+        struct record record = make_record(event, PERF_RECORD_COMM, thread->pid, thread->tid);
+        record.task.comm = str_from(thread->comm);
+        if (!proc_exists(thread->tid) && !sink->take(sink, &record, error))
+            return false;
+    }
+    return true;
+}
+
 bool initial_records_of_tasks(const struct target *target, uint64_t attached_ns,
-                              const struct event *event, struct record_sink *sink,
-                              struct error *error)
+                              const early_threads *early, const struct event *event,
+                              struct record_sink *sink, struct error *error)
 {
     task_ids pids = {0};
     bool ok = target_is_tasks(target) || send_name_of_outsiders(event, sink, error);
@@ -97,7 +131,7 @@ bool initial_records_of_tasks(const struct target *target, uint64_t attached_ns,
     array_each (pid, &pids)
         ok = ok && send_process(*pid, event, sink, error);
     array_deinit(&pids);
-    return ok;
+    return ok && send_names_of_ended(early, event, sink, error);
 }
 
 bool initial_records_of_command(int32_t pid, const char *path, const struct event *event,

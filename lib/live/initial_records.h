@@ -4,6 +4,16 @@
 #include "event/record.h"
 #include "live/target.h"
 
+struct early_thread {
+    int32_t pid, tid;
+    char comm[sizeof "fifteen letters"];
+};
+
+typedef ARRAY(struct early_thread) early_threads;
+
+/* Before sampling begins, as a thread may be sampled and gone by the time the records are made. */
+void initial_records_list_threads(const struct target *target, early_threads *threads);
+
 /* The kernel's image, and with `modules` a mapping for each of those too. */
 MUST_CHECK bool initial_records_of_kernel(const struct event *event, bool modules,
                                           struct record_sink *sink, struct error *error);
@@ -13,8 +23,8 @@ MUST_CHECK bool initial_records_of_kernel(const struct event *event, bool module
  * announced.
  */
 MUST_CHECK bool initial_records_of_tasks(const struct target *target, uint64_t attached_ns,
-                                         const struct event *event, struct record_sink *sink,
-                                         struct error *error);
+                                         const early_threads *early, const struct event *event,
+                                         struct record_sink *sink, struct error *error);
 /* Names a command ahead of the kernel, which starts sampling a moment before it does that. */
 MUST_CHECK bool initial_records_of_command(int32_t pid, const char *path, const struct event *event,
                                            struct record_sink *sink, struct error *error);

@@ -32,11 +32,10 @@ load unprivileged
     local server=$!
     wait_until grep -qx brief-jobs "/proc/$server/comm"
     for _ in {1..40}; do
-        prec -q -F 20000 --call-graph fp -p "$server" --duration 0.03 | tee -a all >samples
-        # One that was running as the attach began, and one that was ending, may be gone too soon.
-        assert_between "$(awk '/^:/ && !seen[$1]++ { n++ } END { print n + 0 }' samples)" 0 2
-    done
-    assert_between "$(grep -c '^brief-jobs ' all)" 40 1e9
+        prec -q -F 20000 --call-graph fp -p "$server" --duration 0.03
+    done >samples
+    assert_between "$(grep -c '^brief-jobs ' samples)" 40 1e9
+    assert_equal "$(grep -c '^:' samples)" 0
 }
 
 @test "a long thread is not counted twice once its neighbours are sampled by CPU" {
