@@ -35,7 +35,7 @@ load unprivileged
         prec -q -F 20000 --call-graph fp -p "$server" --duration 0.03
     done >samples
     assert_between "$(grep -c '^brief-jobs ' samples)" 40 1e9
-    assert_equal "$(grep -c '^:' samples)" 0
+    assert_equal "$(awk '/^:/' samples)" ''
 }
 
 @test "a long thread is not counted twice once its neighbours are sampled by CPU" {
