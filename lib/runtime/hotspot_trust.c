@@ -68,7 +68,8 @@ uint32_t hotspot_count_purges(struct hotspot *jvm, enum hotspot_part part, bool 
     read_counts(jvm, remote_try_uncached, &after);
     uint32_t all = after.collections - before->collections;
     uint32_t full = after.full_collections - before->full_collections;
-    uint32_t unloading = MIN(all, after.unloaded_classes - before->unloaded_classes);
+    /* One that had begun already cannot take what was running, but can make room for it. */
+    uint32_t unloading = all ? MIN(all + 1, after.unloaded_classes - before->unloaded_classes) : 0;
     if (full || unloading)
         jvm->purged_at_ns = jvm->read_at_ns;
     if (part == JVM_CLASSES && jvm->unloads_address)
