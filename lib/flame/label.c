@@ -32,8 +32,9 @@ struct label label_make(struct str text, struct arena *arena)
 
 struct str label_without_first_scope(const struct label *label, struct str rest)
 {
-    return label->is_method ? symbol_without_first_script_scope(rest)
-                            : symbol_without_first_scope(rest);
+    struct str inner = label->is_method ? symbol_without_first_script_scope(rest)
+                                        : symbol_without_first_scope(rest);
+    return symbol_is_only_closures(inner) ? STR("") : inner;
 }
 
 void label_add_start(struct buffer *out, struct str text, size_t columns)

@@ -13,7 +13,10 @@ struct label {
 
 /* `text` must live as long as the arena. */
 struct label label_make(struct str text, struct arena *arena);
-/* `rest` is the end of its `brief`. Empty when that has no scope left to lose. */
+/*
+ * `rest` is the end of its `brief`. Empty when that has no scope left to lose. The function that a
+ * closure is written in stays, as nothing else tells closures apart.
+ */
 struct str label_without_first_scope(const struct label *label, struct str rest);
 
 /*

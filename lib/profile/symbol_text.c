@@ -100,6 +100,14 @@ void symbol_add_without_templates(struct buffer *out, struct str symbol)
     }
 }
 
+/* "main.(*Oven).knead" or "main.knead.func1" */
+static bool is_go_method_or_closure(struct str symbol)
+{
+    const char *func = str_find(symbol, STR(".func"));
+    const char *number = func ? func + strlen(".func") : str_end(symbol);
+    return str_find(symbol, STR("(*")) || (number < str_end(symbol) && char_is_digit(*number));
+}
+
 struct str symbol_without_first_scope(struct str symbol)
 {
     /* Where there is a "::", dots are not scopes. Nor are they in "knead.cold" or "libc.so.6". */
@@ -109,12 +117,45 @@ struct str symbol_without_first_scope(struct str symbol)
         if (str_take(&rest, STR(":::")) || str_take(&rest, STR("::")) ||
             (is_path && str_take(&rest, STR("/"))) || str_take(&rest, STR(":.")))
             return rest;
+        if (is_path && rest.ptr[0] == '.' && is_go_method_or_closure(symbol))
+            return str_skip(rest, 1);
         /* java.util.HashMap.get */
         if (is_path && str_take(&rest, STR(".")) && rest.len && !char_is_digit(rest.ptr[0]) &&
             str_find_char(rest, '.') && !char_is_digit(rest.ptr[rest.len - 1]))
             return rest;
     }
     return STR("");
+}
+
+static bool take_closure_name(struct str *symbol)
+{
+    static const char *const bracketed[] = {"{",         "<lambda",    "<locals>",   "<anonymous>",
+                                            "<genexpr>", "<listcomp>", "<dictcomp>", "<setcomp>"};
+    static const char *const numbered[] = {"$_", "func", "gowrap", "deferwrap", ""};
+    for (size_t i = 0; i < COUNT_OF(bracketed); i++) {
+        if (str_starts(*symbol, str_from(bracketed[i]))) {
+            *symbol = str_skip(*symbol, skip_token(*symbol, 0));
+            return true;
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(numbered); i++) {
+        struct str rest = *symbol;
+        uint64_t number;
+        if (str_take(&rest, str_from(numbered[i])) && str_take_decimal(&rest, &number)) {
+            *symbol = rest;
+            return true;
+        }
+    }
+    return str_take(symbol, STR("operator()")) || str_take(symbol, STR("_FUN")) ||
+           str_take(symbol, STR("__invoke"));
+}
+
+bool symbol_is_only_closures(struct str symbol)
+{
+    while (take_closure_name(&symbol))
+        if (!str_take(&symbol, STR("::")) && !str_take(&symbol, STR(".")))
+            return !symbol.len || char_is_one_of(symbol.ptr[0], " (<:");
+    return false;
 }
 
 static bool is_made_of_words_and(struct str text, const char *others)

@@ -12,6 +12,8 @@ struct str symbol_without_arguments(struct str symbol);
 void symbol_add_without_templates(struct buffer *out, struct str symbol);
 /* Without its outermost namespace, class or package. Empty when it has none. */
 struct str symbol_without_first_scope(struct str symbol);
+/* Whether it has no name that a programmer gave: "{{closure}}", "{lambda()#1}::operator()". */
+bool symbol_is_only_closures(struct str symbol);
 /* "org.Oven.knead" for the JVM's "int org.Oven.knead(long)". Empty for a name of any other form. */
 struct str symbol_without_java_types(struct str symbol);
 

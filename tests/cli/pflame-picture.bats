@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What pflame draws, and the flags that change it.
+# shellcheck disable=SC2016 # names have dollar signs
 
 load common
 load pflame
@@ -31,6 +32,18 @@ load pflame
     for width in "${!labels[@]}"; do
         draw --width "$width" <<<"$name 1"
         assert_equal "$(of "$name" svg:text)" "${labels[$width]}"
+    done
+}
+
+@test "a closure's label keeps the function that it is written in, and a method's its own name" {
+    local name
+    for name in 'bakery::oven::checksum::{{closure}}' 'bakery::checksum::{closure#0}::{closure#1}' \
+        'bakery::oven::checksum(int)::{lambda(int)#1}::operator()' 'bakery::checksum::$_0::operator()' \
+        'example.org/shop/oven.checksum.func1.2' 'main.(*Oven).checksum.func1' 'main.(*Oven).checksum' \
+        'Oven.checksum.<locals>.<lambda> (shop/oven.py)' 'void java.util.TimSort.checksum' \
+        'int java.util.TimSort.checksum(int, int)' 'bakery::oven::checksum::operator()'; do
+        draw --width 110 <<<"$name 1"
+        [[ $(of "$name" svg:text) == checksum* ]] || fail "$name: $(of "$name" svg:text)"
     done
 }
 
