@@ -88,6 +88,8 @@ static bool compare(struct job *job, struct cli_words inputs, struct writer *out
     struct measure both = {0};
     for (enum side side = 0; side < SIDES && !job->bare; side++)
         measure_merge(&both, &summaries[side].measure);
+    weight_t old = summaries[SIDE_OLD].total, new = summaries[SIDE_NEW].total;
+    both.old_scale = job->normalise && old && old != new ? (double)new / (double)old : 0;
     heading_print(&out->buffer, &both);
     measure_deinit(&both);
     folded_print_comparison(&job->comparison, job->normalise, out);

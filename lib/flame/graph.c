@@ -57,6 +57,7 @@ static bool prepare_names(struct graph *graph, struct error *error)
         name->label = label_make(graph_text(graph, plain), &graph->arena);
         if (!mark && name->label.is_script)
             mark = 'j';
+        name->mark = mark;
 
         /* All instances of a template have one colour. */
         name->colour = palette_colour(options->palette, options->shading, name->label.brief, mark);
@@ -114,14 +115,29 @@ static const char *kind_of_time(struct str event)
     return str_ends(event, STR(":u")) ? " of CPU time in user space" : " of CPU time";
 }
 
+/* pdiff rounds scaled weights down, which loses next to nothing of a time but much of a count. */
+static void choose_old_scale(struct graph *graph, const struct measure *measure)
+{
+    if (graph->differential && measure->old_scale != 0)
+        graph->old_scale = measure_is_time(measure) ? measure->old_scale : NAN;
+}
+
+static void add_old_total(struct graph *graph, struct buffer *out)
+{
+    weight_t total = tree_old_total(graph->tree, TREE_ROOT);
+    if (graph->old_scale > 0)
+        total = rounded(weight_scale(total, 1 / (long double)graph->old_scale), WEIGHT_ONE);
+    graph_add_amount(out, graph, total);
+    buffer_add_text(out, graph->options->negate ? " in the first" : " before");
+    buffer_add_text(out, isnan(graph->old_scale) ? " (scaled), " : ", ");
+}
+
 static void add_measured(struct graph *graph, const struct measure *measure, struct buffer *out)
 {
     weight_t total = graph->tree->totals.items[TREE_ROOT];
     struct str event = str_from(measure->event ? measure->event : "");
-    if (graph->differential) {
-        graph_add_amount(out, graph, tree_old_total(graph->tree, TREE_ROOT));
-        buffer_add_text(out, graph->options->negate ? " in the first, " : " before, ");
-    }
+    if (graph->differential)
+        add_old_total(graph, out);
     graph_add_amount(out, graph, total);
     buffer_add_text(out, graph->is_time ? kind_of_time(event) : "");
     if (graph->differential)
@@ -162,6 +178,8 @@ static void choose_words(struct graph *graph, const struct measure *measure, siz
             options->negate
                 ? "red is larger in the first, blue in the second, dashed only in the first"
                 : "red grew, blue shrank, dashed vanished");
+    if (graph->old_scale != 0)
+        buffer_add_text(&words, DOT "shares are compared, as scaled to one total");
     if (options->reversed)
         buffer_printf(&words, "%sstacks are reversed", words.len ? DOT : "");
     if (merged) {
@@ -207,6 +225,7 @@ bool graph_init(struct graph *graph, struct tree *tree, const struct profile_sum
                "merged the narrowest %zu frames, to keep to %zu; see --max-frames", merged,
                options->frame_limit);
     choose_unit(graph, summary);
+    choose_old_scale(graph, &summary->measure);
     choose_words(graph, &summary->measure, merged);
     choose_whole(graph);
     if (graph->differential)

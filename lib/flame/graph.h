@@ -12,6 +12,7 @@
 struct graph_name {
     struct label label;
     uint32_t colour;
+    char mark; /* the letter of _[k] and the like, or 0; an interpreted function has 'j' */
     const struct name_attributes *attributes; /* or NULL */
 };
 
@@ -32,6 +33,7 @@ struct graph {
     double *widths;        /* by node, if differential: its total and what has vanished below it */
     double vanished_scale; /* from an old total to a width */
     double largest_change;
+    double old_scale; /* as in struct measure; but NAN too if it cannot be undone */
 };
 
 /* Takes a finished tree, which it may prune or widen. Call graph_deinit() even on failure. */

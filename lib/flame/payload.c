@@ -49,6 +49,7 @@ static void add_name(struct buffer *out, const struct graph_name *name, struct s
     while (shared < common && (unsigned char)previous.ptr[shared] <= INT8_MAX)
         shared++;
     add_number(out, name->colour);
+    buffer_add_char(out, (char)(name->mark ? name->mark : '-'));
     add_number(out, shared);
 
     /* Each length is at least 1, so a 0 ends them. */
@@ -172,6 +173,8 @@ static void write_settings(struct graph *graph, struct survey survey, struct buf
         graph->is_time, graph->differential, options->negate, options->inverted, options->reversed);
     buffer_printf(out, " row-height=\"%g\" font-size=\"%g\" font-width=\"%g\"", options->row_height,
                   options->font_size, options->font_width);
+    if (graph->old_scale != 0)
+        buffer_printf(out, " old-scale=\"%.17g\"", graph->old_scale);
     if (options->min_width_is_given)
         buffer_printf(out, " min-%s=\"%g\"", options->min_width_is_percent ? "percent" : "pixels",
                       options->min_width);

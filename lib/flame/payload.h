@@ -4,9 +4,9 @@
  * A number is digits of five bits, least first, each a character from '?' up; 32 is added to all
  * but the last. Long runs are split over several elements, since XML parsers limit a text's length.
  *
- * <names>: a line for each name, in bytewise order. Its colour; how many ASCII characters it shares
- * with the name before; the length of each scope of its brief form, then 0; the rest of the
- * name; and, after a tab, the brief form if that differs.
+ * <names>: a line for each name, in bytewise order. Its colour; the letter of its mark, or '-';
+ * how many ASCII characters it shares with the name before; the length of each scope of its brief
+ * form, then 0; the rest of the name; and, after a tab, the brief form if that differs.
  *
  * <nodes>: each before its children. Its name's line counted from 1, or 0 for the root or a gap in
  * a flame chart; 4 times the levels gone back up, plus 1 if its own weight follows, plus 2 if its

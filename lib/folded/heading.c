@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
 #define HEADING_START "# pflame"
 #define LINES_WITH_PATHS "paths"
 
@@ -22,6 +24,8 @@ void heading_print(struct buffer *out, const struct measure *measure)
     print_item(out, "event", measure->event);
     if (measure->period > 0)
         buffer_printf(out, " period=\"%.*f\"", measure->period < 1000 ? 2 : 0, measure->period);
+    if (measure->old_scale > 0)
+        buffer_printf(out, " scaled=\"%.12g\"", measure->old_scale);
     print_item(out, "lines", measure->has_lines ? LINES_WITH_PATHS : NULL);
     print_item(out, "unit", measure->unit);
     buffer_add_char(out, '\n');
@@ -42,6 +46,13 @@ static bool take_quoted(struct str *text, struct buffer *value)
     return true;
 }
 
+static double parse_scale(const char *text)
+{
+    const double most = 1e36;
+    double scale = strtod(text, NULL);
+    return scale > 1 / most && scale < most ? scale : NAN;
+}
+
 bool heading_parse(struct str line, struct measure *measure)
 {
     *measure = (struct measure){0};
@@ -54,6 +65,8 @@ bool heading_parse(struct str line, struct measure *measure)
             break;
         if (str_equal(key, STR("period")))
             measure->period = strtod(buffer_cstr(&value), NULL);
+        else if (str_equal(key, STR("scaled")))
+            measure->old_scale = parse_scale(buffer_cstr(&value));
         else if (str_equal(key, STR("lines")))
             measure->has_lines = str_equal(buffer_str(&value), STR(LINES_WITH_PATHS));
         else if (str_equal(key, STR("command")) && !measure->command)

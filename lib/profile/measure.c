@@ -2,6 +2,8 @@
 
 #include "samples/event_name.h"
 
+#include <math.h>
+
 static char *copy_or_null(const char *text)
 {
     return text ? memory_strdup(text) : NULL;
@@ -57,8 +59,11 @@ void measure_merge(struct measure *into, const struct measure *other)
     if (!measure_is_known(into)) {
         measure_init(into, other->command, other->event, other->unit, other->period);
         into->has_lines = other->has_lines;
+        into->old_scale = other->old_scale;
         return;
     }
+    if (into->old_scale != other->old_scale)
+        into->old_scale = NAN;
     into->has_lines |= other->has_lines;
     if (!same_text(into->command, other->command)) {
         free(into->command);

@@ -8,7 +8,12 @@ struct measure {
     char *command;
     char *event;
     char *unit;
-    double period;  /* the mean weight of a sample; 0 if unknown */
+    double period; /* the mean weight of a sample; 0 if unknown */
+    /*
+     * In a difference, what the old weights were multiplied by. 0 if they were not, and NAN if its
+     * parts were scaled differently.
+     */
+    double old_scale;
     bool has_lines; /* names may end in source lines with full paths */
 };
 

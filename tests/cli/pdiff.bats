@@ -43,6 +43,17 @@ profile() {
     assert_equal "$(head -n 1 both)" "main;f 1000000 2000000"
 }
 
+@test "after -n the graph gives the true old time, and calls other old weights scaled" {
+    profile old 300000000 800000000 1000000
+    profile new 300000000 1650000000 1000000
+    assert_contains "$(pdiff -n old new | pflame -q)" ">1.1 s before, 1.95 s of CPU time after"
+    assert_contains "$(pdiff -n old new | pflame -q --negate)" ">1.1 s in the first, 1.95 s"
+    assert_contains "$(pdiff -n old new | grep -v ';g' | pflame -q)" ">300 ms before, 300 ms of"
+    assert_contains "$({ pdiff -n old new && pdiff -n new old; } | pflame -q)" " s before (scaled), "
+    sed -i 's/cpu-clock/page-faults/; s/"ns"/"events"/' old new
+    assert_contains "$(pdiff -n old new | pflame -q)" " page-faults before (scaled), "
+}
+
 @test "profiles of different things are not compared" {
     profile old 1 2 1000
     printf '# pflame event="page-faults" unit="events"\nmain;f 1\n' >new

@@ -65,6 +65,7 @@ function readNames(text) {
   for (const line of text.split("\n").slice(0, -1)) {
     const digits = new Digits(line);
     const colour = cssColour(digits.next());
+    digits.at++;
     const shared = previous.slice(0, digits.next());
     const scopes = [];
     for (let length = digits.next(); length; length = digits.next()) scopes.push(length);
