@@ -183,7 +183,8 @@ static bool draw(struct settings *settings, struct cli_words inputs, struct writ
                "every line has two counts, so the graph is differential; --no-diff says otherwise");
     if (ok)
         tree_finish(&tree);
-    ok = ok && flame_write_svg(&tree, summary, &settings->flame, out, error);
+    ok = ok &&
+         flame_write_svg(&tree, &settings->builder.rows, summary, &settings->flame, out, error);
     loader_deinit(&settings->loader);
     tree_builder_deinit(&settings->builder);
     tree_deinit(&tree);

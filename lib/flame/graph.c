@@ -42,6 +42,16 @@ void graph_add_amount(struct buffer *out, const struct graph *graph, weight_t we
     buffer_add_str(out, unit);
 }
 
+/* The tree's names include those of the input that still had their source lines. */
+static bool *find_names_of_frames(const struct tree *tree)
+{
+    bool *is_used = memory_zeroed(interner_count(&tree->names), sizeof *is_used);
+    array_each (node, &tree->nodes)
+        if (node->name != TREE_OWN_TIME)
+            is_used[node->name] = true;
+    return is_used;
+}
+
 static bool prepare_names(struct graph *graph, struct error *error)
 {
     const struct flame_options *options = graph->options;
@@ -49,7 +59,10 @@ static bool prepare_names(struct graph *graph, struct error *error)
     struct palette_map map = {0};
     bool ok = !options->palette_file || palette_map_load(&map, options->palette_file, error);
     graph->names = memory_zeroed(interner_count(names), sizeof *graph->names);
+    bool *is_used = find_names_of_frames(graph->tree);
     for (uint32_t id = 0; ok && id < interner_count(names); id++) {
+        if (!is_used[id])
+            continue;
         struct graph_name *name = &graph->names[id];
         struct str marked = interner_text(names, id);
         struct str plain = marked;
@@ -69,6 +82,7 @@ static bool prepare_names(struct graph *graph, struct error *error)
     }
     ok = ok && (!options->palette_file || palette_map_save(&map, options->palette_file, error));
     palette_map_deinit(&map);
+    free(is_used);
     return ok;
 }
 
@@ -91,6 +105,14 @@ static void prepare_differences(struct graph *graph)
     }
 }
 
+static void prepare_rows(struct graph *graph)
+{
+    if (!graph->differential)
+        tree_rows_finish(graph->rows, graph->tree);
+    if (graph->differential || !graph->rows->places.all.count)
+        tree_rows_deinit(graph->rows);
+}
+
 static void choose_unit(struct graph *graph, const struct profile_summary *summary)
 {
     const struct measure *measure = &summary->measure;
@@ -98,6 +120,7 @@ static void choose_unit(struct graph *graph, const struct profile_summary *summa
     /* "1,200 page-faults" reads better than "1,200 events". */
     if (measure->event && str_equal(unit, STR(UNIT_EVENTS)) && !strpbrk(measure->event, ",()/"))
         unit = event_name_base(str_from(measure->event));
+    graph->period = measure->period;
     graph->is_time = measure_is_time(measure) && !graph->options->count_name;
     graph->unit =
         graph_text(graph, graph->options->count_name ? str_from(graph->options->count_name) : unit);
@@ -210,11 +233,12 @@ static void choose_whole(struct graph *graph)
     graph->whole = *sum ? *sum : tree_old_total(tree, TREE_ROOT);
 }
 
-bool graph_init(struct graph *graph, struct tree *tree, const struct profile_summary *summary,
-                const struct flame_options *options, struct error *error)
+bool graph_init(struct graph *graph, struct tree *tree, struct tree_rows *rows,
+                const struct profile_summary *summary, const struct flame_options *options,
+                struct error *error)
 {
-    *graph =
-        (struct graph){.options = options, .tree = tree, .differential = summary->is_differential};
+    *graph = (struct graph){
+        .options = options, .tree = tree, .rows = rows, .differential = summary->is_differential};
     if (!xml_init(&graph->xml, options->encoding, error) ||
         (options->attribute_file && !attributes_load(&graph->attributes, options->attribute_file,
                                                      &graph->xml, options->notices, error)))
@@ -224,6 +248,7 @@ bool graph_init(struct graph *graph, struct tree *tree, const struct profile_sum
         notice(options->notices,
                "merged the narrowest %zu frames, to keep to %zu; see --max-frames", merged,
                options->frame_limit);
+    prepare_rows(graph);
     choose_unit(graph, summary);
     choose_old_scale(graph, &summary->measure);
     choose_words(graph, &summary->measure, merged);

@@ -6,7 +6,7 @@
 #include "flame/label.h"
 #include "flame/options.h"
 #include "profile/summary.h"
-#include "profile/tree.h"
+#include "profile/tree_rows.h"
 
 /* Its text is printable UTF-8, without the mark. */
 struct graph_name {
@@ -19,13 +19,15 @@ struct graph_name {
 struct graph {
     const struct flame_options *options;
     struct tree *tree;
+    struct tree_rows *rows; /* finished; empty if the tree says all that is known */
     struct xml xml;
     struct attributes attributes;
     struct arena arena;
-    struct graph_name *names; /* by name id */
+    struct graph_name *names; /* by name id; zeroed for those that no frame has */
 
     weight_t whole; /* what 100% is */
     bool is_time;   /* weights are nanoseconds */
+    double period;  /* the mean weight of a sample; 0 if unknown */
     struct str unit;
     struct str title, subtitle, footer;
 
@@ -37,7 +39,7 @@ struct graph {
 };
 
 /* Takes a finished tree, which it may prune or widen. Call graph_deinit() even on failure. */
-MUST_CHECK bool graph_init(struct graph *graph, struct tree *tree,
+MUST_CHECK bool graph_init(struct graph *graph, struct tree *tree, struct tree_rows *rows,
                            const struct profile_summary *summary,
                            const struct flame_options *options, struct error *error);
 void graph_deinit(struct graph *graph);

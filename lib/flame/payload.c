@@ -2,37 +2,13 @@
 
 #include "base/scan.h"
 #include "base/text.h"
+#include "flame/digits.h"
+#include "flame/payload_rows.h"
 
-#define ELEMENT_SIZE MIB
 enum {
-    DIGIT_BITS = 5,
-    DIGIT_MORE = 1 << DIGIT_BITS,
-    LONGEST_NUMBER = 26,
     HAS_WEIGHT = 1,
     HAS_OLD_WEIGHT = 2
 };
-
-static inline void add_number(struct buffer *out, weight_t number)
-{
-    char *digit = buffer_reserve(out, LONGEST_NUMBER);
-    for (; number >= DIGIT_MORE; number >>= DIGIT_BITS)
-        *digit++ = (char)('?' + DIGIT_MORE + (unsigned)number % DIGIT_MORE);
-    *digit++ = (char)('?' + (unsigned)number);
-    out->len = (size_t)(digit - out->bytes);
-}
-
-static void flush_element(const struct graph *graph, const char *tag, struct buffer *text,
-                          bool is_plain, struct writer *out)
-{
-    buffer_printf(&out->buffer, "<%s>", tag);
-    if (is_plain)
-        buffer_add_str(&out->buffer, buffer_str(text));
-    else
-        xml_add_text(&graph->xml, &out->buffer, buffer_str(text));
-    buffer_printf(&out->buffer, "</%s>\n", tag);
-    writer_drain(out);
-    text->len = 0;
-}
 
 static size_t count_characters(struct str text)
 {
@@ -48,15 +24,15 @@ static void add_name(struct buffer *out, const struct graph_name *name, struct s
     size_t shared = 0;
     while (shared < common && (unsigned char)previous.ptr[shared] <= INT8_MAX)
         shared++;
-    add_number(out, name->colour);
+    digits_add(out, name->colour);
     buffer_add_char(out, (char)(name->mark ? name->mark : '-'));
-    add_number(out, shared);
+    digits_add(out, shared);
 
     /* Each length is at least 1, so a 0 ends them. */
     for (struct str outer = name->label.brief, inner;
          (inner = label_without_first_scope(&name->label, outer)).len; outer = inner)
-        add_number(out, count_characters(str_head(outer, outer.len - inner.len)));
-    add_number(out, 0);
+        digits_add(out, count_characters(str_head(outer, outer.len - inner.len)));
+    digits_add(out, 0);
 
     buffer_add_str(out, str_skip(name->label.text, shared));
     if (name->label.brief.len != name->label.text.len) {
@@ -93,21 +69,10 @@ static void write_names(const struct graph *graph, uint32_t *lines, struct write
         previous = name->label.text;
         if (name->attributes)
             write_attributes(graph, name->attributes, line, &out->buffer);
-        if (text.len >= ELEMENT_SIZE)
-            flush_element(graph, "names", &text, false, out);
+        digits_drain("names", &text, &graph->xml, out);
     }
-    flush_element(graph, "names", &text, false, out);
+    digits_flush("names", &text, &graph->xml, out);
     free(ids);
-}
-
-static weight_t common_divisor(weight_t divisor, weight_t weight)
-{
-    while (divisor && weight != divisor) {
-        weight_t remainder = weight % divisor;
-        weight = divisor;
-        divisor = remainder;
-    }
-    return weight;
 }
 
 /* What the viewer must know of the whole tree before it reads the nodes. */
@@ -116,9 +81,10 @@ struct survey {
     weight_t step; /* divides every weight */
 };
 
-static struct survey survey_tree(const struct tree *tree, uint32_t *name_is_used)
+static struct survey survey_tree(const struct graph *graph, uint32_t *name_is_used)
 {
-    struct survey survey = {0};
+    const struct tree *tree = graph->tree;
+    struct survey survey = {.step = payload_rows_step(graph->rows)};
     struct tree_walk walk = {0};
     weight_t last = 0;
     do {
@@ -127,9 +93,9 @@ static struct survey survey_tree(const struct tree *tree, uint32_t *name_is_used
         if (name != TREE_OWN_TIME)
             name_is_used[name] = true;
         if (total != last)
-            survey.step = common_divisor(survey.step, last = total);
+            survey.step = digits_common_step(survey.step, last = total);
         if (tree->old_totals.count)
-            survey.step = common_divisor(survey.step, tree_old_total(tree, walk.node));
+            survey.step = digits_common_step(survey.step, tree_old_total(tree, walk.node));
         survey.nodes++;
     } while (tree_walk_next(tree, &walk, true));
     survey.step = survey.step ? survey.step : WEIGHT_ONE;
@@ -147,18 +113,17 @@ static void write_nodes(const struct graph *graph, const uint32_t *lines, weight
         uint32_t name = tree->nodes.items[walk.node].name;
         weight_t self = tree_self(tree, walk.node);
         weight_t old_self = tree->old_totals.count ? tree_old_self(tree, walk.node) : 0;
-        add_number(&text, name == TREE_OWN_TIME ? 0 : lines[name]);
-        add_number(&text, (child_depth - walk.depth) << 2 | (self ? HAS_WEIGHT : 0U) |
+        digits_add(&text, name == TREE_OWN_TIME ? 0 : lines[name]);
+        digits_add(&text, (child_depth - walk.depth) << 2 | (self ? HAS_WEIGHT : 0U) |
                               (old_self ? HAS_OLD_WEIGHT : 0U));
         if (self)
-            add_number(&text, self / step);
+            digits_add(&text, self / step);
         if (old_self)
-            add_number(&text, old_self / step);
+            digits_add(&text, old_self / step);
         child_depth = walk.depth + 1;
-        if (text.len >= ELEMENT_SIZE)
-            flush_element(graph, "nodes", &text, true, out);
+        digits_drain("nodes", &text, NULL, out);
     } while (tree_walk_next(tree, &walk, true));
-    flush_element(graph, "nodes", &text, true, out);
+    digits_flush("nodes", &text, NULL, out);
 }
 
 static void write_settings(struct graph *graph, struct survey survey, struct buffer *out)
@@ -175,6 +140,11 @@ static void write_settings(struct graph *graph, struct survey survey, struct buf
                   options->font_size, options->font_width);
     if (graph->old_scale != 0)
         buffer_printf(out, " old-scale=\"%.17g\"", graph->old_scale);
+    if (graph->tree->ordered)
+        buffer_add_text(out, " ordered=\"1\"");
+    if (graph->period > 0 && !graph->differential)
+        buffer_printf(out, " period=\"%.17g\"", graph->period * options->factor);
+    payload_rows_add_counts(graph->rows, out);
     if (options->min_width_is_given)
         buffer_printf(out, " min-%s=\"%g\"", options->min_width_is_percent ? "percent" : "pixels",
                       options->min_width);
@@ -191,11 +161,12 @@ static void write_settings(struct graph *graph, struct survey survey, struct buf
 void payload_write(struct graph *graph, struct writer *out)
 {
     uint32_t *lines = memory_zeroed(interner_count(&graph->tree->names), sizeof *lines);
-    struct survey survey = survey_tree(graph->tree, lines);
+    struct survey survey = survey_tree(graph, lines);
     buffer_add_text(&out->buffer, "<metadata>\n");
     write_settings(graph, survey, &out->buffer);
     write_names(graph, lines, out);
     write_nodes(graph, lines, survey.step, out);
+    payload_rows_write(graph, survey.step, out);
     buffer_add_text(&out->buffer, "</profile>\n</metadata>\n");
     free(lines);
 }

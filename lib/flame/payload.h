@@ -1,8 +1,6 @@
 /*
  * The whole tree in about five bytes a frame, for the viewer; viewer/profile.js reads it.
- *
- * A number is digits of five bits, least first, each a character from '?' up; 32 is added to all
- * but the last. Long runs are split over several elements, since XML parsers limit a text's length.
+ * Numbers are as in flame/digits.h. Source lines and a timeline add to it: flame/payload_rows.h.
  *
  * <names>: a line for each name, in bytewise order. Its colour; the letter of its mark, or '-';
  * how many ASCII characters it shares with the name before; the length of each scope of its brief
@@ -11,6 +9,8 @@
  * <nodes>: each before its children. Its name's line counted from 1, or 0 for the root or a gap in
  * a flame chart; 4 times the levels gone back up, plus 1 if its own weight follows, plus 2 if its
  * own old weight does. Weights are multiples of the attribute `step`.
+ *
+ * The attribute `ordered` marks a flame chart, and `period` is the mean weight of a sample.
  */
 #pragma once
 

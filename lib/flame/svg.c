@@ -60,8 +60,9 @@ static void write_document(struct graph *graph, struct writer *out)
                   viewer_script);
 }
 
-bool flame_write_svg(struct tree *tree, const struct profile_summary *summary,
-                     const struct flame_options *options, struct writer *out, struct error *error)
+bool flame_write_svg(struct tree *tree, struct tree_rows *rows,
+                     const struct profile_summary *summary, const struct flame_options *options,
+                     struct writer *out, struct error *error)
 {
     if (tree->overfull)
         return fail(error, "the stacks have more distinct frames than the limit of %d",
@@ -71,7 +72,7 @@ bool flame_write_svg(struct tree *tree, const struct profile_summary *summary,
                                ? "no stack goes through a function given with --base"
                                : "nothing to draw: every count is 0");
     struct graph graph;
-    bool ok = graph_init(&graph, tree, summary, options, error);
+    bool ok = graph_init(&graph, tree, rows, summary, options, error);
     if (ok)
         write_document(&graph, out);
     graph_deinit(&graph);

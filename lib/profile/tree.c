@@ -64,12 +64,12 @@ uint32_t tree_find_or_add(struct tree *tree, uint32_t parent, uint32_t name)
     return find_child(tree, parent, name);
 }
 
-void tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
-              weight_t old_weight)
+uint32_t tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
+                  weight_t old_weight)
 {
     tree->overfull |= tree->nodes.count + stack.depth > TREE_NODE_LIMIT;
     if (tree->overfull)
-        return;
+        return TREE_ROOT;
     uint32_t *path = array_reserve(&tree->path, stack.depth);
     uint32_t node = shared ? path[shared - 1] : TREE_ROOT;
     for (size_t i = shared; i < stack.depth; i++)
@@ -83,6 +83,7 @@ void tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t wei
         array_extend_zeroed(&tree->old_totals, (size_t)node + 1);
         tree->old_totals.items[node] += old_weight;
     }
+    return node;
 }
 
 typedef ARRAY(uint64_t) child_keys;

@@ -32,9 +32,12 @@ struct tree {
 void tree_init(struct tree *tree, bool ordered);
 void tree_deinit(struct tree *tree);
 
-/* The first `shared` frames are known to be those of the stack added before; 0 is always right. */
-void tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
-              weight_t old_weight);
+/*
+ * The first `shared` frames are known to be those of the stack added before; 0 is always right.
+ * Returns the node that was given the weight.
+ */
+uint32_t tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
+                  weight_t old_weight);
 /* The node of that name under `parent`. If there is none, it is added, with no weight. */
 uint32_t tree_find_or_add(struct tree *tree, uint32_t parent, uint32_t name);
 

@@ -21,42 +21,112 @@ static uint32_t as_waker(struct interner *names, uint32_t name)
     return intern(names, buffer_str(&marked));
 }
 
-static void take_stack(void *context, const struct weighted_stack *weighted)
+static struct located_name locate(struct tree_builder *builder, uint32_t name)
 {
-    struct tree_builder *builder = context;
-    struct tree *tree = builder->tree;
-    struct stack stack = weighted->stack;
-    if (!builder->reverse && !builder->mark_wakers && !builder->base_count) {
-        tree_add(tree, stack, weighted->shared, weighted->weight, weighted->old_weight);
-        return;
+    array_extend_zeroed(&builder->located, (size_t)name + 1);
+    struct located_name *located = &builder->located.items[name];
+    if (!located->function && !located->place) {
+        struct str text = interner_text(&builder->tree->names, name);
+        SCOPED_BUFFER(function);
+        naming_add_without_line(&function, text);
+        located->function = intern(&builder->tree->names, buffer_str(&function));
+        located->place =
+            tree_places_add(&builder->rows.places, naming_parse_frame(text, true).srcline);
     }
+    return *located;
+}
 
-    size_t first = builder->base_count ? stack.depth : 1;
-    while (builder->base_count && first > 0 && !is_base(builder, stack.names[first - 1]))
+static void copy_stack(struct tree_builder *builder, const struct weighted_stack *weighted)
+{
+    struct stack stack = weighted->stack;
+    uint32_t *names = array_reserve(&builder->names, stack.depth);
+    uint32_t *places = array_reserve(&builder->places, stack.depth);
+    for (size_t i = 0; i < stack.depth; i++) {
+        struct located_name located = {stack.names[i], TREE_NO_PLACE};
+        if (weighted->has_lines)
+            located = locate(builder, stack.names[i]);
+        names[i] = located.function;
+        places[i] = located.place;
+    }
+}
+
+static void mark_wakers(struct interner *texts, uint32_t *names, size_t depth)
+{
+    bool in_waker = false;
+    for (size_t i = 0; i < depth; i++) {
+        if (str_equal(interner_text(texts, names[i]), STR("--")))
+            in_waker = true;
+        else if (in_waker)
+            names[i] = as_waker(texts, names[i]);
+    }
+}
+
+static void reverse(uint32_t *ids, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        uint32_t id = ids[i];
+        ids[i] = ids[count - 1 - i];
+        ids[count - 1 - i] = id;
+    }
+}
+
+/* Of several inputs, the first may have had no lines. Its stacks are the tree's own weights. */
+static void start_rows(struct tree_builder *builder)
+{
+    const struct tree *tree = builder->tree;
+    for (uint32_t node = 0; node < tree->nodes.count; node++)
+        if (tree->totals.items[node])
+            tree_rows_add(&builder->rows, node, (struct tree_route){0}, tree->totals.items[node]);
+    builder->keeps_rows = true;
+}
+
+static void add_reshaped(struct tree_builder *builder, const struct weighted_stack *weighted)
+{
+    copy_stack(builder, weighted);
+    size_t first = builder->base_count ? weighted->stack.depth : 1;
+    while (builder->base_count && first > 0 && !is_base(builder, builder->names.items[first - 1]))
         first--;
     if (first-- == 0)
         return;
 
-    size_t depth = stack.depth - first;
-    uint32_t *names = array_reserve(&builder->names, depth);
-    bool in_waker = false;
-    for (size_t i = 0; i < depth; i++) {
-        uint32_t name = stack.names[first + i];
-        bool is_divider =
-            builder->mark_wakers && str_equal(interner_text(&tree->names, name), STR("--"));
-        names[builder->reverse ? depth - 1 - i : i] =
-            in_waker && !is_divider ? as_waker(&tree->names, name) : name;
-        in_waker |= is_divider;
+    size_t depth = weighted->stack.depth - first;
+    uint32_t *names = builder->names.items + first;
+    uint32_t *places = builder->places.items + first;
+    if (builder->mark_wakers)
+        mark_wakers(&builder->tree->names, names, depth);
+    if (builder->reverse) {
+        reverse(names, depth);
+        reverse(places, depth);
     }
-    tree_add(tree, (struct stack){names, depth}, 0, weighted->weight, weighted->old_weight);
+    uint32_t node = tree_add(builder->tree, (struct stack){names, depth}, 0, weighted->weight,
+                             weighted->old_weight);
+    if (builder->keeps_rows && !builder->tree->overfull)
+        tree_rows_add(&builder->rows, node,
+                      (struct tree_route){places, weighted->has_lines ? depth : 0},
+                      weighted->weight);
+}
+
+static void take_stack(void *context, const struct weighted_stack *weighted)
+{
+    struct tree_builder *builder = context;
+    if (weighted->has_lines && !builder->keeps_rows)
+        start_rows(builder);
+    if (builder->keeps_rows || builder->reverse || builder->mark_wakers || builder->base_count)
+        add_reshaped(builder, weighted);
+    else
+        tree_add(builder->tree, weighted->stack, weighted->shared, weighted->weight,
+                 weighted->old_weight);
 }
 
 struct stack_sink tree_builder_sink(struct tree_builder *builder)
 {
-    return (struct stack_sink){&builder->tree->names, take_stack, builder};
+    return (struct stack_sink){&builder->tree->names, take_stack, builder, .takes_lines = true};
 }
 
 void tree_builder_deinit(struct tree_builder *builder)
 {
+    tree_rows_deinit(&builder->rows);
+    array_deinit(&builder->located);
     array_deinit(&builder->names);
+    array_deinit(&builder->places);
 }

@@ -1,8 +1,16 @@
-/* Feeds folded stacks to a tree, reshaping each stack on the way. */
+/*
+ * Feeds folded stacks to a tree, reshaping each stack on the way. A function is one frame whatever
+ * its source lines, which go to the rows.
+ */
 #pragma once
 
 #include "profile/stack_sink.h"
-#include "profile/tree.h"
+#include "profile/tree_rows.h"
+
+/* A name of the input, taken apart. */
+struct located_name {
+    uint32_t function, place;
+};
 
 /* Set the first group and zero the rest. */
 struct tree_builder {
@@ -13,7 +21,10 @@ struct tree_builder {
     const char *const *bases;
     size_t base_count;
 
-    ARRAY(uint32_t) names;
+    struct tree_rows rows;
+    bool keeps_rows;
+    ARRAY(struct located_name) located; /* by name id; zeroed until it is met with lines */
+    ARRAY(uint32_t) names, places;      /* of the stack in hand */
 };
 
 struct stack_sink tree_builder_sink(struct tree_builder *builder);

@@ -45,6 +45,7 @@ static void merge_children(struct tree *tree, uint32_t parent, weight_t threshol
             tree->totals.items[merged] += tree->totals.items[child];
             if (tree->old_totals.count)
                 tree->old_totals.items[merged] += tree->old_totals.items[child];
+            nodes[child].parent = merged;
             continue;
         }
         if (is_narrow) {
@@ -68,4 +69,10 @@ size_t tree_merge_narrowest(struct tree *tree, size_t limit)
         merge_children(tree, walk.node, threshold, merged_name);
     while (tree_walk_next(tree, &walk, true));
     return gone;
+}
+
+bool tree_is_merged(const struct tree *tree, uint32_t node)
+{
+    uint32_t name = tree->nodes.items[node].name;
+    return name != TREE_OWN_TIME && str_equal(interner_text(&tree->names, name), STR(NAME_MERGED));
 }

@@ -54,3 +54,13 @@ hue() {
         print i in upto ? upto[i + 1] : "red"
     }'
 }
+
+# payload WHAT: a part of what the viewer gets, as text; see read-payload.
+payload() {
+    "$BATS_TEST_DIRNAME/read-payload" "$1" out.svg
+}
+
+# each TEXT...: each on a line of its own.
+each() {
+    printf '%s\n' "$@"
+}

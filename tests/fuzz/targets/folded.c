@@ -45,7 +45,7 @@ static void as_pflame(struct str bytes, uint64_t *choices)
     struct folded_options options = {.columns = FOLDED_DETECT, .sink = tree_builder_sink(&builder)};
     if (read_folded(bytes, &options, &summary)) {
         tree_finish(&tree);
-        if (flame_write_svg(&tree, &summary, &flame, &out, &error))
+        if (flame_write_svg(&tree, &builder.rows, &summary, &flame, &out, &error))
             check_is_text(buffer_str(&out.buffer));
     }
     measure_deinit(&summary.measure);

@@ -1,0 +1,24 @@
+/*
+ * The part of the payload that says on which lines each stack was. A plain graph has none of it,
+ * nor has a differential one. The attributes `stacks` and `places` count the rows and the places.
+ *
+ * <stacks>: a row for each distinct stack, in the order of their nodes.
+ *   1. The index in <nodes> of the node that has its weight as its own, less that of the row
+ * before.
+ *   2. Its weight.
+ *   3. If there are places: how many it shares, from the root, with the row before; how many more
+ *      follow; and those. There is one for each named node on the way down to its node; 0 is no
+ * line.
+ *
+ * <files>: a line for each path, counted from 0.
+ * <places>: for each place, counted from 1 and sorted by path and line, its file and its line.
+ */
+#pragma once
+
+#include "flame/graph.h"
+
+/* The largest step that divides every weight in them, or 0. */
+weight_t payload_rows_step(const struct tree_rows *rows);
+/* Appends the attributes. */
+void payload_rows_add_counts(const struct tree_rows *rows, struct buffer *out);
+void payload_rows_write(const struct graph *graph, weight_t step, struct writer *out);
