@@ -32,6 +32,7 @@ enum {
     OPT_DIFF,
     OPT_NO_DIFF,
     OPT_NEGATE,
+    OPT_SOURCE,
     OPT_STRICT,
 };
 
@@ -73,6 +74,7 @@ static const struct cli_option options[] = {
     {OPT_NO_DIFF, "no-diff", NULL, "lines have one count, though names end in numbers"},
     {OPT_NEGATE, "negate", NULL, "swap the colours and signs of growing and shrinking"},
     {.help = "Input and output"},
+    {OPT_SOURCE, "source", NULL, "embed the source text around the lines of prec --srcline"},
     {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
     {'o', "output", "FILE", "write to FILE"},
 };
@@ -147,6 +149,7 @@ static void take_option(void *context, int key, const char *argument)
     struct flame_options *flame = &settings->flame;
     flame->inverted |= key == OPT_INVERTED;
     flame->negate |= key == OPT_NEGATE;
+    flame->embeds_source |= key == OPT_SOURCE;
     flame->reversed |= key == OPT_REVERSE;
     settings->flame_chart |= key == OPT_FLAMECHART;
     settings->loader.strict |= key == OPT_STRICT;

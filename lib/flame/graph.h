@@ -25,9 +25,10 @@ struct graph {
     struct arena arena;
     struct graph_name *names; /* by name id; zeroed for those that no frame has */
 
-    weight_t whole; /* what 100% is */
-    bool is_time;   /* weights are nanoseconds */
-    double period;  /* the mean weight of a sample; 0 if unknown */
+    weight_t whole;       /* what 100% is */
+    bool is_time;         /* weights are nanoseconds */
+    double period;        /* the mean weight of a sample; 0 if unknown */
+    uint64_t recorded_ns; /* the time of day by which the recording had begun; 0 if unknown */
     struct str unit;
     struct str title, subtitle, footer;
 

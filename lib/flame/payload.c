@@ -3,6 +3,7 @@
 #include "base/scan.h"
 #include "base/text.h"
 #include "flame/digits.h"
+#include "flame/excerpts.h"
 #include "flame/payload_rows.h"
 
 enum {
@@ -167,6 +168,8 @@ void payload_write(struct graph *graph, struct writer *out)
     write_names(graph, lines, out);
     write_nodes(graph, lines, survey.step, out);
     payload_rows_write(graph, survey.step, out);
+    if (graph->options->embeds_source)
+        excerpts_write(graph, out);
     buffer_add_text(&out->buffer, "</profile>\n</metadata>\n");
     free(lines);
 }
