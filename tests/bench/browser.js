@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { launchChromium, skip } from '../browser/chromium.js';
+import { chromium } from '../browser/browsers.js';
 import { wideProfile } from './inputs.js';
 import { FOLDER, RUNS, Unavailable, median, megabytes, printRow, shell } from './measure.js';
 
@@ -35,12 +35,13 @@ async function timeAct({ keys, search }) {
     return performance.now() - start;
 }
 
-async function timeVisit(chromium, url) {
-    const page = await chromium.newPage({ viewport: { width: 1280, height: 720 } });
+async function timeVisit(url) {
+    const page = await chromium.newPage();
+    await page.setViewport({ width: 1280, height: 720 });
     await page.goto(url);
     const times = [await page.evaluate(timeAct, {})];
     for (const act of ACTS) {
-        const before = page.url();
+        const before = await page.evaluate(() => location.href);
         times.push(await page.evaluate(timeAct, act));
         if ((await page.evaluate(() => location.href)) === before)
             throw new Error(`'${act.name}' did nothing`);
@@ -50,18 +51,18 @@ async function timeVisit(chromium, url) {
 }
 
 export async function browser() {
-    if (skip) throw new Unavailable(skip);
+    if (chromium.skip) throw new Unavailable(chromium.skip);
     shell(`pflame -o wide.svg ${wideProfile()}`);
     const url = pathToFileURL(join(FOLDER, 'wide.svg')).href;
-    const chromium = await launchChromium();
+    const version = await chromium.version();
     const visits = [];
     try {
-        for (let run = 0; run < RUNS; run++) visits.push(await timeVisit(chromium, url));
+        for (let run = 0; run < RUNS; run++) visits.push(await timeVisit(url));
     } finally {
         await chromium.close();
     }
 
-    console.log(`${megabytes('wide.svg')} of SVG in Chromium ${chromium.version()}, without GPU`);
+    console.log(`${megabytes('wide.svg')} of SVG in Chromium ${version}, without GPU`);
     [{ name: 'open', goal: 1000 }, ...ACTS].forEach(({ name, goal }, index) => {
         const time = median(visits.map((times) => times[index]));
         printRow(name, `${time.toFixed(0).padStart(6)} ms`, goal ? `(goal: ${goal})` : '');

@@ -1,7 +1,7 @@
 // Zoom, search, the views, keys and history.
 
 import assert from 'node:assert/strict';
-import { draw, fixture, viewerTest } from './viewer.js';
+import { draw, fixture, viewerTest } from './harness.js';
 
 const bakery = draw(fixture('bakery'));
 const WHOLE = ['mix', 'knead proof Slice mix', 'bake serve', 'main', 'app', 'all'];
@@ -74,7 +74,7 @@ viewerTest('search has a case switch, and takes a name as it is written', async 
     const viewer = await open(draw('Slice 1\nslice 3\nit::operator++ 4\nf(int) 2\n'));
     await viewer.search('slice');
     assert.equal(await viewer.text('matched'), 'Matched: 40.00% · 2 frames');
-    await viewer.page.click('#case');
+    await viewer.click('#case');
     assert.equal(await viewer.text('matched'), 'Matched: 30.00% · 1 frame');
     const results = {
         'operator++': 'Matched: 40.00% · 1 frame',
@@ -90,7 +90,7 @@ viewerTest('search has a case switch, and takes a name as it is written', async 
 
 viewerTest('bottom-up starts from the running functions, widest first', async (open) => {
     const viewer = await open(bakery);
-    await viewer.page.click('#bottom-up');
+    await viewer.click('#bottom-up');
     assert.deepEqual((await viewer.rows()).slice(-2), ['knead mix proof bake Slice main', 'all']);
     await viewer.press('s');
     assert.equal((await viewer.rows()).at(-2), 'Slice bake knead main mix proof');
@@ -132,7 +132,7 @@ viewerTest('with --reverse, self and the callers are still the true ones', async
 viewerTest('a hidden subtree leaves every view, until it is shown again', async (open) => {
     const viewer = await open(bakery);
     await viewer.click('knead');
-    await viewer.page.click('#hide');
+    await viewer.click('#hide');
     assert.deepEqual(await viewer.rows(), ['proof', 'bake', 'main', 'app', 'all']);
     assert.match(await viewer.text('numbers'), /^total 250 samples \(25.00% of all/);
     assert.equal(await viewer.text('footer'), '1 hidden');
@@ -143,7 +143,7 @@ viewerTest('a hidden subtree leaves every view, until it is shown again', async 
     assert.equal((await viewer.rows()).at(-2), 'mix bake Slice main');
     await viewer.press('H');
     assert.equal((await viewer.rows()).at(-2), 'knead mix proof bake Slice main');
-    await viewer.page.click('#reset');
+    await viewer.click('#reset');
     assert.deepEqual(await viewer.rows(), WHOLE);
     await viewer.press('s');
     assert.equal((await viewer.rows())[1], 'knead proof mix Slice');
@@ -151,17 +151,16 @@ viewerTest('a hidden subtree leaves every view, until it is shown again', async 
 
 viewerTest('the whole name is copied, or selected if there is no clipboard', async (open) => {
     const name = `Tray<${'Bun, '.repeat(60)}Roll>::fill`;
-    const permissions = ['clipboard-read', 'clipboard-write'];
-    const viewer = await open(draw(`${name} 1\n`), { permissions });
+    const viewer = await open(draw(`${name} 1\n`));
     await viewer.click(name);
     assert.equal(await viewer.text('details'), 'Function: Tray::fill');
     await viewer.press('c');
-    await viewer.page.locator('#footer', { hasText: 'copied' }).waitFor();
-    assert.equal(await viewer.page.evaluate(() => navigator.clipboard.readText()), name);
+    await viewer.waitFor(() => /copied/.test(document.getElementById('footer').textContent));
+    assert.equal(await viewer.clipboard(), name);
 
-    await viewer.page.evaluate(() => delete Navigator.prototype.clipboard);
-    await viewer.page.click('#copy');
-    assert.equal(await viewer.page.evaluate(() => getSelection().toString().trim()), name);
+    await viewer.evaluate(() => delete Navigator.prototype.clipboard);
+    await viewer.click('#copy');
+    assert.equal(await viewer.evaluate(() => getSelection().toString().trim()), name);
 });
 
 viewerTest('the keyboard reaches every frame, and ? lists the keys', async (open) => {
@@ -176,14 +175,14 @@ viewerTest('the keyboard reaches every frame, and ? lists the keys', async (open
     assert.equal(await viewer.text('details'), 'Function: main');
 
     await viewer.press('?');
-    assert.ok(await viewer.page.isVisible('#help'));
-    const keys = await viewer.page.locator('#help kbd').allTextContents();
+    assert.ok(await viewer.isVisible('#help'));
+    const keys = await viewer.texts('#help kbd');
     assert.equal(
         keys.join(' '),
         'Enter u Backspace 0 b f h H s c / i N n Left Right Up Down Escape ?',
     );
     await viewer.press('Escape');
-    assert.ok(await viewer.page.isHidden('#help'));
+    assert.ok(!(await viewer.isVisible('#help')));
 });
 
 viewerTest('the URL holds the view, and Back undoes each step', async (open) => {
@@ -194,14 +193,14 @@ viewerTest('the URL holds the view, and Back undoes each step', async (open) => 
     await viewer.press('/', 's', 'e', 'r', 'Enter');
     const rows = await viewer.rows();
 
-    const copy = await open(await viewer.page.evaluate(() => location.href));
+    const copy = await open(await viewer.url());
     assert.deepEqual(await copy.rows(), rows);
     assert.equal(await copy.text('matched'), 'Matched: 15.00% · 1 frame');
 
-    await viewer.page.goBack();
+    await viewer.back();
     assert.equal(await viewer.text('matched'), '');
     assert.deepEqual(await viewer.rows(), rows);
-    for (let step = 0; step < 3; step++) await viewer.page.goBack();
+    for (let step = 0; step < 3; step++) await viewer.back();
     assert.deepEqual(await viewer.rows(), WHOLE);
 });
 
@@ -218,12 +217,12 @@ viewerTest('a one-sample leaf among a million frames is found and zoomed to', as
         lines.push(`m${index % 500};f${Math.floor(index / 500)};a;b;c 4\n`);
     }
     const viewer = await open(draw(lines.join('')));
-    const elements = await viewer.page.evaluate(() => document.querySelectorAll('*').length);
+    const elements = await viewer.count('*');
     assert.ok(elements < 2000, `${elements} elements`);
     await viewer.search('^c$');
     assert.equal(await viewer.text('matched'), 'Matched: 100.00% · 250,000 frames');
     await viewer.search('needle');
-    assert.equal(await viewer.page.locator('#frames path[fill="#e58af5"]').count(), 1);
+    assert.equal(await viewer.count('#frames path[fill="#e58af5"]'), 1);
     await viewer.press('n');
     assert.equal(await viewer.text('matched'), 'Matched: 0.00% · 1 of 1 frame');
     assert.deepEqual(await viewer.rows(), ['needle', 'f123', 'm77', 'all']);

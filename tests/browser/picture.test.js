@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { draw, fixture, folder, viewerTest } from './viewer.js';
+import { draw, fixture, folder, viewerTest } from './harness.js';
 
 const DIFFERENCE = 'app;grew 200 600\napp;shrank 400 200\napp;same 200 200\napp;gone;too 200 0\n';
 const CHART = 'main;a 20\nmain 10\nmain;b 30\nmain;a 40\n';
@@ -25,7 +25,7 @@ const CASES = {
 for (const [name, [input, ...flags]] of Object.entries(CASES)) {
     viewerTest(`the viewer draws what the picture does: ${name}`, async (open) => {
         const url = draw(input, ...flags);
-        const picture = await (await open(url, { javaScriptEnabled: false })).frames();
+        const picture = await (await open(url, { script: false })).frames();
         const viewer = await (await open(url)).frames();
         const words = ({ tooltip, label, fill, isDashed }) => ({ tooltip, label, fill, isDashed });
         assert.ok(picture.length > 3);
@@ -39,7 +39,7 @@ for (const [name, [input, ...flags]] of Object.entries(CASES)) {
 
 viewerTest('the heading says what was measured', async (open) => {
     const viewer = await open(draw(fixture('names'), '--nametype=Step:'));
-    assert.equal(await viewer.page.title(), './oven 20');
+    assert.equal(await viewer.evaluate(() => document.title), './oven 20');
     assert.equal(
         await viewer.text('subtitle'),
         '1.6 s of CPU time · cpu-clock · about 1,600 samples',
@@ -85,14 +85,13 @@ viewerTest('it fills the window and keeps the root and controls in view', async 
         { width: 1200, height: 700 },
         { width: 360, height: 500 },
     ]) {
-        await viewer.page.setViewportSize(size);
-        await viewer.settle();
+        await viewer.resize(size.width, size.height);
         const root = await viewer.frame('all');
-        const room = await viewer.page.locator('#scroller').boundingBox();
+        const room = await viewer.box('#scroller');
         assert.equal(Math.ceil(root.width), size.width - 20);
         assert.ok(root.y > room.y && root.y + root.height < room.y + room.height);
         for (const id of ['#reset', '#copy', '#search', '#keys', '#numbers']) {
-            const { x, y, width, height } = await viewer.page.locator(id).boundingBox();
+            const { x, y, width, height } = await viewer.box(id);
             assert.ok(x >= 0 && y >= 0 && x + width <= size.width && y + height <= size.height, id);
         }
     }
@@ -101,7 +100,7 @@ viewerTest('it fills the window and keeps the root and controls in view', async 
 viewerTest('only the rows in view are drawn, and scrolling draws the others', async (open) => {
     const viewer = await open(tower);
     assert.ok((await viewer.rows()).length < 50);
-    await viewer.page.evaluate(() => document.getElementById('scroller').scrollTo(0, 0));
+    await viewer.evaluate(() => document.getElementById('scroller').scrollTo(0, 0));
     await viewer.settle();
     const rows = await viewer.rows();
     assert.equal(rows[0], 'f299');
@@ -110,8 +109,8 @@ viewerTest('only the rows in view are drawn, and scrolling draws the others', as
 
 viewerTest('it follows dark mode, unless the background was chosen', async (open) => {
     const theme = async (url, options) => {
-        const { page } = await open(url, options);
-        return page.evaluate(() => {
+        const viewer = await open(url, options);
+        return viewer.evaluate(() => {
             const title = getComputedStyle(document.getElementById('title'));
             const ink = document.getElementById('app') ? title.color : title.fill;
             const isPaperDark = getComputedStyle(document.getElementById('page')).fill.startsWith(
@@ -125,7 +124,7 @@ viewerTest('it follows dark mode, unless the background was chosen', async (open
     const url = draw('a 1\n');
     assert.deepEqual(await theme(url, { colorScheme: 'light' }), light);
     assert.deepEqual(await theme(url, { colorScheme: 'dark' }), dark);
-    assert.deepEqual(await theme(url, { colorScheme: 'dark', javaScriptEnabled: false }), dark);
+    assert.deepEqual(await theme(url, { colorScheme: 'dark', script: false }), dark);
     assert.deepEqual(await theme(draw('a 1\n', '--bgcolors=blue'), { colorScheme: 'dark' }), light);
 });
 
@@ -134,13 +133,13 @@ viewerTest('markup in names and options stays text', async (open) => {
     const options = ['title', 'subtitle', 'notes', 'nametype', 'fonttype'];
     const viewer = await open(draw(`${name} 1\n`, ...options.map((key) => `--${key}=${name}`)));
     // Wide enough, in any font, for the details to keep the name whole.
-    await viewer.page.setViewportSize({ width: 2400, height: 700 });
+    await viewer.resize(2400, 700);
     await viewer.click(name);
     await viewer.search(name);
     assert.equal(await viewer.text('title'), name);
     assert.equal(await viewer.text('details'), `${name} ${name}`);
     assert.equal(await viewer.text('matched'), 'Matched: 100.00% · 1 of 1 frame');
-    assert.equal(await viewer.page.locator('script, image').count(), 1);
+    assert.equal(await viewer.count('script, image'), 1);
 });
 
 viewerTest('--nameattr gives tooltips and links, but no handlers', async (open) => {
@@ -156,6 +155,6 @@ viewerTest('--nameattr gives tooltips and links, but no handlers', async (open) 
     assert.equal(await viewer.text('details'), 'Function: proof');
     await viewer.press('0');
     await viewer.click('knead');
-    await viewer.page.waitForURL(target);
+    await viewer.waitForUrl(target);
     assert.deepEqual(await viewer.rows(), ['elsewhere', 'all']);
 });
