@@ -29,6 +29,7 @@ enum {
     OPT_SKIP_AFTER,
     OPT_RECURSION,
     OPT_ORDERED,
+    OPT_TIMELINE,
     OPT_FROM,
     OPT_STRICT,
     OPT_BARE,
@@ -57,6 +58,7 @@ static const struct cli_option options[] = {
     {OPT_SKIP_AFTER, "skip-after", "NAME", "drop the callers of NAME; may be repeated"},
     {OPT_RECURSION, "recursion", NULL, "fold a function's calls to itself"},
     {OPT_ORDERED, "ordered", NULL, "keep time order, for pflame --flamechart"},
+    {OPT_TIMELINE, "timeline", NULL, "add comments that say when, and in which thread"},
     {.help = "Input and output"},
     {OPT_FROM, "from", "FORMAT", "samples (default), folded, bpftrace, dtrace, gdb or jstack"},
     {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
@@ -70,6 +72,7 @@ static const struct cli_command command = {
     .usage = "[OPTION]... [FILE]...",
     .about = "Folds samples into one line for each distinct stack: root;caller;leaf WEIGHT.",
     .examples = "  prec -- ./app | pcollapse | pflame > app.svg\n"
+                "  prec -- ./server | pcollapse --timeline | pflame > server.svg\n"
                 "  pscript perf.data | pcollapse --all | grep -e '^#' -e malloc | pflame > m.svg\n"
                 "  pcollapse --from folded host*.folded > fleet.folded\n",
     .options = options,
@@ -126,6 +129,7 @@ static void take_option(void *context, int key, const char *argument)
     job->options.count |= key == OPT_COUNT;
     job->options.no_recursion |= key == OPT_RECURSION;
     job->options.ordered |= key == OPT_ORDERED;
+    job->options.timeline |= key == OPT_TIMELINE;
     job->loader.strict |= key == OPT_STRICT;
     job->bare |= key == OPT_BARE;
     if (key == OPT_INLINE || key == OPT_CONTEXT)
@@ -154,17 +158,23 @@ static bool collapse(struct job *job, struct cli_words inputs, struct writer *ou
                      struct error *error)
 {
     struct loader *loader = &job->loader;
-    struct measure *measure = &loader->summary.measure;
+    struct profile_summary *summary = &loader->summary;
     if (job->from_folded)
         loader->stack_sink = fold_stack_sink(job->fold);
     else
         loader->sample_sink = fold_sink(job->fold, &loader->samples.info);
     if (!filter_read(inputs, read_input, job, error) || !loader_finish(loader, error) ||
-        (!job->from_folded && !fold_finish_samples(job->fold, measure, error)))
+        (!job->from_folded && !fold_finish_samples(job->fold, summary, error)))
         return false;
+    if (job->from_folded && job->options.timeline && !summary->promises_timeline)
+        notice(&cli_notices, "the input has no timeline; make it with pcollapse --timeline");
+
     if (!job->bare)
-        heading_print(&out->buffer, measure);
-    folded_print_stacks(fold_stacks(job->fold), out);
+        heading_print(&out->buffer, &summary->measure);
+    if (summary->timeline)
+        folded_print_timeline(fold_stacks(job->fold), summary->timeline, out);
+    else
+        folded_print_stacks(fold_stacks(job->fold), out);
     return true;
 }
 
@@ -176,9 +186,16 @@ static void settle_options(struct job *job)
                              naming->srcline || job->options.count || job->options.event))
         cli_usage_error(
             "folded stacks have no ids, objects, events or samples, so they take only --no-comm, "
-            "--merge-threads, --short, --skip-after, --recursion and --ordered");
+            "--merge-threads, --short, --skip-after, --recursion, --ordered and --timeline");
     if (job->loader.importer && !job->options.event)
         job->options.event = job->loader.importer->default_event;
+    if (job->loader.importer && job->options.timeline) {
+        notice(&cli_notices,
+               "dumps from %s have no times, so there is no timeline; "
+               "for one, record with prec",
+               job->loader.importer->name);
+        job->options.timeline = false;
+    }
     job->loader.wanted_event = job->options.event;
     job->options.skip_after = job->skip_after.items;
     job->options.skip_after_count = job->skip_after.count;

@@ -17,11 +17,16 @@ struct stack_line {
     uint32_t depth;  /* the rest are the next of `names`; one more than the limit, if past it */
 };
 
+struct comment_line {
+    struct str text;
+    uint32_t number; /* from the block's start */
+};
+
 /* Zeroed is ready for use. It points into the text that it was given. */
 struct folded_lines {
     ARRAY(struct stack_line) stacks;
     ARRAY(struct hashed_str) names;
-    ARRAY(struct str) comments;
+    ARRAY(struct comment_line) comments;
     struct junk junk; /* numbered from the block's start */
     uint32_t count;
 

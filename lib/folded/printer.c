@@ -1,6 +1,7 @@
 #include "folded/printer.h"
 
 #include "base/scan.h"
+#include "folded/timeline_comments.h"
 
 /* The byte at `at` of the text that starts at frame `frame`, or -1 at the stack's end. */
 static int byte_of_text(struct stack stack, size_t frame, struct str name, size_t at)
@@ -55,10 +56,15 @@ void folded_print_line(struct buffer *out, const struct interner *names, struct 
     buffer_add_char(out, '\n');
 }
 
-static void print_sorted(const struct stacks *stacks, struct writer *out)
+/* `timeline` may be NULL. */
+static void print_sorted(const struct stacks *stacks, const struct timeline *timeline,
+                         struct writer *out)
 {
     uint32_t *ids = sorted_ids(stacks);
     for (uint32_t i = 0; i < stacks_count(stacks); i++) {
+        if (timeline && stacks->weights.items[ids[i]])
+            timeline_comments_print_when(&out->buffer, timeline,
+                                         timeline_cells_of(timeline, ids[i]));
         folded_print_line(&out->buffer, &stacks->names, stacks_get(stacks, ids[i]),
                           stacks->weights.items[ids[i]]);
         writer_drain(out);
@@ -69,12 +75,45 @@ static void print_sorted(const struct stacks *stacks, struct writer *out)
 void folded_print_stacks(const struct stacks *stacks, struct writer *out)
 {
     if (!stacks->ordered)
-        print_sorted(stacks, out);
+        print_sorted(stacks, NULL, out);
     array_each (run, &stacks->runs) {
         folded_print_line(&out->buffer, &stacks->names, stacks_get(stacks, run->stack),
                           run->weight);
         writer_drain(out);
     }
+}
+
+static void print_by_time(const struct stacks *stacks, struct timeline *timeline,
+                          struct writer *out)
+{
+    cells_sort_by_time(&timeline->cells);
+    const struct cell *cell = timeline->cells.items, *end = cell + timeline->cells.count;
+    while (cell < end) {
+        const struct cell *first = cell;
+        uint64_t weight = 0;
+        while (cell < end && cell_stack(cell) == cell_stack(first) &&
+               cell_thread(cell) == cell_thread(first))
+            weight += cell++->weight;
+        timeline_comments_print_when(&out->buffer, timeline,
+                                     (struct cell_range){first, (size_t)(cell - first)});
+        folded_print_line(&out->buffer, &stacks->names, stacks_get(stacks, cell_stack(first)),
+                          weight_of(weight));
+        writer_drain(out);
+    }
+}
+
+void folded_print_timeline(const struct stacks *stacks, struct timeline *timeline,
+                           struct writer *out)
+{
+    timeline_comments_print_opening(&out->buffer, timeline);
+    for (uint32_t thread = 0; thread < timeline->threads.count; thread++) {
+        timeline_comments_print_thread(&out->buffer, timeline, thread);
+        writer_drain(out);
+    }
+    if (stacks->ordered)
+        print_by_time(stacks, timeline, out);
+    else
+        print_sorted(stacks, timeline, out);
 }
 
 void folded_print_comparison(const struct comparison *comparison, bool normalise,

@@ -4,6 +4,7 @@
 #include "base/spool.h"
 #include "folded/heading.h"
 #include "folded/lines.h"
+#include "folded/timeline_reader.h"
 #include "profile/naming.h"
 
 #include <inttypes.h>
@@ -25,6 +26,7 @@ struct folded_reader {
     bool drops_lines;
     ARRAY(struct source) sources;
     struct spool *held; /* blocks, each after its source's index, while the columns are in doubt */
+    struct timeline_reader *times; /* NULL unless the sink wants a timeline */
 
     ARRAY(uint32_t) ids;   /* of the names in the block in hand */
     ARRAY(uint32_t) stack; /* the latest */
@@ -46,6 +48,8 @@ struct folded_reader *folded_reader_create(const struct folded_options *options)
     reader->options = *options;
     if (options->columns == FOLDED_DETECT)
         reader->held = spool_create(HELD_IN_MEMORY, SPOOL_SPILL);
+    if (options->sink.id_of_latest)
+        reader->times = timeline_reader_create();
     return reader;
 }
 
@@ -56,6 +60,7 @@ void folded_reader_destroy(struct folded_reader *reader)
     measure_deinit(&reader->summary.measure);
     array_deinit(&reader->sources);
     spool_destroy(reader->held);
+    timeline_reader_destroy(reader->times);
     array_deinit(&reader->ids);
     array_deinit(&reader->stack);
     free(reader);
@@ -76,6 +81,43 @@ static bool take_comment(struct folded_reader *reader, const struct source *sour
     return alike;
 }
 
+/* A difference has no timeline. */
+static bool reads_times(const struct folded_reader *reader)
+{
+    return reader->times && reader->options.columns != FOLDED_TWO_COUNTS;
+}
+
+/* Passes on the comments from `*next` on that come before line `end` of the block. */
+static void take_times(struct folded_reader *reader, const struct source *source,
+                       const struct folded_lines *lines, size_t *next, uint32_t end)
+{
+    if (!reads_times(reader))
+        return;
+    for (; *next < lines->comments.count && lines->comments.items[*next].number < end; ++*next) {
+        const struct comment_line *comment = &lines->comments.items[*next];
+        struct line_place place = {source->name, source->lines + comment->number};
+        timeline_reader_take_comment(reader->times, comment->text, place);
+    }
+}
+
+static void give_stack(struct folded_reader *reader, const struct stack_line *line,
+                       struct line_place place)
+{
+    const struct stack_sink *sink = &reader->options.sink;
+    const struct weighted_stack weighted = {
+        .stack = {reader->stack.items, line->depth},
+        .shared = line->shared,
+        .weight = line->weight,
+        .old_weight = line->old_weight,
+        .has_lines = reader->summary.measure.has_lines,
+        .has_cells = reads_times(reader) && timeline_reader_expects_stack(reader->times),
+    };
+    sink->take(sink->context, &weighted);
+    uint32_t id = weighted.has_cells ? sink->id_of_latest(sink->context) : STACK_DROPPED;
+    if (reads_times(reader))
+        timeline_reader_take_stack(reader->times, id, line->weight, place);
+}
+
 static bool take_stack(struct folded_reader *reader, const struct source *source,
                        const struct stack_line *line, struct error *error)
 {
@@ -92,12 +134,7 @@ static bool take_stack(struct folded_reader *reader, const struct source *source
     if (line->weight && (!summary->lightest || line->weight < summary->lightest))
         summary->lightest = line->weight;
     summary->has_fractions = summary->has_fractions || line->weight % WEIGHT_ONE;
-    reader->options.sink.take(reader->options.sink.context,
-                              &(struct weighted_stack){{reader->stack.items, line->depth},
-                                                       line->shared,
-                                                       line->weight,
-                                                       line->old_weight,
-                                                       summary->measure.has_lines});
+    give_stack(reader, line, (struct line_place){source->name, number});
     return true;
 }
 
@@ -116,20 +153,25 @@ static bool take_lines(struct folded_reader *reader, struct source *source,
                        const struct folded_lines *lines, struct error *error)
 {
     array_each (comment, &lines->comments)
-        if (!take_comment(reader, source, *comment, error))
+        if (!take_comment(reader, source, comment->text, error))
             return false;
     uint32_t *id = array_reserve(&reader->ids, lines->names.count);
     if (reader->drops_lines)
         intern_without_lines(reader->options.sink.names, lines, id);
     else
         intern_all(reader->options.sink.names, lines->names.items, lines->names.count, id);
+    if (reads_times(reader) && !source->lines)
+        timeline_reader_start_input(reader->times);
+    size_t next_comment = 0;
     array_each (line, &lines->stacks) {
+        take_times(reader, source, lines, &next_comment, line->number);
         uint32_t *stack = array_reserve(&reader->stack, line->depth);
         for (size_t i = line->shared; i < line->depth; i++)
             stack[i] = *id++;
         if (!take_stack(reader, source, line, error))
             return false;
     }
+    take_times(reader, source, lines, &next_comment, UINT32_MAX);
 
     uint64_t junk_count = source->junk.count + lines->junk.count;
     if (!source->junk.count) {
@@ -260,5 +302,9 @@ bool folded_reader_finish(struct folded_reader *reader, struct profile_summary *
     *summary = reader->summary;
     summary->is_differential = options->columns == FOLDED_TWO_COUNTS;
     reader->summary.measure = (struct measure){0};
+    if (reads_times(reader)) {
+        summary->promises_timeline = timeline_reader_was_promised(reader->times);
+        summary->timeline = timeline_reader_finish(reader->times, options->notices);
+    }
     return true;
 }

@@ -25,6 +25,6 @@ void folded_reader_destroy(struct folded_reader *reader);
 /* May be called for several inputs. Lines may be held back until folded_reader_finish(). */
 MUST_CHECK bool folded_reader_read(struct folded_reader *reader, struct input *input,
                                    struct error *error);
-/* Fails if there were no stacks. The caller releases the summary's measure. */
+/* Fails if there were no stacks. The caller releases the summary's measure and timeline. */
 MUST_CHECK bool folded_reader_finish(struct folded_reader *reader, struct profile_summary *summary,
                                      struct error *error);

@@ -3,6 +3,7 @@
 #include "base/scan.h"
 #include "base/text.h"
 #include "folded/lines.h"
+#include "folded/timeline_comments.h"
 #include "samples/comments.h"
 #include "samples/frame_line.h"
 #include "samples/header_line.h"
@@ -91,15 +92,30 @@ static bool resembles_folded(struct str start)
     return stacks > others;
 }
 
+/* Its comments can be longer than any probe, so that no stack is in sight. */
+static bool has_timeline(struct str start)
+{
+    while (start.len) {
+        struct str line;
+        if (folded_take_line(&start, &line) != FOLDED_LINE_COMMENT)
+            return false;
+        if (timeline_comments_take_kind(&line) != TIMELINE_COMMENT_NONE)
+            return true;
+    }
+    return false;
+}
+
 static bool is_samples(struct str peeked)
 {
     struct str start = str_head(peeked, SAMPLES_PROBE);
-    return !resembles_folded(start) && resembles_samples(start);
+    return !has_timeline(start) && !resembles_folded(start) && resembles_samples(start);
 }
 
 static bool is_folded(struct str peeked)
 {
     struct str start = str_head(peeked, FOLDED_PROBE);
+    if (has_timeline(start))
+        return true;
     if (resembles_samples(start))
         return false;
     /* One folded line can be longer than the probe. */

@@ -65,4 +65,5 @@ void loader_deinit(struct loader *loader)
     sample_reader_deinit(&loader->samples);
     folded_reader_destroy(loader->folded);
     measure_deinit(&loader->summary.measure);
+    timeline_destroy(loader->summary.timeline);
 }

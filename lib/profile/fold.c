@@ -2,6 +2,7 @@
 
 #include "profile/event_choice.h"
 #include "profile/frame_ids.h"
+#include "profile/sample_times.h"
 #include "profile/symbol_text.h"
 
 /* A frame's id is that of its name; or, with this bit, of its several names in `inlinings`. */
@@ -20,6 +21,8 @@ struct fold {
     unsigned fields; /* that any sample had */
     bool has_srcline;
     bool names_have_paths;
+    struct sample_times times;
+    uint32_t latest_stack;
 
     struct interner inlinings;
     struct buffer name;
@@ -81,7 +84,13 @@ static void add_stack(struct fold *fold, struct stack stack, bool has_root, weig
         stack = (struct stack){&unknown, 1};
     }
 
-    stacks_add(&fold->stacks, stack, weight);
+    fold->latest_stack = stacks_add(&fold->stacks, stack, weight);
+}
+
+static uint32_t id_of_latest(void *context)
+{
+    const struct fold *fold = context;
+    return fold->latest_stack;
 }
 
 static uint32_t rename_folded(struct fold *fold, uint32_t name, bool is_root)
@@ -176,6 +185,7 @@ static void push_frames(struct fold *fold, const struct sample *sample)
 static void forget_samples(struct fold *fold)
 {
     stacks_clear(&fold->stacks);
+    sample_times_clear(&fold->times);
     fold->samples = 0;
     fold->total = 0;
 }
@@ -202,16 +212,24 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
 
     weight_t weight = weight_of(fold->options->count ? 1 : sample_weight(sample));
     add_stack(fold, (struct stack){fold->names.items, fold->names.count}, has_root, weight);
+    if (fold->options->timeline)
+        sample_times_add(&fold->times, sample, fold->latest_stack, fold->options->count);
     fold->samples++;
     fold->total += weight;
     fold->fields |= sample->fields;
     return true;
 }
 
+static void take_comment(struct sample_sink *sink, struct str line)
+{
+    struct fold *fold = (struct fold *)sink;
+    comments_follow_clock(line, &fold->times.clock);
+}
+
 static struct sample_sink *fork_part(struct sample_sink *sink)
 {
     struct fold *fold = (struct fold *)sink;
-    if (fold->options->ordered || !event_choice_is_final(&fold->events))
+    if (fold->options->ordered || fold->options->timeline || !event_choice_is_final(&fold->events))
         return NULL;
     struct fold *part = fold_create(fold->options);
     event_choice_init_copy(&part->events, &fold->events);
@@ -224,6 +242,7 @@ struct fold *fold_create(const struct fold_options *options)
     struct fold *fold = memory_new(struct fold);
     fold->sink = (struct sample_sink){
         .sample = take_sample,
+        .comment = options->timeline ? take_comment : NULL,
         .fork = fork_part,
         .ignores_addresses = !options->naming.addresses,
     };
@@ -236,6 +255,7 @@ struct fold *fold_create(const struct fold_options *options)
 static void destroy_one(struct fold *fold)
 {
     stacks_deinit(&fold->stacks);
+    sample_times_clear(&fold->times);
     array_deinit(&fold->parts);
     event_choice_deinit(&fold->events);
     interner_deinit(&fold->inlinings);
@@ -262,7 +282,8 @@ struct sample_sink *fold_sink(struct fold *fold, const struct stream_info *info)
 
 struct stack_sink fold_stack_sink(struct fold *fold)
 {
-    return (struct stack_sink){&fold->stacks.names, take_folded, fold, .takes_lines = true};
+    return (struct stack_sink){&fold->stacks.names, take_folded, fold, .takes_lines = true,
+                               .id_of_latest = fold->options->timeline ? id_of_latest : NULL};
 }
 
 void fold_gather(struct fold *fold)
@@ -278,9 +299,10 @@ void fold_gather(struct fold *fold)
         destroy_one(part);
     }
     fold->parts.count = 0;
+    fold->times.clock = (struct clock_reference){0};
 }
 
-bool fold_finish_samples(struct fold *fold, struct measure *measure, struct error *error)
+bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, struct error *error)
 {
     const struct fold_options *options = fold->options;
     fold_gather(fold);
@@ -293,6 +315,9 @@ bool fold_finish_samples(struct fold *fold, struct measure *measure, struct erro
         notice(options->notices,
                "the samples have no source lines; print them with pscript -F +srcline");
 
+    summary->timeline = sample_times_finish(&fold->times, options->notices);
+
+    struct measure *measure = &summary->measure;
     *measure = (struct measure){0};
     if (fold->info->producer) {
         const char *event = buffer_cstr(&fold->events.name);

@@ -9,6 +9,7 @@
 #include "profile/measure.h"
 #include "profile/naming.h"
 #include "profile/stack_sink.h"
+#include "profile/summary.h"
 #include "samples/comments.h"
 
 struct fold_options {
@@ -18,6 +19,7 @@ struct fold_options {
     bool no_comm;                  /* no root for the thread */
     bool no_recursion;             /* fold direct repeats of a function into one frame */
     bool ordered;                  /* keep the input's order and merge only neighbours */
+    bool timeline;                 /* keep when, and in which thread, each stack had its weight */
     const char *const *skip_after; /* drop the callers of the innermost of these functions */
     size_t skip_after_count;
     const struct notices *notices;
@@ -31,8 +33,8 @@ void fold_destroy(struct fold *fold);
 struct sample_sink *fold_sink(struct fold *fold, const struct stream_info *info);
 /* Takes in the threads' parts. Call it after each input, so that they do not pile up. */
 void fold_gather(struct fold *fold);
-/* Reports what was left out, and says what the weights measure. */
-MUST_CHECK bool fold_finish_samples(struct fold *fold, struct measure *measure,
+/* Reports what was left out. Sets the summary's measure and timeline, which the caller releases. */
+MUST_CHECK bool fold_finish_samples(struct fold *fold, struct profile_summary *summary,
                                     struct error *error);
 
 struct stack_sink fold_stack_sink(struct fold *fold);

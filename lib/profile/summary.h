@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/measure.h"
+#include "profile/timeline.h"
 #include "profile/weight.h"
 #include "samples/event_name.h"
 
@@ -11,6 +12,8 @@ struct profile_summary {
     weight_t total, old_total;
     weight_t lightest; /* of the weights that are not zero */
     bool has_fractions;
+    struct timeline *timeline; /* NULL unless the sink asked for one, and every stack had cells */
+    bool promises_timeline;    /* likewise asked for; the input said that it had one */
 };
 
 /* With no measure, weights are taken for sums of periods if even the lightest is this heavy. */

@@ -37,10 +37,11 @@ static inline void check_fold(const struct fold *fold)
 
 static inline void finish_fold(struct fold *fold)
 {
-    struct measure measure = {0};
+    struct profile_summary summary = {0};
     struct error error;
     fold_gather(fold);
-    if (fold_finish_samples(fold, &measure, &error))
+    if (fold_finish_samples(fold, &summary, &error))
         check_fold(fold);
-    measure_deinit(&measure);
+    measure_deinit(&summary.measure);
+    timeline_destroy(summary.timeline);
 }
