@@ -82,6 +82,8 @@ async function visit(browser, page, url, { width = 1200, height = 700, script = 
     const top = new Viewer(page);
     if (!embed) return top;
     const frame = await page.waitForFrame((child) => child.parentFrame() !== null);
+    // An <object> may take its size from the graph only after it has loaded.
+    await top.settle();
     return new Viewer(page, frame, top);
 }
 
