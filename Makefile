@@ -37,17 +37,7 @@ $(BUILD)/bin/%: $(BUILD)/cmd/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBS) -o $@
 
-# The viewer's modules become one script, in this order, without their imports and comments.
-VIEWER := $(addprefix lib/flame/viewer/,profile.js views.js names.js colours.js state.js \
-	search.js layout.js graph.js panel.js main.js)
-
-$(BUILD)/generated/viewer.js: $(VIEWER)
-	@mkdir -p $(@D)
-	sed -e '/^import .*;$$/d' -e 's/^export //' -e 's/^ *//' -e '\|^/\*.*\*/$$|d' \
-		-e '\|^/\*|,\|\*/$$|d' -e '\|^//|d' -e '/^$$/d' $^ > $@
-
-$(BUILD)/lib/flame/svg.o: $(BUILD)/generated/viewer.js lib/flame/viewer/viewer.css
-$(BUILD)/lib/flame/svg.o: PROJECT_FLAGS += -DVIEWER_SCRIPT='"$(BUILD)/generated/viewer.js"'
+include lib/flame/viewer/viewer.mk
 
 SYSCALL_TABLES := $(BUILD)/generated/syscalls_x86_64.inc $(BUILD)/generated/syscalls_aarch64.inc
 

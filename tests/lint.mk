@@ -13,7 +13,7 @@ MAN_PAGES := $(wildcard man/*.[1-8])
 SHELL_FILES := $(sort $(filter %.bash %.bats %.sh,$(ALL_FILES)) \
 	$(shell awk 'FNR == 1 && /^.!.*[/ ](ba)?sh$$/ { print FILENAME } { nextfile }' $(ALL_FILES)))
 
-LINT_FLAGS := $(PROJECT_FLAGS) -Isamples -DVIEWER_SCRIPT='"$(BUILD)/generated/viewer.js"'
+LINT_FLAGS := $(PROJECT_FLAGS) -Isamples -DGENERATED='"$(BUILD)/generated"'
 
 LINT_STAMPS := $(C_FILES:%=$(LINT)/%.format) $(SHELL_FILES:%=$(LINT)/%.shellcheck) \
 	$(MAN_PAGES:%=$(LINT)/%.mandoc) $(LINT)/eslint $(LINT)/tsc \

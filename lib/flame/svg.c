@@ -6,8 +6,11 @@
 
 #define DEFAULT_FONT "Verdana, 'DejaVu Sans', sans-serif"
 
-EMBED(viewer_script, VIEWER_SCRIPT);
-EMBED(viewer_style, "lib/flame/viewer/viewer.css");
+EMBED(viewer_script, GENERATED "/viewer.js");
+EMBED(viewer_style, GENERATED "/viewer.css");
+/* For source lines and time. */
+EMBED(viewer_rows_script, GENERATED "/viewer_rows.js");
+EMBED(viewer_rows_style, GENERATED "/viewer_rows.css");
 
 static void write_root(struct graph *graph, double height, struct background background,
                        struct buffer *out)
@@ -32,9 +35,10 @@ static void write_root(struct graph *graph, double height, struct background bac
     }
 }
 
-static void write_page(struct background background, struct buffer *out)
+static void write_page(struct background background, bool has_rows, struct buffer *out)
 {
-    buffer_printf(out, "<style><![CDATA[\n%s]]></style>\n", viewer_style);
+    buffer_printf(out, "<style><![CDATA[\n%s%s]]></style>\n", viewer_style,
+                  has_rows ? viewer_rows_style : "");
     buffer_printf(out,
                   "<linearGradient id=\"paper\" x2=\"0\" y2=\"1\"><stop stop-color=\"#%06x\"/>"
                   "<stop offset=\"1\" stop-color=\"#%06x\"/></linearGradient>\n"
@@ -48,16 +52,17 @@ static void write_document(struct graph *graph, struct writer *out)
     struct background background = options->background.is_given
                                        ? options->background
                                        : background_of_palette(options->palette);
+    bool has_rows = graph->rows->all.count > 0;
     struct picture picture;
     picture_lay_out(&picture, graph);
     write_root(graph, picture.height, background, &out->buffer);
-    write_page(background, &out->buffer);
+    write_page(background, has_rows, &out->buffer);
     picture_draw(&picture, graph, out);
     picture_deinit(&picture);
     payload_write(graph, out);
     buffer_printf(&out->buffer,
-                  "<script><![CDATA[\n(() => {\n\"use strict\";\n%s})();\n]]></script>\n</svg>\n",
-                  viewer_script);
+                  "<script><![CDATA[\n(() => {\n\"use strict\";\n%s%s})();\n]]></script>\n</svg>\n",
+                  has_rows ? viewer_rows_script : "", viewer_script);
 }
 
 bool flame_write_svg(struct tree *tree, struct tree_rows *rows,

@@ -104,14 +104,14 @@ viewerTest("a function's callers and callees are merged, recursion once", async 
     const viewer = await open(draw('a;f;x 10\na;f;f;y 5\nb;f;x 20\nb;f_[i] 15\nb;x 50\n'));
     await viewer.hover('f');
     await viewer.press('f');
-    assert.deepEqual(await viewer.rows(), ['y', 'f x', 'f', 'a b']);
+    assert.deepEqual(await viewer.rows(), ['x y', 'f', 'a b f', 'a']);
     assert.equal(await viewer.text('footer'), 'callees above, callers below');
     assert.match(await viewer.text('numbers'), /^total 50 samples \(50.00% .* self 15 samples/);
     assert.equal((await viewer.frame('x')).tooltip, 'x (30 samples, 30.00%)');
     await viewer.search('^[ax]');
     assert.equal(
         await viewer.text('matched'),
-        'Matched: 30.00% in callees, 15.00% in callers · 2 frames',
+        'Matched: 30.00% in callees, 15.00% in callers · 3 frames',
     );
     await viewer.click('b');
     assert.deepEqual(await viewer.rows(), ['f', 'b']);
@@ -179,7 +179,7 @@ viewerTest('the keyboard reaches every frame, and ? lists the keys', async (open
     const keys = await viewer.texts('#help kbd');
     assert.equal(
         keys.join(' '),
-        'Enter u Backspace 0 b f h H s c / i N n Left Right Up Down Escape ?',
+        'Enter u Backspace 0 b f h H s c t k / i N n Left Right Up Down Escape ?',
     );
     await viewer.press('Escape');
     assert.ok(!(await viewer.isVisible('#help')));
@@ -190,16 +190,17 @@ viewerTest('the URL holds the view, and Back undoes each step', async (open) => 
     await viewer.hover('Slice');
     await viewer.press('h', 'b');
     await viewer.click('mix');
+    const unsearched = await viewer.rows();
     await viewer.press('/', 's', 'e', 'r', 'Enter');
     const rows = await viewer.rows();
 
     const copy = await open(await viewer.url());
     assert.deepEqual(await copy.rows(), rows);
-    assert.equal(await copy.text('matched'), 'Matched: 15.00% · 1 frame');
+    assert.equal(await copy.text('matched'), 'Matched: 15.00% · 1 of 1 frame');
 
     await viewer.back();
     assert.equal(await viewer.text('matched'), '');
-    assert.deepEqual(await viewer.rows(), rows);
+    assert.deepEqual(await viewer.rows(), unsearched);
     for (let step = 0; step < 3; step++) await viewer.back();
     assert.deepEqual(await viewer.rows(), WHOLE);
 });

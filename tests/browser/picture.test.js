@@ -55,12 +55,15 @@ viewerTest('the heading says what was measured', async (open) => {
 viewerTest('a difference gives the old weight too, in every view', async (open) => {
     const viewer = await open(draw(DIFFERENCE));
     await viewer.hover('grew');
-    assert.match(await viewer.text('numbers'), /^total 600 .* · was 200 samples \(\+40.00%\)$/);
+    assert.match(
+        await viewer.text('numbers'),
+        /^total 600 .* · was 200 samples \(\+200.00%, \+40.00 points of all\)$/,
+    );
     await viewer.press('b');
     await viewer.click('too');
     assert.match(
         await viewer.text('numbers'),
-        /^total 0 .* was 200 samples \(-20.00%, vanished\)$/,
+        /^total 0 .* was 200 samples \(vanished, -20.00 points of all\)$/,
     );
 });
 

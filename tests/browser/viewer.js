@@ -179,10 +179,11 @@ export class Viewer {
         return this.#page.keyboard.type(text);
     }
 
+    /** Leaves the box without going to a match. */
     async search(text) {
         await this.press('/');
         await this.type(text);
-        await this.press('Enter');
+        await this.evaluate(() => document.getElementById('scroller').focus());
     }
 
     /** What pasting into another window gives. */

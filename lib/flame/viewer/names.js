@@ -1,8 +1,10 @@
 /* Frames in words: labels, amounts and tooltips, as picture.c and label.c write them. */
 
 /** @typedef {import("./profile.js").Profile} Profile */
-/** @typedef {import("./profile.js").Tree} Tree */
+/** @typedef {import("./tree.js").Tree} Tree */
+/** @typedef {import("./scene.js").Scene} Scene */
 
+export const DOT = " \u00b7 ";
 const FIRST_WIDE = 0x2e80;
 const FEWEST_COLUMNS = 4;
 const ELLIPSIS_COLUMNS = 2;
@@ -23,7 +25,7 @@ function fit(text, columns) {
 }
 
 /**
- * @param {import("./profile.js").Name} name
+ * @param {Pick<import("./profile.js").Name, "text" | "brief" | "scopes">} name
  * @param {number} columns
  */
 export function label({ text, brief, scopes }, columns) {
@@ -73,37 +75,72 @@ export function percent(part, whole) {
 /**
  * In steps; positive is red.
  * @param {Profile} profile
- * @param {Tree} tree
- * @param {number} node
+ * @param {number} weight
+ * @param {number} old
  */
-export function change(profile, tree, node) {
-  return (tree.total[node] - tree.old[node]) * (profile.number("negate") ? -1 : 1);
+export function change(profile, weight, old) {
+  return (weight - old) * (profile.number("negate") ? -1 : 1);
 }
 
 /**
- * @param {Profile} profile
- * @param {Tree} tree
- * @param {number} node
+ * @param {number} part
+ * @param {number} whole
  */
-export function changeInWords(profile, tree, node) {
-  const steps = change(profile, tree, node);
-  const sign = steps < 0 ? "-" : "+";
-  const words = sign + percent(Math.abs(steps), profile.number("whole"));
-  if (tree.total[node]) return words;
-  return `${words}, ${profile.number("negate") ? "only in the first" : "vanished"}`;
+export function signedPercent(part, whole) {
+  return (part < 0 ? "-" : "+") + percent(Math.abs(part), whole);
 }
 
 /**
- * @param {Profile} profile
+ * A change as a share of the whole, which is not by how much the frame grew.
+ * @param {Scene} scene
+ * @param {number} weight
+ * @param {number} old
+ */
+export function points({ profile, whole }, weight, old) {
+  return signedPercent(change(profile, weight, old), whole).slice(0, -1);
+}
+
+/** @param {Profile} profile */
+function vanishedInWords(profile) {
+  return profile.number("negate") ? "only in the first" : "vanished";
+}
+
+/**
+ * "was 200 ms (+50.00%, +10.00 points of all)". Points compare the weights as pdiff scaled them.
+ * @param {Scene} scene
+ * @param {number} weight
+ * @param {number} old
+ */
+export function changeInWords(scene, weight, old) {
+  const { profile } = scene;
+  const isNegated = profile.number("negate") > 0;
+  const was = isNegated ? "first" : "was";
+  const scale = Number(profile.text("old-scale") || 1);
+  const share = `${scale === 1 ? "" : "share "}${points(scene, weight, old)} points of all`;
+  if (Number.isNaN(scale)) return `${was} ${amount(profile, old)}, scaled (${share})`;
+
+  const step = profile.number("step");
+  const trueOld = scale === 1 ? old : Math.round((old * step) / scale) / step;
+  let growth = signedPercent(change(profile, weight, trueOld), isNegated ? weight : trueOld);
+  if (!weight) growth = vanishedInWords(profile);
+  else if (!old) growth = isNegated ? "only in the second" : "new";
+  else if (growth.slice(1) === "0.00%") growth = "unchanged";
+  return `${was} ${amount(profile, trueOld)} (${growth}, ${share})`;
+}
+
+/**
+ * @param {Scene} scene
  * @param {Tree} tree
  * @param {number} node
  */
-export function tooltip(profile, tree, node) {
+export function tooltip(scene, tree, node) {
+  const { profile, whole } = scene;
   const name = profile.names[tree.name[node]];
   const total = tree.total[node];
-  const whole = profile.number("whole");
-  const share = !tree.name[node] && total === whole ? "100%" : percent(total, whole);
-  const difference = tree.old.length ? `; ${changeInWords(profile, tree, node)}` : "";
-  const words = `${name.text} (${amount(profile, total)}, ${share}${difference})`;
-  return name.extra?.getAttribute("tooltip") || words;
+  let share = !tree.name[node] && total && total === whole ? "100%" : percent(total, whole);
+  if (tree.old.length) share += `; ${points(scene, total, tree.old[node])}%`;
+  if (tree.old.length && !total) share += `, ${vanishedInWords(profile)}`;
+  return (
+    name.extra?.getAttribute("tooltip") || `${name.text} (${amount(profile, total)}, ${share})`
+  );
 }

@@ -1,58 +1,27 @@
-/* The bars above and below the graph, and the list of keys. */
-import { isWithin, selfOf, treeOf } from "./views.js";
+/* The page: the bars above and below the graph, and the list of keys. */
+import { cssColour } from "./colours.js";
+import { block, html, svgElement } from "./dom.js";
+import { DOT, amount, changeInWords, grouped, percent } from "./names.js";
+import { wholeInWords } from "./scene.js";
 import { firstMatchFrom } from "./search.js";
-import { amount, changeInWords, grouped, percent } from "./names.js";
-import { svgElement } from "./graph.js";
+import { isZoomed, zoomedTotal } from "./sums.js";
+import { isWithin, selfOf, sidesOf, treeOf } from "./views.js";
 
-/**
- * @typedef {object} Command
- * @property {string} id
- * @property {string[]} keys
- * @property {string} help
- * @property {() => void} run
- * @property {string} [button] its label, if it has one
- * @property {boolean} [bySearch] the button stands beside the search box
- * @property {() => boolean} [isOn]
- * @property {() => boolean} [isPossible]
- */
+/** @typedef {import("./commands.js").Command} Command */
+/** @typedef {import("./scene.js").Scene} Scene */
 
-const XHTML = "http://www.w3.org/1999/xhtml";
-const DOT = " \u00b7 ";
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
- * @param {(Node | string)[]} children
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-function html(tag, properties, ...children) {
-  const element = /** @type {HTMLElementTagNameMap[Tag]} */ (document.createElementNS(XHTML, tag));
-  element.append(...children);
-  return Object.assign(element, properties);
-}
+/** What the viewer's bars take beyond the picture's captions, and the least that is of use. */
+const ROOM_FOR_BARS = 100;
+const LOWEST_PAGE = 450;
 
 /** @param {Command[]} commands */
-function helpTable(commands) {
+function makeHelp(commands) {
   const rows = commands.map(({ keys, help }) => {
     const caps = keys.flatMap((key) => [html("kbd", {}, key.replace("Arrow", "")), " "]);
-    return html("tr", {}, html("td", {}, ...caps), html("td", {}, help));
+    return block("key", html("span", {}, ...caps), help);
   });
   const advice = "Click a frame to zoom. Commands act on the outlined frame, or the zoomed one.";
-  return html(
-    "div",
-    { id: "help", hidden: true },
-    html("p", {}, advice),
-    html("table", {}, ...rows),
-  );
-}
-
-/**
- * @param {string} className
- * @param {Node[]} children
- */
-function block(className, ...children) {
-  return html("div", { className }, ...children);
+  return html("div", { id: "help", hidden: true }, html("p", {}, advice), block("keys", ...rows));
 }
 
 /** @param {Command} command */
@@ -60,34 +29,32 @@ function makeButton({ id, keys, help, button, run }) {
   return html("button", { id, title: `${help} (${keys[0]})`, textContent: button, onclick: run });
 }
 
-/** @param {HTMLElement} app */
+/**
+ * An <object> with no size of its own takes the root's width and height. So those stay, and the
+ * root is made to fill its window by limits on them.
+ * @param {HTMLElement} app
+ */
 function replacePicture(app) {
-  const page = svgElement("foreignObject", { width: "100%", height: "100%" });
-  page.append(app);
-  document.documentElement.removeAttribute("viewBox");
-  document.documentElement.setAttribute("style", "width: 100vw; height: 100vh");
+  const root = document.documentElement;
+  const page = svgElement("foreignObject", { width: "100%", height: "100%" }, app);
+  root.removeAttribute("viewBox");
+  const height = Math.max(LOWEST_PAGE, Number(root.getAttribute("height")) + ROOM_FOR_BARS);
+  root.setAttribute("height", String(height));
+  root.classList.add("viewer");
   document.getElementById("picture")?.replaceWith(page);
 }
 
-/**
- * What the view's `tree` and `callers` hold, which --reverse swaps.
- * @param {import("./views.js").View} view
- */
-function sidesOf(view) {
-  return view.tree.reversed ? ["callers", "callees"] : ["callees", "callers"];
-}
-
-/** @param {import("./layout.js").Scene} scene */
-function matchesInWords({ profile, view, state, matches }) {
+/** @param {Scene} scene */
+function matchesInWords({ view, state, matches, zoom, whole }) {
   const count = matches.ids.length;
   if (!state.search) return "";
   if (!count) return matches.isValid ? "No match" : "Not a regular expression";
   const shares = matches.totals.map((total, side) => {
     const where = view.callers ? ` in ${sidesOf(view)[side]}` : "";
-    return percent(total, profile.number("whole")) + where;
+    return percent(total, whole) + where;
   });
-  const index = firstMatchFrom(matches, state.zoom);
-  const position = matches.ids[index] === state.zoom ? `${grouped(index + 1)} of ` : "";
+  const index = firstMatchFrom(matches, zoom);
+  const position = matches.ids[index] === zoom ? `${grouped(index + 1)} of ` : "";
   const frames = `${grouped(count)} frame${count === 1 ? "" : "s"}`;
   return `Matched: ${shares.join(", ")}${DOT}${position}${frames}`;
 }
@@ -99,25 +66,38 @@ export class Panel {
    * @param {Command[]} commands
    */
   constructor(profile, commands) {
-    /** @type {Map<Command, HTMLButtonElement>} */
-    this.buttons = new Map();
-    for (const command of commands) {
-      if (command.button) this.buttons.set(command, makeButton(command));
-    }
+    this.buttons = commands
+      .filter(({ button }) => button)
+      .map((command) => ({ command, element: makeButton(command) }));
     const words = { placeholder: "Search (regex)", ariaLabel: "Search" };
     this.search = html("input", { id: "search", spellcheck: false, ...words });
     this.scroller = html("div", { id: "scroller", tabIndex: -1 });
-    this.help = helpTable(commands);
+    this.side = html("aside", {});
+    this.help = makeHelp(commands);
     this.name = html("div", { id: "details" });
     this.numbers = html("div", { id: "numbers" });
     this.matched = html("div", { id: "matched", role: "status" });
     this.note = html("div", { id: "footer" });
+    this.notice = html("div", { id: "notice", role: "status" });
+    this.legend = html("div", { id: "legend" });
 
-    const middle = block("middle", this.scroller, this.help);
-    const lines = [block("line", this.name, this.matched), block("line", this.numbers, this.note)];
-    const footer = html("footer", {}, ...lines);
-    replacePicture(html("div", { id: "app" }, this.makeHeader(profile), middle, footer));
+    this.header = this.makeHeader(profile);
+    const middle = block("middle", block("graph", this.scroller), this.side);
+    const lines = [block("line", this.name, this.matched), this.numbers];
+    const footer = html(
+      "footer",
+      {},
+      ...lines,
+      block("notes", this.notice, this.legend, this.note),
+    );
+    const className = profile.tree.old.length ? "differential" : "";
+    replacePicture(html("div", { id: "app", className }, this.header, middle, footer, this.help));
     document.title = profile.text("title");
+  }
+
+  /** @param {Command["place"]} place */
+  buttonsAt(place) {
+    return this.buttons.flatMap(({ command, element }) => (command.place === place ? element : []));
   }
 
   /** @param {import("./profile.js").Profile} profile */
@@ -125,39 +105,43 @@ export class Panel {
     const words = ["title", "subtitle"].map((id) => {
       return html("div", { id, title: profile.text(id) }, profile.text(id));
     });
-    const [views, search] = [block("group"), block("group", this.search)];
-    for (const [command, element] of this.buttons) {
-      (command.bySearch ? search : views).append(element);
-    }
-    return html("header", {}, block("words", ...words), views, search);
+    const views = block("group", ...this.buttonsAt(undefined));
+    const search = block("group", this.search, ...this.buttonsAt("search"));
+    return html("header", {}, block("words", ...words), block("controls", views, search));
   }
 
   /**
-   * @param {import("./layout.js").Scene} scene
+   * @param {Scene} scene
    * @param {number} id
    */
-  describeFrame({ profile, view, state }, id) {
+  describeFrame(scene, id) {
+    const { profile, view } = scene;
     const tree = treeOf(view, id);
     const node = Math.abs(id);
-    const zoomed = treeOf(view, state.zoom).total[Math.abs(state.zoom)];
-    const isInZoomed = (state.zoom || state.focus) && zoomed && isWithin(view, id, state.zoom);
+    const zoomed = isZoomed(scene) && isWithin(view, id, scene.zoom) ? zoomedTotal(scene) : 0;
     /** @type {(what: string, steps: number) => string} */
     const figure = (what, steps) => {
-      const ofAll = `${percent(steps, profile.number("whole"))} of all`;
-      const ofZoomed = isInZoomed ? `, ${percent(steps, zoomed)} of zoomed` : "";
+      const ofAll = `${percent(steps, scene.whole)} of ${wholeInWords(scene)}`;
+      const ofZoomed = zoomed ? `, ${percent(steps, zoomed)} of zoomed` : "";
       return `${what} ${amount(profile, steps)} (${ofAll}${ofZoomed})`;
     };
     const figures = [figure("total", tree.total[node]), figure("self", selfOf(view, id))];
-    if (tree.old.length) {
-      const was = profile.number("negate") ? "first" : "was";
-      figures.push(
-        `${was} ${amount(profile, tree.old[node])} (${changeInWords(profile, tree, node)})`,
-      );
-    }
+    if (tree.old.length) figures.push(changeInWords(scene, tree.total[node], tree.old[node]));
     this.numbers.textContent = figures.join(DOT);
     this.showName(profile.text("name-type"), profile.names[tree.name[node]]);
+  }
 
-    for (const [command, element] of this.buttons) {
+  /**
+   * In place of a frame's name and numbers.
+   * @param {string} words
+   */
+  say(words) {
+    this.name.textContent = words;
+    this.numbers.textContent = "";
+  }
+
+  updateButtons() {
+    for (const { command, element } of this.buttons) {
       element.disabled = command.isPossible?.() === false;
       if (command.isOn) element.setAttribute("aria-pressed", String(command.isOn()));
     }
@@ -176,21 +160,36 @@ export class Panel {
       line.textContent = `${type} ${brief}`;
   }
 
-  /** @param {import("./layout.js").Scene} scene */
-  describeView(scene) {
-    const { profile, view, state, matches } = scene;
+  /** @param {import("./colours.js").Grouping | undefined} grouping */
+  showLegend(grouping) {
+    const entries = (grouping?.legend ?? []).map(({ label, colour }) => {
+      const swatch = html("i", {});
+      swatch.style.background = cssColour(colour);
+      return html("span", {}, swatch, label);
+    });
+    this.legend.replaceChildren(...entries);
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {string} linkNotice
+   */
+  describeView(scene, linkNotice) {
+    const { profile, view, state, matches, hiddenCount } = scene;
     if (this.search.value !== state.search) this.search.value = state.search;
     this.search.setAttribute("aria-invalid", String(!matches.isValid));
     this.matched.textContent = matchesInWords(scene);
 
-    const hidden = state.hidden.length + state.hiddenHere.length;
     const [above, below] = profile.number("inverted") ? sidesOf(view).reverse() : sidesOf(view);
     const notes = [
       view.callers && `${above} above, ${below} below`,
-      view.note,
-      hidden && `${hidden} hidden`,
+      view.cutAt && `callers are shown ${view.cutAt} deep`,
+      hiddenCount && `${hiddenCount} hidden`,
+      profile.places && !isZoomed(scene) && !scene.chosen && "click a frame for its lines",
       profile.text("footer"),
     ];
-    this.note.textContent = this.note.title = notes.filter(Boolean).join(DOT);
+    this.note.textContent = notes.filter(Boolean).join(DOT);
+    const notices = [scene.zoomNotice, ...scene.notices, linkNotice];
+    this.notice.textContent = notices.filter(Boolean).join(DOT);
   }
 }

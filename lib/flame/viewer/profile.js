@@ -1,126 +1,89 @@
-/* Reads the tree that pflame wrote into the SVG. payload.h describes the encoding. */
+/* Reads the names and the tree that pflame wrote into the SVG. payload.h describes the encoding. */
+import { Digits, contentsOf, numberOf } from "./digits.js";
+import { makeShape, weigh } from "./tree.js";
 
 /**
  * @typedef {object} Name
  * @property {string} text
  * @property {string} brief without template arguments
  * @property {number[]} scopes the lengths, in characters, of the scopes that `brief` starts with
- * @property {string} colour
+ * @property {number} colour
+ * @property {string} mark the letter of _[k] and the like, or "-"
  * @property {Element} [extra] from --nameattr
- */
-
-/**
- * A tree in flat arrays, each node before its children. Weights are in steps.
- * @typedef {object} Tree
- * @property {Int32Array} name 0 for the root, and for a gap in a flame chart
- * @property {Int32Array} parent
- * @property {Int32Array} end the first node after its subtree
- * @property {Float64Array} self
- * @property {Float64Array} total
- * @property {Float64Array} oldSelf empty unless the graph is differential
- * @property {Float64Array} old
- * @property {Float64Array} width its total, and what has vanished below it
- * @property {number} largestChange
- * @property {boolean} reversed children are callers
  */
 
 /**
  * @typedef {object} Profile
  * @property {Name[]} names
- * @property {Tree} tree
+ * @property {Int32Array} functions by name, the first name of the same function, which is its id
+ * @property {import("./tree.js").Tree} tree
+ * @property {Float64Array} ownSpans by node, in ns; empty unless it is a flame chart with lanes
  * @property {(key: string) => string} text a setting
  * @property {(key: string) => number} number a setting, or 0
+ * @property {import("./rows.js").Rows} [rows]
+ * @property {import("./timeline.js").Timeline} [timeline]
+ * @property {import("./lines.js").Places} [places]
  */
-
-const FIRST_DIGIT = 63;
-const MORE = 32;
-
-class Digits {
-  /** @param {string} text */
-  constructor(text) {
-    this.text = text;
-    this.at = 0;
-  }
-
-  next() {
-    let value = 0;
-    for (let scale = 1; ; scale *= MORE) {
-      const digit = this.text.charCodeAt(this.at++) - FIRST_DIGIT;
-      if (!(digit >= MORE)) return value + digit * scale;
-      value += (digit - MORE) * scale;
-    }
-  }
-}
-
-/** @param {number} colour */
-export function cssColour(colour) {
-  return `#${colour.toString(16).padStart(6, "0")}`;
-}
 
 /** @param {string} text */
 function readNames(text) {
   /** @type {Name[]} */
-  const names = [{ text: "all", brief: "all", scopes: [], colour: "#d6d0c8" }];
+  const names = [{ text: "all", brief: "all", scopes: [], colour: 0xd6d0c8, mark: "-" }];
   let previous = "";
   for (const line of text.split("\n").slice(0, -1)) {
     const digits = new Digits(line);
-    const colour = cssColour(digits.next());
-    digits.at++;
+    const colour = digits.next();
+    const mark = line[digits.at++];
     const shared = previous.slice(0, digits.next());
     const scopes = [];
     for (let length = digits.next(); length; length = digits.next()) scopes.push(length);
     const [rest, brief] = line.slice(digits.at).split("\t");
     previous = shared + rest;
-    names.push({ text: previous, brief: brief ?? previous, scopes, colour });
+    names.push({ text: previous, brief: brief ?? previous, scopes, colour, mark });
   }
   return names;
 }
 
 /**
- * Works out the rest of a tree from each node's name, parent and own weights.
- * @param {Pick<Tree, "name" | "parent" | "self" | "oldSelf" | "reversed">} nodes
- * @returns {Tree}
+ * A function is the same whether it was called, inlined or compiled by a JIT. The kernel's function
+ * of that name is another, and so is one in a waker's stack.
+ * @param {Name} name
  */
-export function completeTree({ name, parent, self, oldSelf, reversed }) {
-  const end = new Int32Array(name.length);
-  const total = self.slice();
-  for (let node = name.length - 1; node > 0; node--) {
-    end[node] ||= node + 1;
-    end[parent[node]] ||= end[node];
-    total[parent[node]] += total[node];
-  }
-  end[0] = name.length;
-  const tree = { name, parent, end, self, total, oldSelf, reversed };
-  if (oldSelf.length) return { ...tree, ...compare(tree) };
-  return { ...tree, old: oldSelf, width: total, largestChange: 0 };
+export function functionKey({ text, mark }) {
+  return "kw".includes(mark) ? `${text}_[${mark}]` : text;
 }
 
-/** @param {Pick<Tree, "parent" | "self" | "total" | "oldSelf">} tree */
-function compare({ parent, self, total, oldSelf }) {
-  const old = oldSelf.slice();
-  for (let node = old.length - 1; node > 0; node--) old[parent[node]] += old[node];
-  const vanishedScale = total[0] > 0 ? Math.min(1, total[0] / old[0]) : 1;
-  const width = new Float64Array(old.length);
-  let largestChange = 0;
-  for (let node = old.length - 1; node >= 0; node--) {
-    width[node] += total[node] ? self[node] : oldSelf[node] * vanishedScale;
-    if (node) width[parent[node]] += width[node];
-    largestChange = Math.max(largestChange, Math.abs(total[node] - old[node]));
-  }
-  return { old, width, largestChange };
+/** @param {Name[]} names */
+function findFunctions(names) {
+  /** @type {Map<string, number>} */
+  const ids = new Map();
+  return Int32Array.from(names, (name, id) => {
+    const key = functionKey(name);
+    if (id && !ids.has(key)) ids.set(key, id);
+    return ids.get(key) ?? 0;
+  });
+}
+
+/**
+ * Flags the names of one function.
+ * @param {Profile} profile
+ * @param {number} id
+ */
+export function namesOf({ functions }, id) {
+  return Uint8Array.from(functions, (each) => Number(id > 0 && each === id));
 }
 
 /**
  * @param {string} text
  * @param {number} count
- * @param {boolean} differential
+ * @param {boolean} hasSecond a second amount: the old weight, or the span
  */
-function readNodes(text, count, differential) {
+function readNodes(text, count, hasSecond) {
   const digits = new Digits(text);
   const name = new Int32Array(count);
   const parent = new Int32Array(count);
   const self = new Float64Array(count);
-  const oldSelf = new Float64Array(differential ? count : 0);
+  const second = new Float64Array(hasSecond ? count : 0);
   for (let node = 0; node < count; node++) {
     name[node] = digits.next();
     const shape = digits.next();
@@ -128,29 +91,31 @@ function readNodes(text, count, differential) {
     for (let levels = shape >> 2; levels > 0; levels--) above = parent[above];
     parent[node] = above;
     if (shape & 1) self[node] = digits.next();
-    if (shape & 2) oldSelf[node] = digits.next();
+    if (shape & 2) second[node] = digits.next();
   }
-  return { name, parent, self, oldSelf };
+  return { name, parent, self, second };
 }
 
 /**
- * @param {Element} element
+ * @param {Element} payload
  * @returns {Profile}
  */
-export function readProfile(element) {
+export function readProfile(payload) {
   /** @param {string} key */
-  const text = (key) => element.getAttribute(key) ?? "";
+  const text = (key) => payload.getAttribute(key) ?? "";
   /** @param {string} key */
-  const number = (key) => Number(text(key));
-  /** @param {string} tag */
-  const contents = (tag) =>
-    Array.from(element.getElementsByTagName(tag), (part) => part.textContent).join("");
+  const number = (key) => numberOf(payload, key);
 
-  const names = readNames(contents("names"));
-  for (const extra of element.getElementsByTagName("extra")) {
-    names[Number(extra.getAttribute("line"))].extra = extra;
+  const names = readNames(contentsOf(payload, "names"));
+  for (const extra of payload.getElementsByTagName("extra")) {
+    names[numberOf(extra, "line")].extra = extra;
   }
-  const nodes = readNodes(contents("nodes"), number("nodes"), number("differential") > 0);
-  const tree = completeTree({ ...nodes, reversed: number("reversed") > 0 });
-  return { names, tree, text, number };
+  const hasLanes = payload.querySelector("timeline[lanes]") !== null;
+  const hasSecond = hasLanes || number("differential") > 0;
+  const nodes = readNodes(contentsOf(payload, "nodes"), number("nodes"), hasSecond);
+  const none = new Float64Array(0);
+  const [oldSelf, ownSpans] = hasLanes ? [none, nodes.second] : [nodes.second, none];
+  const shape = makeShape(nodes.name, nodes.parent, number("reversed") > 0);
+  const tree = weigh(shape, { self: nodes.self, oldSelf });
+  return { names, functions: findFunctions(names), tree, ownSpans, text, number };
 }

@@ -1,6 +1,6 @@
 /* Finds the frames whose names match, whether or not they are wide enough to be drawn. */
 
-/** @typedef {import("./profile.js").Tree} Tree */
+/** @typedef {import("./tree.js").Tree} Tree */
 
 /**
  * @typedef {object} Matches
@@ -42,25 +42,43 @@ function compile(source, flags) {
 }
 
 /**
- * A name also matches if it holds the very text, so that `operator++` or a pasted name is found.
+ * Flags the names that match, whole or as their labels spell them.
  * @param {import("./profile.js").Profile} profile
+ * @param {RegExp | undefined} pattern
+ */
+function namesMatching({ names }, pattern) {
+  const flags = new Uint8Array(names.length);
+  for (let id = 1; pattern && id < names.length; id++) {
+    const { text, brief } = names[id];
+    if (pattern.test(text) || (brief !== text && pattern.test(brief))) flags[id] = 1;
+  }
+  return flags;
+}
+
+/**
+ * A search is plain text if any name holds it, so that `operator++` or a pasted `[truncated]` finds
+ * just that. Otherwise it is a regular expression.
+ * @param {import("./profile.js").Profile} profile
+ * @param {Tree} stacks
  * @param {import("./views.js").View} view
  * @param {import("./state.js").State} state
  * @returns {Matches}
  */
-export function findMatches(profile, view, { search, matchCase }) {
+export function findMatches(profile, stacks, view, { search, matchCase }) {
   if (!search) return { isValid: true, names: new Uint8Array(0), ids: [], totals: [] };
   const flags = matchCase ? "" : "i";
+  const text = search.replace(/(?<=.)\u2026$/, "").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const pattern = compile(search, flags);
-  const literal = compile(search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
-  const names = new Uint8Array(profile.names.length);
-  for (let id = 1; id < names.length; id++) {
-    const { text } = profile.names[id];
-    if (pattern?.test(text) || literal?.test(text)) names[id] = 1;
-  }
-  const isValid = pattern !== undefined || names.includes(1);
+  let names = namesMatching(profile, compile(text, flags));
+  const isText = names.includes(1);
+  if (!isText) names = namesMatching(profile, pattern);
+  const isValid = isText || pattern !== undefined;
+
   const above = findIn(view.tree, names);
-  if (!view.callers) return { isValid, names, ids: above.nodes, totals: [above.total] };
+  if (!view.callers) {
+    const { total } = view.cutAt ? findIn(stacks, names) : above;
+    return { isValid, names, ids: above.nodes, totals: [total] };
+  }
   const below = findIn(view.callers, names);
   const idsBelow = below.nodes.filter(Boolean).map((node) => -node);
   const ids = idsBelow.reverse().concat(above.nodes);
