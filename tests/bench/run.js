@@ -12,6 +12,7 @@ import { rotation } from './rotation.js';
 import { soak } from './soak.js';
 import { stacks } from './stacks.js';
 import { stored } from './stored.js';
+import { timeline } from './timeline.js';
 
 const parts = {
     record,
@@ -20,6 +21,7 @@ const parts = {
     collapse,
     flame,
     browser,
+    timeline,
     stacks,
     interpreters,
     jits,
