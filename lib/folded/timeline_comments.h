@@ -22,7 +22,7 @@ enum timeline_comment {
 
 void timeline_comments_print_opening(struct buffer *out, const struct timeline *timeline);
 void timeline_comments_print_thread(struct buffer *out, const struct timeline *timeline,
-                                    uint32_t thread);
+                                    uint32_t index);
 /* `cells` are those of the stack on the next line. */
 void timeline_comments_print_when(struct buffer *out, const struct timeline *timeline,
                                   struct cell_range cells);

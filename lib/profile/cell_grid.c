@@ -75,7 +75,7 @@ void cell_grid_add(struct cell_grid *grid, uint32_t stack, uint32_t thread, stru
 
     uint64_t slice = spread.start_ns / grid->slice_ns;
     uint64_t given = 0;
-    for (; (slice + 1) * grid->slice_ns <= last_ns; slice++) {
+    for (; spread.length_ns && (slice + 1) * grid->slice_ns <= last_ns; slice++) {
         uint64_t due = weight_before(spread, (slice + 1) * grid->slice_ns);
         add_cell(grid, (struct cell){cell_key(stack, thread, slice), due - given});
         given = due;

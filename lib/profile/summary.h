@@ -8,12 +8,12 @@
 
 struct profile_summary {
     struct measure measure;
-    bool is_differential; /* each stack has an old weight too */
+    struct timeline *timeline; /* NULL unless the sink asked for one, and every stack had cells */
     weight_t total, old_total;
     weight_t lightest; /* of the weights that are not zero */
     bool has_fractions;
-    struct timeline *timeline; /* NULL unless the sink asked for one, and every stack had cells */
-    bool promises_timeline;    /* likewise asked for; the input said that it had one */
+    bool is_differential;   /* each stack has an old weight too */
+    bool promises_timeline; /* the sink asked for one, and the input said that it had one */
 };
 
 /* With no measure, weights are taken for sums of periods if even the lightest is this heavy. */

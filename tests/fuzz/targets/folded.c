@@ -3,22 +3,8 @@
 #include "../formats.h"
 
 #include "flame/svg.h"
-#include "folded/reader.h"
 #include "profile/comparison.h"
 #include "profile/tree_builder.h"
-
-static bool read_folded(struct str bytes, const struct folded_options *options,
-                        struct profile_summary *summary)
-{
-    struct error error;
-    struct input input = input_holding(bytes);
-    struct folded_reader *reader = folded_reader_create(options);
-    bool ok =
-        folded_reader_read(reader, &input, &error) && folded_reader_finish(reader, summary, &error);
-    folded_reader_destroy(reader);
-    input_close(&input);
-    return ok;
-}
 
 /* XML allows no control characters but these. */
 static void check_is_text(struct str svg)
@@ -80,8 +66,9 @@ static void as_pcollapse(struct str bytes, uint64_t *choices)
     struct profile_summary summary = {0};
     struct folded_options options = {.sink = fold_stack_sink(fold)};
     if (read_folded(bytes, &options, &summary))
-        check_fold(fold);
+        check_fold(fold, summary.timeline);
     measure_deinit(&summary.measure);
+    timeline_destroy(summary.timeline);
     fold_destroy(fold);
 }
 
