@@ -60,6 +60,13 @@ static inline void *array_grow(void *items, size_t *capacity, size_t wanted, siz
             qsort((array)->items, (array)->count, array_item_size(array), compare);                \
     } while (0)
 
+#define array_swap(a, b)                                                                           \
+    do {                                                                                           \
+        __typeof__(*(a)) old_a_ = *(a);                                                            \
+        *(a) = *(b);                                                                               \
+        *(b) = old_a_;                                                                             \
+    } while (0)
+
 #define array_deinit(array)                                                                        \
     (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 

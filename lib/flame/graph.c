@@ -7,6 +7,7 @@
 #include "samples/event_name.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define DOT " \xc2\xb7 "
 
@@ -107,10 +108,43 @@ static void prepare_differences(struct graph *graph)
 
 static void prepare_rows(struct graph *graph)
 {
+    const struct timeline *timeline = graph->rows->timeline;
     if (!graph->differential)
         tree_rows_finish(graph->rows, graph->tree);
-    if (graph->differential || !graph->rows->places.all.count)
+    if (graph->differential || (!graph->rows->places.all.count && !timeline))
         tree_rows_deinit(graph->rows);
+}
+
+static void add_duration(struct buffer *out, uint64_t time_ns)
+{
+    weight_print(out, weight_of(time_ns) / (time_ns < NS_PER_S ? NS_PER_MS : NS_PER_S), true);
+    buffer_add_text(out, time_ns < NS_PER_S ? " ms" : " s");
+}
+
+/* A low --max-frames is met by merging frames, which leaves the others at their times. */
+static void prepare_lanes(struct graph *graph, const struct measure *measure)
+{
+    const struct timeline *timeline = graph->rows->timeline;
+    size_t limit = MIN(MAX(graph->options->frame_limit, FLAME_FRAME_LIMIT), TREE_NODE_LIMIT / 2);
+    struct tree_chart_result chart = tree_chart_lay_out(graph->tree, graph->rows, measure, limit);
+    graph->lanes = chart.lanes;
+    if (!chart.met_limit)
+        return;
+    SCOPED_BUFFER(slice);
+    add_duration(&slice, timeline->slice_ns);
+    notice(graph->options->notices,
+           "the chart has slices of %s, to keep to %zu frames; see --max-frames",
+           buffer_cstr(&slice), limit);
+}
+
+static void prepare_timeline(struct graph *graph, const struct profile_summary *summary)
+{
+    struct timeline *timeline = graph->rows->timeline = summary->timeline;
+    /* The first sample is somewhere in the first slice. */
+    if (timeline->start.has_date)
+        graph->recorded_ns = timeline->start.date_ns + timeline->slice_ns;
+    if (graph->tree->ordered)
+        prepare_lanes(graph, &summary->measure);
 }
 
 static void choose_unit(struct graph *graph, const struct profile_summary *summary)
@@ -205,6 +239,11 @@ static void choose_words(struct graph *graph, const struct measure *measure, siz
         buffer_add_text(&words, DOT "shares are compared, as scaled to one total");
     if (options->reversed)
         buffer_printf(&words, "%sstacks are reversed", words.len ? DOT : "");
+    if (graph->lanes) {
+        buffer_printf(&words, "%sthe order within a slice of ", words.len ? DOT : "");
+        add_duration(&words, graph->rows->timeline->slice_ns);
+        buffer_add_text(&words, " is not known");
+    }
     if (merged) {
         buffer_printf(&words, "%sthe narrowest ", words.len ? DOT : "");
         text_add_grouped(&words, merged);
@@ -243,6 +282,11 @@ bool graph_init(struct graph *graph, struct tree *tree, struct tree_rows *rows,
         (options->attribute_file && !attributes_load(&graph->attributes, options->attribute_file,
                                                      &graph->xml, options->notices, error)))
         return false;
+    if (summary->timeline && !tree->overfull)
+        prepare_timeline(graph, summary);
+    if (tree->overfull)
+        return fail(error, "the stacks have more distinct frames than the limit of %d",
+                    TREE_NODE_LIMIT);
     size_t merged = tree_merge_narrowest(tree, options->frame_limit);
     if (merged)
         notice(options->notices,

@@ -6,7 +6,7 @@
 #include "flame/label.h"
 #include "flame/options.h"
 #include "profile/summary.h"
-#include "profile/tree_rows.h"
+#include "profile/tree_chart.h"
 
 /* Its text is printable UTF-8, without the mark. */
 struct graph_name {
@@ -32,6 +32,8 @@ struct graph {
     struct str unit;
     struct str title, subtitle, footer;
 
+    uint32_t lanes; /* of a chart that is made from a timeline; otherwise 0 */
+
     bool differential;
     double *widths;        /* by node, if differential: its total and what has vanished below it */
     double vanished_scale; /* from an old total to a width */
@@ -39,15 +41,18 @@ struct graph {
     double old_scale; /* as in struct measure; but NAN too if it cannot be undone */
 };
 
-/* Takes a finished tree, which it may prune or widen. Call graph_deinit() even on failure. */
+/* Takes a finished tree, which it may prune, widen or make lanes of. Call graph_deinit() even on
+ * failure. */
 MUST_CHECK bool graph_init(struct graph *graph, struct tree *tree, struct tree_rows *rows,
                            const struct profile_summary *summary,
                            const struct flame_options *options, struct error *error);
 void graph_deinit(struct graph *graph);
 
-/* In the tree's own unit. */
+/* In the tree's own unit, or in a chart with lanes in nanoseconds. */
 static inline double graph_width(const struct graph *graph, uint32_t node)
 {
+    if (graph->lanes)
+        return weight_value(tree_chart_span(graph->tree, node));
     return graph->widths ? graph->widths[node] : weight_value(graph->tree->totals.items[node]);
 }
 

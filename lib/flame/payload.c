@@ -95,7 +95,7 @@ static struct survey survey_tree(const struct graph *graph, uint32_t *name_is_us
             name_is_used[name] = true;
         if (total != last)
             survey.step = digits_common_step(survey.step, last = total);
-        if (tree->old_totals.count)
+        if (tree->old_totals.count && !graph->lanes)
             survey.step = digits_common_step(survey.step, tree_old_total(tree, walk.node));
         survey.nodes++;
     } while (tree_walk_next(tree, &walk, true));
@@ -120,7 +120,7 @@ static void write_nodes(const struct graph *graph, const uint32_t *lines, weight
         if (self)
             digits_add(&text, self / step);
         if (old_self)
-            digits_add(&text, old_self / step);
+            digits_add(&text, old_self / (graph->lanes ? WEIGHT_ONE : step));
         child_depth = walk.depth + 1;
         digits_drain("nodes", &text, NULL, out);
     } while (tree_walk_next(tree, &walk, true));

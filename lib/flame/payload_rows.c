@@ -1,10 +1,11 @@
 #include "flame/payload_rows.h"
 
 #include "flame/digits.h"
+#include "flame/payload_timeline.h"
 
 weight_t payload_rows_step(const struct tree_rows *rows)
 {
-    weight_t step = 0;
+    weight_t step = rows->timeline ? weight_of(rows->timeline->step) : 0;
     array_each (row, &rows->all)
         step = digits_common_step(step, row->weight);
     return step;
@@ -15,6 +16,8 @@ void payload_rows_add_counts(const struct tree_rows *rows, struct buffer *out)
     if (rows->all.count)
         buffer_printf(out, " stacks=\"%zu\" places=\"%zu\"", rows->all.count,
                       rows->places.all.count);
+    if (rows->timeline)
+        buffer_printf(out, " cells=\"%zu\"", rows->timeline->cells.count);
 }
 
 static void add_route(struct buffer *out, struct tree_route route, struct tree_route previous)
@@ -37,6 +40,9 @@ static void write_stacks(const struct tree_rows *rows, weight_t step, struct wri
         digits_add(&text, row->weight / step);
         if (rows->places.all.count)
             add_route(&text, route, previous);
+        if (rows->timeline)
+            payload_timeline_add_cells(&text, rows->timeline, (uint32_t)(row - rows->all.items),
+                                       step);
         position = row->position;
         previous = route;
         digits_drain("stacks", &text, NULL, out);
@@ -69,4 +75,6 @@ void payload_rows_write(const struct graph *graph, weight_t step, struct writer 
         write_stacks(rows, step, out);
     if (rows->places.all.count)
         write_places(&rows->places, &graph->xml, out);
+    if (rows->timeline)
+        payload_timeline_write(graph, step, out);
 }

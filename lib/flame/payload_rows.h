@@ -1,6 +1,7 @@
 /*
- * The part of the payload that says on which lines each stack was. A plain graph has none of it,
- * nor has a differential one. The attributes `stacks` and `places` count the rows and the places.
+ * The part of the payload that keeps the input's stacks apart, if they have source lines or a
+ * timeline. A differential graph has none of it. The attributes `stacks` and `places` count the
+ * rows and the places.
  *
  * <stacks>: a row for each distinct stack, in the order of their nodes.
  *   1. The index in <nodes> of the node that has its weight as its own, less that of the row
@@ -9,6 +10,7 @@
  *   3. If there are places: how many it shares, from the root, with the row before; how many more
  *      follow; and those. There is one for each named node on the way down to its node; 0 is no
  * line.
+ *   4. If there is a timeline: its cells, as in flame/payload_timeline.h.
  *
  * <files>: a line for each path, counted from 0.
  * <places>: for each place, counted from 1 and sorted by path and line, its file and its line.

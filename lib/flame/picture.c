@@ -5,74 +5,9 @@
 
 #include <math.h>
 
-#define MARGIN 10.0
+#define DOT " \xc2\xb7 "
 #define LABEL_INSET 3.0
-/* A row is sparse if frames cover less of it than this. The first rows stay even so. */
-#define SPARSE_ROW 0.04
-/* The viewer starts only once the picture is parsed, so a crowded one omits thin frames. */
-#define MIN_WIDTH_IF_CROWDED 0.3
-enum {
-    ROWS_ALWAYS_KEPT = 40,
-    CROWDED_FRAMES = 10000
-};
-
-static void place_frames(struct picture *picture, const struct graph *graph, double min_width)
-{
-    const struct flame_options *options = graph->options;
-    double span = options->width - 2 * MARGIN;
-    double scale = span / graph_width(graph, TREE_ROOT);
-    double least = options->min_width_is_percent ? span * min_width / 100 : min_width;
-    /* Neither rounding nor a frame of no weight may decide what is drawn. */
-    least = fmax(least * (1 - 1e-9), 1e-300);
-
-    ARRAY(double) next_x = {0}; /* by depth */
-    array_push(&next_x, MARGIN);
-    struct tree_walk walk = {0};
-    bool shown;
-    do {
-        double width = walk.depth ? graph_width(graph, walk.node) * scale : span;
-        double x = next_x.items[walk.depth];
-        next_x.items[walk.depth] += width;
-        shown = !walk.depth ||
-                (width >= least && graph->tree->nodes.items[walk.node].name != TREE_OWN_TIME);
-        if (shown) {
-            array_push(&picture->frames, (struct placed_frame){walk.node, walk.depth, x, width});
-            array_extend_zeroed(&next_x, (size_t)walk.depth + 2);
-            next_x.items[walk.depth + 1] = x;
-        }
-    } while (tree_walk_next(graph->tree, &walk, shown));
-    picture->rows = next_x.count - 1;
-    array_deinit(&next_x);
-}
-
-static void leave_out_sparse_rows(struct picture *picture, const struct graph *graph)
-{
-    double *covered = memory_zeroed(picture->rows, sizeof *covered);
-    array_each (frame, &picture->frames)
-        covered[frame->depth] += frame->width;
-    while (picture->rows > ROWS_ALWAYS_KEPT &&
-           covered[picture->rows - 1] < SPARSE_ROW * graph->options->width) {
-        picture->rows--;
-        picture->rows_left_out++;
-    }
-    free(covered);
-}
-
-void picture_lay_out(struct picture *picture, const struct graph *graph)
-{
-    const struct flame_options *options = graph->options;
-    *picture = (struct picture){0};
-    place_frames(picture, graph, options->min_width);
-    if (!options->min_width_is_given && picture->frames.count > CROWDED_FRAMES) {
-        picture->frames.count = 0;
-        place_frames(picture, graph, MIN_WIDTH_IF_CROWDED);
-    }
-    if (!options->min_width_is_given)
-        leave_out_sparse_rows(picture, graph);
-    picture->top = ceil(options->font_size * (graph->subtitle.len ? 4.75 : 3.25));
-    picture->height =
-        ceil(picture->top + (double)picture->rows * options->row_height + options->font_size * 2.5);
-}
+#define COLOUR_SLIVER 0xa89f94
 
 static size_t columns_in(const struct flame_options *options, double width)
 {
@@ -95,29 +30,43 @@ static void draw_caption(struct buffer *out, const struct graph *graph, const ch
     if (!text.len)
         return;
     buffer_printf(out, "<text id=\"%s\"", id);
-    add_text(out, graph, MARGIN, y, text);
+    add_text(out, graph, LAYOUT_MARGIN, y, text);
     buffer_add_char(out, '\n');
 }
 
-static void draw_captions(const struct picture *picture, const struct graph *graph,
+static void add_footer(struct buffer *out, const struct layout *layout, const struct graph *graph)
+{
+    const struct timeline *timeline = graph->rows->timeline;
+    buffer_add_str(out, graph->footer);
+    if (timeline && timeline->start.has_date) {
+        buffer_printf(out, "%sfrom ", out->len ? DOT : "");
+        time_axis_add_start(out, timeline);
+    }
+    if (timeline && layout->strip.lanes && layout->strip.lanes < timeline->threads.count)
+        buffer_printf(out, "%sonly the busiest threads have lanes", out->len ? DOT : "");
+    if (layout->slivers.all.count)
+        buffer_printf(out, "%sgrey is frames too thin to draw", out->len ? DOT : "");
+    if (layout->rows_left_out)
+        buffer_printf(out, "%s%zu more row%s of thin frames when opened in a browser",
+                      out->len ? DOT : "", layout->rows_left_out,
+                      text_plural(layout->rows_left_out));
+}
+
+static void draw_captions(const struct layout *layout, const struct graph *graph,
                           struct buffer *out)
 {
     double size = graph->options->font_size;
     SCOPED_BUFFER(footer);
-    buffer_add_str(&footer, graph->footer);
-    if (picture->rows_left_out)
-        buffer_printf(&footer, "%s%zu more row%s of thin frames when opened in a browser",
-                      footer.len ? " \xc2\xb7 " : "", picture->rows_left_out,
-                      text_plural(picture->rows_left_out));
+    add_footer(&footer, layout, graph);
     /* A command line can be of any length. A letter of the title takes this much more room. */
     const double title_scale = 1.5;
     SCOPED_BUFFER(title);
-    double room = (graph->options->width - 2 * MARGIN) / title_scale;
+    double room = (graph->options->width - 2 * LAYOUT_MARGIN) / title_scale;
     label_add_start(&title, graph->title,
                     graph->options->title ? SIZE_MAX : columns_in(graph->options, room));
     draw_caption(out, graph, "title", size * 2, buffer_str(&title));
     draw_caption(out, graph, "subtitle", size * 3.5, graph->subtitle);
-    draw_caption(out, graph, "footer", picture->height - size * 0.85, buffer_str(&footer));
+    draw_caption(out, graph, "footer", layout->height - size * 0.85, buffer_str(&footer));
 }
 
 static bool has_vanished(const struct graph *graph, uint32_t node)
@@ -145,13 +94,19 @@ static void add_tooltip(struct buffer *out, const struct graph *graph, uint32_t 
     buffer_add_char(out, ')');
 }
 
+/* Rows have a gap between them, where that leaves enough to see. */
+static double box_height(const struct graph *graph)
+{
+    double height = graph->options->row_height;
+    return height > 2 ? height - 1 : height;
+}
+
 static void draw_box(struct buffer *out, const struct graph *graph,
                      const struct placed_frame *frame, double y, uint32_t colour)
 {
     /* A thin gap between neighbours, where that leaves enough to see. */
     const double gap = 0.5;
     const double least_with_gap = 2;
-    double height = graph->options->row_height;
     if (graph->differential)
         colour = palette_change_colour(
             graph->largest_change > 0 ? graph_change(graph, frame->node) / graph->largest_change
@@ -161,21 +116,21 @@ static void draw_box(struct buffer *out, const struct graph *graph,
     xml_add_number_attribute(out, "y", y);
     xml_add_number_attribute(out, "width",
                              frame->width - (frame->width >= least_with_gap ? gap : 0));
-    xml_add_number_attribute(out, "height", height > least_with_gap ? height - 1 : height);
+    xml_add_number_attribute(out, "height", box_height(graph));
     buffer_printf(out, " fill=\"#%06x\"%s/>", colour,
                   frame->width >= 2 * least_with_gap ? " rx=\"2\"" : "");
 }
 
-static void draw_frame(const struct picture *picture, const struct graph *graph,
+static void draw_frame(const struct layout *layout, const struct graph *graph,
                        const struct placed_frame *frame, struct buffer *out, struct buffer *scratch)
 {
     static const struct graph_name root = {{{"all", 3}, {"all", 3}}, COLOUR_ROOT};
     const struct flame_options *options = graph->options;
-    const struct graph_name *name =
-        frame->depth ? &graph->names[graph->tree->nodes.items[frame->node].name] : &root;
+    const struct graph_name *name = frame->node == TREE_ROOT
+                                        ? &root
+                                        : &graph->names[graph->tree->nodes.items[frame->node].name];
     const struct name_attributes *attributes = name->attributes;
-    size_t row = options->inverted ? frame->depth : picture->rows - 1 - frame->depth;
-    double y = picture->top + (double)row * options->row_height;
+    double y = layout_row_top(layout, graph, frame->lane, frame->row);
     bool is_link = attributes && attributes->is_link;
 
     buffer_add_text(out, is_link ? "<a" : "<g");
@@ -200,21 +155,55 @@ static void draw_frame(const struct picture *picture, const struct graph *graph,
     buffer_add_text(out, is_link ? "</a>\n" : "</g>\n");
 }
 
-void picture_draw(const struct picture *picture, const struct graph *graph, struct writer *out)
+/* Each is a line as thick as a frame is high, which takes the fewest bytes. */
+static void draw_slivers(const struct layout *layout, const struct graph *graph, struct buffer *out)
+{
+    if (!layout->slivers.all.count)
+        return;
+    buffer_printf(out,
+                  "<path id=\"slivers\" fill=\"none\" stroke=\"#%06x\" stroke-width=\"%g\" d=\"",
+                  COLOUR_SLIVER, box_height(graph));
+    array_each (sliver, &layout->slivers.all) {
+        if (!layout_has_row(layout, sliver->lane, sliver->row))
+            continue;
+        double y = layout_row_top(layout, graph, sliver->lane, sliver->row) + box_height(graph) / 2;
+        buffer_printf(out, "M%.2f %.10gh%.2f", sliver->x, y, sliver->width);
+    }
+    buffer_add_text(out, "\"/>\n");
+}
+
+static void draw_lanes(const struct layout *layout, const struct graph *graph, struct buffer *out)
+{
+    buffer_add_text(out, "<g id=\"lanes\">\n");
+    time_axis_draw(out, graph, layout->timeline);
+    for (uint32_t lane = 0; lane < graph->lanes; lane++) {
+        struct box heading = layout_lane_heading(layout, graph, lane);
+        buffer_printf(out, "<path class=\"rule\" d=\"M%.1f %.1fh%.1f\"/>\n", heading.x,
+                      heading.y + 0.5, heading.width);
+        heading.x += LABEL_INSET;
+        if (graph->rows->timeline->by_thread)
+            time_axis_draw_thread(out, graph, heading, lane);
+        else
+            time_axis_draw_label(out, graph, heading, STR("all threads"));
+    }
+    buffer_add_text(out, "</g>\n");
+}
+
+void picture_draw(const struct layout *layout, const struct graph *graph, struct writer *out)
 {
     SCOPED_BUFFER(scratch);
     buffer_add_text(&out->buffer, "<g id=\"picture\">\n");
-    draw_captions(picture, graph, &out->buffer);
+    draw_captions(layout, graph, &out->buffer);
+    if (graph->lanes)
+        draw_lanes(layout, graph, &out->buffer);
+    else if (graph->rows->timeline)
+        strip_draw(&layout->strip, graph, layout->timeline, &out->buffer);
+    draw_slivers(layout, graph, &out->buffer);
     buffer_add_text(&out->buffer, "<g id=\"frames\">\n");
-    array_each (frame, &picture->frames) {
-        if (frame->depth < picture->rows)
-            draw_frame(picture, graph, frame, &out->buffer, &scratch);
+    array_each (frame, &layout->frames) {
+        if (layout_has_row(layout, frame->lane, frame->row))
+            draw_frame(layout, graph, frame, &out->buffer, &scratch);
         writer_drain(out);
     }
     buffer_add_text(&out->buffer, "</g>\n</g>\n");
-}
-
-void picture_deinit(struct picture *picture)
-{
-    array_deinit(&picture->frames);
 }

@@ -53,12 +53,12 @@ static void write_document(struct graph *graph, struct writer *out)
                                        ? options->background
                                        : background_of_palette(options->palette);
     bool has_rows = graph->rows->all.count > 0;
-    struct picture picture;
-    picture_lay_out(&picture, graph);
-    write_root(graph, picture.height, background, &out->buffer);
+    struct layout layout;
+    layout_init(&layout, graph);
+    write_root(graph, layout.height, background, &out->buffer);
     write_page(background, has_rows, &out->buffer);
-    picture_draw(&picture, graph, out);
-    picture_deinit(&picture);
+    picture_draw(&layout, graph, out);
+    layout_deinit(&layout);
     payload_write(graph, out);
     buffer_printf(&out->buffer,
                   "<script><![CDATA[\n(() => {\n\"use strict\";\n%s%s})();\n]]></script>\n</svg>\n",
@@ -69,9 +69,6 @@ bool flame_write_svg(struct tree *tree, struct tree_rows *rows,
                      const struct profile_summary *summary, const struct flame_options *options,
                      struct writer *out, struct error *error)
 {
-    if (tree->overfull)
-        return fail(error, "the stacks have more distinct frames than the limit of %d",
-                    TREE_NODE_LIMIT);
     if (!tree->totals.items[TREE_ROOT] && !tree_old_total(tree, TREE_ROOT))
         return fail(error, summary->total || summary->old_total
                                ? "no stack goes through a function given with --base"

@@ -11,13 +11,6 @@
 #define TOO_HEAVY                                                                                  \
     "the periods add up to more than 64 bits hold, so there is no timeline; use --count"
 
-/* Such a sample is made when the time that it stands for ends. */
-static bool is_interval(struct str event)
-{
-    struct str base = event_name_base(event);
-    return str_equal(base, STR(EVENT_OFF_CPU)) || str_equal(base, STR(EVENT_WALL_CLOCK));
-}
-
 static bool find_moment(struct clock_reference clock, uint64_t time_ns,
                         struct timeline_moment *moment)
 {
@@ -47,7 +40,7 @@ static const char *place(struct sample_times *times, const struct sample *sample
     bool is_first = !times->builder;
     if (is_first) {
         times->builder = timeline_builder_create(TIMELINE_LIMITS);
-        times->are_intervals = !counted && is_interval(sample->event);
+        times->are_intervals = !counted && event_name_is_interval(sample->event);
     }
     if (is_first || times->told.wall_ns != times->clock.wall_ns ||
         times->told.time_ns != times->clock.time_ns) {

@@ -64,6 +64,11 @@ struct cell_range timeline_activity_of(const struct timeline *timeline, uint32_t
 /* Gives each stack the id `new_ids[id]`. Stacks that get the same one are merged. */
 void timeline_renumber(struct timeline *timeline, const uint32_t *new_ids);
 
+static inline uint64_t timeline_length_ns(const struct timeline *timeline)
+{
+    return timeline->slices * timeline->slice_ns;
+}
+
 /* Slices are aligned by the time of day if that is known, so that those of two runs fit. */
 static inline uint64_t timeline_position(struct timeline_moment moment)
 {

@@ -86,6 +86,26 @@ uint32_t tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t
     return node;
 }
 
+uint32_t tree_add_gap(struct tree *tree, weight_t old_weight)
+{
+    uint32_t gap = append_node(tree, TREE_ROOT, TREE_OWN_TIME);
+    tree->nodes.items[gap].next_sibling = tree->nodes.items[TREE_ROOT].first_child;
+    tree->nodes.items[TREE_ROOT].first_child = gap;
+    array_extend_zeroed(&tree->old_totals, (size_t)gap + 1);
+    tree->old_totals.items[gap] = old_weight;
+    return gap;
+}
+
+void tree_replace_nodes(struct tree *tree, struct tree *other)
+{
+    struct interner names = tree->names;
+    tree->names = other->names;
+    tree_deinit(tree);
+    *tree = *other;
+    tree->names = names;
+    *other = (struct tree){0};
+}
+
 typedef ARRAY(uint64_t) child_keys;
 
 static void sort_keys(child_keys *keys)

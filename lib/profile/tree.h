@@ -40,6 +40,11 @@ uint32_t tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t
                   weight_t old_weight);
 /* The node of that name under `parent`. If there is none, it is added, with no weight. */
 uint32_t tree_find_or_add(struct tree *tree, uint32_t parent, uint32_t name);
+/* In an ordered tree: a new gap under the root, with only an old weight. Nothing joins it. */
+uint32_t tree_add_gap(struct tree *tree, weight_t old_weight);
+/* Moves in all but the names of `other`, which is left empty. Its nodes have the names of `tree`.
+ */
+void tree_replace_nodes(struct tree *tree, struct tree *other);
 
 /* One of these three ends the building. This one only sums the weights upward. */
 void tree_sum(struct tree *tree);

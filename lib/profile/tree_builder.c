@@ -100,16 +100,18 @@ static void add_reshaped(struct tree_builder *builder, const struct weighted_sta
     }
     uint32_t node = tree_add(builder->tree, (struct stack){names, depth}, 0, weighted->weight,
                              weighted->old_weight);
-    if (builder->keeps_rows && !builder->tree->overfull)
-        tree_rows_add(&builder->rows, node,
-                      (struct tree_route){places, weighted->has_lines ? depth : 0},
-                      weighted->weight);
+    if (!builder->keeps_rows || builder->tree->overfull)
+        return;
+    builder->latest_row = (uint32_t)builder->rows.all.count;
+    struct tree_route route = {places, weighted->has_lines ? depth : 0};
+    tree_rows_add(&builder->rows, node, route, weighted->weight);
 }
 
 static void take_stack(void *context, const struct weighted_stack *weighted)
 {
     struct tree_builder *builder = context;
-    if (weighted->has_lines && !builder->keeps_rows)
+    builder->latest_row = STACK_DROPPED;
+    if ((weighted->has_lines || weighted->has_cells) && !builder->keeps_rows)
         start_rows(builder);
     if (builder->keeps_rows || builder->reverse || builder->mark_wakers || builder->base_count)
         add_reshaped(builder, weighted);
@@ -118,9 +120,16 @@ static void take_stack(void *context, const struct weighted_stack *weighted)
                  weighted->old_weight);
 }
 
+static uint32_t latest_row(void *context)
+{
+    const struct tree_builder *builder = context;
+    return builder->latest_row;
+}
+
 struct stack_sink tree_builder_sink(struct tree_builder *builder)
 {
-    return (struct stack_sink){&builder->tree->names, take_stack, builder, .takes_lines = true};
+    return (struct stack_sink){&builder->tree->names, take_stack, builder, .takes_lines = true,
+                               .id_of_latest = latest_row};
 }
 
 void tree_builder_deinit(struct tree_builder *builder)

@@ -22,7 +22,8 @@ struct tree_builder {
     size_t base_count;
 
     struct tree_rows rows;
-    bool keeps_rows;
+    bool keeps_rows; /* from the first stack that has lines or cells on */
+    uint32_t latest_row;
     ARRAY(struct located_name) located; /* by name id; zeroed until it is met with lines */
     ARRAY(uint32_t) names, places;      /* of the stack in hand */
 };

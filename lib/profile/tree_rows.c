@@ -94,15 +94,20 @@ static int by_position_and_route(const void *left, const void *right, void *rows
 
 static void join_equal_rows(struct tree_rows *rows)
 {
-    size_t count = 0;
+    uint32_t *new_indexes = memory_zeroed(rows->all.count, sizeof *new_indexes);
+    uint32_t count = 0;
     array_each (row, &rows->all) {
         struct tree_row *last = count ? &rows->all.items[count - 1] : NULL;
         if (last && last->node == row->node && last->route == row->route)
             last->weight += row->weight;
         else if (row->weight)
             rows->all.items[count++] = *row;
+        new_indexes[row->number] = count - 1;
     }
     rows->all.count = count;
+    if (rows->timeline)
+        timeline_renumber(rows->timeline, new_indexes);
+    free(new_indexes);
 }
 
 void tree_rows_finish(struct tree_rows *rows, const struct tree *tree)

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "profile/timeline.h"
 #include "profile/tree.h"
 #include "profile/tree_places.h"
 
@@ -27,6 +28,7 @@ struct tree_rows {
     ARRAY(struct tree_row) all;
     struct tree_places places;
     struct interner routes;
+    struct timeline *timeline; /* borrowed, or NULL; a cell's stack is an index in `all` */
 };
 
 /* A route that is too short for the node has no place for the rest. */
@@ -34,9 +36,9 @@ void tree_rows_add(struct tree_rows *rows, uint32_t node, struct tree_route rout
 
 /*
  * Fits the rows to a finished tree, which may have been pruned. They are sorted by position and
- * route; equal ones become one, and those of no weight go. Only the places still in use stay, and
- * if there are any, every route has its full length. The result does not depend on the order in
- * which rows were added.
+ * route; equal ones become one, and those of no weight go. Their cells follow them. Only the places
+ * still in use stay, and if there are any, every route has its full length. The result does not
+ * depend on the order in which rows were added.
  */
 void tree_rows_finish(struct tree_rows *rows, const struct tree *tree);
 void tree_rows_deinit(struct tree_rows *rows);

@@ -25,6 +25,12 @@ bool event_name_is_tracepoint(struct str name)
     return !str_find_char(name, '/') && str_find_char(event_name_base(name), ':');
 }
 
+bool event_name_is_interval(struct str name)
+{
+    struct str base = event_name_base(name);
+    return str_equal(base, STR(EVENT_OFF_CPU)) || str_equal(base, STR(EVENT_WALL_CLOCK));
+}
+
 const char *event_name_unit(struct str name)
 {
     static const char *const clocks[] = {"cpu-clock", "task-clock", "offcpu-time", EVENT_OFF_CPU,

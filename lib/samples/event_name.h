@@ -14,6 +14,8 @@
 /* Without modifiers and terms: "cycles" for "cycles:ppu" and "cycles/period=9/". */
 struct str event_name_base(struct str name);
 bool event_name_is_tracepoint(struct str name);
+/* Whether a sample of it is made when the time that it stands for ends, as a wait is. */
+bool event_name_is_interval(struct str name);
 /* UNIT_NANOSECONDS or UNIT_EVENTS. */
 const char *event_name_unit(struct str name);
 
