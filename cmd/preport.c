@@ -1,6 +1,7 @@
 #include "cli/filter.h"
 #include "cli/output.h"
 #include "folded/heading.h"
+#include "preport/annotate.h"
 #include "preport/live_table.h"
 
 #include <inttypes.h>
@@ -10,6 +11,8 @@ enum {
     OPT_NO_CHILDREN,
     OPT_PERCENT_LIMIT,
     OPT_STDIO,
+    OPT_ANNOTATE,
+    OPT_SYMFS,
     OPT_LIVE,
     OPT_STRICT
 };
@@ -20,7 +23,7 @@ static const struct cli_option options[] = {
      "a row for each distinct comm, pid, cpu, dso, sym or srcline\n(default: comm,dso,sym, and "
      "srcline after prec --srcline)"},
     {OPT_CHILDREN, "children", NULL,
-     "count what a function calls, as is the default unless --live"},
+     "count what a function calls, as the table does unless --live"},
     {OPT_NO_CHILDREN, "no-children", NULL, "count only its own time"},
     {'n', "show-nr-samples", NULL, "show the number of samples"},
     {OPT_PERCENT_LIMIT, "percent-limit", "P", "leave out rows and branches under P percent"},
@@ -29,6 +32,10 @@ static const struct cli_option options[] = {
     {'g', "call-graph", "TYPE,THRESHOLD,ORDER",
      "graph, fractal, flat, folded or none; a percentage; caller\nor callee; then percent, period "
      "or count\n(default: graph,0.5,caller,percent)"},
+    {.help = "One function"},
+    {OPT_ANNOTATE, "annotate", "FUNCTION",
+     "print its source and instructions, each with its share"},
+    {OPT_SYMFS, "symfs", "FOLDER", "a copy of the recording machine's programs and sources"},
     {.help = "Live"},
     {OPT_LIVE, "live", NULL, "redraw the hottest functions as samples arrive; q quits"},
     {'d', "delay", "SECONDS", "between redraws (default: 1)"},
@@ -46,6 +53,7 @@ static const struct cli_command command = {
     .about = "Prints the table and call graphs of perf report, from samples or folded stacks.",
     .examples = "  prec -- ./app | preport -g none --percent-limit 1\n"
                 "  pscript perf.data | preport --no-children -g fractal,0.5,callee\n"
+                "  prec --srcline -- ./app | preport --annotate knead\n"
                 "  prec -p $(pgrep -n nginx) | preport --live\n",
     .options = options,
     .option_count = COUNT_OF(options),
@@ -57,7 +65,7 @@ struct job {
     bool has_children, has_graph, has_graph_order, live, hide_kernel, hide_user;
     uint64_t interval_ns;
     ARRAY(char *) files;
-    const char *output;
+    const char *output, *annotated, *symfs;
 
     struct report report;
     struct loader loader;
@@ -136,13 +144,29 @@ static void take_option(void *context, int key, const char *argument)
         array_push(&job->files, (char *)argument);
     else if (key == 'o')
         job->output = argument;
+    else if (key == OPT_ANNOTATE)
+        job->annotated = argument;
+    else if (key == OPT_SYMFS)
+        job->symfs = cli_existing_path(argument);
+}
+
+static void check_options(const struct job *job)
+{
+    if (job->symfs && !job->annotated)
+        cli_usage_error("--symfs is only for --annotate");
+    if (!job->annotated)
+        return;
+    if (!name_without_marks(str_from(job->annotated)).len)
+        cli_usage_error("--annotate takes the name of a function");
+    if (job->live || job->order.count || job->has_graph || job->hide_kernel || job->hide_user)
+        cli_usage_error("--annotate cannot be used with --live, -s, -g, -K or -U");
 }
 
 static void settle_options(struct job *job)
 {
     struct graph_style *graph = &job->style.graph;
     if (!job->has_children)
-        graph->children = !job->live;
+        graph->children = !job->live && !job->annotated;
     if (!job->has_graph_order)
         graph->from_callee = !graph->children;
     if (!job->has_graph && job->style.separator)
@@ -209,12 +233,25 @@ static bool report_live(struct job *job, struct cli_words inputs, struct writer 
     return live_table_run(inputs, &job->report, &live, out, error);
 }
 
+static bool annotate(const struct job *job, struct cli_words inputs, struct writer *out,
+                     struct error *error)
+{
+    const struct section_style *style = &job->style;
+    struct annotate_options annotation = {
+        job->annotated,
+        job->symfs,
+        {style->graph.children, style->show_samples, style->percent_limit, style->separator},
+        job->loader.strict};
+    return annotate_run(inputs, &annotation, out, error);
+}
+
 int main(int argc, char **argv)
 {
     struct job job = {.style.graph = {.type = GRAPH_ABSOLUTE, .threshold = 0.5},
                       .interval_ns = NS_PER_S,
                       .loader.notices = &cli_notices};
     struct cli_words operands = cli_parse(&command, argc, argv, take_option, &job);
+    check_options(&job);
     for (size_t i = 0; i < operands.count; i++)
         array_push(&job.files, operands.items[i]);
     struct cli_words inputs = filter_begin((struct cli_words){job.files.items, job.files.count});
@@ -223,8 +260,9 @@ int main(int argc, char **argv)
     struct writer out;
     struct error error;
     output_open(&out, job.output);
-    bool ok = job.live ? report_live(&job, inputs, &out, &error)
-                       : print_report(&job, inputs, &out, &error);
+    bool ok = job.annotated ? annotate(&job, inputs, &out, &error)
+              : job.live    ? report_live(&job, inputs, &out, &error)
+                            : print_report(&job, inputs, &out, &error);
     int status = output_finish(&out, ok, &error);
     loader_deinit(&job.loader);
     report_deinit(&job.report);

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/version.h"
+#include "cli/downloads.h"
 #include "cli/filter.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -9,8 +10,6 @@
 #include "session/file_choice.h"
 #include "session/replay.h"
 
-#include <errno.h>
-#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -111,15 +110,6 @@ static void take_selection(struct selection *selection, int key, const char *arg
         cli_usage_error("%s takes numbers such as 1-3,8, not '%s'", cli_current_option(), argument);
 }
 
-static const char *existing(const char *path)
-{
-    if (access(path, R_OK) < 0) {
-        cli_message("%s: cannot open: %s", path, strerror(errno));
-        exit(EXIT_FAILURE);
-    }
-    return path;
-}
-
 static void take_option(void *context, int key, const char *argument)
 {
     struct job *job = context;
@@ -140,25 +130,17 @@ static void take_option(void *context, int key, const char *argument)
     else if (key == OPT_MAX_STACK)
         style->max_stack = cli_integer(argument, 1, INT32_MAX);
     else if (key == OPT_SYMFS)
-        job->replay.search.symfs = existing(argument);
+        job->replay.search.symfs = cli_existing_path(argument);
     else if (key == OPT_KALLSYMS)
-        job->replay.search.kallsyms = existing(argument);
+        job->replay.search.kallsyms = cli_existing_path(argument);
     else if (key == 'k')
-        job->replay.search.vmlinux = existing(argument);
+        job->replay.search.vmlinux = cli_existing_path(argument);
     else if (key == 'i')
         job->input = (char *)argument;
     else if (key == 'o')
         job->output = argument;
     else if (argument && key != 'F')
         take_selection(&job->stream.selection, key, argument);
-}
-
-static struct downloads *_Atomic downloads;
-
-static bool skip_downloads(void)
-{
-    downloads_skip(downloads);
-    return downloads_are_busy(downloads);
 }
 
 static bool read_recording(struct job *job, struct input *input, struct error *error)
@@ -271,9 +253,7 @@ int main(int argc, char **argv)
     job.replay.names.inlines = !job.stream.style.no_inline;
     job.replay.names.lines = sample_style_asks_for(&job.stream.style, FIELD_SRCLINE);
     job.replay.names.may_download = true;
-    job.replay.search.downloads = downloads_create(&cli_notices);
-    downloads = job.replay.search.downloads;
-    filter_call_on_stop(skip_downloads);
+    job.replay.search.downloads = cli_downloads_start();
     file_raise_limit();
 
     struct writer out;
@@ -283,7 +263,7 @@ int main(int argc, char **argv)
     int status = output_finish(&out, ok, &error);
     if (status == EXIT_SUCCESS && job.result == REPLAY_DAMAGED)
         status = cli_failure(&error);
-    downloads_destroy(atomic_exchange(&downloads, NULL));
+    cli_downloads_end();
     stream_deinit(&job.stream);
     sample_reader_deinit(&job.text);
     array_deinit(&job.inputs);

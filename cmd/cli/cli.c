@@ -273,6 +273,15 @@ uint64_t cli_size(const char *argument)
     return count << shift;
 }
 
+const char *cli_existing_path(const char *path)
+{
+    if (access(path, R_OK) < 0) {
+        cli_message("%s: cannot open: %s", path, strerror(errno));
+        exit(EXIT_FAILURE);
+    }
+    return path;
+}
+
 const char *cli_separator(const char *argument)
 {
     if (!*argument)

@@ -51,6 +51,8 @@ double cli_number(const char *argument, double least, double most);
 uint64_t cli_duration_ns(const char *argument, uint64_t unit_ns);
 /* A number of bytes, which ends in B, K, M or G. */
 uint64_t cli_size(const char *argument);
+/* A file or folder that can be read. Any other is a failure, not wrong usage. */
+const char *cli_existing_path(const char *path);
 /* A separator of columns; "\t" is a tab. */
 const char *cli_separator(const char *argument);
 /* The index of `argument` among the space-separated `choices`. */
