@@ -114,20 +114,23 @@ static const char *why_no_instructions(const struct annotation *annotation,
     if (kind == FRAME_INTERPRETED)
         return "it is run by an interpreter or a JIT";
     if (!listing->binary)
-        return "the input names no file for it, as perf script may not without --no-inline";
+        return "the input names no file for it";
     if (!listing->function.symbol)
         return "the file's symbols do not tell where it is";
     return "it is not code for x86 or aarch64";
 }
 
-static const char *how_to_get_lines(const struct annotation *annotation,
-                                    const struct listing *listing)
+static const char *advice_for(const struct annotation *annotation, const struct listing *listing)
 {
     if (listing->first->code_kind == FRAME_KERNEL)
         return "pscript --srcline -k VMLINUX gives them";
     if (listing->first->code_kind == FRAME_JIT)
         return "prec --srcline gives them if the JIT writes a jitdump with lines";
-    return annotation->hits->is_folded ? "give preport the samples" : "prec --srcline gives them";
+    if (annotation->hits->is_folded)
+        return "give preport the samples";
+    if (listing->first->code_kind == FRAME_NATIVE && !listing->binary)
+        return "print the recording with pscript, or with perf script --no-inline";
+    return "prec --srcline gives them";
 }
 
 static bool check_listable(const struct annotation *annotation, const struct listing *listing,
@@ -140,7 +143,7 @@ static bool check_listable(const struct annotation *annotation, const struct lis
     return listing->instructions.count || listing_has_lines(listing) ||
            fail(error, "%.*s: no instructions, as %s, and the input has no source lines for it; %s",
                 STR_ARG(annotation->hits->wanted), why_no_instructions(annotation, listing),
-                how_to_get_lines(annotation, listing));
+                advice_for(annotation, listing));
 }
 
 PRINTF_LIKE(2) static void print_comment(struct writer *out, const char *format, ...)
@@ -181,7 +184,12 @@ static void report_doubts(struct annotation *annotation, const struct listing *l
     const struct binary *binary = listing->binary;
     if (!listing->instructions.count)
         return;
-    if (!binary_is_verified(binary))
+    if (!elf_file_build_id(binary->file).len)
+        notice(&annotation->once.input,
+               "%s: it has no build id to verify that the code shown is what ran; link it with "
+               "one, as by -Wl,--build-id",
+               binary->object->path);
+    else if (!binary_is_verified(binary))
         notice(&annotation->once.input,
                "the samples have no build ids to verify that the code shown is what ran; "
                "prec --srcline and pscript --srcline add them");
@@ -190,6 +198,14 @@ static void report_doubts(struct annotation *annotation, const struct listing *l
                "%s: no source lines, as it has no debug info for that code; build it with -g, or "
                "install its debug file",
                binary->object->path);
+}
+
+/* A binary may be a copy that was made later. 0 if unknown. */
+static uint64_t built_by_ns(const struct annotation *annotation, const struct listing *listing)
+{
+    uint64_t ran_ns = build_of(annotation, listing->first)->ran_by_ns;
+    uint64_t written_ns = listing->binary ? listing->binary->file->stamp.modified_ns : 0;
+    return ran_ns && (!written_ns || ran_ns < written_ns) ? ran_ns : written_ns;
 }
 
 static void print_listing(struct annotation *annotation, const struct listing *listing,
@@ -204,9 +220,8 @@ static void print_listing(struct annotation *annotation, const struct listing *l
     }
     if (!listing->instructions.count)
         print_comment(out, "No instructions, as %s", why_no_instructions(annotation, listing));
-    uint64_t built_ns = listing->binary ? listing->binary->file->stamp.modified_ns
-                                        : build_of(annotation, listing->first)->first_wall_ns;
-    listing_print(listing, annotation->style, &annotation->sources, built_ns, out);
+    listing_print(listing, annotation->style, &annotation->sources,
+                  built_by_ns(annotation, listing), out);
     report_doubts(annotation, listing);
 }
 

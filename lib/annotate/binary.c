@@ -11,8 +11,6 @@
 #define ADVICE "record again, or put a copy of the one that ran in a folder and give --symfs FOLDER"
 /* An object is loaded at a multiple of this. */
 #define SMALLEST_PAGE (4 * KIB)
-/* The samples' clock gives the time of day only so well. */
-#define CLOCK_SLACK_NS (100 * NS_PER_MS)
 
 #define refuse(binary, ...)                                                                        \
     ((binary)->is_refused = true, error_set(&(binary)->refusal, 0, __VA_ARGS__))
@@ -64,22 +62,24 @@ static void refuse_unopened(struct binary *binary, const struct search *search)
     else if (object->state == OBJECT_NOT_ELF)
         refuse(binary, "%s: cannot disassemble it, as it is not an ELF file", object->path);
     else
-        refuse(binary, "%s: cannot open%s: %s; " ADVICE, object->path,
-               search->symfs ? " it under --symfs" : "",
+        refuse(binary, "%s: cannot open: %s; " ADVICE, object->path,
                strerror(object->state == OBJECT_FORBIDDEN ? EACCES : ENOENT));
 }
 
 /* As pscript does, this takes the user's word for what is under --symfs. */
-static void open_unverified(struct binary *binary)
+static void open_unverified(struct binary *binary, const struct search *search)
 {
     struct object *object = binary->object;
     struct str path = object_plain_path(object);
-    if (!object_try_file(object, root_open_regular(NULL, "%.*s", STR_ARG(path)), true))
+    if (search->symfs)
+        search_open_object(search, object);
+    if (object->state == OBJECT_OPEN ||
+        !object_try_file(object, root_open_regular(NULL, "%.*s", STR_ARG(path)), true))
         return;
-    uint64_t seen_ns = binary->build->first_wall_ns;
-    bool is_newer =
-        seen_ns && object->files[FOR_NAMING]->stamp.modified_ns > seen_ns + CLOCK_SLACK_NS;
-    if (is_newer || path.len < binary->build->path.len)
+    uint64_t ran_by_ns = binary->build->ran_by_ns;
+    bool is_newer = ran_by_ns && object->files[FOR_NAMING]->stamp.modified_ns > ran_by_ns;
+    bool was_deleted = path.len < binary->build->path.len;
+    if (is_newer || was_deleted)
         refuse(binary,
                "%s: the samples have no build id for it, and the file here was written after it "
                "ran; record again, or if it is the same, say so with --symfs /",
@@ -97,10 +97,10 @@ struct binary *binary_create(const struct build *build, const struct search *sea
     binary->build = build;
     binary->object = object_create(is_vdso ? OBJECT_VDSO : OBJECT_FILE, build->path);
     binary->object->identity.build_id = build->id;
-    if (binary_is_verified(binary) || search->symfs || is_vdso)
+    if (binary_is_verified(binary) || is_vdso)
         search_open_object(search, binary->object);
     else
-        open_unverified(binary);
+        open_unverified(binary, search);
 
     binary->file = binary->object->files[FOR_NAMING];
     if (!binary->file) {
@@ -108,7 +108,7 @@ struct binary *binary_create(const struct build *build, const struct search *sea
         return binary;
     }
     binary->names = elf_names_create(binary->object, FOR_NAMING, search, &options);
-    data_names_read(&binary->data, binary->file);
+    data_names_read(&binary->data, binary->file, elf_names_debug_file(binary->names));
     return binary;
 }
 
@@ -117,6 +117,7 @@ void binary_destroy(struct binary *binary)
     if (!binary)
         return;
     data_names_deinit(&binary->data);
+    symtab_deinit(&binary->aliases);
     elf_names_destroy(binary->names);
     object_release(binary->object);
     free(binary);
@@ -138,29 +139,40 @@ static bool parse_unnamed(struct str name, uint64_t *start)
     return str_starts(name, STR("[")) && str_take(&rest, STR("+0x")) && str_take_hex(&rest, start);
 }
 
-/* Whoever named the samples may have had other symbol tables, and chosen another of its names. */
-static bool is_alias(const struct binary *binary, const struct symbol *function, const char *name)
+static bool symbol_has_name(const char *symbol, struct str name)
 {
-    GElf_Sym found;
-    return (elf_file_find_symbol(binary->file, SHT_DYNSYM, name, &found) ||
-            elf_file_find_symbol(binary->file, SHT_SYMTAB, name, &found)) &&
-           found.st_value == function->start;
+    SCOPED_BUFFER(demangled);
+    SCOPED_BUFFER(own);
+    SCOPED_BUFFER(wanted);
+    demangle_add(&demangled, symbol, false);
+    name_add_plain(&own, buffer_str(&demangled));
+    name_add_plain(&wanted, name);
+    return str_equal(buffer_str(&own), buffer_str(&wanted)) || str_equal(str_from(symbol), name);
 }
 
-static bool has_name(const struct binary *binary, const struct symbol *function, struct str name)
+/* Whoever named the samples may have chosen another of the symbols at that address. */
+static bool has_alias(struct binary *binary, uint64_t start, struct str name)
+{
+    struct symtab *all = &binary->aliases;
+    if (!all->symbols.count) {
+        symtab_add_elf(all, elf_names_debug_file(binary->names), SHT_SYMTAB);
+        symtab_add_elf(all, binary->file, SHT_SYMTAB);
+        symtab_add_elf(all, binary->file, SHT_DYNSYM);
+        array_sort(&all->symbols, array_compare_keys);
+    }
+    for (size_t i = array_upper_bound(&all->symbols, start);
+         i-- > 0 && all->symbols.items[i].start == start;)
+        if (symbol_has_name(all->symbols.items[i].name, name))
+            return true;
+    return false;
+}
+
+static bool has_name(struct binary *binary, const struct symbol *function, struct str name)
 {
     uint64_t start;
     if (parse_unnamed(name, &start))
         return start == function->start;
-    SCOPED_BUFFER(demangled);
-    SCOPED_BUFFER(own);
-    SCOPED_BUFFER(wanted);
-    demangle_add(&demangled, function->name, false);
-    name_add_plain(&own, buffer_str(&demangled));
-    name_add_plain(&wanted, name);
-    return str_equal(buffer_str(&own), buffer_str(&wanted)) ||
-           str_equal(str_from(function->name), name) ||
-           is_alias(binary, function, buffer_cstr(&wanted));
+    return symbol_has_name(function->name, name) || has_alias(binary, function->start, name);
 }
 
 static bool starts_as_told(const struct symbol *function, const struct hit *hit,

@@ -16,6 +16,7 @@ struct binary {
     const struct elf_file *file; /* these two are NULL if there is no file */
     struct elf_names *names;
     struct data_names data;
+    struct symtab aliases; /* all symbols, also those that share an address; read if needed */
     bool is_refused;
     struct error refusal;
     uint64_t load_bias; /* of the last address at run time that was located */

@@ -36,7 +36,7 @@ static void add_slots(struct data_names *names, Elf *elf, Elf_Scn *section, size
     }
 }
 
-void data_names_read(struct data_names *names, const struct elf_file *file)
+static void add_file(struct data_names *names, const struct elf_file *file)
 {
     GElf_Shdr header, got;
     bool has_got = elf_file_section(file, ".got", &got);
@@ -48,6 +48,14 @@ void data_names_read(struct data_names *names, const struct elf_file *file)
         else if (header.sh_type == SHT_RELA && has_got)
             add_slots(names, file->elf, section, header.sh_link, &got);
     }
+}
+
+void data_names_read(struct data_names *names, const struct elf_file *file,
+                     const struct elf_file *debug_file)
+{
+    add_file(names, file);
+    if (debug_file)
+        add_file(names, debug_file);
     array_sort(&names->all, array_compare_keys);
 }
 

@@ -15,7 +15,9 @@ struct data_names {
     ARRAY(struct datum) all;
 };
 
-void data_names_read(struct data_names *names, const struct elf_file *file);
+/* `debug_file` may be NULL. */
+void data_names_read(struct data_names *names, const struct elf_file *file,
+                     const struct elf_file *debug_file);
 /* NULL if nothing is known to be there. */
 const struct datum *data_names_find(const struct data_names *names, uint64_t elf_address);
 void data_names_deinit(struct data_names *names);

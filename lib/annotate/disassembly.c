@@ -10,6 +10,7 @@
 
 enum {
     MNEMONIC_WIDTH = 7,
+    MODRM_REGISTER = 0xc0,
     AARCH64_INSTRUCTION_SIZE = 4
 };
 
@@ -79,7 +80,27 @@ static size_t known_size(unsigned machine, struct str code)
 {
     if (machine == EM_AARCH64)
         return MIN(code.len, AARCH64_INSTRUCTION_SIZE);
+    /* 0f 01 with a register for its operand is a family that keeps growing: rdpkru, serialize. */
+    if (str_starts(code, STR("\x0f\x01")) && code.len > 2 && (uint8_t)code.ptr[2] >= MODRM_REGISTER)
+        return 3;
     return machine == EM_X86_64 ? avx_length(code) : 0;
+}
+
+/* Beside %ymm16 and up, Capstone 4 takes a general index register for a vector one. */
+static bool is_misread(const struct decoder *decoder)
+{
+    const cs_insn *decoded = decoder->decoded;
+    if (decoder->machine != EM_X86_64 || strstr(decoded->mnemonic, "gather") ||
+        strstr(decoded->mnemonic, "scatter"))
+        return false;
+    const cs_x86 *detail = &decoded->detail->x86;
+    for (size_t i = 0; i < detail->op_count; i++) {
+        const cs_x86_op *operand = &detail->operands[i];
+        if (operand->type == X86_OP_MEM && operand->mem.index >= X86_REG_XMM0 &&
+            operand->mem.index <= X86_REG_ZMM31)
+            return true;
+    }
+    return false;
 }
 
 static struct instruction decode(struct decoder *decoder, struct str code, uint64_t address)
@@ -89,7 +110,7 @@ static struct instruction decode(struct decoder *decoder, struct str code, uint6
     size_t left = code.len;
     decoder->text.len = 0;
     if (cs_disasm_iter(decoder->handle, &bytes, &left, &address, decoder->decoded) &&
-        (!instruction.size || instruction.size == decoder->decoded->size)) {
+        (!instruction.size || instruction.size == decoder->decoded->size) && !is_misread(decoder)) {
         instruction.size = decoder->decoded->size;
         add_decoded(decoder, &instruction);
     } else {

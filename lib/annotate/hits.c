@@ -6,6 +6,9 @@
 
 #include <sys/param.h>
 
+/* The samples' clock gives the time of day only so well. */
+#define CLOCK_SLACK_NS (100 * NS_PER_MS)
+
 enum {
     MOST_SUGGESTIONS = 5,
     LONGEST_SUGGESTION = 150
@@ -47,8 +50,9 @@ static uint32_t find_build(struct hits *hits, const struct sample *sample, struc
     if (index < hits->builds.count)
         return index;
     build.path = intern_text(&hits->texts, path);
-    if (sample->fields & FIELD_TIME)
-        build.first_wall_ns = clock_to_wall_ns(hits->clock, sample->time_ns);
+    build.has_our_lines = hits->announces_lines;
+    if (sample->fields & FIELD_TIME && hits->clock.wall_ns)
+        build.ran_by_ns = clock_to_wall_ns(hits->clock, sample->time_ns) + CLOCK_SLACK_NS;
     array_push(&hits->builds, build);
     return index;
 }
@@ -187,12 +191,14 @@ static void take_comment(struct sample_sink *sink, struct str line)
     struct str object;
     struct build_id id;
     comments_follow_clock(line, &hits->clock);
+    hits->announces_lines |= comments_announce_lines(line);
     if (comments_parse_object(line, &object, &id)) {
         build_ids_set(&hits->build_ids, object, &id);
     } else if (comments_role_of(line) != COMMENT_OTHER) {
         /* What one stream says of its objects does not hold for the next. */
         build_ids_deinit(&hits->build_ids);
         hits->build_ids = (struct build_ids){0};
+        hits->announces_lines = false;
     }
 }
 

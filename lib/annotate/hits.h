@@ -38,9 +38,10 @@ struct origin {
 
 /* An object, as it was for some of the samples. */
 struct build {
-    struct str path;        /* empty if the text names none */
-    struct build_id id;     /* zeroed if the text gives none */
-    uint64_t first_wall_ns; /* when the function was first seen in it; 0 if unknown */
+    struct str path;    /* empty if the text names none */
+    struct build_id id; /* zeroed if the text gives none */
+    uint64_t ran_by_ns; /* a time of day by which the function had run in it; 0 if unknown */
+    bool has_our_lines; /* pflame found its source lines, so it would find the same again */
 };
 
 enum hit_role {
@@ -80,8 +81,9 @@ struct hits {
     ARRAY(struct sampled_name) sampled_names; /* of all frames, by id in `names` */
     enum name_match best_match;               /* the hits that match less well are not meant */
 
-    struct build_ids build_ids; /* these two are as of the latest comment */
+    struct build_ids build_ids; /* these three are as of the latest comment */
     struct clock_reference clock;
+    bool announces_lines;
     uint64_t stack_count;
     struct table last_stacks; /* for the hash of a function, the last stack that it was in */
     struct interner folded_names;

@@ -96,6 +96,21 @@ static struct position position_of(const struct source_call *call)
                                     : (struct position){0};
 }
 
+static void check_line(struct filler *filler, const struct located_hit *located)
+{
+    struct binary *binary = filler->listing->binary;
+    const struct origin *told = &located->hit->origin;
+    uint64_t line = told->callee.len ? told->in_callee.line : told->own.line;
+    if (located->hit->role != HIT_SAMPLED || !line || !binary->build->has_our_lines)
+        return;
+    elf_names_find(binary->names, located->elf_address, &filler->place);
+    uint64_t found = filler->place.calls.count ? filler->place.calls.items[0].line : 0;
+    if (found && found != line)
+        binary_note_disagreement(
+            binary, "it has line %" PRIu64 " at %" PRIx64 ", where the samples have line %" PRIu64,
+            found, located->elf_address, line);
+}
+
 /* False if the code there is the host's, and not the inlined function's. */
 static bool find_origin(struct filler *filler, uint64_t address, struct origin *origin)
 {
@@ -146,8 +161,10 @@ static void list_instructions(struct filler *filler)
     array_each (instruction, &filler->code)
         if (instruction->is_guess && instruction->address < filler->first_guess)
             filler->first_guess = instruction->address;
-    array_each (located, &listing->hits)
+    array_each (located, &listing->hits) {
         charge_instruction(filler, located);
+        check_line(filler, located);
+    }
 
     for (size_t i = 0; i < filler->code.count; i++) {
         const struct instruction *instruction = &filler->code.items[i];

@@ -39,7 +39,7 @@ struct listing {
 };
 
 void listing_add_hit(struct listing *listing, const struct hit *hit, uint64_t elf_address);
-/* Refuses an unverified binary if a hit is not on an instruction. */
+/* Refuses an unverified binary if a hit is not on an instruction, or is on another line. */
 void listing_fill(struct listing *listing);
 bool listing_has_lines(const struct listing *listing);
 void listing_deinit(struct listing *listing);

@@ -193,12 +193,14 @@ static void print_file(struct printer *printer, const own_lines *lines)
 {
     struct str file = lines->items[0].position.file;
     uint64_t done = 0, last = array_last(lines).position.line;
+    /* With instructions, the function is known to end there. */
+    uint64_t reach = printer->listing->instructions.count ? last : UINT64_MAX;
     size_t next = 0;
     if (!printer->style->separator)
         print_comment(printer, file);
     array_each (own, lines) {
         uint64_t line = own->position.line;
-        uint64_t from = line - MIN(line - 1, CONTEXT), to = line + MIN(last - line, CONTEXT);
+        uint64_t from = line - MIN(line - 1, CONTEXT), to = line + MIN(reach - line, CONTEXT);
         if (!reaches_limit(printer, own->cost) || to <= done)
             continue;
         size_t first_skipped = next;

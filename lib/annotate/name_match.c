@@ -144,6 +144,6 @@ bool name_is_near(struct str wanted, struct str plain)
     name_add_plain(&text, wanted);
     struct str word = last_word_of(buffer_str(&text));
     size_t allowed = MIN(word.len / LETTERS_FOR_EACH_SLIP, MOST_SLIPS);
-    return word.len && (slips_to_find(word, plain) <= allowed ||
-                        differ_by_a_swap(word, last_word_of(plain)));
+    return word.len &&
+           (slips_to_find(word, plain) <= allowed || differ_by_a_swap(word, last_word_of(plain)));
 }

@@ -216,6 +216,11 @@ const struct symtab *elf_names_functions(const struct elf_names *names)
     return &names->functions;
 }
 
+const struct elf_file *elf_names_debug_file(const struct elf_names *names)
+{
+    return names->debug;
+}
+
 struct name_sources elf_names_sources(const struct elf_names *names)
 {
     return (struct name_sources){!names->full, names->inlines};

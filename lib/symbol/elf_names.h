@@ -44,4 +44,6 @@ void elf_names_find(struct elf_names *names, uint64_t elf_address, struct place_
 /* NULL if unknown. A function that only its unwind table tells of has an empty name. */
 const struct symbol *elf_names_function_at(struct elf_names *names, uint64_t elf_address);
 const struct symtab *elf_names_functions(const struct elf_names *names);
+/* The separate debug file, or NULL. */
+const struct elf_file *elf_names_debug_file(const struct elf_names *names);
 struct name_sources elf_names_sources(const struct elf_names *names);
