@@ -193,7 +193,7 @@ static void report_doubts(struct annotation *annotation, const struct listing *l
         notice(&annotation->once.input,
                "the samples have no build ids to verify that the code shown is what ran; "
                "prec --srcline and pscript --srcline add them");
-    if (!listing_has_lines(listing))
+    if (!listing_has_lines(listing) && binary->object->kind == OBJECT_FILE)
         notice(&annotation->once.input,
                "%s: no source lines, as it has no debug info for that code; build it with -g, or "
                "install its debug file",

@@ -269,6 +269,9 @@ static void add_label(struct buffer *out, const char *symbol, uint64_t offset, b
     demangle_add(&name, symbol, false);
     buffer_add_text(out, " <");
     symbol_add_without_templates(out, buffer_str(&name));
+    /* The demangler drops it, and the offset would then seem to be from the hot part. */
+    if (str_ends(str_from(symbol), STR(".cold")) && !str_ends(buffer_str(&name), STR(".cold")))
+        buffer_add_text(out, ".cold");
     if (offset || !*symbol)
         buffer_printf(out, "+0x%" PRIx64, offset);
     buffer_add_text(out, is_slot ? "@got>" : ">");

@@ -11,6 +11,7 @@ struct filler {
     instructions code;
     ARRAY(struct cost) costs; /* by index in `code` */
     uint64_t first_guess;     /* the address past which the code may be out of step */
+    struct str inlined_name;
     struct place_names place;
     struct table demangled; /* from the address of a name to its id in `texts`, plus one */
     struct buffer text;
@@ -111,21 +112,40 @@ static void check_line(struct filler *filler, const struct located_hit *located)
             found, located->elf_address, line);
 }
 
+/* The DWARF's name for the inlined function. The samples may give it arguments, or no scopes. */
+static struct str find_inlined_name(struct filler *filler)
+{
+    const source_calls *calls = &filler->place.calls;
+    struct str told = symbol_without_arguments(filler->listing->first->name), best = told;
+    for (size_t i = 0; i < filler->code.count; i++) {
+        if (!(filler->costs.items[i].total > 0))
+            continue;
+        elf_names_find(filler->listing->binary->names, filler->code.items[i].address,
+                       &filler->place);
+        for (size_t level = 0; level + 1 < calls->count; level++) {
+            struct str name = name_of(filler, &calls->items[level]);
+            if (str_equal(name, told))
+                return name;
+            best = name_match(told, name) == MATCH_NONE ? best : name;
+        }
+    }
+    return best;
+}
+
 /* False if the code there is the host's, and not the inlined function's. */
 static bool find_origin(struct filler *filler, uint64_t address, struct origin *origin)
 {
-    const struct hit *first = filler->listing->first;
+    bool is_inlined = filler->listing->first->is_inlined;
     const source_calls *calls = &filler->place.calls;
     elf_names_find(filler->listing->binary->names, address, &filler->place);
     if (!calls->count)
-        return !first->is_inlined;
+        return !is_inlined;
     size_t level = calls->count - 1;
-    if (first->is_inlined) {
-        struct str name = symbol_without_arguments(first->name);
+    if (is_inlined) {
         do {
             if (level-- == 0)
                 return false;
-        } while (!name_match(name, name_of(filler, &calls->items[level])));
+        } while (!str_equal(filler->inlined_name, name_of(filler, &calls->items[level])));
     }
     origin->own = position_of(&calls->items[level]);
     if (level) {
@@ -165,6 +185,8 @@ static void list_instructions(struct filler *filler)
         charge_instruction(filler, located);
         check_line(filler, located);
     }
+    if (listing->first->is_inlined)
+        filler->inlined_name = find_inlined_name(filler);
 
     for (size_t i = 0; i < filler->code.count; i++) {
         const struct instruction *instruction = &filler->code.items[i];

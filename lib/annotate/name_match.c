@@ -10,6 +10,7 @@
 enum {
     LETTERS_FOR_EACH_SLIP = 4,
     MOST_SLIPS = 2,
+    SHORTEST_PART = 3,
     LONGEST_COMPARED = 80
 };
 
@@ -143,7 +144,8 @@ bool name_is_near(struct str wanted, struct str plain)
     SCOPED_BUFFER(text);
     name_add_plain(&text, wanted);
     struct str word = last_word_of(buffer_str(&text));
+    if (word.len < SHORTEST_PART)
+        return str_equal(word, last_word_of(plain));
     size_t allowed = MIN(word.len / LETTERS_FOR_EACH_SLIP, MOST_SLIPS);
-    return word.len &&
-           (slips_to_find(word, plain) <= allowed || differ_by_a_swap(word, last_word_of(plain)));
+    return slips_to_find(word, plain) <= allowed || differ_by_a_swap(word, last_word_of(plain));
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # preport --annotate: exact shares from samples that are written here, and then real recordings.
 
+# shellcheck disable=SC2154 # bats sets $stderr
 load common
 
 setup() {
@@ -58,7 +59,7 @@ build_id_of() {
 }
 
 tell_build_id() {
-    echo "# object : build id = $(build_id_of "${1:-oven}"), path = $PWD/${1:-oven}"
+    echo "# object : build id = $(build_id_of oven), path = $PWD/oven"
 }
 
 # frame FUNCTION OFFSET: in $OBJECT, whose addresses are $BIAS less than those of the text.
@@ -96,7 +97,6 @@ functions() {
 @test "a line has the share of all its instructions, and they have their own" {
     build_oven
     { tell_build_id && oven_samples; } >samples
-    local at
     at() { printf '%x' $(($(address_of knead) + $1)); }
     run -0 --separate-stderr preport --annotate knead -n samples
     assert_equal "$stderr" ""
@@ -488,6 +488,36 @@ share_of_line() {
     prec -q --srcline -- ./app >samples
     run -0 preport --annotate spin samples
     assert_equal "$(grep "^# $PWD" <<<"$output" | sort)" "# $PWD/one.c"$'\n'"# $PWD/two.c"
+}
+
+@test "overloads and cold parts are told apart, and an inlined function from its namesake" {
+    needs_sampling
+    needs_command g++
+    cat >app.cc <<'END'
+#include <time.h>
+static volatile long sink;
+#define SPIN(n) for (long i = 0; i < (n); i++) sink = sink + 1
+__attribute__((noinline)) void knead(int n) { SPIN(n); }
+__attribute__((noinline)) void knead(long n) { SPIN(n); }
+__attribute__((cold, noinline)) void rare() { sink = 1; }
+inline void fold(long n) { SPIN(n); } // plain
+namespace tray { inline void fold(long n) { SPIN(2 * n); } } // scoped
+__attribute__((noinline)) void bake(long n) { fold(n), tray::fold(n); if (sink) rare(), fold(n), rare(); }
+int main(int argc, char **) {
+    while (clock() < CLOCKS_PER_SEC / 2) knead(argc << 20), knead(long(argc) << 20), bake(argc << 20);
+}
+END
+    g++ -O2 -g -freorder-blocks-and-partition app.cc -o app
+    prec -q --srcline -- ./app >samples
+    assert_equal "$(functions knead samples | tr '|' '\n' | sort)" $'knead(int)\nknead(long)'
+    run -0 preport --annotate fold -t '|' samples
+    assert_contains "$output" "// plain"
+    refute_contains "$output" "// scoped"
+    nm app >symbols
+    grep -q 'bake.*cold' symbols || skip "this compiler makes no cold parts"
+    run -0 preport --annotate bake samples
+    assert_contains "$output" "# Function: bake(long) [clone .cold]"
+    assert_contains "$output" "<bake.cold"
 }
 
 @test "each instruction has the share that perf annotate gives it" {
