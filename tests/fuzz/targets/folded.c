@@ -2,15 +2,72 @@
 #include "../folding.h"
 #include "../formats.h"
 
+#include "base/file.h"
 #include "flame/svg.h"
 #include "profile/comparison.h"
 #include "profile/tree_builder.h"
+#include "profile/tree_chart.h"
+#include "profile/tree_turns.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define SOURCE_FD 900
+#define SOURCE_PATH "/proc/self/fd/900"
 
 /* XML allows no control characters but these. */
 static void check_is_text(struct str svg)
 {
     for (size_t i = 0; i < svg.len; i++)
         CHECK((unsigned char)svg.ptr[i] >= ' ' || char_is_one_of(svg.ptr[i], "\t\n\r"));
+}
+
+/* --source may read one file only, which holds the input itself. */
+static bool offer_source(const struct tree_rows *rows, struct str bytes)
+{
+    const struct interner *files = &rows->places.files;
+    if (interner_count(files) != 1 || !str_equal(interner_text(files, 0), STR(SOURCE_PATH)))
+        return false;
+    SCOPED_FD fd = memfd_create("source", 0);
+    CHECK(file_write_all(fd, bytes) && dup2(fd, SOURCE_FD) == SOURCE_FD);
+    return true;
+}
+
+/* The rows of a node add up to its own weight, and so do the cells of a row to the row's. */
+static void check_rows(const struct tree *tree, const struct tree_rows *rows)
+{
+    weight_t total = 0, of_node = 0;
+    for (uint32_t i = 0; i < rows->all.count; i++) {
+        const struct tree_row *row = &rows->all.items[i];
+        total += row->weight;
+        of_node += row->weight;
+        if (i + 1 == rows->all.count || row[1].node != row->node) {
+            CHECK(of_node == tree_self(tree, row->node));
+            of_node = 0;
+        }
+        if (!rows->timeline)
+            continue;
+        struct cell_range cells = timeline_cells_of(rows->timeline, i);
+        weight_t of_cells = 0;
+        for (size_t cell = 0; cell < cells.count; cell++) {
+            CHECK(cell_slice(&cells.items[cell]) < rows->timeline->slices);
+            of_cells += weight_of(cells.items[cell].weight);
+        }
+        CHECK(of_cells == row->weight);
+    }
+    CHECK(!rows->all.count || total == tree->totals.items[TREE_ROOT]);
+}
+
+/* Each lane is as long as the timeline, and no frame reaches into the next. */
+static void check_lanes(const struct tree *tree, const struct timeline *timeline)
+{
+    weight_t length = weight_of(timeline_length_ns(timeline)), time = 0;
+    size_t lanes = timeline->by_thread ? timeline->threads.count : 1;
+    CHECK(tree_chart_span(tree, TREE_ROOT) == lanes * length);
+    tree_each_child (child, tree, TREE_ROOT) {
+        CHECK(time % length + tree_chart_span(tree, child) <= length);
+        time += tree_chart_span(tree, child);
+    }
 }
 
 static void as_pflame(struct str bytes, uint64_t *choices)
@@ -31,10 +88,17 @@ static void as_pflame(struct str bytes, uint64_t *choices)
     struct folded_options options = {.columns = FOLDED_DETECT, .sink = tree_builder_sink(&builder)};
     if (read_folded(bytes, &options, &summary)) {
         tree_finish(&tree);
-        if (flame_write_svg(&tree, &builder.rows, &summary, &flame, &out, &error))
+        tree_threads_take_turns(&tree, 1);
+        flame.embeds_source = offer_source(&builder.rows, bytes);
+        if (flame_write_svg(&tree, &builder.rows, &summary, &flame, &out, &error)) {
             check_is_text(buffer_str(&out.buffer));
+            check_rows(&tree, &builder.rows);
+            if (tree.ordered && summary.timeline)
+                check_lanes(&tree, summary.timeline);
+        }
     }
     measure_deinit(&summary.measure);
+    timeline_destroy(summary.timeline);
     tree_builder_deinit(&builder);
     tree_deinit(&tree);
 }
