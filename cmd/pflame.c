@@ -98,7 +98,6 @@ struct settings {
     struct loader loader;
     struct tree_builder builder;
     ARRAY(const char *) bases;
-    bool flame_chart;
     const char *output;
 };
 
@@ -153,7 +152,7 @@ static void take_option(void *context, int key, const char *argument)
     flame->negate |= key == OPT_NEGATE;
     flame->embeds_source |= key == OPT_SOURCE;
     flame->reversed |= key == OPT_REVERSE;
-    settings->flame_chart |= key == OPT_FLAMECHART;
+    flame->chart |= key == OPT_FLAMECHART;
     settings->loader.strict |= key == OPT_STRICT;
     if (key == OPT_HASH || key == OPT_RANDOM)
         flame->shading = key == OPT_HASH ? SHADING_PREFIX : SHADING_RANDOM;
@@ -186,7 +185,7 @@ static bool draw(struct settings *settings, struct cli_words inputs, struct writ
                  struct error *error)
 {
     struct tree tree;
-    tree_init(&tree, settings->flame_chart);
+    tree_init(&tree, settings->flame.chart);
     settings->builder.tree = &tree;
     settings->builder.reverse = settings->flame.reversed;
     settings->builder.bases = settings->bases.items;
@@ -200,8 +199,8 @@ static bool draw(struct settings *settings, struct cli_words inputs, struct writ
         notice(&cli_notices,
                "every line has two counts, so the graph is differential; --no-diff says otherwise");
     if (ok)
-        tree_finish(&tree);
-    if (ok && settings->flame_chart)
+        tree_builder_finish(&settings->builder, summary->timeline);
+    if (ok && settings->flame.chart)
         notice_barcode(settings, &tree);
     ok = ok &&
          flame_write_svg(&tree, &settings->builder.rows, summary, &settings->flame, out, error);

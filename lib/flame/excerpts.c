@@ -181,6 +181,8 @@ static int heaviest_first(const void *left, const void *right)
 /* This leaves the excerpts in another order. */
 static void choose_lines(struct sources *sources)
 {
+    if (!sources->lines.count)
+        return;
     size_t count = sources->places->all.count, size = 0, left_out = 0;
     qsort(sources->excerpts, count, sizeof *sources->excerpts, heaviest_first);
     for (const struct excerpt *excerpt = sources->excerpts; count--; excerpt++) {

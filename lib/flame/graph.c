@@ -137,14 +137,14 @@ static void prepare_lanes(struct graph *graph, const struct measure *measure)
            buffer_cstr(&slice), limit);
 }
 
-static void prepare_timeline(struct graph *graph, const struct profile_summary *summary)
+static void prepare_timeline(struct graph *graph, const struct measure *measure)
 {
-    struct timeline *timeline = graph->rows->timeline = summary->timeline;
+    const struct timeline *timeline = graph->rows->timeline;
     /* The first sample is somewhere in the first slice. */
     if (timeline->start.has_date)
         graph->recorded_ns = timeline->start.date_ns + timeline->slice_ns;
-    if (graph->tree->ordered)
-        prepare_lanes(graph, &summary->measure);
+    if (graph->options->chart)
+        prepare_lanes(graph, measure);
 }
 
 static void choose_unit(struct graph *graph, const struct profile_summary *summary)
@@ -282,8 +282,8 @@ bool graph_init(struct graph *graph, struct tree *tree, struct tree_rows *rows,
         (options->attribute_file && !attributes_load(&graph->attributes, options->attribute_file,
                                                      &graph->xml, options->notices, error)))
         return false;
-    if (summary->timeline && !tree->overfull)
-        prepare_timeline(graph, summary);
+    if (rows->timeline && !tree->overfull)
+        prepare_timeline(graph, &summary->measure);
     if (tree->overfull)
         return fail(error, "the stacks have more distinct frames than the limit of %d",
                     TREE_NODE_LIMIT);

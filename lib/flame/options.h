@@ -27,6 +27,7 @@ struct flame_options {
     enum shading shading;
     struct background background;
     bool inverted, negate;
+    bool chart; /* time goes from left to right */
     bool embeds_source;
     bool reversed; /* the tree's children are callers */
     const struct notices *notices;

@@ -87,7 +87,8 @@ static struct bars measure_bars(const struct strip *strip, const struct graph *g
 
     array_each (cell, activity.cells) {
         size_t bar = MIN(cell_slice(cell) / ticks, bars.count - 1);
-        double rate = (double)cell->weight / (double)bars.bar_ns;
+        double rate =
+            (double)cell->weight / (double)MIN(bars.bar_ns, bars.length_ns - bar * bars.bar_ns);
         bars.rates[bar] += rate;
         for (size_t lane = 0; lane < strip->lanes; lane++)
             if (strip->threads[lane] == cell_thread(cell))

@@ -22,4 +22,4 @@ void time_axis_draw_label(struct buffer *out, const struct graph *graph, struct 
                           struct str text);
 /* Such a label with a thread's name and id. */
 void time_axis_draw_thread(struct buffer *out, const struct graph *graph, struct box box,
-                           uint32_t thread);
+                           uint32_t index);

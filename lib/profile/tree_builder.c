@@ -107,10 +107,43 @@ static void add_reshaped(struct tree_builder *builder, const struct weighted_sta
     tree_rows_add(&builder->rows, node, route, weighted->weight);
 }
 
+/*
+ * With a timeline, a chart is made from the cells, and the input's order would only cost memory.
+ * The first stack with cells is the first with weight, so nothing is lost by starting again.
+ */
+static void set_order_aside(struct tree_builder *builder)
+{
+    struct tree unordered;
+    tree_init(&unordered, false);
+    tree_replace_nodes(builder->tree, &unordered);
+    builder->rows.all.count = 0;
+    builder->owes_order = true;
+}
+
+/* The rows are still in the input's order. */
+static void restore_order(struct tree_builder *builder)
+{
+    struct tree *tree = builder->tree;
+    struct tree ordered;
+    tree_init(&ordered, true);
+    ordered.overfull = tree->overfull;
+    tree_nodes path = {0};
+    array_each (row, &builder->rows.all) {
+        tree_path_to(tree, row->node, &path);
+        array_each (step, &path)
+            *step = tree->nodes.items[*step].name;
+        row->node = tree_add(&ordered, (struct stack){path.items, path.count}, 0, row->weight, 0);
+    }
+    array_deinit(&path);
+    tree_replace_nodes(tree, &ordered);
+}
+
 static void take_stack(void *context, const struct weighted_stack *weighted)
 {
     struct tree_builder *builder = context;
     builder->latest_row = STACK_DROPPED;
+    if (weighted->has_cells && builder->tree->ordered)
+        set_order_aside(builder);
     if ((weighted->has_lines || weighted->has_cells) && !builder->keeps_rows)
         start_rows(builder);
     if (builder->keeps_rows || builder->reverse || builder->mark_wakers || builder->base_count)
@@ -130,6 +163,14 @@ struct stack_sink tree_builder_sink(struct tree_builder *builder)
 {
     return (struct stack_sink){&builder->tree->names, take_stack, builder, .takes_lines = true,
                                .id_of_latest = latest_row};
+}
+
+void tree_builder_finish(struct tree_builder *builder, struct timeline *timeline)
+{
+    builder->rows.timeline = timeline;
+    if (builder->owes_order && !timeline)
+        restore_order(builder);
+    tree_finish(builder->tree);
 }
 
 void tree_builder_deinit(struct tree_builder *builder)

@@ -45,25 +45,6 @@ struct chart {
     ARRAY(uint32_t) names;
 };
 
-/* The input's order means nothing here, so equal paths become one node, as in a flame graph. */
-static void forget_order(struct tree *tree, struct tree_rows *rows)
-{
-    struct tree merged;
-    tree_init(&merged, false);
-    uint32_t *new_nodes = memory_zeroed(tree->nodes.count, sizeof *new_nodes);
-    for (size_t node = 1; node < tree->nodes.count; node++) {
-        uint32_t name = tree->nodes.items[node].name;
-        uint32_t parent = new_nodes[tree->nodes.items[node].parent];
-        new_nodes[node] = name == TREE_OWN_TIME ? parent : tree_find_or_add(&merged, parent, name);
-    }
-    array_each (row, &rows->all)
-        row->node = new_nodes[row->node];
-    free(new_nodes);
-    tree_replace_nodes(tree, &merged);
-    tree_finish(tree);
-    tree_rows_finish(rows, tree);
-}
-
 /* These keys put cells in order of lane, slice and row. */
 static uint64_t time_key(uint32_t lane, uint32_t slice, uint32_t row)
 {
@@ -265,7 +246,7 @@ struct tree_chart_result tree_chart_lay_out(struct tree *tree, struct tree_rows 
 {
     struct timeline *timeline = rows->timeline;
     struct tree_chart_result result = {timeline->by_thread ? (uint32_t)timeline->threads.count : 1};
-    forget_order(tree, rows);
+    tree_rows_finish(rows, tree);
     key_by_time(&timeline->cells);
     while (!measure_is_time(measure) && is_sampled_too_seldom(timeline))
         double_slices(timeline);

@@ -20,10 +20,10 @@ struct tree_chart_result {
 };
 
 /*
- * Replaces a finished tree, whose rows have a timeline, with the chart, and the rows with one for
- * each stretch of a stack. The timeline's slices are doubled until about `node_limit` nodes will do
- * or there is only one, and also if they are too short for weights that are not time. Some may be
- * added, for the last samples to fit.
+ * Replaces a finished, unordered tree, whose rows have a timeline, with the chart, and the rows
+ * with one for each stretch of a stack. The timeline's slices are doubled until about `node_limit`
+ * nodes will do or there is only one, and also if they are too short for weights that are not time.
+ * Some may be added, for the last samples to fit.
  */
 struct tree_chart_result tree_chart_lay_out(struct tree *tree, struct tree_rows *rows,
                                             const struct measure *measure, size_t node_limit);

@@ -80,7 +80,8 @@ samples() {
 }
 
 @test "a timeline that no longer fits its stacks is left out, and the rest is drawn" {
-    timeline 2 '1@0:3 = m;a' '1@1:1 = m;b' | awk '!/^#/ { $2 *= 2 } 1' >in.folded
+    ITEMS='lines="paths"' timeline 2 '1@0:3 = m;b:/a.c:1' '1@1:1 = m;a' '1@1:2 = m;b:/a.c:2' |
+        awk '!/^#/ { $2 *= 2 } 1' >in.folded
     local flag
     for flag in --hash --flamechart; do
         run -0 draw "$flag" in.folded
@@ -183,6 +184,32 @@ samples() {
     assert_equal "$(query //@slice), $(chart)" "20000000, $(each '0 0 15 a' '0 15 10 b')"
     EVENT=cycles UNIT=events timeline 4 '1@0:3 = a' '1@0:1,1 1@3:90 = b' | draw --flamechart
     assert_equal "$(chart)" "$(each '0 0 7.5 a' '0 7.5 12.5 b' '0 30 10 b')"
+}
+
+@test "the chart of a busy server has the cells of its graph, each near its true time" {
+    "$PROGRAMS/server-samples" 1 >in.samples
+    pcollapse --timeline in.samples >in.folded
+    draw in.folded
+    payload cells | sort >graph.cells
+    draw --flamechart in.folded
+    payload cells | sort | cmp - graph.cells
+    pcollapse --timeline --ordered in.samples | pflame --flamechart | cmp - out.svg
+    # In a lane, as much has been drawn by the start of a frame as was sampled by then, to within a
+    # slice and two periods.
+    payload chart | awk '$5 !~ /;/ { print $1, $2, $3, $4 }' >roots
+    assert_equal "$(query //@lanes) $(awk '$3 != $4' roots)" "16 "
+    awk -v zero="$(query //svg:timeline/@time)" -v tids="$(grep -o 'tid="[0-9]*' out.svg | cut -c 6-)" '
+        BEGIN { for (i = split(tids, tid); i > 0; i--) lane[tid[i]] = i - 1 }
+        FILENAME == "roots" { for (i = 0; i < $4 / 1003009; i++) drawn[$1, count[$1]++] = $2 + i * 1003009 }
+        FILENAME != "roots" && /cpu-clock/ && !/^#/ {
+            sub(/.*\//, "", $2)
+            off = drawn[lane[$2], seen[$2]++] - ($3 - zero) * 1e9
+            if (off * off > worst * worst) worst = off
+            samples++
+        }
+        END { print samples, worst }' roots in.samples >found
+    assert_between "$(cut -d ' ' -f 1 found)" 10000 16000
+    assert_between "$(cut -d ' ' -f 2 found)" -3260000 3260000
 }
 
 @test "waits keep their places, however long the mean wait is" {

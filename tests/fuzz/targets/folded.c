@@ -63,7 +63,7 @@ static void check_lanes(const struct tree *tree, const struct timeline *timeline
 {
     weight_t length = weight_of(timeline_length_ns(timeline)), time = 0;
     size_t lanes = timeline->by_thread ? timeline->threads.count : 1;
-    CHECK(tree_chart_span(tree, TREE_ROOT) == lanes * length);
+    CHECK(length && tree_chart_span(tree, TREE_ROOT) == lanes * length);
     tree_each_child (child, tree, TREE_ROOT) {
         CHECK(time % length + tree_chart_span(tree, child) <= length);
         time += tree_chart_span(tree, child);
@@ -76,7 +76,8 @@ static void as_pflame(struct str bytes, uint64_t *choices)
     struct tree tree;
     struct flame_options flame = FLAME_DEFAULTS;
     struct tree_builder builder = {.tree = &tree, .bases = bases};
-    tree_init(&tree, choose(choices));
+    flame.chart = choose(choices);
+    tree_init(&tree, flame.chart);
     builder.reverse = flame.reversed = choose(choices);
     builder.mark_wakers = choose(choices);
     builder.base_count = choose(choices);
@@ -87,13 +88,13 @@ static void as_pflame(struct str bytes, uint64_t *choices)
     struct profile_summary summary = {0};
     struct folded_options options = {.columns = FOLDED_DETECT, .sink = tree_builder_sink(&builder)};
     if (read_folded(bytes, &options, &summary)) {
-        tree_finish(&tree);
+        tree_builder_finish(&builder, summary.timeline);
         tree_threads_take_turns(&tree, 1);
         flame.embeds_source = offer_source(&builder.rows, bytes);
         if (flame_write_svg(&tree, &builder.rows, &summary, &flame, &out, &error)) {
             check_is_text(buffer_str(&out.buffer));
             check_rows(&tree, &builder.rows);
-            if (tree.ordered && summary.timeline)
+            if (flame.chart && summary.timeline)
                 check_lanes(&tree, summary.timeline);
         }
     }
