@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <sys/param.h>
 
-#define SCOPE_ENDS ":./#\\ *~^" /* the last three precede the names in a perf map of V8's */
+#define SCOPE_ENDS ":./#\\ *~^+'" /* the last five precede names in V8's perf map */
 
 enum {
     LETTERS_FOR_EACH_SLIP = 4,
@@ -60,8 +60,19 @@ static void add_without_templates(struct buffer *out, struct str name)
     }
 }
 
+/* "JS:*knead" for the "JS:*knead /srv/oven.js:1:13" of V8's perf map. */
+static struct str without_script_place(struct str name)
+{
+    struct str function = name, place = str_drop_word(&function);
+    const char *colon = str_find_last(place, ':');
+    uint64_t number;
+    bool is_place = colon && str_to_decimal(str_between(colon + 1, str_end(place)), &number);
+    return is_place && function.len ? str_trim_right(function) : name;
+}
+
 void name_add_plain(struct buffer *out, struct str symbol)
 {
+    symbol = without_script_place(symbol);
     add_without_templates(out, without_suffix(symbol_without_arguments(symbol)));
 }
 

@@ -349,7 +349,7 @@ folded_with() {
 @test "a name may lack its arguments, templates, suffix and scopes; the hottest comes first" {
     folded_with 'a::Tray<int>::put(int)' 'a::Tray<long>::put(long)' 'a::Tray<int>::~Tray()' \
         'b::knead' knead knead.isra.0.cold knead@plt 'main.(*Oven).Bake' 'main.Sum[go.shape.int]' \
-        'c::sort::<u8>' 'lock@@LIB_2' >stacks
+        'c::sort::<u8>' 'lock@@LIB_2' 'JS:*rise /srv/oven.js:1:13' >stacks
     assert_equal "$(functions put stacks)" 'a::Tray<long>::put(long)|a::Tray<int>::put(int)'
     assert_equal "$(functions 'Tray<int>::put' stacks)" 'a::Tray<int>::put(int)'
     assert_equal "$(functions 'a::Tray::put(long)' stacks)" 'a::Tray<long>::put(long)'
@@ -359,6 +359,7 @@ folded_with() {
     assert_equal "$(functions Sum stacks)" 'main.Sum[go.shape.int]'
     assert_equal "$(functions sort stacks)" 'c::sort::<u8>'
     assert_equal "$(functions lock stacks)" 'lock@@LIB_2'
+    assert_equal "$(functions rise stacks)" 'JS:*rise /srv/oven.js:1:13'
     run -1 preport --annotate main stacks
     run -1 preport --annotate Tray stacks
 }
