@@ -9,6 +9,8 @@
 /* Samples come this many periods early or late, and their thread is still taken for busy. */
 #define SLACK_PERIODS 2
 #define MOST_SLACK_NS (10 * NS_PER_S)
+/* On the wall clock no thread is idle, but its running may be sampled as seldom as at 99 Hz. */
+#define WALL_CLOCK_SLACK_NS (25 * NS_PER_MS)
 #define LONGEST_PERIOD_NS (80 * NS_PER_MS)
 enum {
     FEWEST_HOLES = 2,
@@ -196,20 +198,31 @@ static bool add_slices(struct chart *chart, const cell_array *all, size_t node_l
     return is_whole;
 }
 
+static void choose_slack(struct chart *chart, const struct timeline *timeline,
+                         const struct measure *measure)
+{
+    struct str event = str_from(measure->event ? measure->event : "");
+    double period = measure->period > 0 ? measure->period : (double)timeline->step;
+    chart->slack_ns = (uint64_t)fmin(SLACK_PERIODS * period, (double)MOST_SLACK_NS);
+    /* A wait is in its true slices, and the mean of waits says nothing of how often samples come.
+     */
+    bool is_wall_clock = str_equal(event_name_base(event), STR(EVENT_WALL_CLOCK));
+    uint64_t most_ns = MAX(timeline->slice_ns, is_wall_clock ? WALL_CLOCK_SLACK_NS : 0);
+    if (event_name_is_interval(event))
+        chart->slack_ns = MIN(chart->slack_ns, most_ns);
+    chart->overrun_ns = timeline->by_thread ? chart->slack_ns : 0;
+    if (is_wall_clock)
+        chart->slack_ns = most_ns;
+}
+
 static void chart_init(struct chart *chart, struct slice_stacks stacks,
                        const struct measure *measure)
 {
     const struct timeline *timeline = stacks.rows->timeline;
     *chart = (struct chart){stacks, timeline->slice_ns, measure_is_time(measure)};
     tree_init(&chart->tree, true);
-    if (!chart->is_time)
-        return;
-    double period = measure->period > 0 ? measure->period : (double)timeline->step;
-    chart->slack_ns = (uint64_t)fmin(SLACK_PERIODS * period, (double)MOST_SLACK_NS);
-    /* A wait is already shared out over its slices, however long it was. */
-    if (measure->event && event_name_is_interval(str_from(measure->event)))
-        chart->slack_ns = MIN(chart->slack_ns, chart->slice_ns);
-    chart->overrun_ns = timeline->by_thread ? chart->slack_ns : 0;
+    if (chart->is_time)
+        choose_slack(chart, timeline, measure);
 }
 
 static void chart_deinit(struct chart *chart)

@@ -218,6 +218,13 @@ samples() {
     assert_equal "$(chart | grep ';')" "$(each '0 0 500 app;sleep' '0 600 500 app;poll')"
 }
 
+@test "on the wall clock, a thread is one frame though its running is sampled late" {
+    printf '# producer : prec 0.1.0\napp 7/7 %s: %s wall-clock:\n\t1 %s (/app)\n\n' \
+        100.010000 10000000 run 100.516000 500000000 sleep 100.520000 10000000 run |
+        pcollapse --timeline | draw --flamechart
+    assert_equal "$(chart | grep -v ';')" "0 0 520 app"
+}
+
 @test "a chart of too many frames has longer slices, says so, and loses no weight" {
     local ones deep
     ones=$(printf '1,%.0s' {1..16000})
