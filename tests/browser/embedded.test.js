@@ -22,7 +22,10 @@ for (const tag of ['object', 'iframe']) {
         const viewer = await open(bakery, { embed });
         await viewer.settle();
         await viewer.type('bt');
-        assert.equal(await viewer.host.evaluate(() => document.getElementById('field').value), 'bt');
+        assert.equal(
+            await viewer.host.evaluate(() => document.getElementById('field').value),
+            'bt',
+        );
         assert.equal((await viewer.rows()).at(-2), 'app');
         await viewer.click('bake');
         await viewer.press('b');
@@ -30,7 +33,9 @@ for (const tag of ['object', 'iframe']) {
     });
 
     viewerTest(`it fills an <${tag}> of a given size`, async (open) => {
-        const viewer = await open(tower, { embed: { tag, attributes: 'width="700" height="450"' } });
+        const viewer = await open(tower, {
+            embed: { tag, attributes: 'width="700" height="450"' },
+        });
         await viewer.settle();
         assert.deepEqual(await viewer.box('#app'), { x: 0, y: 0, width: 700, height: 450 });
         await assertInView(viewer, 'all');
@@ -50,7 +55,10 @@ for (const attributes of ['hidden', 'sandbox="allow-scripts"', 'hidden sandbox="
         const embed = { tag: 'iframe', attributes: `${attributes} width="900" height="500"` };
         const viewer = await open(tower, { embed });
         const setHidden = async (hidden) => {
-            await viewer.host.evaluate((is) => (document.getElementById('graph').hidden = is), hidden);
+            await viewer.host.evaluate(
+                (is) => (document.getElementById('graph').hidden = is),
+                hidden,
+            );
             await viewer.settle();
         };
         await setHidden(false);

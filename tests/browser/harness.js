@@ -1,10 +1,10 @@
 // Draws graphs with pflame, and runs each test of them in every browser.
 
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { chromium, firefox } from './browsers.js';
@@ -35,11 +35,27 @@ export function fixture(name) {
     return readFileSync(new URL(`../fixtures/folded/${name}.folded`, import.meta.url));
 }
 
+/** What a script prints. It has the commands on its PATH, and $PROGRAMS and $SAMPLES. */
+export function shell(script, input = '') {
+    const env = {
+        ...process.env,
+        PATH: [join(build, 'bin'), process.env.PATH].join(delimiter),
+        PROGRAMS: join(build, 'tests/programs'),
+        SAMPLES: join(build, 'samples'),
+    };
+    const options = { input, env, cwd: folder, encoding: 'utf8', maxBuffer: Infinity };
+    return execFileSync('bash', ['-euo', 'pipefail', '-c', script], options);
+}
+
+/** Replaces the graph at that URL, and returns the URL. */
+export function drawAt(url, input, ...flags) {
+    execFileSync(commandPath('pflame'), ['-q', '-o', fileURLToPath(url), ...flags], { input });
+    return url;
+}
+
 /** Returns the URL of the graph. */
 export function draw(input, ...flags) {
-    const path = join(folder, `${++files}.svg`);
-    execFileSync(commandPath('pflame'), ['-q', '-o', path, ...flags], { input });
-    return pathToFileURL(path).href;
+    return drawAt(pathToFileURL(join(folder, `${++files}.svg`)).href, input, ...flags);
 }
 
 /** Returns the URL of a page that holds the graph in an element with the id 'graph'. */
@@ -98,9 +114,9 @@ async function visit(browser, page, url, { width = 1200, height = 700, script = 
  *   embed          {tag, attributes, before}: the graph is in an 'object' or 'iframe' of an HTML
  *                  page, after the markup `before`. Attributes are such as 'sandbox hidden'.
  */
-export function viewerTest(name, body) {
+export function viewerTest(name, body, skip = false) {
     for (const browser of browsers) {
-        test(`${browser.name}: ${name}`, { skip: browser.skip }, async (context) => {
+        test(`${browser.name}: ${name}`, { skip: browser.skip || skip }, async (context) => {
             const surprises = [];
             const open = async (url, options = {}) => {
                 const page = await browser.newPage(options.colorScheme);
@@ -112,4 +128,10 @@ export function viewerTest(name, body) {
             assert.deepEqual(surprises, []);
         });
     }
+}
+
+/** The same, for a test that runs prec. */
+export function samplingTest(name, body) {
+    const { status } = spawnSync(join(build, 'tests/programs/may-sample'), ['user']);
+    viewerTest(name, body, status > 0 && 'the kernel forbids sampling');
 }

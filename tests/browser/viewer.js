@@ -96,6 +96,15 @@ export class Viewer {
         return this.evaluate(read, selector);
     }
 
+    /** The rows of the table in an element, each as its cells joined by spaces. */
+    table(id) {
+        const read = (key) =>
+            Array.from(document.querySelectorAll(`#${key} tbody tr:not(.around)`), (row) =>
+                Array.from(row.children, (cell) => cell.textContent.trim()).join(' '),
+            );
+        return this.evaluate(read, id);
+    }
+
     count(selector) {
         return this.evaluate((key) => document.querySelectorAll(key).length, selector);
     }

@@ -35,7 +35,7 @@ const PACKAGE_COLOURS = [
 /** The first of these that a name matches gives its package. */
 const PACKAGES = [
   /* [libc.so.6+0x2724a] */
-  /^\[([^\]+ ]+\.[^\]+ ]+|[^\]+ ]+(?=\+0x))/,
+  /^\[(?!unknown|truncated)(\S+?)(?:\+0x\w+| <\w+>)?\]$/,
   /* org.shop.Oven.knead */
   /^(?:\S+ )?((?:[a-z_]\w*\.)+)[A-Z][\w$]*\.[\w$<>]+(?:\(.*\)| \(\S+\.\w+\))?$/,
   /* org/shop/Oven:::knead */

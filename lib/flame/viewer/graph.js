@@ -173,6 +173,9 @@ export class Graph {
     const { timeline } = this.scene.profile;
     this.times.replaceChildren(...lanes.map((lane) => this.labelAt(MARGIN, lane.row, lane.label)));
     if (!times || !timeline) return;
+    const floor = this.inverted ? this.frameHeight : 0;
+    const floors = lanes.map(({ row }) => `M${MARGIN} ${this.topOf(row) + floor}h${this.span}`);
+    this.times.append(svgElement("path", { class: "rule", d: floors.join("") }));
     const axis = drawAxis(timeline, times, MARGIN, this.span);
     axis.prepend(svgElement("rect", { width: "100%", height: AXIS_HEIGHT }));
     setAttributes(axis, { transform: `translate(0 ${this.scroller.scrollTop})` });

@@ -15,6 +15,8 @@ const SELECTED_HEAT_COLOUR = 0x2f6fc0;
 /** So that a few extreme cells do not leave all others one shade. */
 const COLDEST_SHARE = 0.02;
 const HOTTEST_SHARE = 0.999;
+/** So that an even load does not have its noise blown up into a pattern. */
+const LEAST_SPREAD = 0.25;
 const FAINTEST = 0.08;
 
 export class HeatMap {
@@ -62,8 +64,7 @@ export class HeatMap {
     const sorted = this.rates.slice().sort();
     this.coldest = sorted[Math.floor(sorted.length * COLDEST_SHARE)];
     this.hottest = sorted[Math.floor(sorted.length * HOTTEST_SHARE)] || sorted[sorted.length - 1];
-    /* Nor must an even load have its noise blown up into a pattern. */
-    this.coldest = Math.min(this.coldest, this.hottest / 2);
+    this.coldest = Math.min(this.coldest, this.hottest * (1 - LEAST_SPREAD));
   }
 
   /**

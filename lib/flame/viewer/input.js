@@ -38,7 +38,7 @@ export function listenToSearch(explorer) {
     if (key === "Enter" && first !== undefined) explorer.zoomTo(first, !isTyping);
     if (key === "Enter" || key === "Escape") scroller.focus({ preventScroll: true });
   });
-  for (const type of ["blur", "select"]) search.addEventListener(type, () => (isTyping = false));
+  search.addEventListener("blur", () => (isTyping = false));
   addEventListener("popstate", () => (isTyping = false));
 }
 

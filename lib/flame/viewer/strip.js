@@ -15,6 +15,7 @@ const GUTTER_COLUMNS = 19;
 const RIGHT_MARGIN = 20;
 const OVERVIEW_HEIGHT = 24;
 const LANE_HEIGHT = 12;
+const LOWEST_BAR = 1.5;
 /** A thread is busy if it has this much of the busiest one's weight. */
 const BUSY_SHARE = 0.01;
 /** A bar of fewer samples would show their spacing, not the load. */
@@ -30,7 +31,7 @@ function barsPath(rates, full, { base, height, barWidth }) {
   let path = `M${GUTTER} ${base}`;
   let last = 0;
   rates.forEach((rate, index) => {
-    const top = rate && Math.max(1, Math.round(2 * Math.min(1, rate / full) * height) / 2);
+    const top = rate && Math.max(LOWEST_BAR, Math.round(2 * Math.min(1, rate / full) * height) / 2);
     if (top !== last) path += `H${(GUTTER + index * barWidth).toFixed(1)}V${base - (last = top)}`;
   });
   return `${path}H${(GUTTER + rates.length * barWidth).toFixed(1)}V${base}z`;
@@ -39,10 +40,13 @@ function barsPath(rates, full, { base, height, barWidth }) {
 /** @param {Float64Array} values */
 const largestOf = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 
-/** @param {Activity} activity */
-function busyThreads({ byThread }) {
-  const sums = byThread.map((series) => series.reduce((a, b) => a + b, 0));
-  return [...sums.keys()].filter((thread) => sums[thread] >= BUSY_SHARE * Math.max(...sums));
+/** @param {import("./timeline.js").Timeline} timeline */
+function busyThreads({ activity, threads }) {
+  const sums = activity.byThread.map((series) => series.reduce((a, b) => a + b, 0));
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  return [...sums.keys()]
+    .filter((thread) => sums[thread] >= BUSY_SHARE * Math.max(...sums))
+    .sort((a, b) => compare(threads[a].label, threads[b].label));
 }
 
 export class Strip {
@@ -55,7 +59,7 @@ export class Strip {
     const { activity, duration } = timeline;
     this.profile = profile;
     this.timeline = timeline;
-    this.threads = busyThreads(activity);
+    this.threads = busyThreads(timeline);
     /** At its two ends. */
     this.times = [0, duration];
     this.width = this.fullOverview = this.fullLane = 0;
@@ -70,7 +74,9 @@ export class Strip {
     this.lanes = svgElement("svg", { id: "lanes", height: this.threads.length * LANE_HEIGHT });
     this.litPaths = [svgElement("path", { class: "lit" }), svgElement("path", { class: "lit" })];
     this.band = html("div", { id: "band" });
-    this.heat = duration >= SHORTEST_WITH_HEAT ? new HeatMap(activity) : undefined;
+    /* A chart with lanes needs the room. */
+    const hasHeat = duration >= SHORTEST_WITH_HEAT && !profile.ownSpans.length;
+    this.heat = hasHeat ? new HeatMap(activity) : undefined;
     this.plots = html("div", { id: "plots" }, this.overview);
     if (this.heat) this.plots.append(this.makeHeatRow(this.heat));
     this.plots.append(block("lanes", this.lanes), this.band);
@@ -111,9 +117,9 @@ export class Strip {
     /** @param {Float64Array} series */
     const peakOf = (series) => largestOf(resample(series, bin, this.bars));
     this.fullOverview = peakOf(all);
-    /* A lane of time is full when its thread runs without a break. */
-    const peaks = isTime ? [1 / profile.number("step")] : byThread.map(peakOf);
-    this.fullLane = Math.max(...peaks);
+    /* A thread that runs without a break fills its lane, though a lane of several may be busier. */
+    const withoutBreak = isTime ? 1 / profile.number("step") : Infinity;
+    this.fullLane = Math.min(withoutBreak, Math.max(...byThread.map(peakOf)));
   }
 
   draw() {
@@ -160,7 +166,7 @@ export class Strip {
           timeline.date && `${dateInWords(timeline, from).split(" ")[1]} UTC`,
         ]
       : [`Drag to select a time, in steps of ${timeInWords(timeline.slice)}`];
-    const weight = selection && `weighs ${amount(this.profile, whole)}`;
+    const weight = selection && `weight ${amount(this.profile, whole)}`;
     words.textContent = [...parts, thread, weight].filter(Boolean).join(DOT);
     const onClock = selected.map((time) => (timeline.clock + time / NS_PER_S).toFixed(6));
     words.title = selected.length ? `For finer steps: pscript --time ${onClock.join(",")}` : "";
@@ -169,11 +175,10 @@ export class Strip {
   /** @param {Scene} scene */
   show(scene) {
     const { timeline, band } = this;
-    /** @param {string} text */
-    const timesOf = (text) => Object.values(parseRange(timeline, text) ?? {});
-    const [shown, selected] = [scene.state.strip, scene.state.range].map((text) =>
-      timesOf(text).map((slice) => slice * timeline.slice),
-    );
+    const [shown, selected] = [scene.state.strip, scene.state.range].map((text) => {
+      const range = parseRange(timeline, text);
+      return range ? [range.from * timeline.slice, range.to * timeline.slice] : [];
+    });
     const times = shown.length ? shown : [0, timeline.duration];
     const width = Math.max(0, this.plots.clientWidth - GUTTER - RIGHT_MARGIN);
     const isSame = width === this.width && String(times) === String(this.times);

@@ -12,7 +12,7 @@ import { isZoomed, sumByFunction, zoomedStacks, zoomedTotal } from "./sums.js";
  * @property {string} key
  * @property {string} heading
  * @property {(a: number, b: number) => number} compare
- * @property {(id: number) => string[]} cells
+ * @property {(id: number) => (Node | string)[]} cells
  */
 
 export const DEFAULT_TABLE_ORDER = "self";
@@ -26,6 +26,17 @@ const MOST_TABLE_ROWS = 200;
 export function briefAmount(profile, steps) {
   const words = amount(profile, steps);
   return profile.number("time") ? words : words.split(" ")[0];
+}
+
+/**
+ * In two parts, so that where it does not fit its scopes give way first.
+ * @param {import("./profile.js").Name} name
+ */
+function makeName(name) {
+  const letters = [...functionKey({ ...name, text: name.brief })];
+  const ownAt = name.scopes.reduce((a, b) => a + b, 0);
+  const parts = [letters.slice(0, ownAt), letters.slice(ownAt)];
+  return html("button", { title: name.text }, ...parts.map((part) => block("", part.join(""))));
 }
 
 /**
@@ -44,7 +55,7 @@ function makeColumns(scene, base) {
     columns.push({
       key,
       heading: key === "self" ? "Self" : "Total",
-      compare: (a, b) => weights[b] - weights[a],
+      compare: (a, b) => weights[b] - weights[a] || now.total[b] - now.total[a],
       cells: (id) => [briefAmount(profile, weights[id]), percent(weights[id], base)],
     });
     if (!stacks.oldSelf.length) continue;
@@ -61,7 +72,7 @@ function makeColumns(scene, base) {
     key: "name",
     heading: "Function",
     compare: (a, b) => a - b,
-    cells: (id) => [functionKey({ ...profile.names[id], text: profile.names[id].brief })],
+    cells: (id) => [makeName(profile.names[id])],
   });
   /** @param {number} id */
   const isListed = (id) =>
@@ -105,8 +116,7 @@ export class Table {
   makeRow(columns, id) {
     const { explorer } = this;
     const cells = columns.flatMap((column) => column.cells(id));
-    const name = html("button", { title: explorer.profile.names[id].text }, cells.pop() ?? "");
-    const row = html("tr", {}, ...[...cells, name].map((content) => html("td", {}, content)));
+    const row = html("tr", {}, ...cells.map((content) => html("td", {}, content)));
     row.onmouseenter = () => explorer.pointAtFunction(id);
     row.onmouseleave = () => explorer.pointAtFunction(0);
     row.onclick = () => {
