@@ -1,6 +1,7 @@
 #include "folded/heading.h"
 
 #include "base/text.h"
+#include "folded/items.h"
 
 #include <math.h>
 
@@ -31,21 +32,6 @@ void heading_print(struct buffer *out, const struct measure *measure)
     buffer_add_char(out, '\n');
 }
 
-static bool take_quoted(struct str *text, struct buffer *value)
-{
-    value->len = 0;
-    if (!str_take(text, STR("\"")))
-        return false;
-    while (!str_take(text, STR("\""))) {
-        str_take(text, STR("\\"));
-        if (!text->len)
-            return false;
-        buffer_add_char(value, text->ptr[0]);
-        *text = str_skip(*text, 1);
-    }
-    return true;
-}
-
 static double parse_scale(const char *text)
 {
     const double most = 1e36;
@@ -59,21 +45,19 @@ bool heading_parse(struct str line, struct measure *measure)
     if (!str_take(&line, STR(HEADING_START " ")))
         return false;
     SCOPED_BUFFER(value);
-    while (line.len) {
-        struct str key = str_trim(str_take_until(&line, '='));
-        if (!take_quoted(&line, &value))
-            break;
-        if (str_equal(key, STR("period")))
+    for (struct item item; item_take(&line, &item);) {
+        item_unescape(item, &value);
+        if (item_is(item, "period"))
             measure->period = strtod(buffer_cstr(&value), NULL);
-        else if (str_equal(key, STR("scaled")))
+        else if (item_is(item, "scaled"))
             measure->old_scale = parse_scale(buffer_cstr(&value));
-        else if (str_equal(key, STR("lines")))
+        else if (item_is(item, "lines"))
             measure->has_lines = str_equal(buffer_str(&value), STR(LINES_WITH_PATHS));
-        else if (str_equal(key, STR("command")) && !measure->command)
+        else if (item_is(item, "command") && !measure->command)
             measure->command = memory_strdup(buffer_cstr(&value));
-        else if (str_equal(key, STR("event")) && !measure->event)
+        else if (item_is(item, "event") && !measure->event)
             measure->event = memory_strdup(buffer_cstr(&value));
-        else if (str_equal(key, STR("unit")) && !measure->unit)
+        else if (item_is(item, "unit") && !measure->unit)
             measure->unit = memory_strdup(buffer_cstr(&value));
     }
     if (!(measure->period > 0 && measure->period < (double)UINT64_MAX))
