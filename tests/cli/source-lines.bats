@@ -174,9 +174,12 @@ lined() {
 @test "pflame draws a function as one frame, unless the heading is left out" {
     lined 'app;f:/a.c:1;g:/b.c:7_[k] 3' 'app;f:/a.c:2;g:/b.c:8_[k] 1' >folded
     printf '%s\n' '# pflame event="cpu-clock" unit="samples"' 'app;f;g_[k] 4' >plain
-    cmp <(pflame folded) <(pflame plain)
-    cmp <(pflame --flamechart folded) <(pflame --flamechart plain)
-    cmp <(pflame --base g folded) <(pflame --base g plain)
+    # The lines are in what only the viewer reads.
+    picture() { pflame "$@" | sed -n '/^<g id="picture">/,/^<metadata>/p'; }
+    assert_contains "$(picture folded)" '<title>f (4 samples'
+    cmp <(picture folded) <(picture plain)
+    cmp <(picture --flamechart folded) <(picture --flamechart plain)
+    cmp <(picture --base g folded) <(picture --base g plain)
     assert_contains "$(pcollapse --from folded --bare folded | pflame)" 'f:/a.c:2 (1 samples'
 }
 
