@@ -1,6 +1,7 @@
 // The part that measures timelines, on an hour of a server with 16 threads at 997 Hz.
 
 import { join } from 'node:path';
+import { timeViewer } from './browser.js';
 import { BUILD, Unavailable, isInstalled, megabytes, printRow, shell } from './measure.js';
 
 const SECONDS = 3600;
@@ -9,6 +10,15 @@ const KIB_PER_MIB = 1024;
 
 /** The hour's folded text, with its timeline. */
 const HOUR = 'hour.folded';
+
+const ACTS = [
+    { name: 'a range of a minute', goal: 100, fragment: '#range=600-660' },
+    { name: 'the next minute', goal: 100, keys: [']'] },
+    { name: 'a range of nearly all', goal: 100, fragment: '#range=10-3500' },
+    { name: 'a range, with the table', goal: 100, fragment: '#range=900-1200&table=self' },
+    { name: 'magnify the strip', keys: ['z'] },
+    { name: 'zoom, and light the strip', keys: ['ArrowUp', 'Enter'] },
+];
 
 /** Runs it once, as the input is long. The time on the CPU leaves out that of a pipe's writer. */
 function printCost(name, command, source = 'true') {
@@ -29,7 +39,7 @@ function printShape() {
     printRow('slices', `${slices} of ${slice} s, threads ${threads}, beats of ${beat} s`);
 }
 
-export function timeline() {
+export async function timeline() {
     if (!isInstalled('time')) throw new Unavailable('time is not on PATH');
     const samples = `${GENERATOR} ${SECONDS}`;
     console.log('an hour of 16 threads at 997 Hz, from a pipe; one run each');
@@ -43,4 +53,6 @@ export function timeline() {
     printRow('folded text', megabytes('hour-plain.folded'));
     printRow('folded text with the timeline', megabytes(HOUR));
     printShape();
+    printCost('pflame', `pflame -o hour.svg ${HOUR}`);
+    await timeViewer('hour.svg', 2000, ACTS);
 }

@@ -70,6 +70,7 @@ class Chromium {
 
     async close() {
         await (await this.#launched)?.close();
+        this.#launched = undefined;
     }
 }
 

@@ -36,7 +36,7 @@ viewerTest(
         assert.deepEqual(await viewer.rows(), ['knead', 'b', 'all']);
         assert.deepEqual(await reloadWith('app;main;other 1\n'), [
             'Function: all',
-            'knead is not here · Slice is not where it was hidden',
+            'knead is not where the link says · Slice is not where it was hidden',
         ]);
     },
 );

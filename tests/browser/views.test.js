@@ -119,3 +119,18 @@ viewerTest('in a long flame chart, only own time is blank', async (open) => {
     await viewer.hover({ x: main.x + main.width / 4, y: main.y - main.height / 2 });
     assert.match(await viewer.text('details'), /^Function: [ab]$/);
 });
+
+viewerTest(
+    'bottom-up has the callers of the lightest stack, however it is reached',
+    async (open) => {
+        const url = draw('main;heavy 10000000\nmain;a;b;speck 1\nmain;c;d;speck 2\n');
+        const searched = await open(`${url}#at=bottom-up&s=^[ac]$`);
+        assert.equal(await searched.text('matched'), 'Matched: 0.00% · 2 frames');
+        const zoomed = await open(`${url}#at=bottom-up;speck`);
+        assert.deepEqual(await zoomed.rows(), ['main main', 'c a', 'd b', 'speck', 'all']);
+        const hidden = await open(`${url}#at=bottom-up&not=bottom-up;speck;b;a`);
+        await hidden.hover('heavy');
+        await hidden.press('h');
+        assert.deepEqual(await hidden.rows(), ['main', 'c', 'd', 'speck', 'all']);
+    },
+);

@@ -42,6 +42,8 @@ export class Addresses {
      */
     this.views = new Map();
     this.whole = { tree: profile.tree, cutAt: 0 };
+    /** Flags the stacks that have their tails in the bottom-up view. */
+    this.tails = new Uint8Array(profile.tree.name.length);
   }
 
   /**
@@ -67,12 +69,37 @@ export class Addresses {
     return (word && functions.find((id) => id > 0 && this.wordOf(id) === word)) || 0;
   }
 
+  /**
+   * The bottom-up view has only the tails that have been asked for.
+   * @param {(stack: number) => unknown} isWanted
+   */
+  addTails(isWanted) {
+    const { self, oldSelf } = this.profile.tree;
+    for (let stack = 0; stack < self.length; stack++) {
+      const hasWeight = self[stack] || (oldSelf.length && oldSelf[stack]);
+      if (!hasWeight || this.tails[stack] || !isWanted(stack)) continue;
+      this.tails[stack] = 1;
+      this.views.delete(0);
+    }
+  }
+
+  /**
+   * Adds the tails that an address in the bottom-up view may lead into.
+   * @param {string} word its first function
+   */
+  addTailsOf(word) {
+    const { tree, functions } = this.profile;
+    const id = this.functionOf(word);
+    if (id)
+      this.addTails((stack) => functions[tree.name[stack] || tree.name[tree.parent[stack]]] === id);
+  }
+
   /** @param {number} id a function, or 0 for bottom-up */
   mergedView(id) {
     const { profile, views } = this;
     const view =
       views.get(id) ??
-      (id ? aroundFunction(profile, id) : bottomUp(profile.tree, profile.functions));
+      (id ? aroundFunction(profile, id) : bottomUp(profile.tree, profile.functions, this.tails));
     views.delete(id);
     views.set(id, view);
     if (views.size > MOST_KEPT_VIEWS) views.delete([...views.keys()][0]);
@@ -113,6 +140,7 @@ export class Addresses {
     if (!focus && ![WHOLE_VIEW, BOTTOM_UP_VIEW].includes(kind[0])) {
       return { view: this.whole, id: 0, isFound: false, word };
     }
+    if (kind[0] === BOTTOM_UP_VIEW) this.addTailsOf(steps[0]?.[0] ?? "");
     const view = kind[0] === WHOLE_VIEW ? this.whole : this.mergedView(focus);
     const side = kind[0] === sidesOf(view)[1] ? -1 : 1;
     const tree = treeOf(view, side);

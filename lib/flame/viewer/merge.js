@@ -67,8 +67,9 @@ class Merger {
  * @param {Int32Array} names what each name of the source is merged as
  * @param {number} rootName
  * @param {number[]} starts
+ * @param {(member: number) => boolean} hasTail whether that path goes on once it is alone
  */
-export function mergeUpward({ name, parent, reversed }, names, rootName, starts) {
+export function mergeUpward({ name, parent, reversed }, names, rootName, starts, hasTail) {
   const deepest = Math.ceil(MOST_REVERSED_FRAMES / starts.length);
   const merger = new Merger(MOST_REVERSED_FRAMES + starts.length + 1, starts.length);
   const { entries, pending } = merger;
@@ -78,17 +79,16 @@ export function mergeUpward({ name, parent, reversed }, names, rootName, starts)
   pending.push({ name: rootName, parent: -1, depth: 0, from: 0, to: starts.length });
   for (let group; (group = pending.pop());) {
     let node = merger.add(group.name, group.parent);
-    let { depth, to } = group;
-    /* Most of a large tree is the rest of a single path. */
-    if (to - group.from === 1) {
+    let { depth } = group;
+    if (group.to - group.from === 1) {
       const member = entries[group.from];
-      let at = next[member];
+      let at = hasTail(member) ? next[member] : 0;
       for (; at > 0 && depth < deepest; at = parent[at], depth++) {
         node = merger.add(names[name[at]], node);
       }
       next[member] = at;
     }
-    to = group.from;
+    let to = group.from;
     for (let index = group.from; index < group.to; index++) {
       const member = entries[index];
       const at = next[member];

@@ -1,7 +1,8 @@
 /* From what the reader chose to what is shown. Only what a change calls for is made again. */
-import { findMatches } from "./search.js";
+import { BOTTOM_UP_VIEW } from "./address.js";
+import { findMatches, findNames } from "./search.js";
 import { selectTime, weighRange } from "./timeline.js";
-import { keepFlagged, weigh } from "./tree.js";
+import { keepFlagged, stacksWith, weigh } from "./tree.js";
 import { parentOf, stacksOf, treeOf } from "./views.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
@@ -32,6 +33,9 @@ import { parentOf, stacksOf, treeOf } from "./views.js";
 
 /** @typedef {Weighed & Shown} Scene */
 
+/** A frame with less of the width is too narrow to draw, even in a window of 9,000 pixels. */
+const LEAST_VISIBLE_SHARE = 1 / 30000;
+
 /**
  * @param {Addresses} addresses
  * @param {State} state
@@ -58,6 +62,19 @@ function weighStacks(addresses, state) {
   const stacks = weights === tree ? tree : weigh(tree, weights);
   const whole = timed?.total ?? profile.number("whole");
   return { selection, rowWeights: timed?.byRow, whole, stacks, hiddenCount, notices };
+}
+
+/**
+ * Has the bottom-up view hold all that can be seen at its root, and all that matches the search.
+ * @param {Addresses} addresses
+ * @param {Tree} stacks
+ * @param {Uint8Array} names
+ */
+function addTailsInSight(addresses, stacks, names) {
+  const { self, oldSelf, total } = stacks;
+  const least = total[0] * LEAST_VISIBLE_SHARE;
+  const matching = names.length ? stacksWith(stacks, names) : undefined;
+  addresses.addTails((stack) => self[stack] + (oldSelf[stack] ?? 0) > least || matching?.[stack]);
 }
 
 /**
@@ -94,9 +111,12 @@ function widestFrameOf(functions, { name, width }, id) {
  */
 function chooseZoom(addresses, view, { id, isFound, word }) {
   if (!isFound) {
-    const zoom = widestFrameOf(addresses.profile.functions, view.tree, addresses.functionOf(word));
-    const fault = zoom ? "is not where the link says; this is its widest frame" : "is not here";
-    return { zoom, zoomNotice: `${word || "what the link names"} ${fault}` };
+    const { functions } = addresses.profile;
+    /* Bottom-up, another frame of the function may lack its tails. */
+    const instead = view.tree.nodeOf && !view.callers ? 0 : addresses.functionOf(word);
+    const zoom = widestFrameOf(functions, view.tree, instead);
+    const remedy = zoom ? "; this is its widest frame" : "";
+    return { zoom, zoomNotice: `${word || "the view"} is not where the link says${remedy}` };
   }
   let zoom = id;
   while (zoom && !treeOf(view, zoom).width[Math.abs(zoom)]) zoom = parentOf(view, zoom);
@@ -115,10 +135,12 @@ export function makeScene(addresses, state, before) {
   const keeps = (...keys) =>
     before && keys.every((key) => String(state[key]) === String(before.state[key])) ? before : null;
   const weighed = keeps("range", "thread", "hidden") ?? weighStacks(addresses, state);
+  const searched = keeps("search", "matchCase")?.matches;
+  const found = searched ?? findNames(profile, state);
+  if (state.at.startsWith(BOTTOM_UP_VIEW)) addTailsInSight(addresses, weighed.stacks, found.names);
   const wanted = addresses.find(state.at);
   const isSameView = weighed === before && wanted.view === before.shape;
   const view = isSameView ? before.view : weighView(wanted.view, weighed.stacks);
-  const searched = isSameView ? keeps("search", "matchCase") : null;
   return {
     ...weighed,
     ...chooseZoom(addresses, view, wanted),
@@ -127,7 +149,7 @@ export function makeScene(addresses, state, before) {
     shape: wanted.view,
     view,
     chosen: addresses.functionOf(state.chosen),
-    matches: searched?.matches ?? findMatches(profile, weighed.stacks, view, state),
+    matches: isSameView && searched ? searched : findMatches(found, weighed.stacks, view),
   };
 }
 

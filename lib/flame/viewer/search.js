@@ -59,21 +59,27 @@ function namesMatching({ names }, pattern) {
  * A search is plain text if any name holds it, so that `operator++` or a pasted `[truncated]` finds
  * just that. Otherwise it is a regular expression.
  * @param {import("./profile.js").Profile} profile
- * @param {Tree} stacks
- * @param {import("./views.js").View} view
  * @param {import("./state.js").State} state
- * @returns {Matches}
+ * @returns {Pick<Matches, "isValid" | "names">}
  */
-export function findMatches(profile, stacks, view, { search, matchCase }) {
-  if (!search) return { isValid: true, names: new Uint8Array(0), ids: [], totals: [] };
+export function findNames(profile, { search, matchCase }) {
+  if (!search) return { isValid: true, names: new Uint8Array(0) };
   const flags = matchCase ? "" : "i";
   const text = search.replace(/(?<=.)\u2026$/, "").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const names = namesMatching(profile, compile(text, flags));
+  if (names.includes(1)) return { isValid: true, names };
   const pattern = compile(search, flags);
-  let names = namesMatching(profile, compile(text, flags));
-  const isText = names.includes(1);
-  if (!isText) names = namesMatching(profile, pattern);
-  const isValid = isText || pattern !== undefined;
+  return { isValid: pattern !== undefined, names: namesMatching(profile, pattern) };
+}
 
+/**
+ * @param {Pick<Matches, "isValid" | "names">} found
+ * @param {Tree} stacks
+ * @param {import("./views.js").View} view
+ * @returns {Matches}
+ */
+export function findMatches({ isValid, names }, stacks, view) {
+  if (!names.length) return { isValid, names, ids: [], totals: [] };
   const above = findIn(view.tree, names);
   if (!view.callers) {
     const { total } = view.cutAt ? findIn(stacks, names) : above;

@@ -94,18 +94,22 @@ export function selfOf(view, id) {
 }
 
 /**
+ * Most of such a tree is *tails*: the callers of one stack, from where it parts from all others.
  * @param {Tree} tree the profile's own
  * @param {Int32Array} names what each name is merged as
+ * @param {Uint8Array} [tails] flags the stacks that are to have theirs, if not all
  * @returns {View<Shape>}
  */
-export function bottomUp(tree, names) {
+export function bottomUp(tree, names, tails) {
   const [stacks, starts] = /** @type {number[][]} */ ([[], []]);
   for (let stack = 1; stack < tree.name.length; stack++) {
     if (!tree.self[stack] && !(tree.old.length && tree.oldSelf[stack])) continue;
     stacks.push(stack);
     starts.push(tree.name[stack] ? stack : tree.parent[stack]);
   }
-  const { shape, ends, cutAt } = mergeUpward(tree, names, 0, starts);
+  /** @param {number} member */
+  const hasTail = (member) => !tails || tails[stacks[member]] > 0;
+  const { shape, ends, cutAt } = mergeUpward(tree, names, 0, starts, hasTail);
   const nodeOf = new Int32Array(tree.name.length).fill(-1);
   for (let index = 0; index < stacks.length; index++) nodeOf[stacks[index]] = ends[index];
   return { tree: { ...shape, nodeOf }, cutAt };
@@ -135,7 +139,7 @@ export function nodesNamed(tree, names, nested) {
  */
 export function aroundCalls(tree, names, rootName, calls) {
   const starts = calls.map((call) => tree.parent[call]);
-  const { shape, ends, cutAt } = mergeUpward(tree, names, rootName, starts);
+  const { shape, ends, cutAt } = mergeUpward(tree, names, rootName, starts, () => true);
   const nodeOf = new Int32Array(tree.name.length).fill(-1);
   calls.forEach((call, index) => (nodeOf[call] = ends[index]));
   for (let stack = 1; stack < nodeOf.length; stack++) {
