@@ -14,4 +14,9 @@ $(BUILD)/samples/%: samples/%.cc | $(AFTER_SETUP)
 demo: $(PROGRAMS) $(BUILD)/samples/split ## profile samples/split.c and write demo.svg
 	@samples/demo $(BUILD) demo.svg
 
-.PHONY: demo
+picture: export PATH := $(abspath $(BUILD))/bin:$(PATH)
+picture: $(PROGRAMS) ## draw the README's picture again, with the README's command
+	prec -- python3 -m tarfile -c $(BUILD)/lib.tar.gz lib | pcollapse | pflame > $(BUILD)/picture.svg
+	rsvg-convert -o samples/picture.png $(BUILD)/picture.svg
+
+.PHONY: demo picture

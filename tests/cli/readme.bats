@@ -17,7 +17,7 @@ run_examples() {
     needs_sampling
     run_examples user
     local svg
-    for svg in out knead change; do
+    for svg in out knead timed chart lines change; do
         assert_contains "$(<"$svg.svg")" '<title>knead ('
     done
     refute_contains "$(<knead.svg)" '<title>proof ('
