@@ -172,7 +172,8 @@ END
 
 @test "samples with no time get advice that works" {
     needs_sampling
-    prec -q -o data -- "$SAMPLES/split" >/dev/null
+    # Samples this small all fit in the buffers, so there is no notice of lost ones.
+    prec -q --call-graph fp -o data -- "$SAMPLES/split" >/dev/null
     pscript -q -F comm,tid,period,event,ip,sym,dso data >untimed
     assert_no_timeline "pscript and perf script print it with -F +time" untimed
     pscript -q -F comm,tid,period,event,ip,sym,dso -F +time data | pcollapse --timeline >folded

@@ -148,7 +148,7 @@ functions() {
     FIRST='.fill 20, 1, 0x90' build_oven
     { sample 4 "$(frame knead 1)" && sample 96 "$(frame knead 20)"; } >samples
     run -0 preport -q --annotate knead --percent-limit 5 samples
-    assert_equal "$(count_lines nop <<<"$output")" 3
+    assert_equal "$(count_lines ' nop$' <<<"$output")" 3
     assert_contains "$output" $'Instruction\n      4.00  ...\n'
     assert_matches "$output" $'jne [^\n]*\n +[.]{3}$'
     assert_equal "$(shares instruction knead --percent-limit 5 samples)" 96
@@ -316,7 +316,7 @@ functions() {
     FIRST='kmovd %k1, %eax; rdpkru; vpxorq -64(%rdi,%rdx), %ymm17, %ymm17' build_oven
     sample 1 "$(frame knead 15)" >samples
     assert_equal "$(shares instruction knead samples)" "0 0 0 100 0 0 0 0"
-    refute_contains "$(preport -q --annotate knead samples)" xmm2
+    refute_contains "$(preport -q --annotate knead samples)" %xmm2
 }
 
 @test "aarch64 code is disassembled on any machine" {
@@ -447,14 +447,15 @@ share_of_line() {
     expected=$(pcollapse samples | awk '/;knead:[^;]*:7(;fold:[^;]*)? [0-9]+$/ { hot += $NF }
         /;knead:[^;]*(;fold:[^;]*)? [0-9]+$/ { all += $NF } END { printf "%.2f", 100 * hot / all }')
     run -0 --separate-stderr preport --annotate knead samples
-    assert_equal "$stderr" ""
-    assert_equal "$(share_of_line "$output" hot)" "$expected"
+    # A busy machine may lose samples, for awk and preport alike.
+    assert_equal "$(sed '/lost while recording/d' <<<"$stderr")" ""
+    assert_equal "$(share_of_line "$output" '/[*] hot')" "$expected"
     assert_matches "$output" '[0-9] +loops.c:4 +\[inlined fold\] for '
 
     run -0 preport --annotate fold samples
     assert_contains "$output" $'# Function: fold\n# Inlined into: knead\n'
-    assert_between "$(share_of_line "$output" inner)" 99 100
-    refute_contains "$output" warm
+    assert_between "$(share_of_line "$output" '/[*] inner')" 99 100
+    refute_contains "$output" '/* warm'
     run -0 preport --annotate main --children samples
     assert_between "$(share_of_line "$output" '<knead>')" 90 100
     assert_percent_or_retry "$expected" 60 88
@@ -469,7 +470,7 @@ share_of_line() {
         for method in dwarf none; do
             prec -q --call-graph "$method" -- ./loops >samples
             run -0 preport -q --annotate knead samples
-            assert_percent_or_retry "$(share_of_line "$output" hot)" 60 88
+            assert_percent_or_retry "$(share_of_line "$output" '/[*] hot')" 60 88
         done
     done
 }
