@@ -167,7 +167,7 @@ static bool collapse(struct job *job, struct cli_words inputs, struct writer *ou
         (!job->from_folded && !fold_finish_samples(job->fold, summary, error)))
         return false;
     if (job->from_folded && job->options.timeline && !summary->promises_timeline)
-        notice(&cli_notices, "the input has no timeline; make it with pcollapse --timeline");
+        notice(&cli_notices, "the input has no timeline; fold its samples with --timeline");
 
     if (!job->bare)
         heading_print(&out->buffer, &summary->measure);

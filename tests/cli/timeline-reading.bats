@@ -122,7 +122,7 @@ assert_spoilt() {
 @test "text with no timeline says so only to pcollapse --timeline" {
     make_short
     grep knead short >plain
-    assert_spoilt plain "the input has no timeline; make it with pcollapse --timeline"
+    assert_spoilt plain "the input has no timeline; fold its samples with --timeline"
     grep -v '^# timeline' short >plain
     assert_spoilt plain "the input has no timeline"
     assert_equal "$(pflame plain 2>&1 >/dev/null)" ""
