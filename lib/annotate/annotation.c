@@ -1,7 +1,6 @@
 #include "annotate/annotation.h"
 
 #include "base/notices_once.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -146,37 +145,26 @@ static bool check_listable(const struct annotation *annotation, const struct lis
                 advice_for(annotation, listing));
 }
 
-PRINTF_LIKE(2) static void print_comment(struct writer *out, const char *format, ...)
-{
-    SCOPED_BUFFER(text);
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-    buffer_add_text(&out->buffer, "# ");
-    text_add_printable(&out->buffer, buffer_str(&text));
-    buffer_add_char(&out->buffer, '\n');
-}
-
 static void print_heading(const struct annotation *annotation, const struct listing *listing,
                           struct writer *out)
 {
     const struct hits *hits = annotation->hits;
     const struct hit *first = listing->first;
     const struct build *build = build_of(annotation, first);
-    print_comment(out, "Function: %.*s", STR_ARG(listing->name));
+    listing_print_comment(out, "Function: %.*s", STR_ARG(listing->name));
     if (first->is_inlined)
-        print_comment(out, "Inlined into: %.*s", STR_ARG(listing->host));
+        listing_print_comment(out, "Inlined into: %.*s", STR_ARG(listing->host));
     if (build->path.len)
-        print_comment(out, "Object: %.*s%s%s", STR_ARG(build->path),
-                      build->id.len ? ", build id " : "", build_id_text(&build->id).hex);
+        listing_print_comment(out, "Object: %.*s%s%s", STR_ARG(build->path),
+                              build->id.len ? ", build id " : "", build_id_text(&build->id).hex);
     struct cost all = hits->event_costs.items[first->event];
     if (!hits->is_folded)
-        print_comment(out, "Samples: %" PRIu64 " of %" PRIu64 " of event '%.*s'",
-                      listing->cost.samples, all.samples,
-                      STR_ARG(interner_text(&hits->events, first->event)));
-    print_comment(out, "Share of all: %.2f%% self, %.2f%% with children",
-                  100 * listing->cost.self / all.total, 100 * listing->cost.total / all.total);
+        listing_print_comment(out, "Samples: %" PRIu64 " of %" PRIu64 " of event '%.*s'",
+                              listing->cost.samples, all.samples,
+                              STR_ARG(interner_text(&hits->events, first->event)));
+    listing_print_comment(out, "Share of all: %.2f%% self, %.2f%% with children",
+                          100 * listing->cost.self / all.total,
+                          100 * listing->cost.total / all.total);
 }
 
 static void report_doubts(struct annotation *annotation, const struct listing *listing)
@@ -214,12 +202,13 @@ static void print_listing(struct annotation *annotation, const struct listing *l
     struct error reason;
     print_heading(annotation, listing, out);
     if (!check_listable(annotation, listing, &reason)) {
-        print_comment(out, "Not listed: %s", reason.message);
+        listing_print_comment(out, "Not listed: %s", reason.message);
         notice(&annotation->once.input, "%s", reason.message);
         return;
     }
     if (!listing->instructions.count)
-        print_comment(out, "No instructions, as %s", why_no_instructions(annotation, listing));
+        listing_print_comment(out, "No instructions, as %s",
+                              why_no_instructions(annotation, listing));
     listing_print(listing, annotation->style, &annotation->sources,
                   built_by_ns(annotation, listing), out);
     report_doubts(annotation, listing);

@@ -156,11 +156,16 @@ static void print_with_inlined_lines(struct printer *printer, const struct own_l
             print_inlined_line(printer, &line->origin, &line->cost);
 }
 
-static void print_comment(struct printer *printer, struct str text)
+void listing_print_comment(struct writer *out, const char *format, ...)
 {
-    buffer_add_text(&printer->out->buffer, "# ");
-    text_add_printable(&printer->out->buffer, text);
-    buffer_add_char(&printer->out->buffer, '\n');
+    SCOPED_BUFFER(text);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    buffer_add_text(&out->buffer, "# ");
+    text_add_printable(&out->buffer, buffer_str(&text));
+    buffer_add_char(&out->buffer, '\n');
 }
 
 /* The lines of one file that have code, in order. */
@@ -197,7 +202,7 @@ static void print_file(struct printer *printer, const own_lines *lines)
     uint64_t reach = printer->listing->instructions.count ? last : UINT64_MAX;
     size_t next = 0;
     if (!printer->style->separator)
-        print_comment(printer, file);
+        listing_print_comment(printer->out, "%.*s", STR_ARG(file));
     array_each (own, lines) {
         uint64_t line = own->position.line;
         uint64_t from = line - MIN(line - 1, CONTEXT), to = line + MIN(reach - line, CONTEXT);

@@ -18,6 +18,8 @@ static inline double listing_style_weigh(const struct listing_style *style, stru
     return style->children ? cost.total : cost.self;
 }
 
+/* A line that starts with "# ", and is safe for a terminal. */
+PRINTF_LIKE(2) void listing_print_comment(struct writer *out, const char *format, ...);
 /* `built_ns` is as for source_files_line(). */
 void listing_print(const struct listing *listing, const struct listing_style *style,
                    struct source_files *sources, uint64_t built_ns, struct writer *out);

@@ -1,5 +1,4 @@
-/* The picture of a timeline above the frames: activity over time, in all and in each busy thread.
- */
+/* The strip above the frames: activity over time, in all threads and in each busy one. */
 #pragma once
 
 #include "flame/time_axis.h"

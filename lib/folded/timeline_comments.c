@@ -48,8 +48,7 @@ void timeline_comments_print_opening(struct buffer *out, const struct timeline *
     buffer_add_char(out, '\n');
 }
 
-/* The value of an item, and the step. With `has_threads`, "1@0:3,2,1 1@10:4"; else "0:3,2,1 10:4".
- */
+/* Prints "1@0:3,2,1 1@10:4" step="5"; or, unless `has_threads`, "0:3,2,1 10:4" step="5". */
 static void print_cells(struct buffer *out, const struct timeline *timeline,
                         struct cell_range cells, bool has_threads)
 {

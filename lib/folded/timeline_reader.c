@@ -71,7 +71,7 @@ void timeline_reader_start_input(struct timeline_reader *reader)
     reader->when.len = 0;
 }
 
-/* This and the like below return the fault, if there is one. */
+/* Returns the fault, or NULL. So do take_thread() and take_cells(). */
 static const char *take_opening(struct timeline_reader *reader, struct str items)
 {
     if (!timeline_comments_parse_opening(items, &reader->section))

@@ -43,8 +43,7 @@ void cell_grid_cover(struct cell_grid *grid, uint64_t first_ns, uint64_t last_ns
     grid->slices = last_ns / slice_ns - grid->first_slice + 1;
 }
 
-/* Samples come nearly in order of time, so a cell that is there already was most likely just used.
- */
+/* Samples come nearly in order of time, so only recent cells are searched for the same key. */
 static void add_cell(struct cell_grid *grid, struct cell cell)
 {
     const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);

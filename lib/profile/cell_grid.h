@@ -11,7 +11,7 @@
 
 #include <stdbool.h>
 
-/* Set the first two and zero the rest. */
+/* The caller sets `slice_ns` and `most_slices`, and zeroes the rest. */
 struct cell_grid {
     uint64_t slice_ns;
     uint32_t most_slices; /* from 2 to what a cell can tell apart */
@@ -22,8 +22,7 @@ struct cell_grid {
     uint32_t *recent;    /* by the hash of a key: where in `cells` it may be */
 };
 
-/* Some weight, spread evenly over `length_ns` from `start_ns` on; or at that point, if that is 0.
- */
+/* A weight that is spread evenly over a stretch of time. A length of 0 makes it a point. */
 struct spread {
     uint64_t start_ns, length_ns;
     uint64_t weight;

@@ -56,7 +56,7 @@ bool timeline_builder_set_clock(struct timeline_builder *builder, struct timelin
     return true;
 }
 
-/* By number. The caller frees them. */
+/* The weight of each thread, by its number in the roster. The caller frees them. */
 static uint64_t *weigh_threads(const struct timeline_builder *builder)
 {
     const struct cell_grid *grid = builder->by_thread ? &builder->cells : &builder->activity;
@@ -66,7 +66,7 @@ static uint64_t *weigh_threads(const struct timeline_builder *builder)
     return weights;
 }
 
-/* False if there were no more than that. */
+/* Merges all but the busiest and the newest threads. False if there were none to merge. */
 static bool thin_threads(struct timeline_builder *builder, size_t busiest, size_t newest)
 {
     if (builder->roster.entries.count - 1 <= busiest + newest)
@@ -126,7 +126,7 @@ static void fit_if_due(struct timeline_builder *builder, struct cell_grid *grid)
         fit(builder, grid);
 }
 
-/* Good until threads are next thinned. */
+/* The thread's number in the roster, which holds until threads are next thinned. */
 static uint32_t number_of(struct timeline_builder *builder, struct timeline_owner owner)
 {
     if (!owner.thread) {
@@ -221,7 +221,7 @@ static void list_threads(struct timeline_builder *builder, struct timeline *time
     free(weights);
 }
 
-/* It does not after a filter has taken out some stacks. */
+/* False once a filter has taken out stacks, whose weight is still in the activity. */
 static bool activity_adds_up(const struct timeline *timeline)
 {
     size_t lanes = timeline->by_thread ? timeline->threads.count : 1;

@@ -42,8 +42,7 @@ uint32_t tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t
 uint32_t tree_find_or_add(struct tree *tree, uint32_t parent, uint32_t name);
 /* In an ordered tree: a new gap under the root, with only an old weight. Nothing joins it. */
 uint32_t tree_add_gap(struct tree *tree, weight_t old_weight);
-/* Moves in all but the names of `other`, which is left empty. Its nodes have the names of `tree`.
- */
+/* Takes over the nodes of `other`, which must use the name ids of `tree`, and empties it. */
 void tree_replace_nodes(struct tree *tree, struct tree *other);
 
 /* One of these three ends the building. This one only sums the weights upward. */

@@ -204,8 +204,7 @@ static void choose_slack(struct chart *chart, const struct timeline *timeline,
     struct str event = str_from(measure->event ? measure->event : "");
     double period = measure->period > 0 ? measure->period : (double)timeline->step;
     chart->slack_ns = (uint64_t)fmin(SLACK_PERIODS * period, (double)MOST_SLACK_NS);
-    /* A wait is in its true slices, and the mean of waits says nothing of how often samples come.
-     */
+    /* Waits are in their true slices, and their mean length is no sampling period. */
     bool is_wall_clock = str_equal(event_name_base(event), STR(EVENT_WALL_CLOCK));
     uint64_t most_ns = MAX(timeline->slice_ns, is_wall_clock ? WALL_CLOCK_SLACK_NS : 0);
     if (event_name_is_interval(event))
