@@ -71,7 +71,7 @@ $(LINT)/eslint: $(JS_FILES) $(NODE_MODULES)
 
 $(LINT)/tsc: $(VIEWER_FILES) $(NODE_MODULES)
 	$(NODE_BIN)/tsc --allowJs --checkJs --strict --noEmit --target es2022 --module es2022 \
-		--moduleResolution bundler --lib es2022,dom,dom.iterable $(VIEWER_FILES) && $(STAMP)
+		--moduleResolution bundler --lib es2023,dom,dom.iterable $(VIEWER_FILES) && $(STAMP)
 
 format: $(NODE_MODULES) | $(AFTER_SETUP) ## reformat the C and C++, and apply eslint's fixes
 	@$(CLANG_FORMAT) -i $(C_FILES)

@@ -154,7 +154,8 @@ static void choose_unit(struct graph *graph, const struct profile_summary *summa
     /* "1,200 page-faults" reads better than "1,200 events". */
     if (measure->event && str_equal(unit, STR(UNIT_EVENTS)) && !strpbrk(measure->event, ",()/"))
         unit = event_name_base(str_from(measure->event));
-    graph->period = measure->period;
+    bool are_points = measure->event && !event_name_is_interval(str_from(measure->event));
+    graph->period = are_points ? measure->period : 0;
     graph->is_time = measure_is_time(measure) && !graph->options->count_name;
     graph->unit =
         graph_text(graph, graph->options->count_name ? str_from(graph->options->count_name) : unit);

@@ -27,7 +27,7 @@ struct graph {
 
     weight_t whole;       /* what 100% is */
     bool is_time;         /* weights are nanoseconds */
-    double period;        /* the mean weight of a sample; 0 if unknown */
+    double period;        /* the mean weight of a sample that is a point in time; else 0 */
     uint64_t recorded_ns; /* the time of day by which the recording had begun; 0 if unknown */
     struct str unit;
     struct str title, subtitle, footer;

@@ -10,7 +10,8 @@
  * a flame chart; 4 times the levels gone back up, plus 1 if its own weight follows, plus 2 if its
  * own old weight does. Weights are multiples of the attribute `step`.
  *
- * The attribute `ordered` marks a flame chart, and `period` is the mean weight of a sample.
+ * The attribute `ordered` marks a flame chart, and `period` is the mean weight of a sample, if
+ * samples are points in time.
  */
 #pragma once
 

@@ -46,6 +46,19 @@ static void write_page(struct background background, bool has_rows, struct buffe
                   background.top, background.bottom);
 }
 
+/*
+ * Where the viewer cannot run, a window that is too low for the picture opens at its root. A page
+ * opens where its lines start, and in this writing mode that is the bottom.
+ */
+static void write_opening_at_root(double height, struct buffer *out)
+{
+    buffer_printf(out,
+                  "<style>@media (scripting: none) and (max-height: %.0fpx) {\n"
+                  ":root { writing-mode: vertical-lr; direction: rtl }\n"
+                  "#picture { writing-mode: horizontal-tb; direction: ltr }\n}</style>\n",
+                  height - 1);
+}
+
 static void write_document(struct graph *graph, struct writer *out)
 {
     const struct flame_options *options = graph->options;
@@ -57,6 +70,8 @@ static void write_document(struct graph *graph, struct writer *out)
     layout_init(&layout, graph);
     write_root(graph, layout.height, background, &out->buffer);
     write_page(background, has_rows, &out->buffer);
+    if (!options->inverted)
+        write_opening_at_root(layout.height, &out->buffer);
     picture_draw(&layout, graph, out);
     layout_deinit(&layout);
     payload_write(graph, out);

@@ -4,7 +4,8 @@ import assert from 'node:assert/strict';
 import { draw, fixture, viewerTest } from './harness.js';
 
 const bakery = draw(fixture('bakery'));
-const tower = draw(`${Array.from({ length: 300 }, (_, level) => `f${level}`).join(';')} 1\n`);
+const TOWER = `${Array.from({ length: 300 }, (_, level) => `f${level}`).join(';')} 1\n`;
+const tower = draw(TOWER);
 
 /** Fails unless the frame can be seen without scrolling. */
 async function assertInView(viewer, name) {
@@ -73,3 +74,18 @@ for (const attributes of ['hidden', 'sandbox="allow-scripts"', 'hidden sandbox="
         await assertInView(viewer, 'f3');
     });
 }
+
+viewerTest('an <iframe> of the default size shows frames', async (open) => {
+    const viewer = await open(bakery, { embed: { tag: 'iframe' } });
+    await viewer.settle();
+    for (const name of ['all', 'bake']) await assertInView(viewer, name);
+});
+
+viewerTest('where no script may run, the picture opens at its root', async (open) => {
+    for (const flags of [[], ['--inverted']]) {
+        const url = draw(TOWER, ...flags);
+        const embed = { tag: 'iframe', attributes: 'sandbox width="900" height="300"' };
+        const { x, y } = await (await open(url, { embed })).frame('all');
+        assert.ok(x === 10 && y > 0 && y < 280, `the root is at ${x}, ${y}`);
+    }
+});

@@ -4,14 +4,13 @@ import assert from 'node:assert/strict';
 import { draw, fixture, shell, viewerTest } from './harness.js';
 
 const bakery = draw(fixture('bakery'));
+const tower = draw(`${Array.from({ length: 60 }, (_, level) => `f${level}`).join(';')} 1\n`);
 
 viewerTest('a double click zooms once', async (open) => {
     // The first click scrolls another frame under the pointer.
-    const tower = await open(
-        draw(`${Array.from({ length: 60 }, (_, level) => `f${level}`).join(';')} 1\n`),
-    );
-    await tower.doubleClick('f20');
-    assert.match(await tower.url(), /;f20$/);
+    const viewer = await open(tower);
+    await viewer.doubleClick('f20');
+    assert.match(await viewer.url(), /;f20$/);
 });
 
 viewerTest('Enter works the focused button, though a frame is outlined', async (open) => {
@@ -50,6 +49,19 @@ viewerTest('Hide and Copy mean the frame that the pointer left for them', async 
     assert.deepEqual(await viewer.rows(), ['Slice mix', 'serve', 'main', 'app', 'all']);
 });
 
+viewerTest('commands do not take what a zoom or the wheel puts under the pointer', async (open) => {
+    const viewer = await open(tower);
+    const { x, y } = await viewer.frame('f20');
+    await viewer.click({ x: x + 50, y: y + 5 });
+    await viewer.hover({ x: x + 51, y: y + 6 });
+    assert.equal(await viewer.text('details'), 'Function: f20');
+    await viewer.hover('f25');
+    await viewer.evaluate(() =>
+        document.getElementById('scroller').dispatchEvent(new WheelEvent('wheel')),
+    );
+    assert.equal(await viewer.text('details'), 'Function: f20');
+});
+
 /** Runs in the page: the text whose contrast with what is behind it is under 4.5. */
 function findFaintText() {
     const parse = (colour) => [...colour.match(/[\d.]+/g).map(Number), 1].slice(0, 4);
@@ -69,7 +81,7 @@ function findFaintText() {
     const faint = elements.filter((element) => {
         const style = getComputedStyle(element);
         let back = behind(element);
-        if (element.closest('#frames')) {
+        if (element.closest('#frames, .stretch')) {
             const { fill, fillOpacity } = getComputedStyle(element.previousSibling);
             back = over([...parse(fill).slice(0, 3), Number(fillOpacity)], back);
         }

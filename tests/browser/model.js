@@ -210,6 +210,7 @@ export class Model {
     table() {
         const { stacks } = this.zoomed();
         const base = this.isZoomed() ? this.total(stacks) : this.whole();
+        const isNarrowed = this.state.search && this.zoomed().way.length < 2;
         const cells = (some) => [
             ...[this.total(some), percent(this.total(some), base)],
             ...(this.isDifference ? [this.points(some)] : []),
@@ -217,7 +218,7 @@ export class Model {
         return [...new Set(this.names.map(functionOf))].flatMap((name) => {
             const having = stacks.filter((stack) => functionsOf(stack).includes(name));
             const running = having.filter((stack) => functionsOf(stack).at(-1) === name);
-            const isListed = this.hasWeight(having) && (!this.state.search || this.isMatch(name));
+            const isListed = this.hasWeight(having) && (!isNarrowed || this.isMatch(name));
             return isListed ? [...cells(running), ...cells(having), name].join(' ') : [];
         });
     }
@@ -245,9 +246,8 @@ export class Model {
     }
 
     hide(frame) {
-        const zoomed = this.zoomed();
-        const zoom = Model.isWithin(zoomed, frame) ? frame.way.slice(0, -1) : zoomed.way;
-        this.change({ hidden: [...this.state.hidden, ...frame.stacks], zoom });
+        this.change({ hidden: [...this.state.hidden, ...frame.stacks] });
+        this.zoomTo(this.zoomed());
     }
 
     showCallers(frame) {

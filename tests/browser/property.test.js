@@ -71,9 +71,14 @@ function foldedText(stacks, { flags, hasLines, hasTimes }) {
 /** Runs in the page. Does an act, if there is one, then points at each frame and reads it all. */
 function actAndRead({ frame, click, key, search, url } = {}) {
     const byId = (id) => document.getElementById(id);
+    // Firefox's getBoundingClientRect() takes in the outline that some frames have.
+    const boxOf = (rect) => {
+        const [{ x, y, width, height }, { e, f }] = [rect.getBBox(), rect.getScreenCTM()];
+        return { x: x + e, y: y + f, width, height };
+    };
     const rects = () =>
         Array.from(document.querySelectorAll('#frames rect'), (rect) => ({
-            box: rect.getBoundingClientRect(),
+            box: boxOf(rect),
             tooltip: rect.parentNode.querySelector('title').textContent,
         })).sort((a, b) => a.box.y - b.box.y || a.box.x - b.box.x);
     const point = (type, { x, y, width, height }) => {
@@ -97,11 +102,13 @@ function actAndRead({ frame, click, key, search, url } = {}) {
         Array.from(document.querySelectorAll(`#${id}:not([hidden]) tbody tr`), (row) =>
             Array.from(row.children, (cell) => cell.textContent.trim()).join(' '),
         );
+    const pointAtNothing = () => point('mousemove', { x: 0, y: 0, width: 0, height: 0 });
+    pointAtNothing();
     const frames = rects().map(({ box, tooltip }) => {
         point('mousemove', box);
         return { tooltip, numbers: byId('numbers').textContent, width: box.width };
     });
-    point('mousemove', { x: 0, y: 0, width: 0, height: 0 });
+    pointAtNothing();
     const matched = byId('matched').textContent.replace(/\d+ of (?=\d+ frame)/, '');
     return { frames, matched, table: rowsOf('functions'), lines: rowsOf('lines') };
 }

@@ -118,6 +118,9 @@ viewerTest('keys move and magnify the range, and a label selects its thread', as
         '13:30:09.100',
     ]);
 
+    await viewer.press(']');
+    assert.equal((await viewer.texts('#overview .axis text'))[0], '5 s');
+
     await viewer.press('0');
     await viewer.click(await viewer.box('#lanes text'));
     assert.deepEqual(await viewer.rows(), ['load serve', 'main', 'app', 'all']);
@@ -141,6 +144,33 @@ viewerTest('pointing at a frame or a function lights up when it ran', async (ope
     assertNear((await litTimes(viewer, 10)).slice(0, 1), [4], 0.05);
     await viewer.hover(await viewer.box('#functions tbody tr'));
     assertNear((await litTimes(viewer, 10, '#lanes')).slice(0, 1), [2], 0.05);
+});
+
+viewerTest('the strip shows the time between long waits', async (open) => {
+    const wait = (end, ms) =>
+        `app 1/7 ${START + end}.000000: ${ms * MS} off-cpu:\n\t1 nap (/app)\n\n`;
+    const viewer = await open(`${draw(fold(OPENING + wait(4, 4000) + wait(10, 4000)))}#s=nap`);
+    assertNear(await litTimes(viewer, 10), [0, 4], 0.05);
+});
+
+viewerTest(
+    'a chart opens at its busiest lane, and no thin tower pushes that away',
+    async (open) => {
+        const tower = Array.from({ length: 200 }, (_, level) => `f${level}`).join(' (/app)\n\t1 ');
+        const leafAt = (ms, tid) => (tid === 20 ? ms < 8000 && 'serve' : ms === 500 && tower);
+        const tids = Array.from({ length: 20 }, (_, index) => index + 10);
+        const viewer = await open(draw(fold(samples(10, tids, leafAt)), '--flamechart'));
+        assert.equal((await viewer.frame('serve')).tooltip, 'serve (8 s, 97.68%)');
+        assert.ok(
+            (await viewer.texts('#times > text')).includes('app 10 (zoom in for 190 more rows)'),
+        );
+    },
+);
+
+viewerTest('a thread that is often preempted has labels all the same', async (open) => {
+    const leafAt = (ms) => ms % 100 < 50 && 'serve';
+    const viewer = await open(draw(fold(samples(10, [7], leafAt)), '--flamechart'));
+    assert.deepEqual(await viewer.texts('.stretch'), ['app', 'main', 'serve']);
 });
 
 viewerTest('a wait spans its interval', async (open) => {

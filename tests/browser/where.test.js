@@ -54,6 +54,26 @@ viewerTest(
     },
 );
 
+viewerTest('a chosen function is described, and can be hidden wherever it is', async (open) => {
+    const viewer = await open(`${bakery}#table=self&function=mix`);
+    assert.equal(await viewer.text('details'), 'Function: mix');
+    assert.match(await viewer.text('numbers'), /^total 250 samples .* self 250 samples/);
+    await viewer.click('#hide');
+    assert.deepEqual((await viewer.rows()).slice(0, 2), ['knead proof Slice', 'bake serve']);
+});
+
+viewerTest('rows of one brief name are told apart', async (open) => {
+    const viewer = await open(
+        `${draw('Tray<A>::fill 4\nTray<B>::fill 3\nrun (a.py) 2\nrun (b.py) 1\n')}#table=self`,
+    );
+    assert.deepEqual(await viewer.texts('#functions td button'), [
+        'Tray::fill<A>',
+        'Tray::fill<B>',
+        'run (a.py)',
+        'run (b.py)',
+    ]);
+});
+
 viewerTest('the table of a difference puts what grew most first', async (open) => {
     const viewer = await open(`${draw('a;up 10 40\na;down 70 60\na;gone 20 0\n')}#table=self`);
     await viewer.click('#by-self-change');

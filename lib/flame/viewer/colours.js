@@ -41,7 +41,7 @@ const PACKAGES = [
   /* org/shop/Oven:::knead */
   /^L?((?:[a-z_]\w*\/)+)[A-Z][\w$]*[;:]/,
   /* Oven.knead (shop/oven.py) */
-  / \((?:.*node_modules\/)?((?:@[^/]+\/)?[^/()]+)[^()]*\)$/,
+  / \((?:.*node_modules\/)?((?:@[^/]+\/)?[^/():]+)[^()]*\)$/,
   /* void shop::Oven::knead */
   /^(?:[^<(]* )?<?(?:&|mut |dyn )*(\w+)::/,
   /* net/http.Serve */

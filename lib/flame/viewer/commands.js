@@ -4,7 +4,7 @@ import { GROUPINGS } from "./colours.js";
 import { isBottomUp, isByWidth, isInLanes } from "./scene.js";
 import { firstMatchFrom } from "./search.js";
 import { DEFAULT_TABLE_ORDER } from "./table.js";
-import { isWithin, parentOf, sidesOf } from "./views.js";
+import { parentOf, sidesOf } from "./views.js";
 
 /** @typedef {import("./explorer.js").Explorer} Explorer */
 
@@ -20,20 +20,29 @@ import { isWithin, parentOf, sidesOf } from "./views.js";
  * @property {() => boolean} [isPossible]
  */
 
+/**
+ * That of the root of the function's callers view, which stands for all its stacks.
+ * @param {Explorer} explorer
+ */
+function callersAddress(explorer) {
+  const { addresses } = explorer;
+  return `${sidesOf(addresses.whole)[0]};${addresses.wordOf(explorer.subjectFunction())}`;
+}
+
 /** @param {Explorer} explorer */
 function showCallers(explorer) {
-  const { addresses, scene } = explorer;
-  const id = explorer.subjectFunction();
-  const at = `${sidesOf(addresses.whole)[0]};${addresses.wordOf(id)}`;
-  explorer.update({ at: id === scene.view.tree.name[0] ? WHOLE_VIEW : at, chosen: "" });
+  const isShown = explorer.subjectFunction() === explorer.scene.view.tree.name[0];
+  explorer.update({ at: isShown ? WHOLE_VIEW : callersAddress(explorer), chosen: "" });
 }
 
 /** @param {Explorer} explorer */
 function hide(explorer) {
-  const { state, view, zoom } = explorer.scene;
+  const { state } = explorer.scene;
   const id = explorer.subject();
-  const at = explorer.addressOf(isWithin(view, zoom, id) ? parentOf(view, id) : zoom);
-  explorer.update({ at, hidden: [...state.hidden, explorer.addressOf(id)] });
+  const address = explorer.isSubjectChosen() ? callersAddress(explorer) : explorer.addressOf(id);
+  explorer.show({ hidden: [...state.hidden, address] });
+  /* The zoomed frame may have gone with it, and then the scene is at a caller. */
+  explorer.zoomTo(explorer.scene.zoom);
 }
 
 /** @param {Explorer} explorer */
@@ -91,8 +100,8 @@ function backOut(explorer) {
   const { scene, panel } = explorer;
   if (!panel.help.hidden) panel.help.hidden = true;
   else if (scene.state.search) explorer.update({ search: "" });
-  else if (scene.zoom || scene.chosen || !scene.state.range) explorer.zoomTo(0);
-  else explorer.update({ range: "" });
+  else if (scene.zoom || scene.chosen || !scene.selection) explorer.zoomTo(0);
+  else explorer.update({ range: "", thread: "" });
 }
 
 /**
@@ -147,7 +156,7 @@ function viewCommands(explorer) {
       button: "Hide",
       help: "Hide the stacks through the frame",
       run: () => hide(explorer),
-      isPossible: () => explorer.subject() !== 0,
+      isPossible: () => explorer.subject() !== 0 || explorer.isSubjectChosen(),
     },
     {
       id: "unhide",

@@ -7,7 +7,7 @@ import { Graph } from "./graph.js";
 import { showLines } from "./lines.js";
 import { Panel } from "./panel.js";
 import { namesOf } from "./profile.js";
-import { makeScene } from "./scene.js";
+import { isInLanes, makeScene } from "./scene.js";
 import { stateFromUrl, stateToUrl } from "./state.js";
 import { Strip } from "./strip.js";
 import { timeCommands } from "./strip_input.js";
@@ -58,9 +58,13 @@ export class Explorer {
     return this.profile.functions[nameOf(this.scene.view, id)];
   }
 
-  /** The function that commands act on. */
+  /** Whether commands act on the function that was chosen in the table, and not on a frame. */
+  isSubjectChosen() {
+    return !this.outlined && this.scene.chosen > 0;
+  }
+
   subjectFunction() {
-    return (!this.outlined && this.scene.chosen) || this.functionAt(this.subject());
+    return this.isSubjectChosen() ? this.scene.chosen : this.functionAt(this.subject());
   }
 
   /** @param {import("./scene.js").Scene | undefined} before */
@@ -76,7 +80,8 @@ export class Explorer {
     if (profile.places) showLines(lines, scene, scene.chosen || this.functionAt(scene.zoom));
     panel.side.hidden = this.table.element.hidden && lines.hidden;
     this.strip?.show(scene);
-    graph.show(scene, scene.shape !== before?.shape || scene.zoom !== before.zoom);
+    const hasMoved = scene.shape !== before?.shape || scene.zoom !== before.zoom;
+    graph.show(scene, hasMoved || (isInLanes(scene) && scene.selection !== before?.selection));
     this.pointedFunction = 0;
     this.outline(undefined);
   }
@@ -153,7 +158,8 @@ export class Explorer {
 
   describe() {
     const { scene, outlined } = this;
-    this.panel.describeFrame(scene, this.subject());
+    if (this.isSubjectChosen()) this.panel.describeFunction(scene, scene.chosen);
+    else this.panel.describeFrame(scene, this.subject());
     this.panel.updateButtons();
     this.table.point(outlined ? this.functionAt(outlined.id) : 0);
     this.graph.mark(this.pointedFunction || scene.chosen);

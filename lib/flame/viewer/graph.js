@@ -1,7 +1,8 @@
 /* Paints the rows that are in view, and tells which frame is at a point. */
-import { AXIS_HEIGHT, drawAxis } from "./axis.js";
+import { AXIS_HEIGHT } from "./axis.js";
 import { MATCH_COLOUR, colourOf, cssColour, faded } from "./colours.js";
 import { setAttributes, svgElement } from "./dom.js";
+import { drawLanes } from "./lane_marks.js";
 import { Lanes } from "./lanes.js";
 import { MARGIN, layOut } from "./layout.js";
 import { label, tooltip } from "./names.js";
@@ -81,8 +82,9 @@ export class Graph {
   distanceToZoomed(room) {
     const { zoom, view } = this.scene;
     const { boxes, lanes } = this.layout;
-    const firstLane = lanes.at(this.inverted ? 0 : -1);
-    const zoomed = (boxes.get(zoom)?.row ?? firstLane?.row ?? 0) * this.rowHeight;
+    const [busiest] = [...lanes].sort((a, b) => b.covered - a.covered);
+    if (busiest && !zoom) return busiest.row * this.rowHeight;
+    const zoomed = (boxes.get(zoom)?.row ?? 0) * this.rowHeight;
     const context = ROWS_OF_CONTEXT * this.rowHeight;
     if (zoom < 0) return zoomed + context - room;
     return zoomed - (view.callers && !zoom ? room / 2 : context);
@@ -136,6 +138,13 @@ export class Graph {
   }
 
   /** @param {Box} box */
+  labelOf({ id, width }) {
+    const { profile, view } = this.scene;
+    const columns = Math.floor((width - LABEL_INSET - 1) / this.letterWidth);
+    return label(profile.names[nameOf(view, id)], columns);
+  }
+
+  /** @param {Box} box */
   elementOf(box) {
     const { profile, view } = this.scene;
     const tree = treeOf(view, box.id);
@@ -149,7 +158,7 @@ export class Graph {
     if (view.callers && !box.id) group.classList.add("chosen");
     if (tree.old.length && !tree.total[node]) rect.classList.add("vanished");
     group.append(svgElement("title", {}, tooltip(this.scene, tree, node)), rect);
-    const text = label(name, Math.floor((box.width - LABEL_INSET - 1) / this.letterWidth));
+    const text = this.labelOf(box);
     if (text) group.append(this.labelAt(box.x, box.row, text));
     return group;
   }
@@ -168,20 +177,6 @@ export class Graph {
       .flat();
   }
 
-  paintLanes() {
-    const { lanes, times } = this.layout;
-    const { timeline } = this.scene.profile;
-    this.times.replaceChildren(...lanes.map((lane) => this.labelAt(MARGIN, lane.row, lane.label)));
-    if (!times || !timeline) return;
-    const floor = this.inverted ? this.frameHeight : 0;
-    const floors = lanes.map(({ row }) => `M${MARGIN} ${this.topOf(row) + floor}h${this.span}`);
-    this.times.append(svgElement("path", { class: "rule", d: floors.join("") }));
-    const axis = drawAxis(timeline, times, MARGIN, this.span);
-    axis.prepend(svgElement("rect", { width: "100%", height: AXIS_HEIGHT }));
-    setAttributes(axis, { transform: `translate(0 ${this.scroller.scrollTop})` });
-    this.times.append(axis);
-  }
-
   paint() {
     const { scrollTop, clientHeight } = this.scroller;
     const painted = document.createDocumentFragment();
@@ -197,7 +192,7 @@ export class Graph {
     }
     for (const [fill, d] of slivers) painted.append(svgElement("path", { fill, d }));
     this.frames.replaceChildren(painted);
-    this.paintLanes();
+    if (this.lanes) this.times.replaceChildren(...drawLanes(this, this.lanes.timeline));
     this.mark(this.marked);
     this.paintedAt = scrollTop;
     this.fromBase = this.inverted ? scrollTop : this.height - scrollTop - clientHeight;

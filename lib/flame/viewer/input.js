@@ -3,7 +3,12 @@
 /** @typedef {import("./explorer.js").Explorer} Explorer */
 
 /** A pointer that has been still for this long is no longer on its way. */
-const SHORTEST_REST_MS = 120;
+const SHORTEST_REST_MS = 300;
+/** A pen or a finger leaves in one jump. So does a flick of a mouse, but with no pause before. */
+const SHORTEST_REST_BEFORE_JUMP_MS = 25;
+/** In pixels. */
+const JUMP = 40;
+const TREMOR = 5;
 
 /** @param {Explorer} explorer */
 export function listenToKeys(explorer) {
@@ -43,6 +48,14 @@ export function listenToSearch(explorer) {
 }
 
 /**
+ * @param {MouseEvent} a
+ * @param {MouseEvent} b
+ */
+function distanceBetween(a, b) {
+  return Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+}
+
+/**
  * On its way up to a button the pointer crosses other frames. So when it leaves the graph, the
  * outline goes back to the frame at which it last rested or turned upward.
  * @param {Explorer} explorer
@@ -54,22 +67,31 @@ export function listenToPointer(explorer) {
   let meant = {};
   /** @type {MouseEvent | undefined} */
   let last;
+  /**
+   * Until the pointer moves away from it, it does not point at what the zoom has put there.
+   * @type {MouseEvent | undefined}
+   */
+  let click;
   /** @param {MouseEvent} event */
   const noteRest = (event) => {
-    if (last && event.timeStamp - last.timeStamp < SHORTEST_REST_MS) return;
+    const hasJumped = last && event.type === "mouseleave" && distanceBetween(event, last) > JUMP;
+    const least = hasJumped ? SHORTEST_REST_BEFORE_JUMP_MS : SHORTEST_REST_MS;
+    if (last && event.timeStamp - last.timeStamp < least) return;
     meant = { box: explorer.outlined, layout: graph.layout };
   };
 
   scroller.addEventListener("mousemove", (event) => {
+    if (click && distanceBetween(event, click) < TREMOR) return;
     const box = graph.boxAt(event);
     if (!last || event.clientY > last.clientY) meant = { box, layout: graph.layout };
     else noteRest(event);
-    last = event;
+    [last, click] = [event, undefined];
     if (box !== explorer.outlined) explorer.outline(box);
   });
+  scroller.addEventListener("wheel", () => explorer.outline(undefined), { passive: true });
   scroller.addEventListener("mouseleave", (event) => {
     noteRest(event);
-    last = undefined;
+    last = click = undefined;
     explorer.outline(meant.layout === graph.layout ? meant.box : undefined);
   });
   scroller.addEventListener("click", (event) => {
@@ -78,6 +100,7 @@ export function listenToPointer(explorer) {
     const isLink = event.target instanceof Element && event.target.closest("a");
     if (!box || (isLink && !event.ctrlKey && !event.metaKey)) return;
     event.preventDefault();
+    click = event;
     /* The second click of a double one would be on whatever the zoom has put there. */
     if (event.detail < 2) explorer.zoomTo(box.id);
   });

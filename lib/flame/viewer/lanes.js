@@ -3,9 +3,24 @@
  * of one lane after another, and the spans of each lane add up to the length of the run.
  */
 import { MARGIN, Placer, indexBoxes } from "./layout.js";
+import { threadsInOrder } from "./timeline.js";
 import { childrenOf, sumUpward } from "./tree.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
+
+/** @typedef {import("./layout.js").Box} Box */
+
+/** Above these, a lane leaves out its thin towers, which would push the others out of sight. */
+const ROWS_IN_ANY_LANE = 12;
+const SPARSE_SHARE = 0.05;
+const SPARSE_PIXELS = 8;
+
+/** @param {Box[]} boxes */
+function coverByRow(boxes) {
+  const covered = [0];
+  for (const { row, width } of boxes) covered[row] = (covered[row] ?? 0) + width;
+  return covered;
+}
 
 export class Lanes {
   /**
@@ -59,21 +74,28 @@ export class Lanes {
     const { byThread, threads } = this.timeline;
     const times = this.timesOf(scene);
     const scale = span / (times[1] - times[0]);
-    const only = scene.selection?.thread ?? -1;
-    const shown = [...this.roots.keys()].filter((lane) => only < 0 || lane === only);
+    const order = byThread ? threadsInOrder(threads) : [0];
     /* Rows count from the base, and the first lane is at the top. */
-    if (!scene.profile.number("inverted")) shown.reverse();
+    if (!scene.profile.number("inverted")) order.reverse();
 
     let row = 0;
     /** @type {import("./layout.js").Layout["lanes"]} */
     const lanes = [];
-    const placed = shown.flatMap((lane) => {
-      lanes.push({ row, label: byThread ? threads[lane].label : "all threads" });
+    const placed = order.flatMap((lane) => {
       const placer = new Placer(scene, { side: 1, widths: this.spans, scale, span });
-      placer.place(this.roots[lane], row + 1, MARGIN - times[0] * scale);
+      placer.place(this.roots[lane] ?? [], 1, MARGIN - times[0] * scale);
       const boxes = placer.finish();
-      row = boxes.reduce((highest, box) => Math.max(highest, box.row), row) + 2;
-      return boxes;
+      if (!boxes.length) return [];
+      const covered = coverByRow(boxes);
+      const least = Math.max(SPARSE_PIXELS, SPARSE_SHARE * covered[1]);
+      const rows = covered.findLastIndex((width, at) => at <= ROWS_IN_ANY_LANE || width >= least);
+      const name = byThread ? threads[lane].label : "all threads";
+      const more = covered.length - 1 - rows;
+      const label = more ? `${name} (zoom in for ${more} more rows)` : name;
+      const base = row;
+      lanes.push({ row: base, label, covered: covered[1] });
+      row += rows + 2;
+      return boxes.filter((box) => box.row <= rows).map((box) => ({ ...box, row: base + box.row }));
     });
     const layout = indexBoxes(placed);
     layout.rows.length = row;

@@ -21,7 +21,8 @@ import { parentOf, treeOf } from "./views.js";
  * @typedef {object} Layout
  * @property {Box[][]} rows from the deepest caller, if there are callers, to the deepest callee
  * @property {Map<number, Box>} boxes by id
- * @property {{row: number, label: string}[]} lanes the row that each stands on
+ * @property {{row: number, label: string, covered: number}[]} lanes the row that each stands on,
+ *   and how much of its width has frames
  * @property {number[]} [times] at the two margins, if there are lanes
  */
 

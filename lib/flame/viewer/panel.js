@@ -1,10 +1,11 @@
 /* The page: the bars above and below the graph, and the list of keys. */
-import { cssColour } from "./colours.js";
+import { GROUPINGS, cssColour } from "./colours.js";
+import { HASH_OF_WORD } from "./address.js";
 import { block, html, svgElement } from "./dom.js";
 import { DOT, amount, changeInWords, grouped, percent } from "./names.js";
 import { wholeInWords } from "./scene.js";
 import { firstMatchFrom } from "./search.js";
-import { isZoomed, zoomedTotal } from "./sums.js";
+import { functionSums, isZoomed, zoomedTotal } from "./sums.js";
 import { isWithin, selfOf, sidesOf, treeOf } from "./views.js";
 
 /** @typedef {import("./commands.js").Command} Command */
@@ -115,20 +116,46 @@ export class Panel {
    * @param {number} id
    */
   describeFrame(scene, id) {
-    const { profile, view } = scene;
-    const tree = treeOf(view, id);
+    const { view, zoom } = scene;
+    const { total, old, name } = treeOf(view, id);
     const node = Math.abs(id);
-    const zoomed = isZoomed(scene) && isWithin(view, id, scene.zoom) ? zoomedTotal(scene) : 0;
+    const weights = { total: total[node], self: selfOf(view, id), old: old[node] };
+    this.describe(scene, name[node], weights, isWithin(view, id, zoom));
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {number} id
+   */
+  describeFunction(scene, id) {
+    const { now, old } = functionSums(scene);
+    this.describe(
+      scene,
+      id,
+      { total: now.total[id], self: now.self[id], old: old.total[id] },
+      true,
+    );
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {number} name
+   * @param {{total: number, self: number, old: number}} weights
+   * @param {boolean} isInZoomed
+   */
+  describe(scene, name, { total, self, old }, isInZoomed) {
+    const { profile } = scene;
+    const zoomed = isZoomed(scene) && isInZoomed ? zoomedTotal(scene) : 0;
     /** @type {(what: string, steps: number) => string} */
     const figure = (what, steps) => {
       const ofAll = `${percent(steps, scene.whole)} of ${wholeInWords(scene)}`;
       const ofZoomed = zoomed ? `, ${percent(steps, zoomed)} of zoomed` : "";
       return `${what} ${amount(profile, steps)} (${ofAll}${ofZoomed})`;
     };
-    const figures = [figure("total", tree.total[node]), figure("self", selfOf(view, id))];
-    if (tree.old.length) figures.push(changeInWords(scene, tree.total[node], tree.old[node]));
+    const figures = [figure("total", total), figure("self", self)];
+    if (profile.tree.old.length) figures.push(changeInWords(scene, total, old));
     this.numbers.textContent = figures.join(DOT);
-    this.showName(profile.text("name-type"), profile.names[tree.name[node]]);
+    this.showName(profile.text("name-type"), profile.names[name]);
   }
 
   /**
@@ -181,15 +208,20 @@ export class Panel {
     this.matched.textContent = matchesInWords(scene);
 
     const [above, below] = profile.number("inverted") ? sidesOf(view).reverse() : sidesOf(view);
+    const isGrouped = GROUPINGS.has(state.colour);
     const notes = [
       view.callers && `${above} above, ${below} below`,
       view.cutAt && `callers are shown ${view.cutAt} deep`,
       hiddenCount && `${hiddenCount} hidden`,
       profile.places && !isZoomed(scene) && !scene.chosen && "click a frame for its lines",
-      profile.text("footer"),
+      /* What red and blue mean holds only while frames have the colours of their changes. */
+      ...profile
+        .text("footer")
+        .split(DOT)
+        .filter((note) => !(isGrouped && /^red /.test(note))),
     ];
     this.note.textContent = notes.filter(Boolean).join(DOT);
     const notices = [scene.zoomNotice, ...scene.notices, linkNotice];
-    this.notice.textContent = notices.filter(Boolean).join(DOT);
+    this.notice.textContent = notices.filter(Boolean).join(DOT).replace(HASH_OF_WORD, "");
   }
 }

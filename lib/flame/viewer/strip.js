@@ -4,7 +4,7 @@ import { block, html, setAttributes, svgElement } from "./dom.js";
 import { HeatMap, SHORTEST_WITH_HEAT } from "./heat.js";
 import { MARGIN } from "./layout.js";
 import { DOT, amount, label } from "./names.js";
-import { NS_PER_S, parseRange, resample } from "./timeline.js";
+import { NS_PER_S, parseRange, resample, threadsInOrder } from "./timeline.js";
 
 /** @typedef {import("./timeline.js").Activity} Activity */
 /** @typedef {import("./scene.js").Scene} Scene */
@@ -15,6 +15,7 @@ const GUTTER_COLUMNS = 19;
 const RIGHT_MARGIN = 20;
 const OVERVIEW_HEIGHT = 24;
 const LANE_HEIGHT = 12;
+const FEWEST_HEAT_COLUMNS = 5;
 const LOWEST_BAR = 1.5;
 /** A thread is busy if it has this much of the busiest one's weight. */
 const BUSY_SHARE = 0.01;
@@ -43,10 +44,8 @@ const largestOf = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 /** @param {import("./timeline.js").Timeline} timeline */
 function busyThreads({ activity, threads }) {
   const sums = activity.byThread.map((series) => series.reduce((a, b) => a + b, 0));
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  return [...sums.keys()]
-    .filter((thread) => sums[thread] >= BUSY_SHARE * Math.max(...sums))
-    .sort((a, b) => compare(threads[a].label, threads[b].label));
+  const least = BUSY_SHARE * Math.max(...sums);
+  return threadsInOrder(threads).filter((thread) => sums[thread] >= least);
 }
 
 export class Strip {
@@ -144,6 +143,7 @@ export class Strip {
     const bars = svgElement("path", { class: "activity", d: lanes });
     this.lanes.replaceChildren(...labels, bars, litPaths[1]);
     this.heat?.place(times, width);
+    this.element.classList.toggle("brief", (this.heat?.columns ?? 0) < FEWEST_HEAT_COLUMNS);
     this.light(this.lit);
   }
 
@@ -160,12 +160,13 @@ export class Strip {
     const { timeline, selected, words } = this;
     const thread = timeline.threads[selection?.thread ?? -1]?.label;
     const [from, to] = selected;
+    const hint = timeline.byThread && this.threads.length > 1 && "click a label for its thread";
     const parts = selected.length
       ? [
           `${timeInWords(from)} to ${timeInWords(to)} (${timeInWords(to - from)})`,
           timeline.date && `${dateInWords(timeline, from).split(" ")[1]} UTC`,
         ]
-      : [`Drag to select a time, in steps of ${timeInWords(timeline.slice)}`];
+      : [`Drag to select a time, in steps of ${timeInWords(timeline.slice)}`, !thread && hint];
     const weight = selection && `weight ${amount(this.profile, whole)}`;
     words.textContent = [...parts, thread, weight].filter(Boolean).join(DOT);
     const onClock = selected.map((time) => (timeline.clock + time / NS_PER_S).toFixed(6));

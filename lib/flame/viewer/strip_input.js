@@ -22,7 +22,10 @@ export function timeCommands(explorer, timeline) {
     if (!range) return;
     const length = range.to - range.from;
     const from = Math.max(0, Math.min(timeline.slices - length, range.from + direction * length));
-    explorer.update({ range: printRange(timeline, { from, to: from + length }) });
+    const moved = printRange(timeline, { from, to: from + length });
+    const shown = parseRange(timeline, state().strip);
+    const staysInSight = !shown || (from >= shown.from && from + length <= shown.to);
+    explorer.update({ range: moved, strip: staysInSight ? state().strip : moved });
   };
   return [
     {
@@ -42,6 +45,18 @@ export function timeCommands(explorer, timeline) {
       help: "Show all times and threads",
       run: () => explorer.update({ range: "", strip: "", thread: "" }),
       isPossible: () => Boolean(state().range || state().strip || state().thread),
+    },
+    {
+      id: "fold",
+      keys: ["l"],
+      button: "Lanes",
+      place: "strip",
+      help: "Show or put away the lanes and heat map",
+      run: () => {
+        explorer.strip?.element.classList.toggle("folded");
+        explorer.describe();
+      },
+      isOn: () => !explorer.strip?.element.classList.contains("folded"),
     },
     { id: "earlier", keys: ["["], help: "Select the time before", run: () => shift(-1) },
     { id: "later", keys: ["]"], help: "Select the time after", run: () => shift(1) },
@@ -88,14 +103,14 @@ export function listenToStrip(explorer, strip) {
 
   plots.addEventListener("pointerdown", (event) => {
     const isOnScrollBar = event.target === strip.lanes.parentNode;
-    if (event.button || isOnScrollBar) return;
-    const thread = timeline.byThread ? strip.threadAt(event) : "";
-    if (!strip.isOnLabels(event)) {
-      drag = { start: event, onHeat: isOnHeat(event), hasMoved: false };
-      plots.setPointerCapture(event.pointerId);
-    } else if (thread) {
-      explorer.update({ thread: thread === explorer.scene.state.thread ? "" : thread });
-    }
+    if (event.button || isOnScrollBar || strip.isOnLabels(event)) return;
+    drag = { start: event, onHeat: isOnHeat(event), hasMoved: false };
+    plots.setPointerCapture(event.pointerId);
+  });
+  strip.lanes.addEventListener("click", (event) => {
+    const thread = strip.threadAt(event);
+    if (!timeline.byThread || !strip.isOnLabels(event) || event.detail > 1) return;
+    explorer.update({ thread: thread === explorer.scene.state.thread ? "" : thread });
   });
   plots.addEventListener("pointermove", (event) => {
     follow(event);

@@ -31,7 +31,7 @@ export function zoomedStacks(scene) {
  * @param {import("./profile.js").Profile} profile
  * @param {Float64Array} weights by stack
  */
-export function sumByFunction({ tree, functions }, weights) {
+function sumByFunction({ tree, functions }, weights) {
   const { name, parent, end } = tree;
   const [self, total] = [new Float64Array(functions.length), new Float64Array(functions.length)];
   const totals = sumUpward(tree, weights);
@@ -45,4 +45,18 @@ export function sumByFunction({ tree, functions }, weights) {
     countedUpTo[id] = end[node];
   }
   return { self, total };
+}
+
+/** @type {WeakMap<Scene, Record<"now" | "old", ReturnType<sumByFunction>>>} */
+const sumsByScene = new WeakMap();
+
+/** @param {Scene} scene */
+export function functionSums(scene) {
+  let sums = sumsByScene.get(scene);
+  if (!sums) {
+    const { self, oldSelf } = zoomedStacks(scene);
+    sums = { now: sumByFunction(scene.profile, self), old: sumByFunction(scene.profile, oldSelf) };
+    sumsByScene.set(scene, sums);
+  }
+  return sums;
 }

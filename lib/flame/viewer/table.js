@@ -3,7 +3,7 @@ import { block, html, setAttributes } from "./dom.js";
 import { amount, change, grouped, percent, points } from "./names.js";
 import { functionKey } from "./profile.js";
 import { wholeInWords } from "./scene.js";
-import { isZoomed, sumByFunction, zoomedStacks, zoomedTotal } from "./sums.js";
+import { functionSums, isZoomed, zoomedTotal } from "./sums.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 
@@ -29,13 +29,23 @@ export function briefAmount(profile, steps) {
 }
 
 /**
- * In two parts, so that where it does not fit its scopes give way first.
+ * Whether it lists only the matches of a search. Zoomed to one, it has what that calls too.
+ * @param {Scene} scene
+ */
+function isNarrowed({ state, zoom }) {
+  return state.search !== "" && !zoom;
+}
+
+/**
+ * In parts, so that where it does not fit its scopes give way before its own name. The last has
+ * what the brief form lacks, which may be all that tells two rows apart.
  * @param {import("./profile.js").Name} name
  */
 function makeName(name) {
   const letters = [...functionKey({ ...name, text: name.brief })];
   const ownAt = name.scopes.reduce((a, b) => a + b, 0);
-  const parts = [letters.slice(0, ownAt), letters.slice(ownAt)];
+  const lacking = name.brief === name.text ? "" : (/ \(.*\)$|<.*>/.exec(name.text)?.[0] ?? "");
+  const parts = [letters.slice(0, ownAt), letters.slice(ownAt), [lacking]];
   return html("button", { title: name.text }, ...parts.map((part) => block("", part.join(""))));
 }
 
@@ -45,9 +55,8 @@ function makeName(name) {
  * @returns {{columns: Column[], isListed: (id: number) => boolean}}
  */
 function makeColumns(scene, base) {
-  const { profile, matches, state } = scene;
-  const stacks = zoomedStacks(scene);
-  const [now, old] = [stacks.self, stacks.oldSelf].map((each) => sumByFunction(profile, each));
+  const { profile, matches } = scene;
+  const { now, old } = functionSums(scene);
   /** @type {Column[]} */
   const columns = [];
   for (const key of /** @type {const} */ (["self", "total"])) {
@@ -58,7 +67,7 @@ function makeColumns(scene, base) {
       compare: (a, b) => weights[b] - weights[a] || now.total[b] - now.total[a],
       cells: (id) => [briefAmount(profile, weights[id]), percent(weights[id], base)],
     });
-    if (!stacks.oldSelf.length) continue;
+    if (!profile.tree.old.length) continue;
     /** @param {number} id */
     const changeOf = (id) => change(profile, weights[id], oldWeights[id]);
     columns.push({
@@ -76,7 +85,7 @@ function makeColumns(scene, base) {
   });
   /** @param {number} id */
   const isListed = (id) =>
-    id > 0 && now.total[id] + old.total[id] > 0 && (!state.search || matches.names[id] > 0);
+    id > 0 && now.total[id] + old.total[id] > 0 && (!isNarrowed(scene) || matches.names[id] > 0);
   return { columns, isListed };
 }
 
@@ -146,7 +155,7 @@ export class Table {
     const of = isZoomed(scene) ? "zoomed" : wholeInWords(scene);
     let caption = `Shares of ${of} (${amount(profile, base)})`;
     if (profile.tree.old.length) caption += "; changes in points of all";
-    if (state.search) caption += "; only matches";
+    if (isNarrowed(scene)) caption += "; only matches";
     const headings = html("tr", {}, ...columns.map((each) => this.makeHeading(each, state.table)));
     const more = ids.length - this.rows.size;
     this.element.replaceChildren(

@@ -171,3 +171,12 @@ export function resample(series, bin, { start, step, count }) {
   }
   return rates;
 }
+
+/**
+ * Their indexes, in the order of their lanes.
+ * @param {Timeline["threads"]} threads
+ */
+export function threadsInOrder(threads) {
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  return [...threads.keys()].sort((a, b) => compare(threads[a].label, threads[b].label));
+}
