@@ -2,7 +2,6 @@
 #include "cli/output.h"
 #include "flame/svg.h"
 #include "profile/tree_builder.h"
-#include "profile/tree_turns.h"
 
 enum {
     OPT_TITLE = CLI_LONG_ONLY,
@@ -168,19 +167,6 @@ static void take_option(void *context, int key, const char *argument)
         take_value(flame, key, argument);
 }
 
-static void notice_barcode(const struct settings *settings, const struct tree *tree)
-{
-    const struct profile_summary *summary = &settings->loader.summary;
-    bool has_whole_stacks = !settings->flame.reversed && !settings->bases.count;
-    if (!has_whole_stacks || !measure_is_known(&summary->measure) || summary->promises_timeline)
-        return;
-    double period =
-        summary->measure.period > 0 ? summary->measure.period : weight_value(summary->lightest);
-    if (tree_threads_take_turns(tree, weight_value(summary->total) / period))
-        notice(&cli_notices, "several threads take turns in this chart; "
-                             "fold with pcollapse --timeline to give each a lane");
-}
-
 static bool draw(struct settings *settings, struct cli_words inputs, struct writer *out,
                  struct error *error)
 {
@@ -200,8 +186,6 @@ static bool draw(struct settings *settings, struct cli_words inputs, struct writ
                "every line has two counts, so the graph is differential; --no-diff says otherwise");
     if (ok)
         tree_builder_finish(&settings->builder, summary->timeline);
-    if (ok && settings->flame.chart)
-        notice_barcode(settings, &tree);
     ok = ok &&
          flame_write_svg(&tree, &settings->builder.rows, summary, &settings->flame, out, error);
     loader_deinit(&settings->loader);

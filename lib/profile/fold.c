@@ -23,6 +23,8 @@ struct fold {
     bool names_have_paths;
     struct sample_times times;
     uint32_t latest_stack;
+    int32_t latest_tid;
+    uint64_t turns; /* how often a sample was of another thread than the one before */
 
     struct interner inlinings;
     struct buffer name;
@@ -186,7 +188,7 @@ static void forget_samples(struct fold *fold)
 {
     stacks_clear(&fold->stacks);
     sample_times_clear(&fold->times);
-    fold->samples = 0;
+    fold->samples = fold->turns = 0;
     fold->total = 0;
 }
 
@@ -214,6 +216,8 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     add_stack(fold, (struct stack){fold->names.items, fold->names.count}, has_root, weight);
     if (fold->options->timeline)
         sample_times_add(&fold->times, sample, fold->latest_stack, fold->options->count);
+    fold->turns += (sample->fields & FIELD_TID) && sample->tid != fold->latest_tid;
+    fold->latest_tid = sample->tid;
     fold->samples++;
     fold->total += weight;
     fold->fields |= sample->fields;
@@ -302,6 +306,13 @@ void fold_gather(struct fold *fold)
     fold->times.clock = (struct clock_reference){0};
 }
 
+/* In time order, the samples of threads that run at once make a flame chart of stripes. */
+static bool threads_take_turns(const struct fold *fold)
+{
+    const uint64_t fewest_turns = 20, most_samples_in_a_turn = 20;
+    return fold->turns >= fewest_turns && fold->turns * most_samples_in_a_turn >= fold->samples;
+}
+
 bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, struct error *error)
 {
     const struct fold_options *options = fold->options;
@@ -314,6 +325,9 @@ bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, str
     if (options->naming.srcline && !fold->has_srcline)
         notice(options->notices,
                "the samples have no source lines; print them with pscript -F +srcline");
+    if (options->ordered && !options->timeline && threads_take_turns(fold))
+        notice(options->notices, "several threads take turns in this order; for a flame chart with "
+                                 "a lane for each, add --timeline");
 
     summary->timeline = sample_times_finish(&fold->times, options->notices);
 

@@ -241,17 +241,17 @@ samples() {
 
 @test "threads that take turns in a chart get a notice, whose advice parts them" {
     samples 997 1 knead bake >in.samples
-    pcollapse --ordered in.samples >in.folded
-    run -0 draw --flamechart in.folded
-    assert_contains "$output" "fold with pcollapse --timeline"
-    pcollapse --ordered --timeline in.samples >in.folded
-    run -0 draw --flamechart in.folded
-    assert_equal "$output$(frames)" "app start_thread knead app start_thread bake"
+    run -0 pcollapse --ordered -o in.folded in.samples
+    assert_contains "$output" "add --timeline"
+    run -0 pcollapse --ordered --timeline -o in.folded in.samples
+    assert_equal "$output" ""
+    draw --flamechart in.folded
+    assert_equal "$(frames)" "app start_thread knead app start_thread bake"
 }
 
 @test "functions of one thread that take turns get no notice" {
-    samples 997 1 knead bake | sed 's/start_thread/main/; s|7/9|7/8|' | pcollapse --ordered >in.folded
-    run -0 draw --flamechart in.folded
+    samples 997 1 knead bake | sed 's|7/9|7/8|' >in.samples
+    run -0 pcollapse --ordered -o in.folded in.samples
     assert_equal "$output" ""
 }
 

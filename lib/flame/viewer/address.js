@@ -16,6 +16,7 @@ import { aroundFunction, bottomUp, nameOf, parentOf, sidesOf, treeOf } from "./v
 
 export const WHOLE_VIEW = "all";
 export const BOTTOM_UP_VIEW = "bottom-up";
+/** Not the name of a destructor, which follows a colon. */
 export const HASH_OF_WORD = /(?<!:)~[0-9a-z]{5,7}\b/g;
 const LONGEST_WORD = 48;
 const KEPT_OF_LONG_WORD = 32;

@@ -7,7 +7,6 @@
 #include "profile/comparison.h"
 #include "profile/tree_builder.h"
 #include "profile/tree_chart.h"
-#include "profile/tree_turns.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -89,7 +88,6 @@ static void as_pflame(struct str bytes, uint64_t *choices)
     struct folded_options options = {.columns = FOLDED_DETECT, .sink = tree_builder_sink(&builder)};
     if (read_folded(bytes, &options, &summary)) {
         tree_builder_finish(&builder, summary.timeline);
-        tree_threads_take_turns(&tree, 1);
         flame.embeds_source = offer_source(&builder.rows, bytes);
         if (flame_write_svg(&tree, &builder.rows, &summary, &flame, &out, &error)) {
             check_is_text(buffer_str(&out.buffer));
