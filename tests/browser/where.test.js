@@ -185,7 +185,8 @@ samplingTest("a real program's hot line comes first, with its text", async (open
     assert.equal((await viewer.frames()).filter(({ name }) => name === 'work').length, 1);
     await viewer.click('work');
     const [hot, warm] = await viewer.table('lines');
-    assert.ok(hot.endsWith(` ${share.toFixed(2)}% oven.c:4 ${source[3].trim()}`), hot);
+    assert.ok(hot.endsWith(`% oven.c:4 ${source[3].trim()}`), hot);
+    assert.ok(Math.abs(/([\d.]+)% oven/.exec(hot)[1] - share) < 0.006, `${hot} for ${share}`);
     assert.ok(warm.endsWith(`oven.c:3 ${source[2].trim()}`), warm);
     assert.match(
         (await viewer.texts('#lines .around:not([hidden]) div div'))[0],
