@@ -20,7 +20,9 @@ KEEP void read_zeros(void)
 {
     static char zeros[1 << 20];
     int fd = open("/dev/zero", O_RDONLY);
-    sink += read(fd, zeros, sizeof zeros);
+    /* Enough reads that opening the file and asking the time are next to nothing beside them. */
+    for (int i = 0; i < 32; i++)
+        sink += read(fd, zeros, sizeof zeros);
     sink += close(fd);
 }
 
