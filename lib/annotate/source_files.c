@@ -27,8 +27,7 @@ static int read_source(struct source_file *file, const char *symfs, const char *
         return errno;
     if (stamp.size > LARGEST_SOURCE)
         return EFBIG;
-    /* The files of /proc have no size, and reading one may never end. */
-    if (stamp.size && !file_read_rest(fd, &file->text))
+    if (!file_read_up_to(fd, stamp.size, &file->text))
         return errno;
     file->modified_ns = stamp.modified_ns;
     struct str rest = buffer_str(&file->text);

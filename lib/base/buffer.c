@@ -71,6 +71,12 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     va_end(arguments);
 }
 
+void buffer_add_seconds(struct buffer *buffer, uint64_t time_ns)
+{
+    buffer_printf(buffer, "%ju.%09ju", (uintmax_t)(time_ns / NS_PER_S),
+                  (uintmax_t)(time_ns % NS_PER_S));
+}
+
 void buffer_consume(struct buffer *buffer, size_t size)
 {
     buffer->len -= size;

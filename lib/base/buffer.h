@@ -76,6 +76,8 @@ void buffer_fill(struct buffer *buffer, char c, size_t count);
 void buffer_add_decimal(struct buffer *buffer, uint64_t value, size_t width, char pad);
 void buffer_add_hex(struct buffer *buffer, uint64_t value, size_t width);
 void buffer_add_aligned(struct buffer *buffer, struct str text, size_t width);
+/* With nine decimals, as str_take_seconds() reads them. */
+void buffer_add_seconds(struct buffer *buffer, uint64_t time_ns);
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments);
 

@@ -114,6 +114,19 @@ static void print_fields(struct buffer *out, const struct tm *fields)
                   fields->tm_sec);
 }
 
+bool date_parse_moment(struct str text, uint64_t *wall_ns)
+{
+    struct date date;
+    wall_times found = {0};
+    if (date_parse(text, &date) && date.year && date.has_zone)
+        date_find(&date, 0, 0, &found);
+    bool exists = found.count > 0;
+    if (exists)
+        *wall_ns = found.items[0];
+    array_deinit(&found);
+    return exists;
+}
+
 void date_print_utc(struct buffer *out, uint64_t wall_ns)
 {
     struct tm fields = {0};

@@ -25,6 +25,9 @@ bool date_parse(struct str text, struct date *date);
  */
 void date_find(const struct date *date, uint64_t from_ns, uint64_t to_ns, wall_times *found);
 
+/* The moment that a text with a day and a zone names. False, and no change, for any other. */
+bool date_parse_moment(struct str text, uint64_t *wall_ns);
+
 /* "2026-03-01T13:30:05.250000000Z" */
 void date_print_utc(struct buffer *out, uint64_t wall_ns);
 /* "2026-03-01T14:30:05+01:00" */

@@ -50,6 +50,18 @@ bool file_write_at(int fd, struct str bytes, uint64_t offset)
     return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && file_write_all(fd, bytes);
 }
 
+bool file_read_up_to(int fd, size_t size, struct buffer *into)
+{
+    while (size) {
+        ssize_t done = file_read_some(fd, buffer_reserve(into, size), size);
+        if (done <= 0)
+            return done == 0;
+        into->len += (size_t)done;
+        size -= (size_t)done;
+    }
+    return true;
+}
+
 bool file_read_rest(int fd, struct buffer *into)
 {
     const size_t step = 64 * KIB;

@@ -12,6 +12,8 @@ MUST_CHECK bool file_write_at(int fd, struct str bytes, uint64_t offset);
 MUST_CHECK ssize_t file_read_some(int fd, void *into, size_t size);
 /* Appends the rest of the file. */
 MUST_CHECK bool file_read_rest(int fd, struct buffer *into);
+/* Appends no more than `size` bytes. A file of /proc has the size 0, and may have no end. */
+MUST_CHECK bool file_read_up_to(int fd, size_t size, struct buffer *into);
 /* Replaces the buffer's contents with those of a file, relative to `folder` or AT_FDCWD. */
 MUST_CHECK PRINTF_LIKE(3) bool file_read(int folder, struct buffer *into, const char *path_format,
                                          ...);

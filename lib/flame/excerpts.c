@@ -70,7 +70,7 @@ static int open_source(struct str path)
     return str_find_char(buffer_str(&bytes), '\0') ? -1 : file_open_regular(buffer_cstr(&bytes));
 }
 
-/* Returns the problem, or NULL. It reads no more than the file's size, which is 0 in /proc. */
+/* Returns the problem, or NULL. */
 static const char *read_source(struct str path, uint64_t recorded_ns, struct buffer *text)
 {
     struct file_stamp stamp;
@@ -81,12 +81,7 @@ static const char *read_source(struct str path, uint64_t recorded_ns, struct buf
         return "Too large for a source file";
     if (recorded_ns && stamp.modified_ns > recorded_ns)
         return "Modified since the recording";
-    for (ssize_t got = 1; got && text->len < stamp.size; text->len += (size_t)got) {
-        size_t wanted = stamp.size - text->len;
-        if ((got = file_read_some(fd, buffer_reserve(text, wanted), wanted)) < 0)
-            return strerror(errno);
-    }
-    return NULL;
+    return file_read_up_to(fd, stamp.size, text) ? NULL : strerror(errno);
 }
 
 static struct str tidy_line(struct sources *sources, const struct xml *xml, struct str bytes)

@@ -9,8 +9,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#define DOT " \xc2\xb7 "
-
 struct str graph_text(struct graph *graph, struct str bytes)
 {
     SCOPED_BUFFER(text);

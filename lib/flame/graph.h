@@ -8,6 +8,9 @@
 #include "profile/summary.h"
 #include "profile/tree_chart.h"
 
+/* Stands between the parts of a caption. */
+#define DOT " \xc2\xb7 "
+
 /* Its text is printable UTF-8, without the mark. */
 struct graph_name {
     struct label label;

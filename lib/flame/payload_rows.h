@@ -4,12 +4,10 @@
  * rows and the places.
  *
  * <stacks>: a row for each distinct stack, in the order of their nodes.
- *   1. The index in <nodes> of the node that has its weight as its own, less that of the row
- * before.
+ *   1. The index in <nodes> of the node whose own weight it is, less that of the row before.
  *   2. Its weight.
- *   3. If there are places: how many it shares, from the root, with the row before; how many more
- *      follow; and those. There is one for each named node on the way down to its node; 0 is no
- * line.
+ *   3. If there are places: how many it shares, from the root, with the row before; how many
+ *      more follow; and those. Each named node on the way down to its node has one; 0 is no line.
  *   4. If there is a timeline: its cells, as in flame/payload_timeline.h.
  *
  * <files>: a line for each path, counted from 0.

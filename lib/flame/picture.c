@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#define DOT " \xc2\xb7 "
 #define LABEL_INSET 3.0
 #define COLOUR_SLIVER 0xa89f94
 

@@ -104,7 +104,7 @@ static void add_tick_text(struct buffer *out, const struct timeline *timeline, u
     buffer_add_text(out, in_hours ? " h" : in_minutes ? " min" : " s");
     if (!timeline->start.has_date)
         return;
-    buffer_add_text(out, " \xc2\xb7 ");
+    buffer_add_text(out, DOT);
     add_time_of_day(out, timeline->start.date_ns + time_ns, false, !in_minutes);
     buffer_add_text(out, time_ns ? "" : " UTC");
 }

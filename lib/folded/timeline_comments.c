@@ -12,16 +12,11 @@
 #define THREADS_MERGED "merged"
 #define WEIGHTS_UNEVEN "uneven"
 
-static void print_seconds(struct buffer *out, uint64_t time_ns)
-{
-    buffer_printf(out, "%" PRIu64 ".%09" PRIu64, time_ns / NS_PER_S, time_ns % NS_PER_S);
-}
-
 /* A slice or beat is never a whole number of seconds, so a decimal stays. */
 static void print_length(struct buffer *out, const char *key, uint64_t length_ns)
 {
     buffer_printf(out, " %s=\"", key);
-    print_seconds(out, length_ns);
+    buffer_add_seconds(out, length_ns);
     while (out->bytes[out->len - 1] == '0')
         out->len--;
     buffer_add_char(out, '"');
@@ -31,7 +26,7 @@ void timeline_comments_print_opening(struct buffer *out, const struct timeline *
 {
     int64_t time_ns = timeline->start.time_ns;
     buffer_printf(out, OPENING_START "time=\"%s", time_ns < 0 ? "-" : "");
-    print_seconds(out, time_ns < 0 ? -(uint64_t)time_ns : (uint64_t)time_ns);
+    buffer_add_seconds(out, time_ns < 0 ? -(uint64_t)time_ns : (uint64_t)time_ns);
     if (timeline->start.has_date) {
         buffer_add_text(out, "\" date=\"");
         date_print_utc(out, timeline->start.date_ns);
@@ -136,18 +131,6 @@ static bool parse_time(struct str text, int64_t *time_ns)
     return true;
 }
 
-static bool parse_date(struct str text, struct timeline_moment *moment)
-{
-    struct date date;
-    wall_times found = {0};
-    if (date_parse(text, &date) && date.year && date.has_zone)
-        date_find(&date, 0, 0, &found);
-    moment->has_date = found.count > 0;
-    moment->date_ns = found.count ? found.items[0] : 0;
-    array_deinit(&found);
-    return moment->has_date;
-}
-
 /* It must be the shortest times a power of two. */
 static bool parse_length(struct str text, uint64_t shortest_ns, uint64_t *length_ns)
 {
@@ -173,7 +156,7 @@ bool timeline_comments_parse_opening(struct str items, struct timeline *timeline
         if (item_is(item, "time"))
             ok = has_time = parse_time(item.value, &timeline->start.time_ns);
         else if (item_is(item, "date"))
-            ok = parse_date(item.value, &timeline->start);
+            ok = timeline->start.has_date = date_parse_moment(item.value, &timeline->start.date_ns);
         else if (item_is(item, "slice"))
             ok = parse_length(item.value, TIMELINE_SHORTEST_SLICE_NS, &timeline->slice_ns);
         else if (item_is(item, "slices"))

@@ -3,8 +3,8 @@
  * in pflame-folded(5):
  *
  *     # timeline time="812.200000000" slice="0.04" slices="9000" beat="0.02"
- *     # thread name="worker" pid="4201" tid="4202" number="1" activity="0:3,2,1 20:4"
- * step="1003009" # when slices="1@0:5,1 1@10:4" step="1003009"
+ *     # thread name="worker" pid="4201" tid="4202" number="1" activity="0:3,2 20:4" step="5"
+ *     # when slices="1@0:5,1 1@10:4" step="5"
  *
  * Each ends in an item with no space in it, so that its last word is 0 to awk.
  */

@@ -102,8 +102,7 @@ struct cell_range cells_between(const cell_array *cells, uint64_t first, uint64_
     return (struct cell_range){count ? cells->items + start : NULL, count};
 }
 
-/* Exchanges a key's stack with its thread and slice. */
-static void swap_key_halves(cell_array *cells)
+void cells_swap_key_halves(cell_array *cells)
 {
     array_each (cell, cells)
         cell->key = cell->key << CELL_STACK_SHIFT | cell->key >> CELL_STACK_SHIFT;
@@ -139,9 +138,9 @@ void cells_sort_by_time(cell_array *cells)
 {
     if (!cells->count)
         return;
-    swap_key_halves(cells);
+    cells_swap_key_halves(cells);
     sort_cells(cells->items, cells->count);
-    swap_key_halves(cells);
+    cells_swap_key_halves(cells);
 
     struct cell *first = cells->items, *end = first + cells->count;
     for (struct cell *seam = end_of_slice(first, end); seam < end;) {

@@ -50,6 +50,8 @@ static inline uint32_t cell_slice(const struct cell *cell)
 void cells_merge(cell_array *cells);
 /* Of merged cells, those with a key from `first` to `last`. */
 struct cell_range cells_between(const cell_array *cells, uint64_t first, uint64_t last);
+/* Exchanges each key's stack with its thread and slice, so that they sort by time; or back. */
+void cells_swap_key_halves(cell_array *cells);
 /*
  * Reorders merged cells by thread, then slice, then stack; but a stack that goes on from one slice
  * to the next is put last in the one and first in the other, so that it makes one stretch.

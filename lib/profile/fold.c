@@ -24,7 +24,7 @@ struct fold {
     struct sample_times times;
     uint32_t latest_stack;
     int32_t latest_tid;
-    uint64_t turns; /* how often a sample was of another thread than the one before */
+    uint64_t turns; /* changes of thread; counted only if ordered, and with no timeline */
 
     struct interner inlinings;
     struct buffer name;
@@ -192,6 +192,12 @@ static void forget_samples(struct fold *fold)
     fold->total = 0;
 }
 
+static void count_turn(struct fold *fold, const struct sample *sample)
+{
+    fold->turns += (sample->fields & FIELD_TID) && sample->tid != fold->latest_tid;
+    fold->latest_tid = sample->tid;
+}
+
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
 {
     struct fold *fold = (struct fold *)sink;
@@ -216,8 +222,8 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     add_stack(fold, (struct stack){fold->names.items, fold->names.count}, has_root, weight);
     if (fold->options->timeline)
         sample_times_add(&fold->times, sample, fold->latest_stack, fold->options->count);
-    fold->turns += (sample->fields & FIELD_TID) && sample->tid != fold->latest_tid;
-    fold->latest_tid = sample->tid;
+    else if (fold->options->ordered)
+        count_turn(fold, sample);
     fold->samples++;
     fold->total += weight;
     fold->fields |= sample->fields;
@@ -325,7 +331,7 @@ bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, str
     if (options->naming.srcline && !fold->has_srcline)
         notice(options->notices,
                "the samples have no source lines; print them with pscript -F +srcline");
-    if (options->ordered && !options->timeline && threads_take_turns(fold))
+    if (threads_take_turns(fold))
         notice(options->notices, "several threads take turns in this order; for a flame chart with "
                                  "a lane for each, add --timeline");
 

@@ -47,7 +47,7 @@ struct chart {
     ARRAY(uint32_t) names;
 };
 
-/* These keys put cells in order of lane, slice and row. */
+/* These keys, as cells_swap_key_halves() makes them, are in order of lane, slice and row. */
 static uint64_t time_key(uint32_t lane, uint32_t slice, uint32_t row)
 {
     return table_key_of_pair(lane << CELL_SLICE_BITS | slice, row);
@@ -61,13 +61,6 @@ static uint32_t lane_of(const struct cell *cell)
 static uint32_t slice_of(const struct cell *cell)
 {
     return (uint32_t)(cell->key >> CELL_STACK_SHIFT) & CELL_SLICE_MASK;
-}
-
-static void key_by_time(cell_array *cells)
-{
-    array_each (cell, cells)
-        cell->key = time_key(cell_thread(cell), cell_slice(cell), cell_stack(cell));
-    cells_merge(cells);
 }
 
 static void double_slices(struct timeline *timeline)
@@ -259,7 +252,8 @@ struct tree_chart_result tree_chart_lay_out(struct tree *tree, struct tree_rows 
     struct timeline *timeline = rows->timeline;
     struct tree_chart_result result = {timeline->by_thread ? (uint32_t)timeline->threads.count : 1};
     tree_rows_finish(rows, tree);
-    key_by_time(&timeline->cells);
+    cells_swap_key_halves(&timeline->cells);
+    cells_merge(&timeline->cells);
     while (!measure_is_time(measure) && is_sampled_too_seldom(timeline))
         double_slices(timeline);
     uint32_t *depths = find_depths(tree);

@@ -45,9 +45,9 @@ void comments_print_clock(struct buffer *out, struct clock_reference clock)
         buffer_add_text(out, CLOCK_START "unknown\n");
         return;
     }
-    buffer_printf(out,
-                  CLOCK_START "time = %" PRIu64 ".%09" PRIu64 ", date = ", clock.time_ns / NS_PER_S,
-                  clock.time_ns % NS_PER_S);
+    buffer_add_text(out, CLOCK_START "time = ");
+    buffer_add_seconds(out, clock.time_ns);
+    buffer_add_text(out, ", date = ");
     date_print_utc(out, clock.wall_ns);
     buffer_add_char(out, '\n');
 }
@@ -120,14 +120,9 @@ void comments_parse_opening(struct str line, struct stream_info *info)
 static struct clock_reference parse_clock(struct str items)
 {
     struct clock_reference clock = {0};
-    struct date date;
-    wall_times moments = {0};
     if (str_take(&items, STR("time = ")) && str_take_seconds(&items, &clock.time_ns) &&
-        str_take(&items, STR(", date = ")) && date_parse(str_take_until(&items, ','), &date) &&
-        date.year && date.has_zone)
-        date_find(&date, 0, 0, &moments);
-    clock.wall_ns = moments.count ? moments.items[0] : 0;
-    array_deinit(&moments);
+        str_take(&items, STR(", date = ")))
+        date_parse_moment(str_take_until(&items, ','), &clock.wall_ns);
     return clock;
 }
 

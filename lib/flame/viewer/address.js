@@ -8,7 +8,7 @@
  * Where a function is several frames side by side, as in a flame chart, "bake;;3" is the third.
  */
 import { functionKey } from "./profile.js";
-import { childrenOf } from "./tree.js";
+import { childrenOf, hasWeight, lastFrameOf } from "./tree.js";
 import { aroundFunction, bottomUp, nameOf, parentOf, sidesOf, treeOf } from "./views.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
@@ -56,9 +56,11 @@ export class Addresses {
     const name = this.profile.names[this.profile.functions[id]];
     const key = functionKey(name);
     if (key && key.length <= LONGEST_WORD) return key;
-    const end = () => [...name.brief].slice(-KEPT_OF_LONG_WORD).join("");
-    const word = this.words.get(id) ?? `${end()}~${hashOf(key)}`;
-    this.words.set(id, word);
+    let word = this.words.get(id);
+    if (!word) {
+      word = `${[...name.brief].slice(-KEPT_OF_LONG_WORD).join("")}~${hashOf(key)}`;
+      this.words.set(id, word);
+    }
     return word;
   }
 
@@ -76,10 +78,9 @@ export class Addresses {
    * @param {(stack: number) => unknown} isWanted
    */
   addTails(isWanted) {
-    const { self, oldSelf } = this.profile.tree;
-    for (let stack = 0; stack < self.length; stack++) {
-      const hasWeight = self[stack] || (oldSelf.length && oldSelf[stack]);
-      if (!hasWeight || this.tails[stack] || !isWanted(stack)) continue;
+    const { tree } = this.profile;
+    for (let stack = 0; stack < tree.name.length; stack++) {
+      if (!hasWeight(tree, stack) || this.tails[stack] || !isWanted(stack)) continue;
       this.tails[stack] = 1;
       this.views.delete(0);
     }
@@ -92,8 +93,7 @@ export class Addresses {
   addTailsOf(word) {
     const { tree, functions } = this.profile;
     const id = this.functionOf(word);
-    if (id)
-      this.addTails((stack) => functions[tree.name[stack] || tree.name[tree.parent[stack]]] === id);
+    if (id) this.addTails((stack) => functions[tree.name[lastFrameOf(tree, stack)]] === id);
   }
 
   /** @param {number} id a function, or 0 for bottom-up */

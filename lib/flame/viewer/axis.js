@@ -5,7 +5,7 @@ import { NS_PER_S } from "./timeline.js";
 /** @typedef {import("./timeline.js").Timeline} Timeline */
 
 export const AXIS_HEIGHT = 26;
-const NS_PER_MS = 1e6;
+export const NS_PER_MS = 1e6;
 const MINUTE = 60;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;

@@ -170,11 +170,14 @@ export class Explorer {
   stacksToLight() {
     const { profile, scene, outlined, pointedFunction } = this;
     const { view, zoom, state } = scene;
-    if (outlined) return outlined.id || view.callers ? stacksOf(profile, view, outlined.id) : null;
-    if (pointedFunction) return stacksWith(profile.tree, namesOf(profile, pointedFunction));
+    /** @param {number} id */
+    const ofFrame = (id) => (id || view.callers ? stacksOf(profile, view, id) : null);
+    /** @param {number} id */
+    const ofFunction = (id) => stacksWith(profile.tree, namesOf(profile, id));
+    if (outlined) return ofFrame(outlined.id);
+    if (pointedFunction) return ofFunction(pointedFunction);
     if (state.search) return stacksWith(profile.tree, scene.matches.names);
-    if (scene.chosen) return stacksWith(profile.tree, namesOf(profile, scene.chosen));
-    return zoom || view.callers ? stacksOf(profile, view, zoom) : null;
+    return scene.chosen ? ofFunction(scene.chosen) : ofFrame(zoom);
   }
 
   lightStrip() {

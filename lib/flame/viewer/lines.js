@@ -4,6 +4,7 @@ import { block, html } from "./dom.js";
 import { amount, grouped, percent } from "./names.js";
 import { zoomedStacks } from "./sums.js";
 import { briefAmount } from "./table.js";
+import { lastFrameOf } from "./tree.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 /** @typedef {{path: string, text: Map<number, string>, problem: string}} SourceFile */
@@ -51,7 +52,7 @@ function costLines(scene, id) {
   (scene.rowWeights ?? rows.weight).forEach((weight, row) => {
     const stack = rows.stack[row];
     if (!weight || !isShown[stack]) return;
-    const last = tree.name[stack] ? stack : tree.parent[stack];
+    const last = lastFrameOf(tree, stack);
     let hasIt = false;
     for (let node = last, link = rows.lastLink[row]; node; node = tree.parent[node]) {
       const place = rows.links.place[link];

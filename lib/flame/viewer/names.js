@@ -86,7 +86,7 @@ export function change(profile, weight, old) {
  * @param {number} part
  * @param {number} whole
  */
-export function signedPercent(part, whole) {
+function signedPercent(part, whole) {
   return (part < 0 ? "-" : "+") + percent(Math.abs(part), whole);
 }
 

@@ -3,8 +3,8 @@
  * hide-here=2. The numbers count the nodes of views in which names with different marks are apart
  * and a stack is parted at its outermost call of a function, so those views are made here.
  */
-import { keepFlagged, weigh } from "./tree.js";
-import { aroundCalls, bottomUp, nameOf, nodesNamed, treeOf } from "./views.js";
+import { keepFlagged, nodesNamed, weigh } from "./tree.js";
+import { aroundCalls, bottomUp, nameOf, treeOf } from "./views.js";
 
 /**
  * Returns nothing if the URL has none of these.

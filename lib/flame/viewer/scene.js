@@ -113,7 +113,7 @@ function chooseZoom(addresses, view, { id, isFound, word }) {
   if (!isFound) {
     const { functions } = addresses.profile;
     /* Bottom-up, another frame of the function may lack its tails. */
-    const instead = view.tree.nodeOf && !view.callers ? 0 : addresses.functionOf(word);
+    const instead = isBottomUp({ view }) ? 0 : addresses.functionOf(word);
     const zoom = widestFrameOf(functions, view.tree, instead);
     const remedy = zoom ? "; this is its widest frame" : "";
     return { zoom, zoomNotice: `${word || "the view"} is not where the link says${remedy}` };
@@ -153,7 +153,7 @@ export function makeScene(addresses, state, before) {
   };
 }
 
-/** @param {Scene} scene */
+/** @param {Pick<Scene, "view">} scene */
 export function isBottomUp({ view }) {
   return Boolean(view.tree.nodeOf) && !view.callers;
 }

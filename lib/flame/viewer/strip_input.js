@@ -1,5 +1,5 @@
 /* What the pointer and the keys do to time. */
-import { dateInWords, timeInWords } from "./axis.js";
+import { NS_PER_MS, dateInWords, timeInWords } from "./axis.js";
 import { DOT } from "./names.js";
 import { parseRange, printRange } from "./timeline.js";
 
@@ -115,7 +115,7 @@ export function listenToStrip(explorer, strip) {
   plots.addEventListener("pointermove", (event) => {
     follow(event);
     const time = strip.timeAt(event, drag?.onHeat ?? isOnHeat(event));
-    const toMs = Math.round(time / 1e6) * 1e6;
+    const toMs = Math.round(time / NS_PER_MS) * NS_PER_MS;
     const when = [timeInWords(toMs), timeline.date && `${dateInWords(timeline, toMs)} UTC`];
     const words = [strip.threadAt(event), ...(strip.isOnLabels(event) ? [] : when)];
     explorer.panel.say(words.filter(Boolean).join(DOT));

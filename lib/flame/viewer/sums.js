@@ -1,5 +1,5 @@
 /* Sums by function, over the stacks that the zoomed frame stands for. */
-import { keepFlagged, sumUpward } from "./tree.js";
+import { keepFlagged, lastFrameOf, sumUpward } from "./tree.js";
 import { stacksOf, treeOf } from "./views.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
@@ -38,7 +38,7 @@ function sumByFunction({ tree, functions }, weights) {
   const countedUpTo = new Int32Array(functions.length);
   for (let node = 1; node < weights.length; node++) {
     const id = functions[name[node]];
-    if (!tree.reversed) self[id || functions[name[parent[node]]]] += weights[node];
+    if (!tree.reversed) self[functions[name[lastFrameOf(tree, node)]]] += weights[node];
     else if (!parent[node]) self[id] += totals[node];
     if (node < countedUpTo[id]) continue;
     total[id] += totals[node];

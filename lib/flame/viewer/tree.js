@@ -114,16 +114,45 @@ export function keepFlagged(stacks, flags, flag) {
 }
 
 /**
+ * @param {Shape} tree
+ * @param {Uint8Array} names
+ * @param {boolean} nested also those within others
+ */
+export function nodesNamed(tree, names, nested) {
+  const nodes = [];
+  for (let node = 1; node < tree.name.length;) {
+    if (names[tree.name[node]]) nodes.push(node);
+    node = names[tree.name[node]] && !nested ? tree.end[node] : node + 1;
+  }
+  return nodes;
+}
+
+/**
  * Flags each stack that has a frame with a flagged name.
  * @param {Shape} shape
  * @param {Uint8Array} names
  */
-export function stacksWith({ name, end }, names) {
-  const flags = new Uint8Array(name.length);
-  for (let node = 1; node < name.length; node = flags[node] ? end[node] : node + 1) {
-    if (names[name[node]]) flags.fill(1, node, end[node]);
-  }
+export function stacksWith(shape, names) {
+  const flags = new Uint8Array(shape.name.length);
+  for (const node of nodesNamed(shape, names, false)) flags.fill(1, node, shape.end[node]);
   return flags;
+}
+
+/**
+ * @param {Weights} stacks
+ * @param {number} stack
+ */
+export function hasWeight({ self, oldSelf }, stack) {
+  return self[stack] > 0 || (oldSelf.length > 0 && oldSelf[stack] > 0);
+}
+
+/**
+ * The node of a stack's last frame. A gap in a flame chart is its parent's own time.
+ * @param {Shape} shape
+ * @param {number} stack
+ */
+export function lastFrameOf({ name, parent }, stack) {
+  return name[stack] ? stack : parent[stack];
 }
 
 /**

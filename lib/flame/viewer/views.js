@@ -1,6 +1,7 @@
 /* The trees that are shown: the profile's own, bottom-up, or around one function. */
 import { mergeDownward, mergeUpward } from "./merge.js";
 import { namesOf } from "./profile.js";
+import { hasWeight, lastFrameOf, nodesNamed } from "./tree.js";
 
 /** @typedef {import("./tree.js").Shape} Shape */
 /** @typedef {import("./tree.js").Tree} Tree */
@@ -103,9 +104,9 @@ export function selfOf(view, id) {
 export function bottomUp(tree, names, tails) {
   const [stacks, starts] = /** @type {number[][]} */ ([[], []]);
   for (let stack = 1; stack < tree.name.length; stack++) {
-    if (!tree.self[stack] && !(tree.old.length && tree.oldSelf[stack])) continue;
+    if (!hasWeight(tree, stack)) continue;
     stacks.push(stack);
-    starts.push(tree.name[stack] ? stack : tree.parent[stack]);
+    starts.push(lastFrameOf(tree, stack));
   }
   /** @param {number} member */
   const hasTail = (member) => !tails || tails[stacks[member]] > 0;
@@ -113,20 +114,6 @@ export function bottomUp(tree, names, tails) {
   const nodeOf = new Int32Array(tree.name.length).fill(-1);
   for (let index = 0; index < stacks.length; index++) nodeOf[stacks[index]] = ends[index];
   return { tree: { ...shape, nodeOf }, cutAt };
-}
-
-/**
- * @param {Shape} tree
- * @param {Uint8Array} names
- * @param {boolean} nested also those within others
- */
-export function nodesNamed(tree, names, nested) {
-  const nodes = [];
-  for (let node = 1; node < tree.name.length;) {
-    if (names[tree.name[node]]) nodes.push(node);
-    node = names[tree.name[node]] && !nested ? tree.end[node] : node + 1;
-  }
-  return nodes;
 }
 
 /**
