@@ -5,6 +5,8 @@
 
 #define EVENT_OFF_CPU "off-cpu"
 #define EVENT_WALL_CLOCK "wall-clock"
+#define EVENT_HEAP "heap"                 /* bytes allocated */
+#define EVENT_LEAKS "leaks"               /* bytes never freed */
 #define EVENT_FUNCTION_PREFIX "function:" /* then entry, exit or loop */
 #define EVENT_ALIAS_PREFIX "as_"          /* starts an argument that names the function entered */
 #define UNIT_NANOSECONDS "ns"

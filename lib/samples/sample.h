@@ -34,6 +34,7 @@ enum field {
 #define NAME_UNKNOWN "[unknown]"
 #define NAME_KERNEL "[kernel.kallsyms]" /* the object */
 #define NAME_TRUNCATED "[truncated]"
+#define NAME_WAKER "[waker]" /* the object of a FRAME_WAKER */
 
 /* Whoever makes a frame says what it is. Nothing further on works that out from a path or name. */
 enum frame_kind {
@@ -43,6 +44,7 @@ enum frame_kind {
     FRAME_JIT,
     FRAME_INTERPRETED,
     FRAME_TRUNCATION, /* stands for the callers that are missing from a stack */
+    FRAME_WAKER, /* named after what ended a wait; the frames after it are that one's, leaf first */
 };
 
 struct frame {
