@@ -152,6 +152,7 @@ static void take_option(void *context, int key, const char *argument)
     flame->embeds_source |= key == OPT_SOURCE;
     flame->reversed |= key == OPT_REVERSE;
     flame->chart |= key == OPT_FLAMECHART;
+    flame->palette_is_given |= key == OPT_COLORS;
     settings->loader.strict |= key == OPT_STRICT;
     if (key == OPT_HASH || key == OPT_RANDOM)
         flame->shading = key == OPT_HASH ? SHADING_PREFIX : SHADING_RANDOM;

@@ -200,6 +200,9 @@ static void report_missing_keys(const struct job *job)
          job->style.show_samples || job->style.graph.value == GRAPH_COUNT))
         notice(&cli_notices, "folded stacks have no objects, thread ids or numbers of samples; "
                              "report on the samples");
+    if (report->has_left_out_wakers)
+        notice(&cli_notices,
+               "the table says where threads waited; pflame also draws who woke them");
 }
 
 static bool print_report(struct job *job, struct cli_words inputs, struct writer *out,

@@ -1,6 +1,7 @@
 #include "annotate/hits.h"
 
 #include "profile/naming.h"
+#include "profile/wakers.h"
 #include "samples/comments.h"
 #include "samples/srcline.h"
 
@@ -168,9 +169,10 @@ static void take_stack(struct hits *hits, const struct sample *sample, double we
     hits->stack_count++;
 
     struct site site = {.role = HIT_SAMPLED};
-    for (size_t at = 0; at < sample->depth; at += site.count) {
+    size_t depth = sample_own_depth(sample);
+    for (size_t at = 0; at < depth; at += site.count) {
         site.frames = sample->frames + at;
-        site.count = count_site_frames(site.frames, sample->depth - at);
+        site.count = count_site_frames(site.frames, depth - at);
         take_site(hits, sample, event, site, cost);
         bool in_kernel = frame_code_kind(site.frames[site.count - 1]) == FRAME_KERNEL;
         site.role = in_kernel ? HIT_BELOW_KERNEL : HIT_CALLER;
@@ -213,7 +215,7 @@ void hits_take_folded(void *context, const struct weighted_stack *weighted)
         array_push(&hits->folded_frames, frame);
     }
     hits->stack.count = 0;
-    for (size_t i = weighted->stack.depth; i-- > 0;)
+    for (size_t i = wakers_own_depth(&hits->folded_names, weighted->stack); i-- > 0;)
         array_push(&hits->stack, hits->folded_frames.items[weighted->stack.names[i]]);
     struct sample sample = {.frames = hits->stack.items, .depth = hits->stack.count};
     take_stack(hits, &sample, weight_value(weighted->weight));

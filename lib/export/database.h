@@ -14,6 +14,7 @@ enum database_table {
     SAMPLES,
     CALL_PATHS,
     CALLS,
+    WAKERS,
     TABLE_COUNT
 };
 

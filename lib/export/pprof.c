@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "profile/frame_ids.h"
 #include "profile/naming.h"
+#include "profile/wakers.h"
 #include "samples/build_ids.h"
 #include "samples/event_name.h"
 #include "samples/srcline.h"
@@ -68,12 +69,21 @@ enum {
     ZLIB_MEMORY_LEVEL = 8
 };
 
+/* What a stack of `stacks` holds. A label is a string, and 0 if there is none. */
+enum {
+    AT_EVENT,
+    AT_THREAD_LABEL,
+    AT_WAKER_LABEL,
+    AT_WAKER_STACK_LABEL,
+    AT_LOCATIONS /* from the leaf */
+};
+
 /* Each table holds encoded messages, less their ids: a message's id is its own plus one. */
 struct pprof {
     struct sample_sink sink;
     struct interner strings, mappings, functions, locations, lines;
     struct interner events;
-    struct stacks stacks; /* the event, the thread's name, then locations from the leaf */
+    struct stacks stacks;
     uint64_t first_ns, last_ns;
     uint32_t program; /* the mapping that is most likely the program's, or 0 */
     struct build_ids build_ids;
@@ -186,8 +196,43 @@ static uint32_t location_of_name(void *context, struct str name)
 static void begin_stack(struct pprof *pprof, struct str event, struct str comm)
 {
     pprof->stack.count = 0;
-    array_push(&pprof->stack, intern(&pprof->events, event));
-    array_push(&pprof->stack, comm.len ? string_of(pprof, comm) : 0);
+    array_extend_zeroed(&pprof->stack, AT_LOCATIONS);
+    pprof->stack.items[AT_EVENT] = intern(&pprof->events, event);
+    pprof->stack.items[AT_THREAD_LABEL] = comm.len ? string_of(pprof, comm) : 0;
+}
+
+/* As locations, a waker's frames would pass for callers or callees of the wait. */
+static void label_waker(struct pprof *pprof, struct str thread, struct str stack)
+{
+    str_drop(&stack, STR(";"));
+    pprof->stack.items[AT_WAKER_LABEL] = string_of(pprof, thread);
+    pprof->stack.items[AT_WAKER_STACK_LABEL] = string_of(pprof, stack);
+}
+
+/* `frames` starts with the FRAME_WAKER. */
+static void take_waker(struct pprof *pprof, struct frame *const *frames, size_t count)
+{
+    SCOPED_BUFFER(stack);
+    for (size_t i = count; i-- > 1;) {
+        naming_add_frame(&stack, &(struct naming){0}, frames[i], false);
+        buffer_add_char(&stack, ';');
+    }
+    label_waker(pprof, frames[0]->symbol, buffer_str(&stack));
+}
+
+static struct str function_of_name(const struct pprof *pprof, uint32_t name)
+{
+    return naming_parse_frame(interner_text(&pprof->folded.names, name), pprof->has_lines).symbol;
+}
+
+static void take_folded_waker(struct pprof *pprof, const uint32_t *names, size_t count)
+{
+    SCOPED_BUFFER(stack);
+    for (size_t i = count - 1; i-- > 0;) {
+        buffer_add_str(&stack, function_of_name(pprof, names[i]));
+        buffer_add_char(&stack, ';');
+    }
+    label_waker(pprof, function_of_name(pprof, names[count - 1]), buffer_str(&stack));
 }
 
 static void end_stack(struct pprof *pprof, weight_t weight)
@@ -205,8 +250,11 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
         pprof->last_ns = MAX(pprof->last_ns, sample->time_ns);
     }
     begin_stack(pprof, sample->event, sample->comm);
-    for (size_t first = 0, last = 0; first < sample->depth; first = ++last) {
-        while (last + 1 < sample->depth && sample->frames[last]->kind == FRAME_INLINED &&
+    size_t depth = sample_own_depth(sample);
+    if (depth < sample->depth)
+        take_waker(pprof, sample->frames + depth, sample->depth - depth);
+    for (size_t first = 0, last = 0; first < depth; first = ++last) {
+        while (last + 1 < depth && sample->frames[last]->kind == FRAME_INLINED &&
                sample->frames[last + 1]->address == sample->frames[last]->address)
             last++;
         array_push(&pprof->stack, location_of(pprof, sample->frames + first, last - first + 1));
@@ -231,8 +279,12 @@ static void take_folded(void *context, const struct weighted_stack *weighted)
     pprof->has_lines = weighted->has_lines;
     const uint32_t *locations = name_ids_update(&pprof->folded, location_of_name, pprof);
     begin_stack(pprof, STR(""), STR(""));
-    for (size_t i = weighted->stack.depth; i-- > 0;)
-        array_push(&pprof->stack, locations[weighted->stack.names[i]]);
+    struct stack stack = weighted->stack;
+    size_t depth = wakers_own_depth(&pprof->folded.names, stack);
+    if (depth < stack.depth)
+        take_folded_waker(pprof, stack.names + depth + 1, stack.depth - depth - 1);
+    for (size_t i = depth; i-- > 0;)
+        array_push(&pprof->stack, locations[stack.names[i]]);
     end_stack(pprof, weighted->weight);
 }
 
@@ -303,7 +355,7 @@ static void add_types(struct pprof *pprof, const struct profile_summary *summary
         double weight = 0;
         double samples = 0;
         for (uint32_t id = 0; id < stacks_count(&pprof->stacks); id++) {
-            bool is_first_event = stacks_get(&pprof->stacks, id).names[0] == 0;
+            bool is_first_event = stacks_get(&pprof->stacks, id).names[AT_EVENT] == 0;
             weight += is_first_event ? weight_value(pprof->stacks.weights.items[id]) : 0;
             samples += is_first_event ? (double)pprof->stacks.samples.items[id] : 0;
         }
@@ -318,12 +370,22 @@ static void add_types(struct pprof *pprof, const struct profile_summary *summary
                  event_name_unit(interner_text(&pprof->events, id)));
 }
 
+static void add_label(struct pprof *pprof, struct buffer *sample, struct str key, uint32_t text)
+{
+    if (!text)
+        return;
+    SCOPED_BUFFER(label);
+    add_number(&label, LABEL_KEY, string_of(pprof, key));
+    add_number(&label, LABEL_TEXT, text);
+    add_bytes(sample, SAMPLE_LABEL, buffer_str(&label));
+}
+
 static void add_sample(struct pprof *pprof, uint32_t id, bool with_count, struct buffer *out)
 {
     struct stack stack = stacks_get(&pprof->stacks, id);
     SCOPED_BUFFER(sample);
     SCOPED_BUFFER(part);
-    for (size_t i = 2; i < stack.depth; i++)
+    for (size_t i = AT_LOCATIONS; i < stack.depth; i++)
         buffer_add_varint(&part, stack.names[i]);
     add_bytes(&sample, SAMPLE_LOCATIONS, buffer_str(&part));
 
@@ -331,16 +393,14 @@ static void add_sample(struct pprof *pprof, uint32_t id, bool with_count, struct
     if (with_count)
         buffer_add_varint(&part, pprof->stacks.samples.items[id]);
     for (uint32_t event = 0; event < interner_count(&pprof->events); event++)
-        buffer_add_varint(
-            &part, event == stack.names[0] ? weight_count(pprof->stacks.weights.items[id]) : 0);
+        buffer_add_varint(&part, event == stack.names[AT_EVENT]
+                                     ? weight_count(pprof->stacks.weights.items[id])
+                                     : 0);
     add_bytes(&sample, SAMPLE_VALUES, buffer_str(&part));
 
-    part.len = 0;
-    if (stack.names[1]) {
-        add_number(&part, LABEL_KEY, string_of(pprof, STR("thread")));
-        add_number(&part, LABEL_TEXT, stack.names[1]);
-        add_bytes(&sample, SAMPLE_LABEL, buffer_str(&part));
-    }
+    add_label(pprof, &sample, STR("thread"), stack.names[AT_THREAD_LABEL]);
+    add_label(pprof, &sample, STR("waker"), stack.names[AT_WAKER_LABEL]);
+    add_label(pprof, &sample, STR("waker_stack"), stack.names[AT_WAKER_STACK_LABEL]);
     add_bytes(out, SAMPLE, buffer_str(&sample));
 }
 

@@ -39,6 +39,10 @@ CREATE TABLE calls (
     return_id INTEGER, parent_call_path_id INTEGER, flags INTEGER, parent_id INTEGER,
     insn_count INTEGER DEFAULT 0, cyc_count INTEGER DEFAULT 0);
 
+-- perf has none of these.
+CREATE TABLE wakers (
+    sample_id INTEGER NOT NULL PRIMARY KEY, comm TEXT, symbol_id INTEGER, call_path_id INTEGER);
+
 INSERT INTO selected_events VALUES (0, 'unknown');
 INSERT INTO machines VALUES (0, 0, 'unknown'), (1, -1, '');
 INSERT INTO threads VALUES (0, 0, 0, -1, -1);

@@ -117,21 +117,29 @@ static uint32_t path_of(struct sqlite_export *exporter, uint32_t parent, uint32_
 }
 
 /* Returns the path's id, and gives the symbol of sample_host_frame(). Both are 0 with no frames. */
-static int64_t path_of_stack(struct sqlite_export *exporter, const struct sample *sample,
-                             uint32_t *host_symbol)
+static int64_t path_of_stack(struct sqlite_export *exporter, struct frame *const *frames,
+                             size_t depth, uint32_t *host_symbol)
 {
     const struct frame_ids symbols = {symbol_of_frame, exporter};
     const struct frame *host = NULL;
     uint32_t path = TREE_ROOT;
     *host_symbol = 0;
-    for (size_t i = sample->depth; i-- > 0;) {
-        struct frame *frame = sample->frames[i];
+    for (size_t i = depth; i-- > 0;) {
+        struct frame *frame = frames[i];
         uint32_t symbol = frame_id_in_host(&symbols, frame, &host);
         if (frame == host)
             *host_symbol = symbol;
         path = path_of(exporter, path, symbol, frame_is_named(frame) ? 0 : frame->address);
     }
-    return sample->depth ? id_of_path(path) : 0;
+    return depth ? id_of_path(path) : 0;
+}
+
+/* Of the latest sample. `frames` starts with the FRAME_WAKER. */
+static void add_waker(struct sqlite_export *exporter, struct frame *const *frames, size_t count)
+{
+    uint32_t symbol;
+    int64_t path = path_of_stack(exporter, frames + 1, count - 1, &symbol);
+    INSERT(exporter, WAKERS, &frames[0]->symbol, 1, exporter->sample_count, symbol, path);
 }
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
@@ -148,14 +156,16 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
         INSERT(exporter, EVENTS, &sample->event, 1, event);
 
     uint32_t symbol;
-    int64_t path = path_of_stack(exporter, sample, &symbol);
-    const struct frame *leaf = sample_host_frame(sample);
-    leaf = leaf ? leaf : &nowhere;
+    size_t depth = sample_own_depth(sample);
+    int64_t path = path_of_stack(exporter, sample->frames, depth, &symbol);
+    const struct frame *leaf = depth ? sample_host_frame(sample) : &nowhere;
     exporter->sample_count++;
     INSERT(exporter, SAMPLES, NULL, 0, exporter->sample_count, event, thread, comm,
            exporter->dso_of_symbol.items[symbol], symbol, (int64_t)leaf->offset,
            (int64_t)leaf->address, (int64_t)time_ns, fields & FIELD_CPU ? (int64_t)sample->cpu : -1,
            (int64_t)sample_weight(sample), path);
+    if (depth < sample->depth)
+        add_waker(exporter, sample->frames + depth, sample->depth - depth);
     return exporter->pairing.sink.sample(&exporter->pairing.sink, sample, error) &&
            database_check(exporter->database, error);
 }

@@ -4,6 +4,7 @@
 #include "flame/palette_map.h"
 #include "profile/naming.h"
 #include "profile/tree_prune.h"
+#include "profile/wakers.h"
 #include "samples/event_name.h"
 
 #include <math.h>
@@ -72,7 +73,7 @@ static bool prepare_names(struct graph *graph, struct error *error)
         name->mark = mark;
 
         /* All instances of a template have one colour. */
-        name->colour = palette_colour(options->palette, options->shading, name->label.brief, mark);
+        name->colour = palette_colour(graph->palette, options->shading, name->label.brief, mark);
         if (options->palette_file)
             name->colour = palette_map_keep(&map, marked, name->colour);
         name->attributes = attributes_find(&graph->attributes, marked);
@@ -159,6 +160,12 @@ static void choose_unit(struct graph *graph, const struct profile_summary *summa
         graph_text(graph, graph->options->count_name ? str_from(graph->options->count_name) : unit);
 }
 
+static enum palette choose_palette(const struct flame_options *options,
+                                   const struct measure *measure)
+{
+    return !options->palette_is_given && measure->has_wakers ? PALETTE_CHAIN : options->palette;
+}
+
 static const char *kind_of_time(struct str event)
 {
     struct str base = event_name_base(event);
@@ -209,14 +216,24 @@ static void add_measured(struct graph *graph, const struct measure *measure, str
     }
 }
 
+static const char *choose_title(const struct graph *graph, const struct measure *measure)
+{
+    const struct flame_options *options = graph->options;
+    if (options->title && *options->title)
+        return options->title;
+    if (measure->command)
+        return measure->command;
+    if (graph->tree->ordered)
+        return "Flame Chart";
+    if (measure->has_wakers)
+        return "Off-Wake Time Flame Graph";
+    return options->inverted ? "Icicle Graph" : "Flame Graph";
+}
+
 static void choose_words(struct graph *graph, const struct measure *measure, size_t merged)
 {
     const struct flame_options *options = graph->options;
-    const char *title = options->inverted ? "Icicle Graph" : "Flame Graph";
-    title = graph->tree->ordered ? "Flame Chart" : title;
-    title = measure->command ? measure->command : title;
-    graph->title =
-        graph_text(graph, str_from(options->title && *options->title ? options->title : title));
+    graph->title = graph_text(graph, str_from(choose_title(graph, measure)));
 
     SCOPED_BUFFER(words);
     if (measure_is_known(measure) || graph->differential)
@@ -236,6 +253,9 @@ static void choose_words(struct graph *graph, const struct measure *measure, siz
                 : "red grew, blue shrank, dashed vanished");
     if (graph->old_scale != 0)
         buffer_add_text(&words, DOT "shares are compared, as scaled to one total");
+    if (measure->has_wakers)
+        buffer_printf(&words, "%s" WAKER_SEPARATOR " joins each wait to the stack that ended it",
+                      words.len ? DOT : "");
     if (options->reversed)
         buffer_printf(&words, "%sstacks are reversed", words.len ? DOT : "");
     if (graph->lanes) {
@@ -293,6 +313,7 @@ bool graph_init(struct graph *graph, struct tree *tree, struct tree_rows *rows,
                options->frame_limit);
     prepare_rows(graph);
     choose_unit(graph, summary);
+    graph->palette = choose_palette(options, &summary->measure);
     choose_old_scale(graph, &summary->measure);
     choose_words(graph, &summary->measure, merged);
     choose_whole(graph);

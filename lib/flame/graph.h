@@ -33,6 +33,7 @@ struct graph {
     double period;        /* the mean weight of a sample that is a point in time; else 0 */
     uint64_t recorded_ns; /* the time of day by which the recording had begun; 0 if unknown */
     struct str unit;
+    enum palette palette;
     struct str title, subtitle, footer;
 
     uint32_t lanes; /* of a chart that is made from a timeline; otherwise 0 */

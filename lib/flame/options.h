@@ -24,6 +24,7 @@ struct flame_options {
     double factor;
 
     enum palette palette;
+    bool palette_is_given; /* otherwise it follows what was measured */
     enum shading shading;
     struct background background;
     bool inverted, negate;

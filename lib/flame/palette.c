@@ -99,8 +99,13 @@ static const struct ramp *choose_ramp(enum palette palette, struct str name, cha
         [PALETTE_RED] = &RED,      [PALETTE_GREEN] = &GREEN,   [PALETTE_BLUE] = &BLUE,
         [PALETTE_AQUA] = &AQUA,    [PALETTE_YELLOW] = &YELLOW, [PALETTE_PURPLE] = &PURPLE,
         [PALETTE_ORANGE] = &ORANGE};
-    static const char *const not_code[] = {"-",           "--",          "[unknown]",
-                                           "[truncated]", "[read late]", "[narrow frames merged]"};
+    static const char *const not_code[] = {"-",
+                                           "--",
+                                           "[unknown]",
+                                           "[truncated]",
+                                           "[not sampled]",
+                                           "[read late]",
+                                           "[narrow frames merged]"};
     for (size_t i = 0; i < COUNT_OF(not_code); i++)
         if (str_equal(name, str_from(not_code[i])))
             return &GREY;

@@ -62,9 +62,8 @@ static void write_opening_at_root(double height, struct buffer *out)
 static void write_document(struct graph *graph, struct writer *out)
 {
     const struct flame_options *options = graph->options;
-    struct background background = options->background.is_given
-                                       ? options->background
-                                       : background_of_palette(options->palette);
+    struct background background =
+        options->background.is_given ? options->background : background_of_palette(graph->palette);
     bool has_rows = graph->rows->all.count > 0;
     struct layout layout;
     layout_init(&layout, graph);

@@ -7,6 +7,7 @@
 
 #define HEADING_START "# pflame"
 #define LINES_WITH_PATHS "paths"
+#define STACKS_WITH_WAKERS "wakers"
 
 static void print_item(struct buffer *out, const char *key, const char *value)
 {
@@ -28,6 +29,7 @@ void heading_print(struct buffer *out, const struct measure *measure)
     if (measure->old_scale > 0)
         buffer_printf(out, " scaled=\"%.12g\"", measure->old_scale);
     print_item(out, "lines", measure->has_lines ? LINES_WITH_PATHS : NULL);
+    print_item(out, "stacks", measure->has_wakers ? STACKS_WITH_WAKERS : NULL);
     print_item(out, "unit", measure->unit);
     buffer_add_char(out, '\n');
 }
@@ -53,6 +55,8 @@ bool heading_parse(struct str line, struct measure *measure)
             measure->old_scale = parse_scale(buffer_cstr(&value));
         else if (item_is(item, "lines"))
             measure->has_lines = str_equal(buffer_str(&value), STR(LINES_WITH_PATHS));
+        else if (item_is(item, "stacks"))
+            measure->has_wakers = str_equal(buffer_str(&value), STR(STACKS_WITH_WAKERS));
         else if (item_is(item, "command") && !measure->command)
             measure->command = memory_strdup(buffer_cstr(&value));
         else if (item_is(item, "event") && !measure->event)

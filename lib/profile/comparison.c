@@ -1,5 +1,7 @@
 #include "profile/comparison.h"
 
+#include "profile/wakers.h"
+
 #include <math.h>
 
 /* Thousands of functions are tested at once, so two deviations would raise false alarms daily. */
@@ -96,12 +98,15 @@ static struct function_weights *weigh_functions(const struct comparison *compari
         memory_zeroed(interner_count(&stacks->names), sizeof *functions);
     for (uint32_t id = 0; id < stacks_count(stacks); id++) {
         struct stack stack = stacks_get(stacks, id);
+        size_t own = wakers_own_depth(&stacks->names, stack);
         for (size_t i = 0; i < stack.depth; i++) {
             struct function_weights *function = &functions[stack.names[i]];
+            if (i == own)
+                continue; /* the separator is no function */
             for (size_t side = 0; side < SIDES; side++) {
                 weight_t weight = comparison->weights.items[id].of[side];
                 function->total.of[side] += function->last_stack == id + 1 ? 0 : weight;
-                function->self.of[side] += i + 1 == stack.depth ? weight : 0;
+                function->self.of[side] += i + 1 == own ? weight : 0;
             }
             function->last_stack = id + 1;
         }

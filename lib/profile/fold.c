@@ -4,6 +4,7 @@
 #include "profile/frame_ids.h"
 #include "profile/sample_times.h"
 #include "profile/symbol_text.h"
+#include "profile/wakers.h"
 
 /* A frame's id is that of its name; or, with this bit, of its several names in `inlinings`. */
 #define SEVERAL_NAMES (UINT32_C(1) << 31)
@@ -19,7 +20,7 @@ struct fold {
     uint64_t samples;
     weight_t total;
     unsigned fields; /* that any sample had */
-    bool has_srcline;
+    bool has_srcline, has_wakers;
     bool names_have_paths;
     struct sample_times times;
     uint32_t latest_stack;
@@ -28,8 +29,8 @@ struct fold {
 
     struct interner inlinings;
     struct buffer name;
-    ARRAY(uint32_t) names;     /* of the sample in hand */
-    ARRAY(uint32_t) shortened; /* after --skip-after and --recursion */
+    ARRAY(uint32_t) names;  /* of the sample in hand */
+    ARRAY(uint32_t) marked; /* by name: the id of that name in a waker's stack, plus one; or 0 */
 };
 
 static struct frame frame_of(const struct fold *fold, uint32_t name)
@@ -55,37 +56,79 @@ static bool is_skip_after(const struct fold *fold, uint32_t name)
     return false;
 }
 
-static struct stack shorten_stack(struct fold *fold, struct stack stack, bool has_root)
+/*
+ * Applies --skip-after and --recursion to the names in hand from `root` on. With `has_thread` the
+ * first of those is the name of a thread, not of a function.
+ */
+static void shorten_names(struct fold *fold, size_t root, bool has_thread)
 {
     const struct fold_options *options = fold->options;
-    size_t first = options->skip_after_count ? stack.depth - 1 : 0;
-    while (first > 0 && !is_skip_after(fold, stack.names[first]))
+    uint32_t *names = fold->names.items;
+    size_t end = fold->names.count;
+    if (root == end || !(options->skip_after_count || options->no_recursion))
+        return;
+    size_t first = options->skip_after_count ? end - 1 : root;
+    while (first > root && !is_skip_after(fold, names[first]))
         first--;
 
-    fold->shortened.count = 0;
-    for (size_t i = first; i < stack.depth; i++) {
+    size_t kept = root;
+    for (size_t i = first; i < end; i++) {
         /* Of a function's calls to itself the innermost stays, for its line. */
-        if (options->no_recursion && i > first && !(has_root && i == 1) &&
-            is_same_function(fold, stack.names[i], stack.names[i - 1]))
-            fold->shortened.count--;
-        array_push(&fold->shortened, stack.names[i]);
+        if (options->no_recursion && i > first && !(has_thread && i == root + 1) &&
+            is_same_function(fold, names[i], names[kept - 1]))
+            kept--;
+        names[kept++] = names[i];
     }
-    return (struct stack){fold->shortened.items, fold->shortened.count};
+    fold->names.count = kept;
 }
 
-/* With `has_root` the first name is that of a thread, not of a function. */
-static void add_stack(struct fold *fold, struct stack stack, bool has_root, weight_t weight)
+/* A line that holds only a weight would be skipped by the next reader. */
+static void finish_own_names(struct fold *fold, bool has_thread)
 {
-    if (stack.depth && (fold->options->skip_after_count || fold->options->no_recursion))
-        stack = shorten_stack(fold, stack, has_root);
-    /* A line that holds only a weight would be skipped by the next reader. */
-    uint32_t unknown;
-    if (!stack.depth ||
-        (stack.depth == 1 && !str_trim(interner_text(&fold->stacks.names, stack.names[0])).len)) {
-        unknown = intern(&fold->stacks.names, STR(NAME_UNKNOWN));
-        stack = (struct stack){&unknown, 1};
-    }
+    shorten_names(fold, 0, has_thread);
+    if (fold->names.count == 1 &&
+        !str_trim(interner_text(&fold->stacks.names, fold->names.items[0])).len)
+        fold->names.count = 0;
+    if (!fold->names.count)
+        array_push(&fold->names, intern(&fold->stacks.names, STR(NAME_UNKNOWN)));
+}
 
+static uint32_t marked_as_waker(struct fold *fold, uint32_t name)
+{
+    array_extend_zeroed(&fold->marked, (size_t)name + 1);
+    if (!fold->marked.items[name])
+        fold->marked.items[name] = wakers_mark(&fold->stacks.names, name) + 1;
+    return fold->marked.items[name] - 1;
+}
+
+/* Returns where the waker's names will start. They are pushed as any others, root first. */
+static size_t begin_waker_names(struct fold *fold)
+{
+    fold->has_wakers = true;
+    array_push(&fold->names, intern(&fold->stacks.names, STR(WAKER_SEPARATOR)));
+    return fold->names.count;
+}
+
+static void finish_waker_names(struct fold *fold, size_t root, bool has_thread)
+{
+    shorten_names(fold, root, has_thread);
+    uint32_t *names = fold->names.items;
+    for (size_t low = root, high = fold->names.count; low < high--; low++) {
+        uint32_t outer = marked_as_waker(fold, names[low]);
+        names[low] = marked_as_waker(fold, names[high]);
+        names[high] = outer;
+    }
+}
+
+/* Even with --no-comm, it stays if nothing else is known of the waker. */
+static bool keeps_waker_thread(const struct fold *fold, size_t frames)
+{
+    return !fold->options->no_comm || !frames;
+}
+
+static void add_stack(struct fold *fold, weight_t weight)
+{
+    struct stack stack = {fold->names.items, fold->names.count};
     fold->latest_stack = stacks_add(&fold->stacks, stack, weight);
 }
 
@@ -98,6 +141,8 @@ static uint32_t id_of_latest(void *context)
 static uint32_t rename_folded(struct fold *fold, uint32_t name, bool is_root)
 {
     const struct naming *naming = &fold->options->naming;
+    if (!naming->merge_threads && !naming->no_templates)
+        return name;
     struct str text = interner_text(&fold->stacks.names, name);
     fold->name.len = 0;
     if (is_root && naming->merge_threads)
@@ -109,19 +154,33 @@ static uint32_t rename_folded(struct fold *fold, uint32_t name, bool is_root)
     return intern(&fold->stacks.names, buffer_str(&fold->name));
 }
 
+static void push_folded_waker(struct fold *fold, struct stack waker)
+{
+    size_t root = begin_waker_names(fold);
+    size_t frames = waker.depth - 1;
+    if (keeps_waker_thread(fold, frames)) {
+        struct str thread = interner_text(&fold->stacks.names, waker.names[frames]);
+        naming_drop_mark(&thread);
+        array_push(&fold->names, rename_folded(fold, intern(&fold->stacks.names, thread), true));
+    }
+    for (size_t i = frames; i-- > 0;)
+        array_push(&fold->names, rename_folded(fold, waker.names[i], false));
+    finish_waker_names(fold, root, false);
+}
+
 static void take_folded(void *context, const struct weighted_stack *weighted)
 {
     struct fold *fold = context;
     struct stack stack = weighted->stack;
-    const struct fold_options *options = fold->options;
+    size_t own = wakers_own_depth(&fold->stacks.names, stack);
     fold->names_have_paths = weighted->has_lines;
-    if (options->no_comm || options->naming.merge_threads || options->naming.no_templates) {
-        fold->names.count = 0;
-        for (size_t i = options->no_comm; i < stack.depth; i++)
-            array_push(&fold->names, rename_folded(fold, stack.names[i], i == 0));
-        stack = (struct stack){fold->names.items, fold->names.count};
-    }
-    add_stack(fold, stack, false, weighted->weight);
+    fold->names.count = 0;
+    for (size_t i = fold->options->no_comm; i < own; i++)
+        array_push(&fold->names, rename_folded(fold, stack.names[i], i == 0));
+    finish_own_names(fold, false);
+    if (own < stack.depth)
+        push_folded_waker(fold, (struct stack){stack.names + own + 1, stack.depth - own - 1});
+    add_stack(fold, weighted->weight);
 }
 
 /* What the user asked for, of this command or of the one that made the samples. */
@@ -161,17 +220,18 @@ static uint32_t identify_java_frame(void *fold, const struct frame *frame, const
     return name_frame(fold, frame, true);
 }
 
-static void push_frames(struct fold *fold, const struct sample *sample)
+static void push_frames(struct fold *fold, struct str comm, struct frame *const *frames,
+                        size_t depth)
 {
     /* A frame may have another name in Java's threads, so it has an id for those and one for
      * others. */
-    bool in_java = str_starts(sample->comm, STR("java"));
+    bool in_java = str_starts(comm, STR("java"));
     const struct frame_ids frame_ids = {in_java ? identify_java_frame : identify_frame, fold,
                                         .slot = in_java};
-    uint32_t *next = array_reserve(&fold->names, fold->names.count + sample->depth);
+    uint32_t *next = array_reserve(&fold->names, fold->names.count + depth);
     next += fold->names.count;
-    for (size_t i = sample->depth; i-- > 0;) {
-        uint32_t id = frame_id(&frame_ids, sample->frames[i]);
+    for (size_t i = depth; i-- > 0;) {
+        uint32_t id = frame_id(&frame_ids, frames[i]);
         if (!(id & SEVERAL_NAMES)) {
             *next++ = id;
             continue;
@@ -184,12 +244,45 @@ static void push_frames(struct fold *fold, const struct sample *sample)
     fold->names.count = (size_t)(next - fold->names.items);
 }
 
+/* `frames` starts with the FRAME_WAKER. */
+static void push_waker(struct fold *fold, struct frame *const *frames, size_t count)
+{
+    size_t root = begin_waker_names(fold);
+    bool has_thread = keeps_waker_thread(fold, count - 1);
+    if (has_thread) {
+        struct naming naming = naming_of(fold);
+        fold->name.len = 0;
+        naming_add_waker(&fold->name, &naming, frames[0]);
+        array_push(&fold->names, intern(&fold->stacks.names, buffer_str(&fold->name)));
+    }
+    push_frames(fold, frames[0]->symbol, frames + 1, count - 1);
+    finish_waker_names(fold, root, has_thread);
+}
+
+static void push_sample(struct fold *fold, const struct sample *sample)
+{
+    struct naming naming = naming_of(fold);
+    fold->names_have_paths = naming.paths;
+    fold->names.count = fold->name.len = 0;
+    if (!fold->options->no_comm)
+        naming_add_thread(&fold->name, &naming, sample);
+    bool has_thread = fold->name.len > 0;
+    if (has_thread)
+        array_push(&fold->names, intern(&fold->stacks.names, buffer_str(&fold->name)));
+    size_t own = sample_own_depth(sample);
+    push_frames(fold, sample->comm, sample->frames, own);
+    finish_own_names(fold, has_thread);
+    if (own < sample->depth)
+        push_waker(fold, sample->frames + own, sample->depth - own);
+}
+
 static void forget_samples(struct fold *fold)
 {
     stacks_clear(&fold->stacks);
     sample_times_clear(&fold->times);
     fold->samples = fold->turns = 0;
     fold->total = 0;
+    fold->has_wakers = false;
 }
 
 static void count_turn(struct fold *fold, const struct sample *sample)
@@ -208,18 +301,9 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     if (verdict == EVENT_CHOSEN_INSTEAD)
         forget_samples(fold);
 
-    struct naming naming = naming_of(fold);
-    fold->names_have_paths = naming.paths;
-    fold->names.count = fold->name.len = 0;
-    if (!fold->options->no_comm)
-        naming_add_thread(&fold->name, &naming, sample);
-    bool has_root = fold->name.len > 0;
-    if (has_root)
-        array_push(&fold->names, intern(&fold->stacks.names, buffer_str(&fold->name)));
-    push_frames(fold, sample);
-
+    push_sample(fold, sample);
     weight_t weight = weight_of(fold->options->count ? 1 : sample_weight(sample));
-    add_stack(fold, (struct stack){fold->names.items, fold->names.count}, has_root, weight);
+    add_stack(fold, weight);
     if (fold->options->timeline)
         sample_times_add(&fold->times, sample, fold->latest_stack, fold->options->count);
     else if (fold->options->ordered)
@@ -271,7 +355,7 @@ static void destroy_one(struct fold *fold)
     interner_deinit(&fold->inlinings);
     buffer_deinit(&fold->name);
     array_deinit(&fold->names);
-    array_deinit(&fold->shortened);
+    array_deinit(&fold->marked);
     free(fold);
 }
 
@@ -306,6 +390,7 @@ void fold_gather(struct fold *fold)
         fold->total += part->total;
         fold->fields |= part->fields;
         fold->has_srcline |= part->has_srcline;
+        fold->has_wakers |= part->has_wakers;
         destroy_one(part);
     }
     fold->parts.count = 0;
@@ -346,6 +431,7 @@ bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, str
                      counted ? UNIT_SAMPLES : event_name_unit(str_from(event)),
                      weight_value(fold->total) / (double)fold->samples);
         measure->has_lines = fold->info->lines;
+        measure->has_wakers = fold->has_wakers;
     }
     return true;
 }

@@ -59,12 +59,14 @@ void measure_merge(struct measure *into, const struct measure *other)
     if (!measure_is_known(into)) {
         measure_init(into, other->command, other->event, other->unit, other->period);
         into->has_lines = other->has_lines;
+        into->has_wakers = other->has_wakers;
         into->old_scale = other->old_scale;
         return;
     }
     if (into->old_scale != other->old_scale)
         into->old_scale = NAN;
     into->has_lines |= other->has_lines;
+    into->has_wakers |= other->has_wakers;
     if (!same_text(into->command, other->command)) {
         free(into->command);
         into->command = NULL;

@@ -14,7 +14,8 @@ struct measure {
      * parts were scaled differently.
      */
     double old_scale;
-    bool has_lines; /* names may end in source lines with full paths */
+    bool has_lines;  /* names may end in source lines with full paths */
+    bool has_wakers; /* stacks may be those of profile/wakers.h */
 };
 
 /* Copies the strings. */

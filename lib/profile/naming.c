@@ -202,6 +202,14 @@ void naming_add_thread(struct buffer *out, const struct naming *naming, const st
         add_line(out, start, STR(""));
 }
 
+void naming_add_waker(struct buffer *out, const struct naming *naming, const struct frame *frame)
+{
+    const struct naming without_ids = {.paths = naming->paths,
+                                       .merge_threads = naming->merge_threads};
+    const struct sample waker = {.comm = frame->symbol.len ? frame->symbol : STR(NAME_UNKNOWN)};
+    naming_add_thread(out, &without_ids, &waker);
+}
+
 char naming_drop_mark(struct str *name)
 {
     const size_t mark_len = sizeof "_[k]" - 1;

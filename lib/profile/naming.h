@@ -27,6 +27,9 @@ void naming_add_frame(struct buffer *out, const struct naming *naming, const str
 void naming_add_thread(struct buffer *out, const struct naming *naming,
                        const struct sample *sample);
 
+/* Appends the name of the thread that a FRAME_WAKER stands for, as a root's would be. */
+void naming_add_waker(struct buffer *out, const struct naming *naming, const struct frame *frame);
+
 /* Drops a final _[k], _[j], _[i] or _[w], and returns its letter; or 0. */
 char naming_drop_mark(struct str *name);
 /*

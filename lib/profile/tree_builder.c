@@ -1,6 +1,7 @@
 #include "profile/tree_builder.h"
 
 #include "profile/naming.h"
+#include "profile/wakers.h"
 
 static bool is_base(const struct tree_builder *builder, uint32_t name)
 {
@@ -9,16 +10,6 @@ static bool is_base(const struct tree_builder *builder, uint32_t name)
         if (naming_is_function(text, str_from(builder->bases[i])))
             return true;
     return false;
-}
-
-static uint32_t as_waker(struct interner *names, uint32_t name)
-{
-    struct str text = interner_text(names, name);
-    SCOPED_BUFFER(marked);
-    naming_drop_mark(&text);
-    buffer_add_str(&marked, text);
-    buffer_add_text(&marked, "_[w]");
-    return intern(names, buffer_str(&marked));
 }
 
 static struct located_name locate(struct tree_builder *builder, uint32_t name)
@@ -54,10 +45,10 @@ static void mark_wakers(struct interner *texts, uint32_t *names, size_t depth)
 {
     bool in_waker = false;
     for (size_t i = 0; i < depth; i++) {
-        if (str_equal(interner_text(texts, names[i]), STR("--")))
+        if (str_equal(interner_text(texts, names[i]), STR(WAKER_SEPARATOR)))
             in_waker = true;
         else if (in_waker)
-            names[i] = as_waker(texts, names[i]);
+            names[i] = wakers_mark(texts, names[i]);
     }
 }
 

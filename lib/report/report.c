@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "profile/naming.h"
+#include "profile/wakers.h"
 #include "samples/comments.h"
 #include "samples/srcline.h"
 
@@ -121,7 +122,9 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     array_push(&report->stack, element_of_thread(report, sample));
     const struct frame_ids ids = {element_of_frame, report};
     const struct frame *host = NULL;
-    for (size_t i = sample->depth; i-- > 0;)
+    size_t depth = sample_own_depth(sample);
+    report->has_left_out_wakers |= depth < sample->depth;
+    for (size_t i = depth; i-- > 0;)
         array_push(&report->stack, frame_id_in_host(&ids, sample->frames[i], &host));
     add_stack(report, sample->event, sample->has_chain, weight_of(sample_weight(sample)));
     return true;
@@ -154,7 +157,9 @@ void report_take_folded(void *context, const struct weighted_stack *weighted)
     report->fields |= FIELD_COMM;
     report->stack.count = 0;
     array_push(&report->stack, element_of_thread(report, &root));
-    for (size_t i = sort_order_has(&report->order, SORT_COMM); i < weighted->stack.depth; i++)
+    size_t depth = wakers_own_depth(&report->folded.names, weighted->stack);
+    report->has_left_out_wakers |= depth < weighted->stack.depth;
+    for (size_t i = sort_order_has(&report->order, SORT_COMM); i < depth; i++)
         array_push(&report->stack, elements[weighted->stack.names[i]]);
     add_stack(report, STR(""), true, weighted->weight);
 }

@@ -61,6 +61,7 @@ struct report {
     bool hide_kernel, hide_user; /* set before anything is added */
     bool sorts_by_lines_if_told; /* likewise: SORT_SRCLINE is added if the input announces lines */
     bool is_folded, names_have_lines;
+    bool has_left_out_wakers;
     unsigned fields; /* that any sample had */
     struct interner events, element_keys, cell_sets, texts;
     ARRAY(struct section) sections; /* by id in `events` */

@@ -57,6 +57,8 @@ static enum frame_kind kind_of_code(const struct frame *frame)
 {
     if (is_object_of_language(frame->object))
         return FRAME_INTERPRETED;
+    if (str_equal(frame->object, STR(NAME_WAKER)))
+        return FRAME_WAKER;
     struct str file = str_basename(frame->object);
     bool in_kernel = str_starts(frame->object, STR("["))
                          ? !is_user_pseudo_object(frame->object)

@@ -72,7 +72,9 @@ bool frame_line_parse(struct str line, struct frame *frame)
         frame->object.len = 0;
     }
     frame->symbol = str_trim(rest);
-    frame->has_offset = drop_offset(&frame->symbol, &frame->offset);
+    /* A waker's symbol is the name of a thread, which may end in anything. */
+    frame->has_offset =
+        !str_equal(frame->object, STR(NAME_WAKER)) && drop_offset(&frame->symbol, &frame->offset);
     return true;
 }
 

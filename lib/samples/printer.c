@@ -142,7 +142,8 @@ static void print_frame(struct buffer *out, const struct frame *frame, unsigned 
             buffer_add_hex(out, frame->offset, 0);
         }
     }
-    if (fields & FIELD_DSO && frame->object.len) {
+    /* Without that object, a waker's frames would be read back as callers. */
+    if ((fields & FIELD_DSO || frame->kind == FRAME_WAKER) && frame->object.len) {
         buffer_add_str(out, STR(" ("));
         text_add_printable(out, frame->object);
         buffer_add_char(out, ')');
@@ -181,22 +182,27 @@ static void print_chain_frame(struct buffer *out, struct frame *frame, unsigned 
     frame->memo.pointer = printed;
 }
 
+/* The limit is for each stack: the thread's own, and its waker's. */
 static void print_chain(struct buffer *out, const struct sample *sample,
                         const struct sample_style *style, unsigned fields)
 {
-    size_t room = style->max_stack ? style->max_stack : SIZE_MAX;
+    size_t limit = style->max_stack ? style->max_stack : SIZE_MAX;
+    size_t printed = 0;
     buffer_add_char(out, '\n');
     for (size_t i = 0; i < sample->depth; i++) {
         struct frame *frame = sample->frames[i];
         if (frame->kind == FRAME_INLINED && style->no_inline)
             continue;
-        if (room == 0) {
+        if (frame->kind == FRAME_WAKER) {
+            print_chain_frame(out, frame, fields);
+            printed = 0;
+        } else if (printed < limit) {
+            print_chain_frame(out, frame, fields);
+            printed += frame->kind != FRAME_INLINED;
+        } else if (printed++ == limit) {
             buffer_add_char(out, '\t');
             print_frame(out, &TRUNCATION_FRAME, fields);
-            break;
         }
-        print_chain_frame(out, frame, fields);
-        room -= frame->kind != FRAME_INLINED;
     }
     buffer_add_char(out, '\n');
 }

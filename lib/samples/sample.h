@@ -127,6 +127,15 @@ static inline enum frame_kind frame_code_kind(const struct frame *frame)
     return frame->kind == FRAME_INLINED ? frame->host_kind : frame->kind;
 }
 
+/* How many frames are the thread's own. If there are more, the next is a FRAME_WAKER. */
+static inline size_t sample_own_depth(const struct sample *sample)
+{
+    size_t depth = 0;
+    while (depth < sample->depth && sample->frames[depth]->kind != FRAME_WAKER)
+        depth++;
+    return depth;
+}
+
 /* The function that was running, which any calls inlined in it come before. NULL with no frames. */
 const struct frame *sample_host_frame(const struct sample *sample);
 

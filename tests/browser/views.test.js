@@ -134,3 +134,15 @@ viewerTest(
         assert.deepEqual(await hidden.rows(), ['main', 'c', 'd', 'speck', 'all']);
     },
 );
+
+viewerTest("a wait's own time is where it waited, not its waker's", async (open) => {
+    const stacks = 'app;lock;--;hog_[w];t_[w] 6\napp;lock 1\napp;[not sampled] 3\n';
+    const viewer = await open(`${draw(stacks)}#table=self`);
+    assert.equal((await viewer.table('functions'))[0], '7 70.00% 7 70.00% lock');
+    await viewer.hover('lock');
+    assert.match(await viewer.text('numbers'), /^total 7 samples .* self 7 samples/);
+    await viewer.hover('t');
+    assert.match(await viewer.text('numbers'), /^total 6 samples .* self 0 samples/);
+    await viewer.press('b');
+    assert.deepEqual(await viewer.rows(), ['app app', 'lock [not sampled]', 'all']);
+});

@@ -3,6 +3,8 @@
 
 load common
 
+OUR_TABLES="'wakers'"
+
 setup() {
     common_setup
     cat >samples <<'END'
@@ -56,7 +58,7 @@ schema_of_perf() {
     [[ -e $script ]] || skip "perf's scripts are not installed"
     export_sqlite
     schema_of_perf "$script" | sqlite3 perf.db
-    for name in $(query "SELECT name FROM sqlite_master WHERE type != 'index'"); do
+    for name in $(query "SELECT name FROM sqlite_master WHERE type != 'index' AND name NOT IN ($OUR_TABLES)"); do
         local columns="SELECT group_concat(name) FROM pragma_table_info('$name')"
         assert_equal "$name $(query "$columns")" "$name $(sqlite3 perf.db "$columns")"
         count=$((count + 1))

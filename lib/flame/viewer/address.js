@@ -8,8 +8,9 @@
  * Where a function is several frames side by side, as in a flame chart, "bake;;3" is the third.
  */
 import { functionKey } from "./profile.js";
-import { childrenOf, hasWeight, lastFrameOf } from "./tree.js";
+import { childrenOf, hasWeight } from "./tree.js";
 import { aroundFunction, bottomUp, nameOf, parentOf, sidesOf, treeOf } from "./views.js";
+import { leafOf } from "./wakers.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./views.js").View<import("./tree.js").Shape>} ViewShape */
@@ -91,9 +92,9 @@ export class Addresses {
    * @param {string} word its first function
    */
   addTailsOf(word) {
-    const { tree, functions } = this.profile;
+    const { tree, names, functions } = this.profile;
     const id = this.functionOf(word);
-    if (id) this.addTails((stack) => functions[tree.name[lastFrameOf(tree, stack)]] === id);
+    if (id) this.addTails((stack) => functions[tree.name[leafOf(names, tree, stack)]] === id);
   }
 
   /** @param {number} id a function, or 0 for bottom-up */
@@ -101,7 +102,7 @@ export class Addresses {
     const { profile, views } = this;
     const view =
       views.get(id) ??
-      (id ? aroundFunction(profile, id) : bottomUp(profile.tree, profile.functions, this.tails));
+      (id ? aroundFunction(profile, id) : bottomUp(profile, profile.functions, this.tails));
     views.delete(id);
     views.set(id, view);
     if (views.size > MOST_KEPT_VIEWS) views.delete([...views.keys()][0]);

@@ -5,6 +5,7 @@ import { amount, grouped, percent } from "./names.js";
 import { zoomedStacks } from "./sums.js";
 import { briefAmount } from "./table.js";
 import { lastFrameOf } from "./tree.js";
+import { leafOf } from "./wakers.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 /** @typedef {{path: string, text: Map<number, string>, problem: string}} SourceFile */
@@ -43,7 +44,7 @@ export function readPlaces(payload) {
  * @param {number} id a function
  */
 function costLines(scene, id) {
-  const { rows, places, tree, functions } = scene.profile;
+  const { rows, places, tree, names, functions } = scene.profile;
   /** @type {Map<number, LineCost>} */
   const costs = new Map();
   let total = 0;
@@ -53,6 +54,7 @@ function costLines(scene, id) {
     const stack = rows.stack[row];
     if (!weight || !isShown[stack]) return;
     const last = lastFrameOf(tree, stack);
+    const leaf = leafOf(names, tree, stack);
     let hasIt = false;
     for (let node = last, link = rows.lastLink[row]; node; node = tree.parent[node]) {
       const place = rows.links.place[link];
@@ -60,7 +62,7 @@ function costLines(scene, id) {
       if (functions[tree.name[node]] !== id) continue;
       const cost = costs.get(place) ?? { place: places[place], self: 0, total: 0, lastRow: -1 };
       costs.set(place, cost);
-      if (tree.reversed ? !tree.parent[node] : node === last) cost.self += weight;
+      if (tree.reversed ? !tree.parent[node] : node === leaf) cost.self += weight;
       if (cost.lastRow !== row) cost.total += weight;
       cost.lastRow = row;
       hasIt = true;

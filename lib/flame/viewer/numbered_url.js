@@ -33,7 +33,7 @@ export function readNumberedUrl(addresses, values) {
     const isIt = Uint8Array.from(names, ({ text }, id) => Number(id && text === names[focus].text));
     view = aroundCalls(tree, asTheyAre, focus, nodesNamed(tree, isIt, false));
   } else if (values.has("up")) {
-    view = bottomUp(weigh(tree, keepFlagged(tree, isHidden, 0)), asTheyAre);
+    view = bottomUp({ names, tree: weigh(tree, keepFlagged(tree, isHidden, 0)) }, asTheyAre);
   }
 
   /** @param {number} id */

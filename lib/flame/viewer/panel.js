@@ -119,7 +119,7 @@ export class Panel {
     const { view, zoom } = scene;
     const { total, old, name } = treeOf(view, id);
     const node = Math.abs(id);
-    const weights = { total: total[node], self: selfOf(view, id), old: old[node] };
+    const weights = { total: total[node], self: selfOf(scene.profile, view, id), old: old[node] };
     this.describe(scene, name[node], weights, isWithin(view, id, zoom));
   }
 

@@ -1,6 +1,7 @@
 /* Sums by function, over the stacks that the zoomed frame stands for. */
-import { keepFlagged, lastFrameOf, sumUpward } from "./tree.js";
+import { keepFlagged, sumUpward } from "./tree.js";
 import { stacksOf, treeOf } from "./views.js";
+import { leafOf } from "./wakers.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 
@@ -31,15 +32,15 @@ export function zoomedStacks(scene) {
  * @param {import("./profile.js").Profile} profile
  * @param {Float64Array} weights by stack
  */
-function sumByFunction({ tree, functions }, weights) {
+function sumByFunction({ tree, names, functions }, weights) {
   const { name, parent, end } = tree;
   const [self, total] = [new Float64Array(functions.length), new Float64Array(functions.length)];
   const totals = sumUpward(tree, weights);
   const countedUpTo = new Int32Array(functions.length);
   for (let node = 1; node < weights.length; node++) {
     const id = functions[name[node]];
-    if (!tree.reversed) self[functions[name[lastFrameOf(tree, node)]]] += weights[node];
-    else if (!parent[node]) self[id] += totals[node];
+    if (tree.reversed) self[id] += parent[node] ? 0 : totals[node];
+    else if (weights[node]) self[functions[name[leafOf(names, tree, node)]]] += weights[node];
     if (node < countedUpTo[id]) continue;
     total[id] += totals[node];
     countedUpTo[id] = end[node];

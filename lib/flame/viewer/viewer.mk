@@ -1,9 +1,9 @@
 # The viewer's modules become one script, in this order, without their imports and comments. Those
 # for source lines and for time become another, which only a graph that has either gets.
 
-VIEWER := $(addprefix lib/flame/viewer/,digits.js tree.js profile.js merge.js views.js address.js \
-	numbered_url.js state.js search.js scene.js sums.js names.js colours.js dom.js layout.js \
-	graph.js table.js panel.js commands.js explorer.js input.js main.js)
+VIEWER := $(addprefix lib/flame/viewer/,digits.js tree.js wakers.js profile.js merge.js views.js \
+	address.js numbered_url.js state.js search.js scene.js sums.js names.js colours.js dom.js \
+	layout.js graph.js table.js panel.js commands.js explorer.js input.js main.js)
 VIEWER_ROWS := $(addprefix lib/flame/viewer/,rows.js lines.js timeline.js axis.js heat.js strip.js \
 	strip_input.js lanes.js lane_marks.js)
 VIEWER_TEXTS := $(addprefix $(BUILD)/generated/,viewer.js viewer_rows.js viewer.css viewer_rows.css)

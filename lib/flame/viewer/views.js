@@ -1,7 +1,8 @@
 /* The trees that are shown: the profile's own, bottom-up, or around one function. */
 import { mergeDownward, mergeUpward } from "./merge.js";
 import { namesOf } from "./profile.js";
-import { hasWeight, lastFrameOf, nodesNamed } from "./tree.js";
+import { hasWeight, nodesNamed } from "./tree.js";
+import { isSeparator, leafOf } from "./wakers.js";
 
 /** @typedef {import("./tree.js").Shape} Shape */
 /** @typedef {import("./tree.js").Tree} Tree */
@@ -79,38 +80,41 @@ export function stacksOf(profile, view, id) {
 
 /**
  * The weight of the stacks in which the frame itself was running.
+ * @param {Profile} profile
  * @param {View} view
  * @param {number} id
  */
-export function selfOf(view, id) {
+export function selfOf({ names }, view, id) {
   const tree = !id && view.callers && view.tree.reversed ? view.callers : treeOf(view, id);
   const node = Math.abs(id);
   /* Bottom-up, a function's own time is the first row, and the rest is whom it was spent for. */
   if (tree.reversed) return !view.callers && tree.parent[node] === 0 ? tree.total[node] : 0;
+  if (tree.name[node] && leafOf(names, tree, node) !== node) return 0;
   let self = tree.self[node];
   for (let child = node + 1; child < tree.end[node]; child = tree.end[child]) {
     if (!tree.name[child]) self += tree.self[child];
+    else if (isSeparator(names, tree, child)) self += tree.total[child];
   }
   return self;
 }
 
 /**
  * Most of such a tree is *tails*: the callers of one stack, from where it parts from all others.
- * @param {Tree} tree the profile's own
- * @param {Int32Array} names what each name is merged as
+ * @param {Pick<Profile, "tree" | "names">} profile
+ * @param {Int32Array} mergedAs by name
  * @param {Uint8Array} [tails] flags the stacks that are to have theirs, if not all
  * @returns {View<Shape>}
  */
-export function bottomUp(tree, names, tails) {
+export function bottomUp({ tree, names }, mergedAs, tails) {
   const [stacks, starts] = /** @type {number[][]} */ ([[], []]);
   for (let stack = 1; stack < tree.name.length; stack++) {
     if (!hasWeight(tree, stack)) continue;
     stacks.push(stack);
-    starts.push(lastFrameOf(tree, stack));
+    starts.push(leafOf(names, tree, stack));
   }
   /** @param {number} member */
   const hasTail = (member) => !tails || tails[stacks[member]] > 0;
-  const { shape, ends, cutAt } = mergeUpward(tree, names, 0, starts, hasTail);
+  const { shape, ends, cutAt } = mergeUpward(tree, mergedAs, 0, starts, hasTail);
   const nodeOf = new Int32Array(tree.name.length).fill(-1);
   for (let index = 0; index < stacks.length; index++) nodeOf[stacks[index]] = ends[index];
   return { tree: { ...shape, nodeOf }, cutAt };
