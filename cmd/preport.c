@@ -223,6 +223,7 @@ static bool print_report(struct job *job, struct cli_words inputs, struct writer
                       job->loader.samples.lost);
     array_each (section, &job->report.sections) {
         buffer_add_text(&out->buffer, section == job->report.sections.items ? "" : "\n");
+        section->counts_bytes |= measure_is_size(&job->loader.summary.measure);
         section_tally(section, &job->report);
         section_print(&job->report, section, &job->style, out);
     }

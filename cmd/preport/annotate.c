@@ -18,6 +18,7 @@ bool annotate_run(struct cli_words inputs, const struct annotate_options *option
         .symfs = options->symfs, .downloads = cli_downloads_start(), .notices = &cli_notices};
 
     bool ok = filter_load(inputs, &loader, error);
+    hits.folded_are_bytes = measure_is_size(&loader.summary.measure);
     search.hostname = loader.samples.info.hostname;
     search.os_release = loader.samples.info.os_release;
     struct listing_style style = options->style;

@@ -143,6 +143,7 @@ bool live_table_run(struct cli_words inputs, struct report *report,
         .report = report};
     struct section_style style = options->style;
     style.graph.type = GRAPH_NONE;
+    style.is_faded = true;
     style.percent_limit = fmax(style.percent_limit, FAINTEST_PERCENT);
     pthread_t thread;
     int errnum = pthread_create(&thread, NULL, read_all, &live);

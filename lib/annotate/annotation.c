@@ -1,6 +1,7 @@
 #include "annotate/annotation.h"
 
 #include "base/notices_once.h"
+#include "samples/event_name.h"
 
 #include <inttypes.h>
 
@@ -165,6 +166,15 @@ static void print_heading(const struct annotation *annotation, const struct list
     listing_print_comment(out, "Share of all: %.2f%% self, %.2f%% with children",
                           100 * listing->cost.self / all.total,
                           100 * listing->cost.total / all.total);
+    if (hits->folded_are_bytes ||
+        (event_name_counts_bytes(interner_text(&hits->events, first->event)) &&
+         !hits->lacks_periods)) {
+        SCOPED_BUFFER(sizes);
+        weight_print_size(&sizes, weight_nearest(listing->cost.self));
+        buffer_add_text(&sizes, " self, ");
+        weight_print_size(&sizes, weight_nearest(listing->cost.total));
+        listing_print_comment(out, "Bytes: %s with children", buffer_cstr(&sizes));
+    }
 }
 
 static void report_doubts(struct annotation *annotation, const struct listing *listing)

@@ -182,8 +182,10 @@ static void take_stack(struct hits *hits, const struct sample *sample, double we
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
 {
+    struct hits *hits = (struct hits *)sink;
     (void)error;
-    take_stack((struct hits *)sink, sample, (double)sample_weight(sample));
+    hits->lacks_periods |= !(sample->fields & FIELD_PERIOD);
+    take_stack(hits, sample, (double)sample_weight(sample));
     return true;
 }
 

@@ -74,6 +74,8 @@ struct hits {
     struct sample_sink sink;
     struct str wanted;
     bool is_folded;
+    bool folded_are_bytes; /* the caller sets this, from the heading */
+    bool lacks_periods;
     struct interner events, build_keys, hit_keys, names, texts;
     ARRAY(struct cost) event_costs;           /* of all samples, by id in `events` */
     ARRAY(struct build) builds;               /* by id in `build_keys` */

@@ -20,6 +20,7 @@ static const char *const inserts[TABLE_COUNT] = {
     [CALLS] = ("INSERT INTO calls (id, thread_id, comm_id, call_path_id, call_time, return_time, "
                "call_id, return_id, "
                "parent_call_path_id, flags, parent_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+    [EVENT_UNITS] = "INSERT INTO event_units (evsel_id, unit) VALUES (?, ?)",
     [WAKERS] = "INSERT INTO wakers (sample_id, symbol_id, call_path_id, comm) VALUES (?, ?, ?, ?)",
 };
 

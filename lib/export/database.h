@@ -14,6 +14,7 @@ enum database_table {
     SAMPLES,
     CALL_PATHS,
     CALLS,
+    EVENT_UNITS,
     WAKERS,
     TABLE_COUNT
 };

@@ -323,18 +323,37 @@ struct stack_sink pprof_stack_sink(struct pprof *pprof)
     return (struct stack_sink){&pprof->folded.names, take_folded, pprof, .takes_lines = true};
 }
 
-/* The servers know CPU time by the name "cpu". Returns the string of the name. */
+/* The servers know CPU time and memory by the names that Go gives them. */
+static struct str name_of_type(const struct pprof *pprof, struct str event, const char *unit)
+{
+    struct str base = event_name_base(event);
+    bool is_size = strcmp(unit, UNIT_BYTES) == 0;
+    if (is_size && str_equal(base, STR(EVENT_HEAP)))
+        return STR("alloc_space");
+    if (is_size && str_equal(base, STR(EVENT_LEAKS)))
+        return STR("inuse_space");
+    if (strcmp(unit, UNIT_NANOSECONDS) == 0 && interner_count(&pprof->events) == 1 &&
+        (str_equal(base, STR("cpu-clock")) || str_equal(base, STR("task-clock"))))
+        return STR("cpu");
+    return event.len ? event : STR(UNIT_EVENTS);
+}
+
+static struct str name_of_unit(const char *unit)
+{
+    if (strcmp(unit, UNIT_NANOSECONDS) == 0)
+        return STR("nanoseconds");
+    return strcmp(unit, UNIT_BYTES) == 0 ? STR("bytes") : STR("count");
+}
+
+/* Returns the string of the name. */
 static uint32_t add_type(struct pprof *pprof, struct buffer *out, unsigned field, struct str event,
                          const char *unit)
 {
-    bool is_time = strcmp(unit, UNIT_NANOSECONDS) == 0;
-    struct str base = event_name_base(event);
-    bool is_cpu = is_time && interner_count(&pprof->events) == 1 &&
-                  (str_equal(base, STR("cpu-clock")) || str_equal(base, STR("task-clock")));
-    uint32_t name = string_of(pprof, is_cpu ? STR("cpu") : event.len ? event : STR(UNIT_EVENTS));
+    bool is_space = field == PERIOD_TYPE && strcmp(unit, UNIT_BYTES) == 0;
+    uint32_t name = string_of(pprof, is_space ? STR("space") : name_of_type(pprof, event, unit));
     SCOPED_BUFFER(type);
     add_number(&type, TYPE_NAME, name);
-    add_number(&type, TYPE_UNIT, string_of(pprof, is_time ? STR("nanoseconds") : STR("count")));
+    add_number(&type, TYPE_UNIT, string_of(pprof, name_of_unit(unit)));
     add_bytes(out, field, buffer_str(&type));
     return name;
 }

@@ -40,6 +40,7 @@ CREATE TABLE calls (
     insn_count INTEGER DEFAULT 0, cyc_count INTEGER DEFAULT 0);
 
 -- perf has none of these.
+CREATE TABLE event_units (evsel_id INTEGER NOT NULL PRIMARY KEY, unit TEXT);
 CREATE TABLE wakers (
     sample_id INTEGER NOT NULL PRIMARY KEY, comm TEXT, symbol_id INTEGER, call_path_id INTEGER);
 

@@ -3,6 +3,7 @@
 #include "calls/pairing.h"
 #include "profile/frame_ids.h"
 #include "profile/tree.h"
+#include "samples/event_name.h"
 
 /* What a call's memo holds: its own id, its node in `paths`, and the id of its entry's sample. */
 enum {
@@ -60,6 +61,18 @@ static uint32_t comm_of(struct sqlite_export *exporter, uint32_t thread, struct 
     if (intern_key(exporter, COMMS, thread, comm, &id)) {
         INSERT(exporter, COMMS, &comm, 1, id, thread, (int64_t)time_ns);
         INSERT(exporter, COMM_THREADS, NULL, 0, id, id, thread);
+    }
+    return id;
+}
+
+static uint32_t event_of(struct sqlite_export *exporter, const struct sample *sample)
+{
+    uint32_t id;
+    if (intern_key(exporter, EVENTS, 0, sample->event, &id)) {
+        struct str unit =
+            str_from(sample->fields & FIELD_PERIOD ? event_name_unit(sample->event) : UNIT_SAMPLES);
+        INSERT(exporter, EVENTS, &sample->event, 1, id);
+        INSERT(exporter, EVENT_UNITS, &unit, 1, id);
     }
     return id;
 }
@@ -151,9 +164,7 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     uint32_t thread = thread_of(exporter, fields & FIELD_PID ? sample->pid : -1,
                                 fields & FIELD_TID ? sample->tid : -1);
     uint32_t comm = comm_of(exporter, thread, sample->comm, time_ns);
-    uint32_t event;
-    if (intern_key(exporter, EVENTS, 0, sample->event, &event))
-        INSERT(exporter, EVENTS, &sample->event, 1, event);
+    uint32_t event = event_of(exporter, sample);
 
     uint32_t symbol;
     size_t depth = sample_own_depth(sample);

@@ -17,29 +17,19 @@ struct str graph_text(struct graph *graph, struct str bytes)
     return arena_copy(&graph->arena, buffer_str(&text));
 }
 
-static weight_t rounded(weight_t weight, weight_t step)
-{
-    return (weight + step / 2) / step * step;
-}
-
 void graph_add_amount(struct buffer *out, const struct graph *graph, weight_t weight)
 {
-    struct str unit = graph->unit;
     if (graph->options->factor != 1)
-        weight = rounded(weight_scale(weight, graph->options->factor), WEIGHT_ONE / NS_PER_MS);
+        weight = weight_round(weight_scale(weight, graph->options->factor), WEIGHT_ONE / NS_PER_MS);
     if (graph->is_time) {
-        bool in_seconds = weight >= weight_of(NS_PER_S - NS_PER_MS / 2);
-        unit = in_seconds ? STR("s") : STR("ms");
-        weight /= in_seconds ? NS_PER_S : NS_PER_MS;
-        /* Three significant digits, but no whole ones lost. */
-        weight_t step = WEIGHT_ONE;
-        while (step > 1 && weight < 100 * step)
-            step /= 10;
-        weight = rounded(weight, step);
+        weight_print_time(out, weight);
+    } else if (graph->is_size) {
+        weight_print_size(out, weight);
+    } else {
+        weight_print(out, weight, true);
+        buffer_add_char(out, ' ');
+        buffer_add_str(out, graph->unit);
     }
-    weight_print(out, weight, true);
-    buffer_add_char(out, ' ');
-    buffer_add_str(out, unit);
 }
 
 /* The tree's names include those of the input that still had their source lines. */
@@ -156,6 +146,7 @@ static void choose_unit(struct graph *graph, const struct profile_summary *summa
     bool are_points = measure->event && !event_name_is_interval(str_from(measure->event));
     graph->period = are_points ? measure->period : 0;
     graph->is_time = measure_is_time(measure) && !graph->options->count_name;
+    graph->is_size = measure_is_size(measure) && !graph->options->count_name;
     graph->unit =
         graph_text(graph, graph->options->count_name ? str_from(graph->options->count_name) : unit);
 }
@@ -163,33 +154,42 @@ static void choose_unit(struct graph *graph, const struct profile_summary *summa
 static enum palette choose_palette(const struct flame_options *options,
                                    const struct measure *measure)
 {
-    return !options->palette_is_given && measure->has_wakers ? PALETTE_CHAIN : options->palette;
+    if (options->palette_is_given)
+        return options->palette;
+    if (measure->has_wakers)
+        return PALETTE_CHAIN;
+    return measure_is_size(measure) ? PALETTE_MEM : options->palette;
 }
 
-static const char *kind_of_time(struct str event)
+static const char *kind_of_amount(struct str event)
 {
     struct str base = event_name_base(event);
     if (str_equal(base, STR(EVENT_OFF_CPU)))
         return " of waiting";
     if (str_equal(base, STR(EVENT_WALL_CLOCK)))
         return " of wall-clock time, running and waiting";
+    if (str_equal(base, STR(EVENT_HEAP)))
+        return " allocated";
+    if (str_equal(base, STR(EVENT_LEAKS)))
+        return " allocated and not freed";
     if (!str_ends(base, STR("-clock")))
         return "";
     return str_ends(event, STR(":u")) ? " of CPU time in user space" : " of CPU time";
 }
 
-/* pdiff rounds scaled weights down, which loses next to nothing of a time but much of a count. */
+/* pdiff rounds scaled weights down, which loses much of a count, and little of a time or a size. */
 static void choose_old_scale(struct graph *graph, const struct measure *measure)
 {
     if (graph->differential && measure->old_scale != 0)
-        graph->old_scale = measure_is_time(measure) ? measure->old_scale : NAN;
+        graph->old_scale =
+            measure_is_time(measure) || measure_is_size(measure) ? measure->old_scale : NAN;
 }
 
 static void add_old_total(struct graph *graph, struct buffer *out)
 {
     weight_t total = tree_old_total(graph->tree, TREE_ROOT);
     if (graph->old_scale > 0)
-        total = rounded(weight_scale(total, 1 / (long double)graph->old_scale), WEIGHT_ONE);
+        total = weight_round(weight_scale(total, 1 / (long double)graph->old_scale), WEIGHT_ONE);
     graph_add_amount(out, graph, total);
     buffer_add_text(out, graph->options->negate ? " in the first" : " before");
     buffer_add_text(out, isnan(graph->old_scale) ? " (scaled), " : ", ");
@@ -202,7 +202,7 @@ static void add_measured(struct graph *graph, const struct measure *measure, str
     if (graph->differential)
         add_old_total(graph, out);
     graph_add_amount(out, graph, total);
-    buffer_add_text(out, graph->is_time ? kind_of_time(event) : "");
+    buffer_add_text(out, graph->is_time || graph->is_size ? kind_of_amount(event) : "");
     if (graph->differential)
         buffer_add_text(out, graph->options->negate ? " in the second" : " after");
     if (event.len && !str_equal(event, graph->unit)) {
@@ -227,6 +227,8 @@ static const char *choose_title(const struct graph *graph, const struct measure 
         return "Flame Chart";
     if (measure->has_wakers)
         return "Off-Wake Time Flame Graph";
+    if (measure_is_size(measure))
+        return "Memory Flame Graph";
     return options->inverted ? "Icicle Graph" : "Flame Graph";
 }
 

@@ -30,6 +30,7 @@ struct graph {
 
     weight_t whole;       /* what 100% is */
     bool is_time;         /* weights are nanoseconds */
+    bool is_size;         /* or bytes */
     double period;        /* the mean weight of a sample that is a point in time; else 0 */
     uint64_t recorded_ns; /* the time of day by which the recording had begun; 0 if unknown */
     struct str unit;
@@ -67,7 +68,7 @@ static inline double graph_change(const struct graph *graph, uint32_t node)
     return graph->options->negate ? -change : change;
 }
 
-/* Appends "1,234 samples" or "612 ms". */
+/* Appends "1,234 samples", "612 ms" or "1.2 GB". */
 void graph_add_amount(struct buffer *out, const struct graph *graph, weight_t weight);
 /* The user's bytes as printable UTF-8, kept as long as the graph. */
 struct str graph_text(struct graph *graph, struct str bytes);

@@ -141,6 +141,8 @@ static void write_settings(struct graph *graph, struct survey survey, struct buf
                   options->font_size, options->font_width);
     if (graph->old_scale != 0)
         buffer_printf(out, " old-scale=\"%.17g\"", graph->old_scale);
+    if (graph->is_size)
+        buffer_add_text(out, " size=\"1\"");
     if (graph->tree->ordered)
         buffer_add_text(out, " ordered=\"1\"");
     if (graph->period > 0 && !graph->differential)

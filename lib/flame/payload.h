@@ -11,7 +11,7 @@
  * own old weight does. Weights are multiples of the attribute `step`.
  *
  * The attribute `ordered` marks a flame chart, and `period` is the mean weight of a sample, if
- * samples are points in time.
+ * samples are points in time. With `time` weights are nanoseconds, and with `size` bytes.
  */
 #pragma once
 

@@ -29,6 +29,11 @@ bool measure_is_time(const struct measure *measure)
     return measure->unit && strcmp(measure->unit, UNIT_NANOSECONDS) == 0;
 }
 
+bool measure_is_size(const struct measure *measure)
+{
+    return measure->unit && strcmp(measure->unit, UNIT_BYTES) == 0;
+}
+
 /* One host of a fleet may have sampled cpu-clock and another, with less privilege, cpu-clock:u. */
 static struct str base_event(const struct measure *measure)
 {

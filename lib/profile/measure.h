@@ -29,6 +29,7 @@ static inline bool measure_is_known(const struct measure *measure)
 }
 
 bool measure_is_time(const struct measure *measure);
+bool measure_is_size(const struct measure *measure);
 
 /* Whether weights of the two may be added or compared. One that is unknown agrees with any. */
 MUST_CHECK bool measure_check_alike(const struct measure *a, const struct measure *b,

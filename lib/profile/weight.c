@@ -1,5 +1,6 @@
 #include "profile/weight.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 enum {
@@ -74,6 +75,31 @@ void weight_print(struct buffer *out, weight_t weight, bool grouped)
         while (out->bytes[out->len - 1] == '0')
             out->len--;
     }
+}
+
+static void print_in_unit(struct buffer *out, weight_t weight, const char *unit)
+{
+    weight_t step = WEIGHT_ONE;
+    while (step > 1 && weight < 100 * step)
+        step /= 10;
+    weight_print(out, weight_round(weight, step), true);
+    buffer_printf(out, " %s", unit);
+}
+
+void weight_print_time(struct buffer *out, weight_t weight)
+{
+    bool in_seconds = weight >= weight_of(NS_PER_S - NS_PER_MS / 2);
+    print_in_unit(out, weight / (in_seconds ? NS_PER_S : NS_PER_MS), in_seconds ? "s" : "ms");
+}
+
+void weight_print_size(struct buffer *out, weight_t weight)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
+    const uint64_t ratio = 1000;
+    size_t unit = 0;
+    for (; unit + 1 < COUNT_OF(units) && weight >= weight_of(ratio) - WEIGHT_ONE / 2; unit++)
+        weight /= ratio;
+    print_in_unit(out, weight, units[unit]);
 }
 
 weight_t weight_scale(weight_t weight, long double factor)

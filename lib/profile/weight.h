@@ -18,6 +18,12 @@ static inline weight_t weight_of(uint64_t count)
     return (weight_t)count * WEIGHT_ONE;
 }
 
+/* The whole number nearest to a sum of weights' values. */
+static inline weight_t weight_nearest(double value)
+{
+    return (weight_t)(value + 0.5) * WEIGHT_ONE;
+}
+
 /* Without its fraction. */
 static inline uint64_t weight_count(weight_t weight)
 {
@@ -39,5 +45,15 @@ static inline double weight_share(weight_t part, weight_t whole)
 bool weight_parse(struct str text, weight_t *weight);
 /* As few decimals as it needs. With `grouped`, commas between thousands. */
 void weight_print(struct buffer *out, weight_t weight, bool grouped);
+/* To the nearest multiple of `step`. */
+static inline weight_t weight_round(weight_t weight, weight_t step)
+{
+    return (weight + step / 2) / step * step;
+}
+
+/* Nanoseconds as "612 ms" or "1.25 s": three significant digits, but no whole ones lost. */
+void weight_print_time(struct buffer *out, weight_t weight);
+/* Bytes likewise, as "512 B" or "1.25 GB", in powers of 1000. */
+void weight_print_size(struct buffer *out, weight_t weight);
 /* Rounded to the nearest; saturates at the limit. */
 weight_t weight_scale(weight_t weight, long double factor);

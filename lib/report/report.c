@@ -3,6 +3,7 @@
 #include "profile/naming.h"
 #include "profile/wakers.h"
 #include "samples/comments.h"
+#include "samples/event_name.h"
 #include "samples/srcline.h"
 
 bool sort_order_has(const struct sort_order *order, enum sort_key key)
@@ -97,8 +98,9 @@ static uint32_t element_of_thread(struct report *report, const struct sample *sa
                                                            [SORT_CPU] = buffer_str(&cpu)}});
 }
 
-/* Adds the stack in hand. */
-static void add_stack(struct report *report, struct str event, bool has_chain, weight_t weight)
+/* Adds the stack in hand, and returns the section that it went to. */
+static struct section *add_stack(struct report *report, struct str event, bool has_chain,
+                                 weight_t weight)
 {
     if (report->stack.count == 1)
         array_push(&report->stack,
@@ -106,11 +108,13 @@ static void add_stack(struct report *report, struct str event, bool has_chain, w
     uint32_t index = intern(&report->events, event);
     if (index == report->sections.count)
         array_push(&report->sections,
-                   (struct section){.event = intern_printable(&report->texts, event)});
+                   ((struct section){.event = intern_printable(&report->texts, event),
+                                     .counts_bytes = event_name_counts_bytes(event)}));
     struct section *section = &report->sections.items[index];
     stacks_add_sample(&section->stacks, (struct stack){report->stack.items, report->stack.count},
                       weight);
     section->has_chains |= has_chain;
+    return section;
 }
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
@@ -126,7 +130,10 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     report->has_left_out_wakers |= depth < sample->depth;
     for (size_t i = depth; i-- > 0;)
         array_push(&report->stack, frame_id_in_host(&ids, sample->frames[i], &host));
-    add_stack(report, sample->event, sample->has_chain, weight_of(sample_weight(sample)));
+    struct section *section =
+        add_stack(report, sample->event, sample->has_chain, weight_of(sample_weight(sample)));
+    /* Without a period, a sample weighs 1. */
+    section->counts_bytes &= (sample->fields & FIELD_PERIOD) != 0;
     return true;
 }
 

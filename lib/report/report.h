@@ -46,6 +46,7 @@ struct row {
 struct section {
     struct str event;
     bool has_chains;
+    bool counts_bytes;
     struct stacks stacks; /* of elements: the thread's, then the frames' from the root */
 
     struct table row_ids;

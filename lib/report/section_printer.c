@@ -10,8 +10,9 @@ enum {
     GAP = 2,
     PERCENT_WIDTH = 8,
     SAMPLES_WIDTH = 12,
+    BYTES_WIDTH = 8,
     WIDEST_RULE = 60,
-    MOST_COLUMNS = SORT_KEYS + 3
+    MOST_COLUMNS = SORT_KEYS + 4
 };
 
 static const char *const key_titles[SORT_KEYS] = {
@@ -74,6 +75,9 @@ static void choose_columns(struct section_printer *printer)
         *next++ = (struct column){"Children", GAP, PERCENT_WIDTH, ALIGN_RIGHT};
     *next++ = (struct column){printer->style.graph.children ? "Self" : "Overhead", GAP,
                               PERCENT_WIDTH, ALIGN_RIGHT};
+    if (printer->section->counts_bytes)
+        *next++ = (struct column){printer->style.is_faded ? "Recent" : "Bytes", GAP, BYTES_WIDTH,
+                                  ALIGN_RIGHT};
     if (printer->style.show_samples)
         *next++ = (struct column){"Samples", GAP, SAMPLES_WIDTH, ALIGN_RIGHT};
     for (size_t i = 0; i < printer->report->order.count; i++, next++) {
@@ -93,7 +97,12 @@ static void print_heading(struct section_printer *printer)
     if (!printer->report->is_folded)
         buffer_printf(columns->out, "# Samples: %" PRIu64 " of event '%.*s'\n", section->samples,
                       STR_ARG(section->event));
-    buffer_printf(columns->out, "# Event count (approx.): %.0f\n#\n", section->total);
+    buffer_printf(columns->out, "# Event count (approx.): %.0f", section->total);
+    if (section->counts_bytes) {
+        buffer_add_text(columns->out, " bytes, or ");
+        weight_print_size(columns->out, weight_nearest(section->total));
+    }
+    buffer_add_text(columns->out, "\n#\n");
     columns_begin_comment(columns);
     columns_add_titles(columns);
     if (columns->separator)
@@ -107,6 +116,17 @@ static void print_heading(struct section_printer *printer)
     buffer_add_text(columns->out, "#\n");
 }
 
+/* Scripts get the plain number. */
+static void print_bytes(struct columns *columns, double bytes)
+{
+    SCOPED_BUFFER(text);
+    if (columns->separator)
+        weight_print(&text, weight_nearest(bytes), false);
+    else
+        weight_print_size(&text, weight_nearest(bytes));
+    columns_add_text(columns, buffer_str(&text));
+}
+
 static void print_row(struct section_printer *printer, const struct row *row)
 {
     struct columns *columns = &printer->columns;
@@ -114,12 +134,17 @@ static void print_row(struct section_printer *printer, const struct row *row)
     if (printer->style.graph.children)
         buffer_printf(&numbers, "%.2f%% ", 100 * row->total / printer->section->total);
     buffer_printf(&numbers, "%.2f%% ", 100 * row->self / printer->section->total);
-    if (printer->style.show_samples)
-        buffer_printf(&numbers, "%" PRIu64 " ", row->samples);
 
     /* Here even a number may not hold the separator. */
     for (struct str rest = buffer_str(&numbers); rest.len;)
         columns_add_text(columns, str_take_until(&rest, ' '));
+    if (printer->section->counts_bytes)
+        print_bytes(columns, overhead_of(printer, row));
+    if (printer->style.show_samples) {
+        numbers.len = 0;
+        buffer_printf(&numbers, "%" PRIu64, row->samples);
+        columns_add_text(columns, buffer_str(&numbers));
+    }
     for (size_t i = 0; i < printer->report->order.count; i++) {
         struct str cell = cell_of(printer, row, printer->report->order.keys[i]);
         columns_add_text(columns, columns->separator ? str_trim(cell) : cell);

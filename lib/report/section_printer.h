@@ -6,6 +6,7 @@
 struct section_style {
     struct graph_style graph;
     bool show_samples;
+    bool is_faded; /* weights have been through section_fade() */
     double percent_limit;
     const char *separator; /* NULL for aligned columns */
     size_t most_rows;      /* 0 for all */

@@ -31,6 +31,12 @@ bool event_name_is_interval(struct str name)
     return str_equal(base, STR(EVENT_OFF_CPU)) || str_equal(base, STR(EVENT_WALL_CLOCK));
 }
 
+bool event_name_counts_bytes(struct str name)
+{
+    struct str base = event_name_base(name);
+    return str_equal(base, STR(EVENT_HEAP)) || str_equal(base, STR(EVENT_LEAKS));
+}
+
 const char *event_name_unit(struct str name)
 {
     static const char *const clocks[] = {"cpu-clock", "task-clock", "offcpu-time", EVENT_OFF_CPU,
@@ -39,7 +45,7 @@ const char *event_name_unit(struct str name)
     for (size_t i = 0; i < COUNT_OF(clocks); i++)
         if (str_equal(base, str_from(clocks[i])))
             return UNIT_NANOSECONDS;
-    return UNIT_EVENTS;
+    return event_name_counts_bytes(name) ? UNIT_BYTES : UNIT_EVENTS;
 }
 
 static bool is_core_type(struct str pmu)

@@ -10,6 +10,7 @@
 #define EVENT_FUNCTION_PREFIX "function:" /* then entry, exit or loop */
 #define EVENT_ALIAS_PREFIX "as_"          /* starts an argument that names the function entered */
 #define UNIT_NANOSECONDS "ns"
+#define UNIT_BYTES "bytes"
 #define UNIT_EVENTS "events"
 #define UNIT_SAMPLES "samples"
 
@@ -18,8 +19,9 @@ struct str event_name_base(struct str name);
 bool event_name_is_tracepoint(struct str name);
 /* Whether a sample of it is made when the time that it stands for ends, as a wait is. */
 bool event_name_is_interval(struct str name);
-/* UNIT_NANOSECONDS or UNIT_EVENTS. */
+/* UNIT_NANOSECONDS, UNIT_BYTES or UNIT_EVENTS. */
 const char *event_name_unit(struct str name);
+bool event_name_counts_bytes(struct str name);
 
 /* Appends the name that all core types of a hybrid CPU share: "cpu_atom/cycles/u" is "cycles:u". */
 void event_name_add_unified(struct buffer *out, struct str name);

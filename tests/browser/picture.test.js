@@ -7,6 +7,8 @@ import { draw, fixture, folder, viewerTest } from './harness.js';
 
 const DIFFERENCE = 'app;grew 200 600\napp;shrank 400 200\napp;same 200 200\napp;gone;too 200 0\n';
 const CHART = 'main;a 20\nmain 10\nmain;b 30\nmain;a 40\n';
+const SIZES = [12345, 99950, 100500, 1005000, 999499, 999500, 1.2e6];
+const BYTES = `# pflame unit="bytes"\n${SIZES.map((size) => `app;f${size} ${size}\n`).join('')}`;
 const tower = draw(`${Array.from({ length: 300 }, (_, level) => `f${level}`).join(';')} 1\n`);
 
 const CASES = {
@@ -15,6 +17,7 @@ const CASES = {
     'wide characters': [fixture('utf8-truncation'), '--colors=mem'],
     'bad bytes': [fixture('invalid-utf8'), '--encoding=ISO-8859-1'],
     fractions: [fixture('fractional-counts'), '--factor=3', '--countname=kg'],
+    bytes: [BYTES],
     'shares that are ties': ['a 5\nb 15\nc 780\n', '--total=800'],
     '--total': [fixture('bakery'), '--total=4000', '--minwidth=2%'],
     'a difference': [DIFFERENCE],

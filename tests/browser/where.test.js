@@ -210,3 +210,14 @@ viewerTest('a source file that could not be read is named', async (open) => {
         `${folder}/gone.c: No such file or directory`,
     );
 });
+
+viewerTest('the table and the details give bytes as sizes', async (open) => {
+    const stacks = '# pflame event="heap" unit="bytes"\napp;grow 1200000000\napp 512\n';
+    const viewer = await open(`${draw(stacks)}#table=self`);
+    assert.deepEqual(await viewer.table('functions'), [
+        '1.2 GB 100.00% 1.2 GB 100.00% grow',
+        '512 B 0.00% 1.2 GB 100.00% app',
+    ]);
+    await viewer.hover('app');
+    assert.match(await viewer.text('numbers'), /^total 1.2 GB .* self 512 B /);
+});

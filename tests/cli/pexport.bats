@@ -3,7 +3,7 @@
 
 load common
 
-OUR_TABLES="'wakers'"
+OUR_TABLES="'event_units', 'wakers'"
 
 setup() {
     common_setup

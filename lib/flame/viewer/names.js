@@ -8,6 +8,7 @@ export const DOT = " \u00b7 ";
 const FIRST_WIDE = 0x2e80;
 const FEWEST_COLUMNS = 4;
 const ELLIPSIS_COLUMNS = 2;
+const SIZE_UNITS = ["B", "kB", "MB", "GB", "TB", "PB"];
 
 /**
  * @param {string} text
@@ -48,17 +49,32 @@ export function grouped(value) {
 }
 
 /**
+ * @param {number} value
+ * @param {string} unit
+ */
+function inUnit(value, unit) {
+  return `${(value < 100 ? THREE_DIGITS : WHOLE).format(value)} ${unit}`;
+}
+
+/** @param {number} bytes */
+function sizeInWords(bytes) {
+  let power = 0;
+  while (power + 1 < SIZE_UNITS.length && bytes >= 999.5 * 1000 ** power) power++;
+  return inUnit(bytes / 1000 ** power, SIZE_UNITS[power]);
+}
+
+/**
  * @param {Profile} profile
  * @param {number} steps
  */
 export function amount(profile, steps) {
   const value = steps * profile.number("step");
+  if (profile.number("size")) return sizeInWords(value);
   if (!profile.number("time")) {
     const digits = (Number.isSafeInteger(value) ? WHOLE : EXACT).format(value);
     return `${value > Number.MAX_SAFE_INTEGER ? "\u2248" : ""}${digits} ${profile.text("unit")}`;
   }
-  const [size, unit] = value >= 999.5e6 ? [value / 1e9, "s"] : [value / 1e6, "ms"];
-  return `${(size < 100 ? THREE_DIGITS : WHOLE).format(size)} ${unit}`;
+  return value >= 999.5e6 ? inUnit(value / 1e9, "s") : inUnit(value / 1e6, "ms");
 }
 
 /**

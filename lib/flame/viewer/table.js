@@ -25,7 +25,7 @@ const MOST_TABLE_ROWS = 200;
  */
 export function briefAmount(profile, steps) {
   const words = amount(profile, steps);
-  return profile.number("time") ? words : words.split(" ")[0];
+  return profile.number("time") || profile.number("size") ? words : words.split(" ")[0];
 }
 
 /**
