@@ -37,7 +37,7 @@ $(BUILD)/bin/%: $(BUILD)/cmd/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBS) -o $@
 
-include lib/flame/viewer/viewer.mk
+include lib/flame/viewer/viewer.mk lib/heap/heap.mk
 
 SYSCALL_TABLES := $(BUILD)/generated/syscalls_x86_64.inc $(BUILD)/generated/syscalls_aarch64.inc
 

@@ -22,6 +22,8 @@ enum {
     OPT_LIST,
     OPT_OFF_CPU,
     OPT_WALL,
+    OPT_HEAP,
+    OPT_LEAKS,
     OPT_SYSCALLS,
     OPT_FUNCTIONS,
     OPT_SWITCH_OUTPUT,
@@ -35,9 +37,11 @@ static const struct cli_option options[] = {
     {.help = "Events"},
     {'e', "event", "EVENT[,EVENT]", "what to sample (default: cpu-clock)"},
     {'F', "freq", "HZ", "samples a second (default: 997)"},
-    {'c', "count", "PERIOD", "take a sample every PERIOD events instead"},
+    {'c', "count", "PERIOD", "take a sample every PERIOD events instead, or bytes such as 16K"},
     {OPT_OFF_CPU, "off-cpu", NULL, "weigh stacks by the time that threads were blocked at them"},
     {OPT_WALL, "wall", NULL, "weigh them by all elapsed time, running or waiting"},
+    {OPT_HEAP, "heap", NULL, "weigh stacks by the bytes that a command allocates"},
+    {OPT_LEAKS, "leaks", NULL, "weigh them by the bytes that it still holds at the end"},
     {OPT_SYSCALLS, "syscalls", NULL, "trace each system call, for pcalls"},
     {OPT_FUNCTIONS, "functions", "GLOB[,GLOB][@OBJECT]",
      "trace each call of these functions; may be repeated"},
@@ -70,6 +74,7 @@ static const struct cli_command command = {
     .examples =
         "  prec -- ./app | pcollapse | pflame > app.svg\n"
         "  prec -p $(pgrep -o nginx) --tree --duration 10 | pcollapse | pflame > nginx.svg\n"
+        "  prec --leaks -- ./app | pcollapse | pflame > leaks.svg\n"
         "  prec -z -o app.data -e cpu-clock,page-faults -- ./app\n",
     .options = options,
     .option_count = COUNT_OF(options),
@@ -81,6 +86,7 @@ struct settings {
     struct recording_request request;
     ARRAY(const char *) event_lists;
     bool list, off_cpu, syscalls, asks_for_stacks;
+    bool heap, leaks, period_is_size;
 };
 
 static void take_call_graph(struct recording_request *request, const char *argument)
@@ -137,6 +143,13 @@ static void take_switch_output(struct rotation_rules *rules, const char *argumen
     } while (rest.len);
 }
 
+static void take_period(struct settings *settings, const char *argument)
+{
+    settings->period_is_size = *argument && strchr("BKMG", argument[strlen(argument) - 1]);
+    settings->request.plan.period =
+        settings->period_is_size ? cli_size(argument) : cli_integer(argument, 1, INT64_MAX);
+}
+
 static void take_option(void *context, int key, const char *argument)
 {
     struct settings *settings = context;
@@ -155,6 +168,8 @@ static void take_option(void *context, int key, const char *argument)
     settings->asks_for_stacks |= key == 'g' || key == OPT_CALL_GRAPH;
     settings->off_cpu |= key == OPT_OFF_CPU;
     request->wall |= key == OPT_WALL;
+    settings->heap |= key == OPT_HEAP;
+    settings->leaks |= key == OPT_LEAKS;
     if (key == 'e')
         array_push(&settings->event_lists, argument);
     else if (key == OPT_FUNCTIONS)
@@ -163,7 +178,7 @@ static void take_option(void *context, int key, const char *argument)
         request->plan.frequency =
             strcmp(argument, "max") ? cli_integer(argument, 1, INT32_MAX) : INT32_MAX;
     else if (key == 'c')
-        request->plan.period = cli_integer(argument, 1, INT64_MAX);
+        take_period(settings, argument);
     else if (key == OPT_CALL_GRAPH)
         take_call_graph(request, argument);
     else if (key == 'o')
@@ -178,10 +193,35 @@ static void take_option(void *context, int key, const char *argument)
         request->rotation.full_size = cli_size(argument);
 }
 
+static void check_heap_settings(const struct settings *settings)
+{
+    const struct recording_request *request = &settings->request;
+    const struct run *run = &settings->run;
+    const char *option = settings->heap ? "--heap" : "--leaks";
+    if (settings->heap + settings->leaks + settings->off_cpu + request->wall +
+            (settings->event_lists.count || request->traces_calls) >
+        1)
+        cli_usage_error("%s says what to measure, and goes with no other event", option);
+    if (!run->command || run_names_target(run))
+        cli_usage_error("%s preloads a library, so it needs a command to start, and no other "
+                        "target; for what is running already, use -e page-faults",
+                        option);
+    if (request->plan.frequency)
+        cli_usage_error("%s samples by bytes; in place of -F, give their number with -c", option);
+    if (request->plan.period > LARGEST_HEAP_INTERVAL)
+        cli_usage_error("with %s, -c takes a number of bytes up to 1G", option);
+    if (request->plan.stacks != STACKS_CFI)
+        cli_usage_error("%s unwinds a copy of the stack, so it needs --call-graph dwarf", option);
+}
+
 static void check_settings(const struct settings *settings)
 {
     const struct recording_request *request = &settings->request;
     const struct plan *plan = &request->plan;
+    if (settings->heap || settings->leaks)
+        check_heap_settings(settings);
+    else if (settings->period_is_size)
+        cli_usage_error("-c takes a size only with --heap or --leaks; give a number of events");
     if (plan->frequency && plan->period)
         cli_usage_error("-F and -c both set the rate; give one");
     if (settings->off_cpu + request->wall + (settings->event_lists.count || request->traces_calls) >
@@ -205,9 +245,30 @@ static void check_settings(const struct settings *settings)
                         plan->stack_copy);
 }
 
+static bool choose_heap(struct settings *settings, struct error *error)
+{
+    struct recording_request *request = &settings->request;
+    struct heap_options heap = {.seeks_leaks = settings->leaks,
+                                .interval = request->plan.period ? request->plan.period
+                                                                 : DEFAULT_HEAP_INTERVAL,
+                                .slots_size = request->ring_size,
+                                .stack_copy = request->plan.stack_copy,
+                                .reads = (request->limits_stacks ? 0 : HEAP_READS_STACKS) |
+                                         (request->no_runtimes ? 0 : HEAP_READS_INTERPRETERS)};
+    heap_event_add(&request->events, heap.seeks_leaks, heap.interval);
+    request->plan.period = heap.interval;
+    request->plan.register_mask = heap_register_mask();
+    request->heap = heap_source_create(&heap, error);
+    if (request->heap)
+        settings->run.environment = heap_source_environment(request->heap);
+    return request->heap;
+}
+
 static bool choose_events(struct settings *settings, struct error *error)
 {
     struct recording_request *request = &settings->request;
+    if (settings->heap || settings->leaks)
+        return choose_heap(settings, error);
     if (settings->off_cpu || request->wall) {
         plan_add_waiting(&request->events, request->wall);
         return true;
@@ -322,6 +383,7 @@ int main(int argc, char **argv)
     struct error error;
     int status =
         choose_events(&settings, &error) ? record(request, &settings.run) : cli_failure(&error);
+    heap_source_destroy(request->heap, &cli_notices);
     event_list_deinit(&request->events);
     target_deinit(&settings.run.target);
     array_deinit(&settings.event_lists);

@@ -17,7 +17,7 @@ LINT_FLAGS := $(PROJECT_FLAGS) -Isamples -DGENERATED='"$(BUILD)/generated"'
 
 LINT_STAMPS := $(C_FILES:%=$(LINT)/%.format) $(SHELL_FILES:%=$(LINT)/%.shellcheck) \
 	$(MAN_PAGES:%=$(LINT)/%.mandoc) $(LINT)/eslint $(LINT)/tsc \
-	$(SOURCES:%=$(LINT)/%.gcc) $(SOURCES:%=$(LINT)/%.clang) \
+	$(foreach compiler,gcc clang,$(patsubst %,$(LINT)/%.$(compiler),$(SOURCES) $(PRELOAD_SOURCES))) \
 	$(patsubst %,$(LINT)/%.tidy,$(filter-out %.h,$(C_FILES)))
 
 STAMP = mkdir -p $(@D) && touch $@

@@ -51,6 +51,18 @@ enum held_read {
     HELD_READ,
 };
 
+/* Of a live sample of a heap block: a word that has this key, but for its lowest bit, until a free.
+ */
+struct block_claim {
+    _Atomic uint64_t *word; /* NULL if frees are not followed */
+    uint64_t key;
+};
+
+static inline bool block_claim_holds(struct block_claim claim)
+{
+    return *claim.word >> 1 == claim.key >> 1;
+}
+
 struct record_sample {
     uint64_t ip, period;
     struct str counters; /* PERF_SAMPLE_READ, in the event's read_format */
@@ -65,6 +77,7 @@ struct record_sample {
     const struct event *member; /* of the group that this stands for, if not the record's own */
     struct str deferred_chain;  /* the user part, once it has been joined */
     bool may_be_foreign;        /* it was taken by CPU, so its task may not be the target's */
+    struct block_claim claim;
     enum held_read held;
     struct str held_stack; /* if it was read: the copy, and what lies beyond */
     enum held_read interpreted;

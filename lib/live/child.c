@@ -9,28 +9,29 @@
 #include <unistd.h>
 
 /* The _exit() here ends the forked copy, not the caller. */
-static _Noreturn void run_when_released(char **argv, bool stdout_to_stderr, int gate_fd,
-                                        int report_fd)
+static _Noreturn void run_when_released(char **argv, char **environment, bool stdout_to_stderr,
+                                        int gate_fd, int report_fd)
 {
     char released;
     if (stdout_to_stderr)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     if (TEMP_FAILURE_RETRY(read(gate_fd, &released, 1)) != 1)
         _exit(EXIT_FAILURE);
-    execvp(argv[0], argv);
+    execvpe(argv[0], argv, environment ? environment : environ);
     int errnum = errno;
     (void)!write(report_fd, &errnum, sizeof errnum);
     _exit(errnum == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-bool child_fork(struct child *child, char **argv, bool stdout_to_stderr, struct error *error)
+bool child_fork(struct child *child, char **argv, char **environment, bool stdout_to_stderr,
+                struct error *error)
 {
     int gate[2] = {-1, -1};
     int report[2] = {-1, -1};
     pid_t pid = pipe2(gate, O_CLOEXEC) < 0 || pipe2(report, O_CLOEXEC) < 0 ? -1 : fork();
     if (pid == 0) {
         close(gate[1]);
-        run_when_released(argv, stdout_to_stderr, gate[0], report[1]);
+        run_when_released(argv, environment, stdout_to_stderr, gate[0], report[1]);
     }
     file_close(&gate[0]);
     file_close(&report[1]);
@@ -73,6 +74,7 @@ static bool reap(struct child *child, int flags)
     child->status =
         WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     child->times = (struct cpu_times){ns_of(usage.ru_utime), ns_of(usage.ru_stime)};
+    child->peak_memory = (uint64_t)usage.ru_maxrss * KIB;
     file_close(&child->gate_fd);
     file_close(&child->report_fd);
     return true;

@@ -20,11 +20,12 @@ struct child {
     int status; /* as a shell gives it: 128 + N for signal N */
     bool failed_to_exec;
     struct cpu_times times;
+    uint64_t peak_memory; /* resident, of it or the largest child that it has waited for */
 };
 
-/* Call this before starting any thread. */
-MUST_CHECK bool child_fork(struct child *child, char **argv, bool stdout_to_stderr,
-                           struct error *error);
+/* Call this before starting any thread. With a NULL `environment`, it gets ours. */
+MUST_CHECK bool child_fork(struct child *child, char **argv, char **environment,
+                           bool stdout_to_stderr, struct error *error);
 /* Lets it exec. If that fails, `status` is 126 or 127. */
 MUST_CHECK bool child_release(struct child *child, struct error *error);
 /* Whether it has ended. Never blocks. */

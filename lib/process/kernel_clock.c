@@ -21,11 +21,17 @@ static void read_offset(void)
     namespace_offset_ns = seconds * NS_PER_S + strtoull(rest, NULL, 10);
 }
 
-uint64_t kernel_clock_now_ns(void)
+uint64_t kernel_clock_offset_ns(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_offset);
-    return clock_now_ns() - namespace_offset_ns;
+    return namespace_offset_ns;
+}
+
+uint64_t kernel_clock_now_ns(void)
+{
+    uint64_t offset_ns = kernel_clock_offset_ns();
+    return clock_now_ns() - offset_ns;
 }
 
 /* The thread may be preempted between two readings, so the closest of a few pairs is taken. */

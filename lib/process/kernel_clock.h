@@ -7,6 +7,8 @@
 #include "base/clock.h"
 
 uint64_t kernel_clock_now_ns(void);
+/* What clock_now_ns() is ahead by, modulo 2^64. */
+uint64_t kernel_clock_offset_ns(void);
 /* This moment, by this clock and by the time of day. */
 struct clock_reference kernel_clock_reference(void);
 /* For comparing with the time of a file. */

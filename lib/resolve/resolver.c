@@ -1,6 +1,7 @@
 #include "resolve/resolver.h"
 
 #include "process/repair.h"
+#include "resolve/leaks.h"
 #include "resolve/namer.h"
 #include "resolve/wait_chains.h"
 #include "runtime/runtime.h"
@@ -22,6 +23,7 @@ struct resolver {
     struct buffer encoded_chain, thread_name;
     struct waits waits;
     struct wait_chains wait_chains;
+    struct leaks leaks;
     struct shortfalls shortfalls; /* unless the caller has its own */
 
     struct queue *queue;
@@ -197,6 +199,29 @@ static bool queue_wait(void *context, const struct record *record, const char *c
            queue_sample(resolver, record, thread ? thread->comm : comm, chain, error);
 }
 
+static bool apply_record(struct resolver *resolver, const struct record *record,
+                         struct error *error);
+
+/* A recording's reader must know the thread, which may have exited long before. */
+static bool queue_leak(void *context, const struct record *record, const char *comm,
+                       const struct chain *chain, struct error *error)
+{
+    struct resolver *resolver = context;
+    const struct thread *thread = tasks_find_thread(&resolver->tasks, record->tid);
+    struct record leak = *record;
+    if (thread && thread->process->pid != record->pid)
+        leak.tid = record->pid;
+    struct record named = record_beside(record, PERF_RECORD_COMM);
+    struct record exited = record_beside(record, PERF_RECORD_EXIT);
+    named.task = (struct record_task){.comm = str_from(comm)};
+    exited.task = (struct record_task){record->pid, record->pid};
+    if (thread)
+        return queue_sample(resolver, &leak, comm, chain, error);
+    return apply_record(resolver, &named, error) &&
+           queue_sample(resolver, &leak, comm, chain, error) &&
+           apply_record(resolver, &exited, error);
+}
+
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
 {
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
@@ -213,6 +238,10 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
         weaver_weave(resolver->weaver, record, thread->process, &resolver->chain);
     if (resolver->repair)
         repair_after_sample(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
+    if (record->sample.claim.word) {
+        leaks_add(&resolver->leaks, record, thread->comm, &resolver->chain);
+        return true;
+    }
     if (!record->event->starts_wait)
         return queue_sample(resolver, record, thread->comm, &resolver->chain, error);
     if (!thread->has_exited)
@@ -304,7 +333,7 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
     if (record->type == RECORD_TICK && resolver->options.titles)
         titles_sweep(resolver->options.titles, record->time_ns);
     return (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&
-           apply_record(resolver, record, error);
+           leaks_update(&resolver->leaks, record, error) && apply_record(resolver, record, error);
 }
 
 static bool take_repaired(struct record_sink *sink, const struct record *record,
@@ -360,6 +389,7 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     resolver->waits = (struct waits){.include_preemption = options->waits_include_preemption,
                                      .emit = queue_wait,
                                      .context = resolver};
+    resolver->leaks = (struct leaks){&resolver->tasks, queue_leak, resolver};
     resolver->walker =
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
     if (options->interpreted) {
@@ -404,6 +434,7 @@ void resolver_destroy(struct resolver *resolver)
     wait_chains_deinit(&resolver->wait_chains);
     weaver_destroy(resolver->weaver);
     walker_destroy(resolver->walker);
+    leaks_deinit(&resolver->leaks);
     waits_deinit(&resolver->waits);
     shortfalls_deinit(&resolver->shortfalls);
     tasks_deinit(&resolver->tasks);
@@ -418,7 +449,7 @@ struct record_sink *resolver_sink(struct resolver *resolver)
 
 bool resolver_finish(struct resolver *resolver, struct stream_totals *totals, struct error *error)
 {
-    bool queued = queue_flush(resolver->queue, error);
+    bool queued = leaks_finish(&resolver->leaks, error) && queue_flush(resolver->queue, error);
     join_namer(resolver);
     if (queued && !resolver->named_all)
         *error = resolver->error;

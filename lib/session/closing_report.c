@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "resolve/quality.h"
+#include "session/heap_report.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -143,6 +144,8 @@ void closing_report(const struct recording_request *request, const struct run *r
         notice(request->notices, "stopped, as %s has reached --max-size", request->output);
     report_unsampled_time(request, run, outcome);
     report_losses(request, &outcome->losses);
+    if (outcome->heap)
+        heap_report(outcome->heap, run, request->notices);
     SCOPED_BUFFER(line);
     quality_add_summary(&line, &outcome->totals);
     if (outcome->user_only)

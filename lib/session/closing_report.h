@@ -8,6 +8,7 @@
 struct recording_outcome {
     struct stream_totals totals;
     struct losses losses;
+    const struct heap_outcome *heap;            /* may be NULL */
     bool is_full;                               /* it was stopped for the size of its file */
     bool user_only;                             /* for lack of privilege */
     struct cpu_times times_before, times_after; /* of the target; read only for user space alone */

@@ -15,6 +15,8 @@
 
 /* A JVM writes its map as it shuts down. */
 #define EXIT_PATIENCE_NS (5 * NS_PER_S)
+/* The kernel's rings get no samples of the heap. */
+#define RING_SIZE_FOR_HEAP (128 * KIB)
 
 struct recording {
     struct name_sink name_tap;
@@ -112,7 +114,7 @@ static bool open_events(struct recording *recording, struct error *error)
     struct recorder_options options = {
         .target = &run->target,
         .events = &request->events,
-        .ring_size = request->ring_size,
+        .ring_size = request->heap ? RING_SIZE_FOR_HEAP : request->ring_size,
         .starts_late = run_starts_late(run),
         .exclude_idle = request->plan.exclude_idle,
         .list_modules = request->output != NULL,
@@ -200,8 +202,25 @@ static bool start_resolving(struct recording *recording, struct error *error)
         options.sink = stream_sink(&recording->stream);
     }
     recording->resolver = resolver_create(&options, error);
-    return recording->resolver &&
-           recorder_start(recording->recorder, resolver_sink(recording->resolver), error);
+    if (!recording->resolver)
+        return false;
+    struct record_sink *sink = resolver_sink(recording->resolver);
+    return recorder_start(recording->recorder,
+                          request->heap ? heap_source_sink(request->heap, sink) : sink, error);
+}
+
+static bool attach_to_heap(struct recording *recording, struct error *error)
+{
+    const struct recording_request *request = recording->request;
+    if (!request->heap)
+        return true;
+    struct collector_options options = {
+        .event = request->events.events.items[0],
+        .held_reads = recording->held_reads,
+        .interpreters = {recording->interpreted, request->names.lines || request->output},
+        .wake_fd = recording->run->wake_fd};
+    heap_source_switch(request->heap, !run_starts_late(recording->run));
+    return heap_source_attach(request->heap, options, error);
 }
 
 static bool start(struct recording *recording, struct error *error)
@@ -259,6 +278,8 @@ static void switch_sampling(void *context, bool enable)
         *before = (struct cpu_times){after->user_ns - sampled.user_ns,
                                      after->kernel_ns - sampled.kernel_ns};
     recorder_switch(recording->recorder, enable);
+    if (recording->request->heap)
+        heap_source_switch(recording->request->heap, enable);
 }
 
 static bool follow_run(struct recording *recording, struct error *error)
@@ -296,6 +317,8 @@ static bool finish(struct recording *recording, struct error *error)
     struct run *run = recording->run;
     struct stream_totals *totals = &recording->outcome.totals;
     uint64_t measured_ns = run_measured_ns(run);
+    if (recording->request->heap)
+        heap_source_stop(recording->request->heap);
     if (!recorder_stop(recording->recorder, &recording->outcome.losses, error))
         return false;
     run_stop_command(run, EXIT_PATIENCE_NS);
@@ -312,10 +335,12 @@ static bool finish(struct recording *recording, struct error *error)
 bool recording_run(struct recording *recording, struct error *error)
 {
     bool ok = set_probes(recording, error) && open_events(recording, error) &&
-              start(recording, error) && record_until_over(recording, error) &&
-              finish(recording, error);
+              attach_to_heap(recording, error) && start(recording, error) &&
+              record_until_over(recording, error) && finish(recording, error);
     recorder_destroy(recording->recorder);
     recording->recorder = NULL;
+    if (recording->request->heap)
+        recording->outcome.heap = heap_source_detach(recording->request->heap);
     probes_destroy(atomic_exchange(&recording->probes, NULL));
     return ok;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/writer.h"
+#include "heap/source.h"
 #include "live/plan.h"
 #include "session/rotation.h"
 #include "session/run.h"
@@ -22,6 +23,7 @@ struct recording_request {
     bool no_runtimes; /* interpreters' own frames are not read */
     bool wall;
     bool traces_calls;
+    struct heap_source *heap; /* where the samples come from, or NULL if from the kernel */
     ARRAY(const char *) function_specs;
     const struct notices *notices;
 };

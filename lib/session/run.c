@@ -16,9 +16,14 @@ static bool names_cpus(const struct run *run)
     return run->all_cpus || run->target.cpus.count || run->cgroup;
 }
 
+bool run_names_target(const struct run *run)
+{
+    return names_cpus(run) || target_is_tasks(&run->target);
+}
+
 bool run_has_no_target(const struct run *run)
 {
-    return !run->command && !names_cpus(run) && !target_is_tasks(&run->target);
+    return !run->command && !run_names_target(run);
 }
 
 static void find_descendants(struct run *run)
@@ -48,10 +53,11 @@ bool run_prepare(struct run *run, bool stdout_is_taken, struct error *error)
     if (run->wake_fd < 0 && (run->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
         return fail_errno(error, errno, "cannot make an eventfd");
     /* Beside another target, the command only says how long to measure. */
-    bool measures_command = run->command && !names_cpus(run) && !target_is_tasks(target);
+    bool measures_command = run->command && !run_names_target(run);
     if ((!measures_command && !target_check(target, error)) ||
         (run->cgroup && !target_set_cgroup(target, run->cgroup, error)) ||
-        (run->command && !child_fork(&run->child, run->command, stdout_is_taken, error)))
+        (run->command &&
+         !child_fork(&run->child, run->command, run->environment, stdout_is_taken, error)))
         return false;
     run->command_pid = run->child.pid;
     if (measures_command) {

@@ -24,7 +24,8 @@ struct run {
     uint64_t duration_ns, delay_ns;
     bool starts_disabled; /* until `control` says otherwise */
     struct control control;
-    char **command; /* ends with NULL; NULL if there is none */
+    char **command;     /* ends with NULL; NULL if there is none */
+    char **environment; /* the command's; NULL for ours */
 
     /* Enables or disables measuring once the run has started. NULL when that is over. */
     void (*on_switch)(void *context, bool enable);
@@ -51,6 +52,8 @@ struct run {
         .target.cgroup_fd = -1, .control = {-1, -1}, .wake_fd = -1                                 \
     }
 
+/* Whether the user named tasks, CPUs or a cgroup. Ask before run_prepare(). */
+bool run_names_target(const struct run *run);
 /* Whether the user named nothing at all to measure. */
 bool run_has_no_target(const struct run *run);
 

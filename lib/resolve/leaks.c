@@ -1,0 +1,192 @@
+#include "resolve/leaks.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+enum {
+    FEWEST_TO_SWEEP = 1024
+};
+
+/* Where blocks were allocated. Most share one with many others. */
+struct origin {
+    size_t references;
+    uint64_t hash;
+    const struct event *event;
+    char comm[COMM_SIZE];
+    struct chain chain;
+};
+
+struct block {
+    uint64_t time_ns, weight, ip;
+    int32_t tid, cpu;
+    struct block_claim claim;
+    struct origin *origin;
+};
+
+static uint64_t hash_origin(const char *comm, const struct chain *chain)
+{
+    uint64_t hash = hash_str(str_from(comm));
+    array_each (location, &chain->locations) {
+        const uint64_t parts[] = {(uintptr_t)location->object, location->offset, location->address};
+        hash = hash_continue(hash, parts, sizeof parts);
+    }
+    const uint64_t outcomes[] = {chain->end, chain->held, chain->interpreted, chain->why_missing};
+    return hash_continue(hash, outcomes, sizeof outcomes);
+}
+
+static struct origin *hold_origin(struct leaks *leaks, const struct event *event, const char *comm,
+                                  const struct chain *chain)
+{
+    uint64_t hash = hash_origin(comm, chain);
+    struct origin *origin = table_get(&leaks->origins, hash).pointer;
+    if (!origin) {
+        origin = memory_new(struct origin);
+        *origin = (struct origin){.hash = hash, .event = event, .chain = *chain};
+        snprintf(origin->comm, sizeof origin->comm, "%s", comm);
+        memset(&origin->chain.locations, 0, sizeof origin->chain.locations);
+        array_reserve(&origin->chain.locations, chain->locations.count);
+        array_each (location, &chain->locations) {
+            object_hold(location->object);
+            array_push(&origin->chain.locations, *location);
+        }
+        table_add(&leaks->origins, hash, TABLE_POINTER(origin));
+    }
+    origin->references++;
+    return origin;
+}
+
+static void destroy_block(struct leaks *leaks, struct block *block)
+{
+    struct origin *origin = block->origin;
+    free(block);
+    leaks->count--;
+    if (--origin->references)
+        return;
+    table_remove(&leaks->origins, origin->hash);
+    array_each (location, &origin->chain.locations)
+        object_release(location->object);
+    array_deinit(&origin->chain.locations);
+    free(origin);
+}
+
+static void forget_freed(struct leaks *leaks, struct table *blocks)
+{
+    struct table held = {0};
+    table_each (slot, blocks) {
+        struct block *block = slot->value.pointer;
+        if (block_claim_holds(block->claim))
+            table_add(&held, slot->key, slot->value);
+        else
+            destroy_block(leaks, block);
+    }
+    table_deinit(blocks);
+    *blocks = held;
+}
+
+static void sweep(struct leaks *leaks)
+{
+    table_each (slot, &leaks->by_process)
+        forget_freed(leaks, slot->value.pointer);
+    leaks->count_after_sweep = leaks->count;
+}
+
+void leaks_add(struct leaks *leaks, const struct record *sample, const char *comm,
+               const struct chain *chain)
+{
+    struct table *blocks = table_get(&leaks->by_process, (uint32_t)sample->pid).pointer;
+    if (!blocks)
+        table_add(&leaks->by_process, (uint32_t)sample->pid,
+                  TABLE_POINTER(blocks = memory_new(struct table)));
+    struct block *block = memory_new(struct block);
+    *block = (struct block){.time_ns = sample->time_ns,
+                            .weight = sample->sample.period,
+                            .ip = sample->sample.ip,
+                            .tid = sample->tid,
+                            .cpu = sample->cpu,
+                            .claim = sample->sample.claim,
+                            .origin = hold_origin(leaks, sample->event, comm, chain)};
+    /* An earlier block with this claim has been freed, even if the key is the same again. */
+    struct block *earlier = table_get(blocks, (uintptr_t)block->claim.word).pointer;
+    table_put(blocks, (uintptr_t)block->claim.word, TABLE_POINTER(block));
+    leaks->count++;
+    if (earlier)
+        destroy_block(leaks, earlier);
+    if (leaks->count > 2 * leaks->count_after_sweep + FEWEST_TO_SWEEP)
+        sweep(leaks);
+}
+
+static bool emit(struct leaks *leaks, int32_t pid, const struct block *block, struct error *error)
+{
+    const struct origin *origin = block->origin;
+    struct record sample = {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
+                            origin->event,      pid,
+                            block->tid,         block->cpu,
+                            leaks->latest_ns,   .sample = {block->ip, block->weight}};
+    return leaks->emit(leaks->context, &sample, origin->comm, &origin->chain, error);
+}
+
+static void forget_process(struct leaks *leaks, struct table *blocks)
+{
+    table_each (slot, blocks)
+        destroy_block(leaks, slot->value.pointer);
+    table_deinit(blocks);
+    free(blocks);
+}
+
+/* In the order in which they were allocated. Their claims are free for others afterwards. */
+static bool emit_process(struct leaks *leaks, int32_t pid, const struct table *blocks,
+                         struct error *error)
+{
+    ARRAY(struct block) held = {0};
+    table_each (slot, blocks) {
+        const struct block *block = slot->value.pointer;
+        if (block_claim_holds(block->claim)) {
+            array_push(&held, *block);
+            *block->claim.word = 0;
+        }
+    }
+    array_sort(&held, array_compare_keys);
+    bool ok = true;
+    array_each (block, &held)
+        ok = ok && emit(leaks, pid, block, error);
+    array_deinit(&held);
+    return ok;
+}
+
+static bool ends_program(const struct leaks *leaks, const struct record *record)
+{
+    if (record->type == PERF_RECORD_COMM)
+        return record->misc & PERF_RECORD_MISC_COMM_EXEC;
+    const struct thread *thread =
+        record->type == PERF_RECORD_EXIT ? tasks_find_thread(leaks->tasks, record->tid) : NULL;
+    return thread && !thread->has_exited && thread->process->living_threads == 1;
+}
+
+bool leaks_update(struct leaks *leaks, const struct record *record, struct error *error)
+{
+    leaks->latest_ns = MAX(leaks->latest_ns, record->time_ns);
+    struct table *blocks = table_get(&leaks->by_process, (uint32_t)record->pid).pointer;
+    if (!blocks || !ends_program(leaks, record))
+        return true;
+    table_remove(&leaks->by_process, (uint32_t)record->pid);
+    bool ok = emit_process(leaks, record->pid, blocks, error);
+    forget_process(leaks, blocks);
+    leaks->count_after_sweep = MIN(leaks->count_after_sweep, leaks->count);
+    return ok;
+}
+
+bool leaks_finish(struct leaks *leaks, struct error *error)
+{
+    table_each (slot, &leaks->by_process)
+        if (!emit_process(leaks, (int32_t)slot->key, slot->value.pointer, error))
+            return false;
+    return true;
+}
+
+void leaks_deinit(struct leaks *leaks)
+{
+    table_each (slot, &leaks->by_process)
+        forget_process(leaks, slot->value.pointer);
+    table_deinit(&leaks->by_process);
+    table_deinit(&leaks->origins);
+}
