@@ -4,8 +4,8 @@
 PRELOAD_SOURCES := $(wildcard lib/heap/preload/*.c)
 PRELOAD := $(BUILD)/generated/libprec-heap.so
 PRELOAD_FLAGS := -O2 -fPIC -fvisibility=hidden -ftls-model=initial-exec -ffreestanding -fno-plt \
-	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE -shared -nostdlib -s \
-	-Wl,-z,now,-Bsymbolic,--build-id
+	-fasynchronous-unwind-tables -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE \
+	-shared -nostdlib -s -Wl,-z,now,-Bsymbolic,--build-id
 
 $(PRELOAD): $(PRELOAD_SOURCES) $(wildcard lib/heap/preload/*.h) lib/heap/shared.h | $(BUILD)/libraries.ok
 	@mkdir -p $(@D)
