@@ -169,6 +169,17 @@ static bool read_recordings(struct job *job, struct error *error)
     return job->result != REPLAY_FAILED;
 }
 
+static bool prepare_times_for_text(struct time_windows *times, struct input *input,
+                                   struct error *error)
+{
+    struct extent extent;
+    if ((times->list.count > 1 || time_windows_count_from_start(times)) &&
+        !text_extent_may_have_waits(input, &times->expects_waits, error))
+        return false;
+    return !time_windows_need_extent(times) ||
+           (text_extent_find(input, &extent, error) && time_windows_settle(times, &extent, error));
+}
+
 static bool read_input(void *context, struct input *input, struct error *error)
 {
     struct job *job = context;
@@ -177,10 +188,7 @@ static bool read_input(void *context, struct input *input, struct error *error)
         return false;
     if (is_recording)
         return read_recording(job, input, error);
-    struct time_windows *times = &job->stream.selection.times;
-    struct extent extent;
-    if (time_windows_need_extent(times) &&
-        !(text_extent_find(input, &extent, error) && time_windows_settle(times, &extent, error)))
+    if (!prepare_times_for_text(&job->stream.selection.times, input, error))
         return false;
     job->stream.header_only = job->replay.header_only;
     bool ok = sample_reader_read(&job->text, input, stream_sink(&job->stream), error) &&

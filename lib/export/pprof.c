@@ -246,7 +246,8 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     struct pprof *pprof = (struct pprof *)sink;
     (void)error;
     if (sample->fields & FIELD_TIME) {
-        pprof->first_ns = pprof->last_ns ? MIN(pprof->first_ns, sample->time_ns) : sample->time_ns;
+        uint64_t start_ns = sample->time_ns - sample_length_ns(sample);
+        pprof->first_ns = pprof->last_ns ? MIN(pprof->first_ns, start_ns) : start_ns;
         pprof->last_ns = MAX(pprof->last_ns, sample->time_ns);
     }
     begin_stack(pprof, sample->event, sample->comm);

@@ -10,6 +10,7 @@
 #define OBJECT_START "# object : build id = "
 #define OBJECT_PATH ", path = "
 #define CLOCK_START "# clock : "
+#define DURATION_START "# duration : "
 #define TOTALS_START "# totals : "
 
 void stream_info_deinit(struct stream_info *info)
@@ -89,7 +90,7 @@ void comments_print_object(struct buffer *out, struct str object, const struct b
 
 void comments_print_closing(struct buffer *out, const struct stream_totals *totals)
 {
-    buffer_printf(out, "# duration : %.3f s\n", clock_seconds(totals->duration_ns));
+    buffer_printf(out, DURATION_START "%.3f s\n", clock_seconds(totals->duration_ns));
     buffer_printf(out,
                   TOTALS_START "samples = %" PRIu64 ", lost = %" PRIu64 ", stacks = %" PRIu64
                                ", whole = %" PRIu64 ", frames = %" PRIu64 ", named = %" PRIu64 "\n",
@@ -177,6 +178,12 @@ bool comments_parse_object(struct str line, struct str *object, struct build_id 
 bool comments_announce_lines(struct str line)
 {
     return str_equal(line, STR("# lines : paths"));
+}
+
+bool comments_end_a_part(struct str line)
+{
+    return comments_role_of(line) != COMMENT_OTHER || str_starts(line, STR(DURATION_START)) ||
+           str_starts(line, STR(CLOCK_START));
 }
 
 enum comment_role comments_role_of(struct str line)

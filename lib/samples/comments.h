@@ -56,6 +56,8 @@ void comments_follow_clock(struct str line, struct clock_reference *clock);
 bool comments_parse_loss(struct str line, struct loss *loss);
 bool comments_parse_object(struct str line, struct str *object, struct build_id *id);
 bool comments_announce_lines(struct str line);
+/* Whether the samples after it are of another stream or clock than those before. */
+bool comments_end_a_part(struct str line);
 
 enum comment_role {
     COMMENT_OTHER,

@@ -1,6 +1,15 @@
 #include "samples/sample.h"
 
+#include "samples/event_name.h"
+
 #include <inttypes.h>
+#include <sys/param.h>
+
+uint64_t sample_length_ns(const struct sample *sample)
+{
+    bool is_interval = sample->fields & FIELD_PERIOD && event_name_is_interval(sample->event);
+    return is_interval ? MIN(sample->period, sample->time_ns) : 0;
+}
 
 const struct frame *sample_host_frame(const struct sample *sample)
 {

@@ -116,6 +116,9 @@ static inline uint64_t sample_weight(const struct sample *sample)
     return sample->fields & FIELD_PERIOD && sample->period ? sample->period : 1;
 }
 
+/* How long before its time it began: the length of a wait, and 0 for a sample that is a point. */
+uint64_t sample_length_ns(const struct sample *sample);
+
 static inline bool frame_is_named(const struct frame *frame)
 {
     return frame->symbol.len && !str_equal(frame->symbol, STR(NAME_UNKNOWN));

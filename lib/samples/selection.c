@@ -38,14 +38,18 @@ static bool has_comm(const struct selection *selection, struct str comm)
 }
 
 /* The first sample settles the windows, so they see it whatever else is asked of it. */
-static bool test_time(struct time_windows *times, const struct sample *sample, bool *selected,
+static bool test_time(struct selection *selection, const struct sample *sample, bool *selected,
                       struct error *error)
 {
     bool is_inside = true;
     if (!(sample->fields & FIELD_TIME))
         return !*selected || fail(error, "cannot select: these samples have no time");
-    bool ok = time_windows_test(times, sample->time_ns, &is_inside, error);
-    *selected &= is_inside;
+    struct stretch span = {sample->time_ns - sample_length_ns(sample), sample->time_ns};
+    bool is_wait = span.start_ns < span.end_ns;
+    bool ok = is_wait ? time_windows_clip(&selection->times, span, &selection->parts, error)
+                      : time_windows_test(&selection->times, span.end_ns, &is_inside, error);
+    selection->times.expects_waits |= is_wait;
+    *selected &= is_wait ? selection->parts.count > 0 : is_inside;
     return ok;
 }
 
@@ -63,6 +67,7 @@ bool selection_test(struct selection *selection, const struct sample *sample, bo
         {&selection->tids, (uint64_t)sample->tid, FIELD_TID, "thread id"},
         {&selection->cpus, sample->cpu, FIELD_CPU, "CPU; perf records it with --sample-cpu"},
     };
+    selection->parts.count = 0;
     *selected = has_comm(selection, sample->comm) && selection_has_event(selection, sample->event);
     for (size_t i = 0; *selected && i < COUNT_OF(tests); i++) {
         if (!tests[i].set->count)
@@ -71,7 +76,7 @@ bool selection_test(struct selection *selection, const struct sample *sample, bo
             return fail(error, "cannot select: these samples have no %s", tests[i].lack);
         *selected = ranges_contain(tests[i].set, tests[i].value);
     }
-    return !selection->times.list.count || test_time(&selection->times, sample, selected, error);
+    return !selection->times.list.count || test_time(selection, sample, selected, error);
 }
 
 void selection_deinit(struct selection *selection)
@@ -80,6 +85,7 @@ void selection_deinit(struct selection *selection)
     array_deinit(&selection->tids);
     array_deinit(&selection->cpus);
     time_windows_deinit(&selection->times);
+    array_deinit(&selection->parts);
     array_deinit(&selection->comms);
     array_deinit(&selection->events);
 }

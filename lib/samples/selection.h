@@ -11,6 +11,7 @@ struct selection {
     ranges pids, tids, cpus;
     struct time_windows times;
     selection_names comms, events; /* views of the caller's text */
+    stretches parts; /* of the sample last tested, if it is a wait: what `times` has of it */
 };
 
 /* Adds the items of "a,b". Commas between slashes, as in an event's terms, do not separate. */

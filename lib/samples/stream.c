@@ -9,10 +9,16 @@ enum {
     MOST_DUMPS = 4096
 };
 
-static void add_comments(struct stream *stream, struct str lines)
+/* The target of held text is the index of a dump, 0 for the one output, or this. */
+#define TARGET_COMMENTS UINT32_MAX
+
+static struct writer *writer_of(struct stream *stream, uint32_t target)
 {
-    if (stream->header_only && stream->offered)
-        return;
+    return stream->out ? stream->out : &stream->dumps.items[target].writer;
+}
+
+static void write_comments(struct stream *stream, struct str lines)
+{
     if (stream->out) {
         buffer_add_str(&stream->out->buffer, lines);
         return;
@@ -20,6 +26,35 @@ static void add_comments(struct stream *stream, struct str lines)
     buffer_add_str(&stream->opening, lines);
     array_each (dump, &stream->dumps)
         buffer_add_str(&dump->writer.buffer, lines);
+}
+
+static void add_comments(struct stream *stream, struct str lines)
+{
+    if (!lines.len || (stream->header_only && stream->offered))
+        return;
+    if (held_text_is_empty(&stream->held))
+        write_comments(stream, lines);
+    else
+        held_text_add(&stream->held, (struct held_piece){0, TARGET_COMMENTS, lines});
+}
+
+static void write_held(void *context, struct held_piece piece)
+{
+    struct stream *stream = context;
+    if (piece.target == TARGET_COMMENTS) {
+        write_comments(stream, piece.text);
+        return;
+    }
+    struct writer *out = writer_of(stream, piece.target);
+    buffer_add_str(&out->buffer, piece.text);
+    writer_drain(out);
+}
+
+/* Where a stream or a file ends, which no wait goes on past. */
+static void release_held(struct stream *stream)
+{
+    if (!held_text_release(&stream->held, write_held, stream, &stream->loss_cause))
+        stream->has_lost_text = true;
 }
 
 static const char *make_dump_path(struct stream *stream, struct str event)
@@ -64,45 +99,92 @@ static struct event_dump *find_dump(struct stream *stream, struct str event, str
     return &array_last(&stream->dumps);
 }
 
-static void tell_build_ids(struct stream *stream, const struct sample *sample)
+static void print_new_build_ids(struct buffer *out, struct build_ids *told,
+                                const struct sample *sample)
 {
     const struct build_id *previous = NULL;
-    SCOPED_BUFFER(lines);
     for (size_t i = 0; i < sample->depth; i++) {
         const struct frame *frame = sample->frames[i];
         if (!frame->build_id || frame->build_id == previous)
             continue;
         previous = frame->build_id;
-        if (build_ids_set(&stream->told, frame->object, frame->build_id))
-            comments_print_object(&lines, frame->object, frame->build_id);
+        if (build_ids_set(told, frame->object, frame->build_id))
+            comments_print_object(out, frame->object, frame->build_id);
     }
-    add_comments(stream, buffer_str(&lines));
+}
+
+/* It will come before text that is held, so it cannot rely on the build ids told there. */
+static void print_late(struct stream *stream, const struct sample *sample, uint32_t target)
+{
+    SCOPED_BUFFER(text);
+    struct build_ids told = {0};
+    if (stream->tells_build_ids)
+        print_new_build_ids(&text, &told, sample);
+    build_ids_deinit(&told);
+    sample_print(&text, sample, &stream->style);
+    held_text_add_late(&stream->held,
+                       (struct held_piece){sample->time_ns, target, buffer_str(&text)});
+}
+
+static void print_in_turn(struct stream *stream, const struct sample *sample, uint32_t target)
+{
+    SCOPED_BUFFER(text);
+    if (stream->tells_build_ids) {
+        print_new_build_ids(&text, &stream->told, sample);
+        add_comments(stream, buffer_str(&text));
+        text.len = 0;
+    }
+    const struct time_windows *times = &stream->selection.times;
+    if (held_text_is_empty(&stream->held) &&
+        !(times->expects_waits && time_windows_passed_one(times, sample->time_ns))) {
+        sample_print(&writer_of(stream, target)->buffer, sample, &stream->style);
+        return;
+    }
+    sample_print(&text, sample, &stream->style);
+    held_text_add(&stream->held, (struct held_piece){sample->time_ns, target, buffer_str(&text)});
+}
+
+/* A wait becomes a sample for each part of it that is selected. Returns their number. */
+static size_t print_selected(struct stream *stream, const struct sample *sample, uint32_t target)
+{
+    const stretches *parts = &stream->selection.parts;
+    if (!parts->count) {
+        print_in_turn(stream, sample, target);
+        return 1;
+    }
+    array_each (part, parts) {
+        struct sample clipped = *sample;
+        clipped.time_ns = part->end_ns;
+        clipped.period = part->end_ns - part->start_ns;
+        bool is_late = clipped.time_ns < sample->time_ns &&
+                       (!held_text_is_empty(&stream->held) ||
+                        time_windows_passed_one(&stream->selection.times, clipped.time_ns));
+        (is_late ? print_late : print_in_turn)(stream, &clipped, target);
+    }
+    return parts->count;
 }
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
 {
     struct stream *stream = (struct stream *)sink;
-    struct writer *out = stream->out;
     bool selected;
     stream->offered++;
     if (!selection_test(&stream->selection, sample, &selected, error))
         return false;
     if (!selected || stream->header_only)
         return true;
-    if (!out) {
-        struct event_dump *dump = find_dump(stream, sample->event, error);
-        if (!dump)
-            return false;
-        dump->samples++;
-        out = &dump->writer;
-    }
+    struct event_dump *dump = stream->out ? NULL : find_dump(stream, sample->event, error);
+    if (!stream->out && !dump)
+        return false;
+    uint32_t target = dump ? (uint32_t)(dump - stream->dumps.items) : 0;
+    size_t printed = print_selected(stream, sample, target);
+    if (dump)
+        dump->samples += printed;
     stream->selected++;
     stream->fields_seen |= sample->fields;
-    if (stream->tells_build_ids)
-        tell_build_ids(stream, sample);
-    sample_print(&out->buffer, sample, &stream->style);
+    struct writer *out = writer_of(stream, target);
     writer_drain(out);
-    return writer_check(out, error);
+    return held_text_drain(&stream->held, error) && writer_check(out, error);
 }
 
 static void take_loss(struct sample_sink *sink, const struct loss *loss)
@@ -114,11 +196,14 @@ static void take_loss(struct sample_sink *sink, const struct loss *loss)
 
 static void take_comment(struct sample_sink *sink, struct str text)
 {
+    struct stream *stream = (struct stream *)sink;
+    if (comments_end_a_part(text))
+        release_held(stream);
+    comments_follow_clock(text, &stream->selection.times.base.clock);
     SCOPED_BUFFER(line);
-    comments_follow_clock(text, &((struct stream *)sink)->selection.times.base.clock);
     text_add_printable(&line, text);
     buffer_add_char(&line, '\n');
-    add_comments((struct stream *)sink, buffer_str(&line));
+    add_comments(stream, buffer_str(&line));
 }
 
 static bool pass_on(struct sample_sink *sink, struct error *error)
@@ -156,6 +241,7 @@ bool stream_begin(struct stream *stream, const struct stream_info *info, struct 
 
 void stream_set_time_base(struct stream *stream, struct time_base base)
 {
+    release_held(stream);
     /* No two readings of the clocks agree exactly. Keeping to one makes text select as files do. */
     if (!clocks_agree(base.clock, stream->clock, NS_PER_MS)) {
         SCOPED_BUFFER(line);
@@ -169,6 +255,7 @@ void stream_set_time_base(struct stream *stream, struct time_base base)
 void stream_end(struct stream *stream, const struct stream_totals *totals)
 {
     SCOPED_BUFFER(lines);
+    release_held(stream);
     comments_print_closing(&lines, totals);
     add_comments(stream, buffer_str(&lines));
 }
@@ -185,6 +272,11 @@ static void report_absent_fields(const struct stream *stream, const struct notic
 
 bool stream_finish(struct stream *stream, const struct notices *notices, struct error *error)
 {
+    release_held(stream);
+    if (stream->has_lost_text) {
+        *error = stream->loss_cause;
+        return false;
+    }
     if (stream->offered && !stream->selected && !stream->header_only)
         notice(notices, "none of the %" PRIu64 " samples is selected", stream->offered);
     report_absent_fields(stream, notices);
@@ -208,5 +300,6 @@ void stream_deinit(struct stream *stream)
     interner_deinit(&stream->dump_paths);
     build_ids_deinit(&stream->told);
     buffer_deinit(&stream->opening);
+    held_text_deinit(&stream->held);
     selection_deinit(&stream->selection);
 }

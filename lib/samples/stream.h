@@ -5,6 +5,7 @@
 #include "base/writer.h"
 #include "samples/build_ids.h"
 #include "samples/comments.h"
+#include "samples/held_text.h"
 #include "samples/printer.h"
 #include "samples/selection.h"
 
@@ -31,6 +32,9 @@ struct stream {
     struct buffer opening; /* the comments so far, for a dump that starts later */
     struct interner dump_events, dump_paths;
     ARRAY(struct event_dump) dumps; /* by id in `dump_events` */
+    struct held_text held;          /* what follows the first window, if there may be waits */
+    bool has_lost_text;             /* what was held could not be read back */
+    struct error loss_cause;
 };
 
 struct sample_sink *stream_sink(struct stream *stream);

@@ -54,7 +54,7 @@ static bool parse_slices(struct time_windows *windows, struct str text)
 {
     bool is_alone = !str_find_char(text, ',');
     while (text.len) {
-        struct time_window window;
+        struct time_window window = {0};
         if (!parse_slice(str_take_until(&text, ','), is_alone, &window))
             return false;
         array_push(&windows->list, window);
@@ -156,7 +156,14 @@ bool time_windows_need_extent(const struct time_windows *windows)
         if (is_ambiguous(&window->start) ||
             (is_ambiguous(&window->end) && window->start.kind != BOUND_DATE))
             return true;
-    return has_bound(windows, BOUND_BEFORE_END) || has_bound(windows, BOUND_FRACTION);
+    /* The wait that began first may be the last to end. */
+    return (windows->expects_waits && time_windows_count_from_start(windows)) ||
+           has_bound(windows, BOUND_BEFORE_END) || has_bound(windows, BOUND_FRACTION);
+}
+
+bool time_windows_count_from_start(const struct time_windows *windows)
+{
+    return has_bound(windows, BOUND_AFTER_START);
 }
 
 bool time_windows_need_wall_clock(const struct time_windows *windows)
@@ -255,8 +262,8 @@ static bool settle_window(struct time_window *window, const struct extent *exten
     settle_offset(start, extent);
     settle_offset(end, extent);
     /* As in perf, slices that meet share no sample. */
-    if (is_slice && end->time_ns > start->time_ns && end->time_ns != extent->last_ns)
-        end->time_ns--;
+    window->excludes_end =
+        is_slice && end->time_ns > start->time_ns && end->time_ns != extent->last_ns;
     if (start->kind == BOUND_DATE)
         return settle_date(start, end->kind == BOUND_DATE ? end : NULL, extent, error);
     return end->kind != BOUND_DATE || settle_date(end, NULL, extent, error);
@@ -289,24 +296,83 @@ bool time_windows_overlap(const struct time_windows *windows, const struct time_
 {
     array_each (window, &windows->list)
         if (on_clock_of(&window->start, base, last_ns) >= window->start.time_ns &&
-            on_clock_of(&window->end, base, first_ns) <= window->end.time_ns)
+            on_clock_of(&window->end, base, first_ns) <= window->end.time_ns - window->excludes_end)
             return true;
     return !windows->list.count;
+}
+
+static bool prepare_for(struct time_windows *windows, struct stretch sample, struct error *error)
+{
+    if (!windows->base.clock.wall_ns && time_windows_need_wall_clock(windows))
+        return fail(error, NO_TIME_OF_DAY);
+    if (windows->is_settled)
+        return true;
+    struct extent so_far = {0};
+    extent_add(&so_far, &windows->base, sample.start_ns);
+    extent_add(&so_far, &windows->base, sample.end_ns);
+    return time_windows_settle(windows, &so_far, error);
 }
 
 bool time_windows_test(struct time_windows *windows, uint64_t time_ns, bool *selected,
                        struct error *error)
 {
-    if (!windows->base.clock.wall_ns && time_windows_need_wall_clock(windows))
-        return fail(error, NO_TIME_OF_DAY);
-    if (!windows->is_settled) {
-        struct extent so_far = {0};
-        extent_add(&so_far, &windows->base, time_ns);
-        if (!time_windows_settle(windows, &so_far, error))
-            return false;
-    }
+    if (!prepare_for(windows, (struct stretch){time_ns, time_ns}, error))
+        return false;
     *selected = time_windows_overlap(windows, &windows->base, time_ns, time_ns);
     return true;
+}
+
+/* The moment of the wait that is nearest to the bound. */
+static uint64_t nearest_in(struct stretch wait, const struct time_bound *bound,
+                           const struct time_base *base)
+{
+    uint64_t end_ns = on_clock_of(bound, base, wait.end_ns);
+    uint64_t before_end_ns = end_ns - MIN(bound->time_ns, end_ns);
+    return wait.end_ns - MIN(before_end_ns, wait.end_ns - wait.start_ns);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    return THREE_WAY(((const struct stretch *)left)->start_ns,
+                     ((const struct stretch *)right)->start_ns);
+}
+
+static void join_touching(stretches *parts)
+{
+    size_t kept = 0;
+    array_sort(parts, by_start);
+    array_each (part, parts) {
+        struct stretch *last = kept ? &parts->items[kept - 1] : NULL;
+        if (last && part->start_ns <= last->end_ns)
+            last->end_ns = MAX(last->end_ns, part->end_ns);
+        else
+            parts->items[kept++] = *part;
+    }
+    parts->count = kept;
+}
+
+bool time_windows_clip(struct time_windows *windows, struct stretch wait, stretches *parts,
+                       struct error *error)
+{
+    parts->count = 0;
+    if (!prepare_for(windows, wait, error))
+        return false;
+    array_each (window, &windows->list) {
+        struct stretch part = {nearest_in(wait, &window->start, &windows->base),
+                               nearest_in(wait, &window->end, &windows->base)};
+        if (part.start_ns < part.end_ns)
+            array_push(parts, part);
+    }
+    join_touching(parts);
+    return true;
+}
+
+bool time_windows_passed_one(const struct time_windows *windows, uint64_t time_ns)
+{
+    array_each (window, &windows->list)
+        if (on_clock_of(&window->end, &windows->base, time_ns) > window->end.time_ns)
+            return true;
+    return false;
 }
 
 void time_windows_deinit(struct time_windows *windows)

@@ -9,7 +9,8 @@
 #include "base/clock.h"
 #include "base/date.h"
 
-/* When the samples of a recording, or of one of its files, were taken. Zeroed has none. */
+/* When the samples of a recording or file were taken, from where its first wait began. Zeroed has
+ * none. */
 struct extent {
     bool has_samples;
     uint64_t first_ns, last_ns;           /* on the common clock */
@@ -41,13 +42,22 @@ struct time_bound {
 };
 
 struct time_window {
-    struct time_bound start, end; /* both are inside it */
+    struct time_bound start, end; /* both are inside it, unless: */
+    bool excludes_end;
 };
+
+/* Some time on the samples' clock. */
+struct stretch {
+    uint64_t start_ns, end_ns;
+};
+
+typedef ARRAY(struct stretch) stretches;
 
 /* Zeroed is empty. */
 struct time_windows {
     ARRAY(struct time_window) list;
     bool is_settled;
+    bool expects_waits;    /* samples may begin long before their times; the caller sets it */
     struct time_base base; /* of the samples that are tested next; the caller keeps it right */
 };
 
@@ -58,6 +68,7 @@ bool time_windows_parse(struct time_windows *windows, struct str text);
 
 /* If not, the windows settle themselves at the first sample, and input can be read just once. */
 bool time_windows_need_extent(const struct time_windows *windows);
+bool time_windows_count_from_start(const struct time_windows *windows);
 bool time_windows_need_wall_clock(const struct time_windows *windows);
 bool time_windows_need_common_clock(const struct time_windows *windows);
 
@@ -69,4 +80,9 @@ bool time_windows_overlap(const struct time_windows *windows, const struct time_
                           uint64_t first_ns, uint64_t last_ns);
 MUST_CHECK bool time_windows_test(struct time_windows *windows, uint64_t time_ns, bool *selected,
                                   struct error *error);
+/* Sets `parts` to those of a wait that are in any window: in order, and none touching the next. */
+MUST_CHECK bool time_windows_clip(struct time_windows *windows, struct stretch wait,
+                                  stretches *parts, struct error *error);
+/* Whether any settled window ended before that time. */
+bool time_windows_passed_one(const struct time_windows *windows, uint64_t time_ns);
 void time_windows_deinit(struct time_windows *windows);

@@ -1,6 +1,7 @@
 #include "session/file_choice.h"
 
 #include "base/text.h"
+#include "session/wait_starts.h"
 
 #include <sys/param.h>
 
@@ -51,14 +52,10 @@ static void report_no_choice(const struct recording_files *files)
            buffer_cstr(&span));
 }
 
-bool file_choice_make(struct recording_files *files, struct time_windows *times,
-                      struct error *error)
+/* `starts_ns` has for each file the time from which it may have samples. */
+static void choose(struct recording_files *files, const struct time_windows *times,
+                   const uint64_t *starts_ns)
 {
-    if (!files->has_common_clock && time_windows_need_common_clock(times))
-        return fail(error, "--time: the files are from several boots or hosts, and some have no "
-                           "time of day to line them up by; read those apart");
-    if (!time_windows_settle(times, &files->extent, error))
-        return false;
     const char *first_undated = NULL;
     size_t undated = 0;
     array_each (file, &files->list) {
@@ -67,7 +64,7 @@ bool file_choice_make(struct recording_files *files, struct time_windows *times,
             continue;
         if (!file->base.clock.wall_ns && time_windows_need_wall_clock(times)) {
             first_undated = undated++ ? first_undated : file->path;
-        } else if (time_windows_overlap(times, &file->base, summary->span.start_ns,
+        } else if (time_windows_overlap(times, &file->base, starts_ns[file - files->list.items],
                                         summary->span.end_ns)) {
             file->is_chosen = true;
             files->bytes_chosen += file->stamp.size;
@@ -80,7 +77,26 @@ bool file_choice_make(struct recording_files *files, struct time_windows *times,
     if (!files->chosen.has_samples)
         report_no_choice(files);
     report_seams(files);
-    return true;
+}
+
+bool file_choice_make(struct recording_files *files, struct time_windows *times,
+                      struct error *error)
+{
+    if (!files->has_common_clock && time_windows_need_common_clock(times))
+        return fail(error, "--time: the files are from several boots or hosts, and some have no "
+                           "time of day to line them up by; read those apart");
+    uint64_t *starts_ns = memory_zeroed(files->list.count, sizeof *starts_ns);
+    for (size_t i = 0; times->list.count && i < files->list.count; i++) {
+        struct recording_file *file = &files->list.items[i];
+        starts_ns[i] = wait_starts_bound(files, file);
+        if (file->summary.has_samples)
+            extent_add(&files->extent, &file->base, starts_ns[i]);
+    }
+    bool ok = time_windows_settle(times, &files->extent, error);
+    if (ok)
+        choose(files, times, starts_ns);
+    free(starts_ns);
+    return ok;
 }
 
 static bool has_event(const struct stream_info *info, const struct stream_event *event)

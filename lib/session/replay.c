@@ -1,11 +1,14 @@
 #include "session/replay.h"
 
+#include "base/cursor.h"
 #include "base/notices_once.h"
+#include "perfdata/format.h"
 #include "perfdata/reader.h"
 #include "resolve/resolver.h"
 #include "samples/reader.h"
 #include "session/describe.h"
 #include "session/file_choice.h"
+#include "session/wait_starts.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,6 +42,7 @@ static bool begin_stream(struct replay *replay, struct stream_info *info, size_t
     info->producer = replay->request->producer;
     info->signatures = replay->request->names.signatures;
     info->lines = replay->request->announces_lines;
+    replay->stream->selection.times.expects_waits = wait_starts_matter(info);
     replay->stream->style.event_width = event_width;
     bool ok = stream_begin(replay->stream, info, error);
     stream_info_deinit(info);
@@ -121,8 +125,17 @@ static bool settle_times(struct input *input, const char *folder, struct time_wi
         input_keep(input, error) ? perfdata_reader_create(input, folder, NULL, error) : NULL;
     if (!reader)
         return false;
-    struct time_base base = {.clock = perfdata_reader_metadata(reader)->clock};
-    struct recording_summary summary = recording_summarize(reader);
+    struct stream_info info = {0};
+    describe_recording(&info, perfdata_reader_metadata(reader));
+    struct time_base base = {.clock = info.clock};
+    times->expects_waits = wait_starts_matter(&info);
+    stream_info_deinit(&info);
+
+    struct recording_summary summary = {0};
+    if (times->expects_waits)
+        summary = wait_starts_summarize(reader);
+    else if (time_windows_need_extent(times))
+        summary = recording_summarize(reader);
     struct extent extent = {0};
     perfdata_reader_destroy(reader);
     input_rewind(input, 0);
@@ -130,11 +143,22 @@ static bool settle_times(struct input *input, const char *folder, struct time_wi
     return time_windows_settle(times, &extent, error);
 }
 
+/* The stream of `perf record -o -` has no waits, and can be printed as it comes. */
+static bool prepare_times(struct input *input, const char *folder, struct time_windows *times,
+                          struct error *error)
+{
+    if (!input_peek(input, PIPE_HEADER_SIZE, error))
+        return false;
+    bool may_have_waits = bytes_u64_at(buffer_str(&input->pending), 1) != PIPE_HEADER_SIZE;
+    bool looks_first =
+        time_windows_need_extent(times) || (may_have_waits && time_windows_count_from_start(times));
+    return !looks_first || settle_times(input, folder, times, error);
+}
+
 enum replay_result replay_run(const struct replay_request *request, struct input *input,
                               const char *folder, struct stream *stream, struct error *error)
 {
-    struct time_windows *times = &stream->selection.times;
-    if (time_windows_need_extent(times) && !settle_times(input, folder, times, error))
+    if (!prepare_times(input, folder, &stream->selection.times, error))
         return REPLAY_FAILED;
     struct perfdata_reader *reader =
         perfdata_reader_create(input, folder, request->search.notices, error);
