@@ -26,6 +26,7 @@ enum {
     OPT_CONTEXT,
     OPT_EVENT_FILTER,
     OPT_COUNT,
+    OPT_NO_IDLE,
     OPT_SKIP_AFTER,
     OPT_RECURSION,
     OPT_ORDERED,
@@ -55,6 +56,8 @@ static const struct cli_option options[] = {
     {.help = "Stacks"},
     {OPT_EVENT_FILTER, "event-filter", "EVENT", "fold this event (default: the first)"},
     {OPT_COUNT, "count", NULL, "weigh each sample 1, not its period"},
+    {OPT_NO_IDLE, "no-idle", NULL,
+     "leave out threads that only idled, after prec --wall or --off-cpu"},
     {OPT_SKIP_AFTER, "skip-after", "NAME", "drop the callers of NAME; may be repeated"},
     {OPT_RECURSION, "recursion", NULL, "fold a function's calls to itself"},
     {OPT_ORDERED, "ordered", NULL, "keep time order, for pflame --flamechart"},
@@ -73,6 +76,7 @@ static const struct cli_command command = {
     .about = "Folds samples into one line for each distinct stack: root;caller;leaf WEIGHT.",
     .examples = "  prec -- ./app | pcollapse | pflame > app.svg\n"
                 "  prec -- ./server | pcollapse --timeline | pflame > server.svg\n"
+                "  prec --wall -p $(pgrep -n java) | pcollapse --no-idle | pflame > wall.svg\n"
                 "  pscript perf.data | pcollapse --all | grep -e '^#' -e malloc | pflame > m.svg\n"
                 "  pcollapse --from folded host*.folded > fleet.folded\n",
     .options = options,
@@ -127,6 +131,7 @@ static void take_option(void *context, int key, const char *argument)
     take_naming_option(&job->options.naming, key);
     job->options.no_comm |= key == OPT_NO_COMM;
     job->options.count |= key == OPT_COUNT;
+    job->options.no_idle |= key == OPT_NO_IDLE;
     job->options.no_recursion |= key == OPT_RECURSION;
     job->options.ordered |= key == OPT_ORDERED;
     job->options.timeline |= key == OPT_TIMELINE;
@@ -181,9 +186,10 @@ static bool collapse(struct job *job, struct cli_words inputs, struct writer *ou
 static void settle_options(struct job *job)
 {
     const struct naming *naming = &job->options.naming;
-    if (job->from_folded && (naming->pid || naming->tid || naming->mark_kernel ||
-                             naming->mark_jit || naming->mark_inlined || naming->addresses ||
-                             naming->srcline || job->options.count || job->options.event))
+    if (job->from_folded &&
+        (naming->pid || naming->tid || naming->mark_kernel || naming->mark_jit ||
+         naming->mark_inlined || naming->addresses || naming->srcline || job->options.count ||
+         job->options.no_idle || job->options.event))
         cli_usage_error(
             "folded stacks have no ids, objects, events or samples, so they take only --no-comm, "
             "--merge-threads, --short, --skip-after, --recursion, --ordered and --timeline");

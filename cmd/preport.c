@@ -10,6 +10,7 @@ enum {
     OPT_CHILDREN = CLI_LONG_ONLY,
     OPT_NO_CHILDREN,
     OPT_PERCENT_LIMIT,
+    OPT_NO_IDLE,
     OPT_STDIO,
     OPT_ANNOTATE,
     OPT_SYMFS,
@@ -27,6 +28,8 @@ static const struct cli_option options[] = {
     {OPT_NO_CHILDREN, "no-children", NULL, "count only its own time"},
     {'n', "show-nr-samples", NULL, "show the number of samples"},
     {OPT_PERCENT_LIMIT, "percent-limit", "P", "leave out rows and branches under P percent"},
+    {OPT_NO_IDLE, "no-idle", NULL,
+     "leave out threads that only idled, after prec --wall or --off-cpu"},
     {'K', "hide-kernel-symbols", NULL, "leave out the kernel's rows"},
     {'U', "hide-user-symbols", NULL, "leave out the others"},
     {'g', "call-graph", "TYPE,THRESHOLD,ORDER",
@@ -62,7 +65,7 @@ static const struct cli_command command = {
 struct job {
     struct section_style style;
     struct sort_order order;
-    bool has_children, has_graph, has_graph_order, live, hide_kernel, hide_user;
+    bool has_children, has_graph, has_graph_order, live, hide_kernel, hide_user, no_idle;
     uint64_t interval_ns;
     ARRAY(char *) files;
     const char *output, *annotated, *symfs;
@@ -125,6 +128,7 @@ static void take_option(void *context, int key, const char *argument)
     job->style.show_samples |= key == 'n';
     job->hide_kernel |= key == 'K';
     job->hide_user |= key == 'U';
+    job->no_idle |= key == OPT_NO_IDLE;
     job->live |= key == OPT_LIVE;
     job->loader.strict |= key == OPT_STRICT;
     job->has_children |= key == OPT_CHILDREN || key == OPT_NO_CHILDREN;
@@ -154,6 +158,8 @@ static void check_options(const struct job *job)
 {
     if (job->symfs && !job->annotated)
         cli_usage_error("--symfs is only for --annotate");
+    if (job->no_idle && (job->live || job->annotated))
+        cli_usage_error("--no-idle cannot be used with --live or --annotate");
     if (!job->annotated)
         return;
     if (!name_without_marks(str_from(job->annotated)).len)
@@ -176,6 +182,7 @@ static void settle_options(struct job *job)
                                   : (struct sort_order){{SORT_COMM, SORT_DSO, SORT_SYM}, 3});
     job->report.sorts_by_lines_if_told = !job->order.count;
     job->report.hide_kernel = job->hide_kernel;
+    job->report.no_idle = job->no_idle;
     job->report.hide_user = job->hide_user;
 }
 
@@ -205,13 +212,29 @@ static void report_missing_keys(const struct job *job)
                "the table says where threads waited; pflame also draws who woke them");
 }
 
+static bool read_input(void *context, struct input *input, struct error *error)
+{
+    struct job *job = context;
+    bool ok = loader_read(&job->loader, input, error);
+    idle_filter_end_input(&job->report.idle);
+    return ok;
+}
+
+static bool report_idle(const struct job *job, struct error *error)
+{
+    if (job->loader.folded)
+        return fail(error, "--no-idle needs samples; give it to the pcollapse that folds them");
+    return idle_filter_report(&job->report.idle, &cli_notices, error);
+}
+
 static bool print_report(struct job *job, struct cli_words inputs, struct writer *out,
                          struct error *error)
 {
     job->loader.sample_sink = &job->report.sink;
     job->loader.stack_sink =
         (struct stack_sink){&job->report.folded.names, take_folded, job, .takes_lines = true};
-    if (!filter_load(inputs, &job->loader, error))
+    if (!filter_read(inputs, read_input, job, error) || !loader_finish(&job->loader, error) ||
+        (job->no_idle && !report_idle(job, error)))
         return false;
     report_missing_keys(job);
     heading_print(&out->buffer, &job->loader.summary.measure);

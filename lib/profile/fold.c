@@ -2,6 +2,7 @@
 
 #include "profile/event_choice.h"
 #include "profile/frame_ids.h"
+#include "profile/idle_filter.h"
 #include "profile/sample_times.h"
 #include "profile/symbol_text.h"
 #include "profile/wakers.h"
@@ -23,6 +24,7 @@ struct fold {
     bool has_srcline, has_wakers;
     bool names_have_paths;
     struct sample_times times;
+    struct idle_filter idle;
     uint32_t latest_stack;
     int32_t latest_tid;
     uint64_t turns; /* changes of thread; counted only if ordered, and with no timeline */
@@ -126,10 +128,9 @@ static bool keeps_waker_thread(const struct fold *fold, size_t frames)
     return !fold->options->no_comm || !frames;
 }
 
-static void add_stack(struct fold *fold, weight_t weight)
+static struct stack stack_in_hand(const struct fold *fold)
 {
-    struct stack stack = {fold->names.items, fold->names.count};
-    fold->latest_stack = stacks_add(&fold->stacks, stack, weight);
+    return (struct stack){fold->names.items, fold->names.count};
 }
 
 static uint32_t id_of_latest(void *context)
@@ -180,7 +181,7 @@ static void take_folded(void *context, const struct weighted_stack *weighted)
     finish_own_names(fold, false);
     if (own < stack.depth)
         push_folded_waker(fold, (struct stack){stack.names + own + 1, stack.depth - own - 1});
-    add_stack(fold, weighted->weight);
+    fold->latest_stack = stacks_add(&fold->stacks, stack_in_hand(fold), weighted->weight);
 }
 
 /* What the user asked for, of this command or of the one that made the samples. */
@@ -280,6 +281,7 @@ static void forget_samples(struct fold *fold)
 {
     stacks_clear(&fold->stacks);
     sample_times_clear(&fold->times);
+    idle_filter_clear(&fold->idle);
     fold->samples = fold->turns = 0;
     fold->total = 0;
     fold->has_wakers = false;
@@ -291,19 +293,11 @@ static void count_turn(struct fold *fold, const struct sample *sample)
     fold->latest_tid = sample->tid;
 }
 
-static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+static void add_sample(void *context, const struct sample *sample, struct stack stack)
 {
-    struct fold *fold = (struct fold *)sink;
-    (void)error;
-    enum event_verdict verdict = event_choice_judge(&fold->events, sample->event);
-    if (verdict == EVENT_LEFT_OUT)
-        return true;
-    if (verdict == EVENT_CHOSEN_INSTEAD)
-        forget_samples(fold);
-
-    push_sample(fold, sample);
+    struct fold *fold = context;
     weight_t weight = weight_of(fold->options->count ? 1 : sample_weight(sample));
-    add_stack(fold, weight);
+    fold->latest_stack = stacks_add(&fold->stacks, stack, weight);
     if (fold->options->timeline)
         sample_times_add(&fold->times, sample, fold->latest_stack, fold->options->count);
     else if (fold->options->ordered)
@@ -311,19 +305,41 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     fold->samples++;
     fold->total += weight;
     fold->fields |= sample->fields;
+}
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+{
+    struct fold *fold = (struct fold *)sink;
+    enum event_verdict verdict = event_choice_judge(&fold->events, sample->event);
+    if (verdict == EVENT_LEFT_OUT)
+        return true;
+    if (verdict == EVENT_CHOSEN_INSTEAD)
+        forget_samples(fold);
+
+    push_sample(fold, sample);
+    if (fold->options->no_idle)
+        return idle_filter_add(&fold->idle, sample, stack_in_hand(fold), error);
+    add_sample(fold, sample, stack_in_hand(fold));
     return true;
 }
 
 static void take_comment(struct sample_sink *sink, struct str line)
 {
     struct fold *fold = (struct fold *)sink;
+    if (fold->options->no_idle)
+        idle_filter_take_comment(&fold->idle, line);
     comments_follow_clock(line, &fold->times.clock);
+}
+
+static bool needs_order(const struct fold_options *options)
+{
+    return options->ordered || options->timeline || options->no_idle;
 }
 
 static struct sample_sink *fork_part(struct sample_sink *sink)
 {
     struct fold *fold = (struct fold *)sink;
-    if (fold->options->ordered || fold->options->timeline || !event_choice_is_final(&fold->events))
+    if (needs_order(fold->options) || !event_choice_is_final(&fold->events))
         return NULL;
     struct fold *part = fold_create(fold->options);
     event_choice_init_copy(&part->events, &fold->events);
@@ -336,11 +352,12 @@ struct fold *fold_create(const struct fold_options *options)
     struct fold *fold = memory_new(struct fold);
     fold->sink = (struct sample_sink){
         .sample = take_sample,
-        .comment = options->timeline ? take_comment : NULL,
+        .comment = needs_order(options) ? take_comment : NULL,
         .fork = fork_part,
         .ignores_addresses = !options->naming.addresses,
     };
     fold->options = options;
+    fold->idle = (struct idle_filter){add_sample, fold};
     fold->stacks.ordered = options->ordered;
     fold->events.wanted = options->event;
     return fold;
@@ -350,6 +367,7 @@ static void destroy_one(struct fold *fold)
 {
     stacks_deinit(&fold->stacks);
     sample_times_clear(&fold->times);
+    idle_filter_clear(&fold->idle);
     array_deinit(&fold->parts);
     event_choice_deinit(&fold->events);
     interner_deinit(&fold->inlinings);
@@ -394,6 +412,7 @@ void fold_gather(struct fold *fold)
         destroy_one(part);
     }
     fold->parts.count = 0;
+    idle_filter_end_input(&fold->idle);
     fold->times.clock = (struct clock_reference){0};
 }
 
@@ -408,7 +427,8 @@ bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, str
 {
     const struct fold_options *options = fold->options;
     fold_gather(fold);
-    if (!event_choice_report(&fold->events, "--event-filter", options->notices, error))
+    if (!event_choice_report(&fold->events, "--event-filter", options->notices, error) ||
+        (options->no_idle && !idle_filter_report(&fold->idle, options->notices, error)))
         return false;
     if ((options->naming.pid || options->naming.tid) && !(fold->fields & FIELD_PID))
         notice(options->notices,

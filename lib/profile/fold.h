@@ -18,6 +18,7 @@ struct fold_options {
     bool count;                    /* weigh each sample 1 */
     bool no_comm;                  /* no root for the thread */
     bool no_recursion;             /* fold direct repeats of a function into one frame */
+    bool no_idle;                  /* leave out the threads that only idled */
     bool ordered;                  /* keep the input's order and merge only neighbours */
     bool timeline;                 /* keep when, and in which thread, each stack had its weight */
     const char *const *skip_after; /* drop the callers of the innermost of these functions */

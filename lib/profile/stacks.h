@@ -15,6 +15,11 @@ static inline struct str stack_bytes(struct stack stack)
     return (struct str){(const char *)stack.names, stack.depth * sizeof *stack.names};
 }
 
+static inline struct stack stack_of_bytes(struct str bytes)
+{
+    return (struct stack){(const void *)bytes.ptr, bytes.len / sizeof(uint32_t)};
+}
+
 /* The same stack, added one or more times in a row. */
 struct stack_run {
     weight_t weight;
@@ -48,6 +53,5 @@ static inline uint32_t stacks_count(const struct stacks *stacks)
 
 static inline struct stack stacks_get(const struct stacks *stacks, uint32_t id)
 {
-    struct str bytes = interner_text(&stacks->sequences, id);
-    return (struct stack){(const void *)bytes.ptr, bytes.len / sizeof(uint32_t)};
+    return stack_of_bytes(interner_text(&stacks->sequences, id));
 }

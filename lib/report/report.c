@@ -98,29 +98,38 @@ static uint32_t element_of_thread(struct report *report, const struct sample *sa
                                                            [SORT_CPU] = buffer_str(&cpu)}});
 }
 
-/* Adds the stack in hand, and returns the section that it went to. */
-static struct section *add_stack(struct report *report, struct str event, bool has_chain,
-                                 weight_t weight)
+static struct stack stack_in_hand(struct report *report)
 {
     if (report->stack.count == 1)
         array_push(&report->stack,
                    element_of_function(report, (struct element){0}, STR(NAME_UNKNOWN)));
+    return (struct stack){report->stack.items, report->stack.count};
+}
+
+/* The section for that event, which is added if it is new. */
+static struct section *section_of(struct report *report, struct str event)
+{
     uint32_t index = intern(&report->events, event);
-    if (index == report->sections.count)
-        array_push(&report->sections,
-                   ((struct section){.event = intern_printable(&report->texts, event),
-                                     .counts_bytes = event_name_counts_bytes(event)}));
-    struct section *section = &report->sections.items[index];
-    stacks_add_sample(&section->stacks, (struct stack){report->stack.items, report->stack.count},
-                      weight);
-    section->has_chains |= has_chain;
-    return section;
+    if (index == report->sections.count) {
+        struct section section = {.event = intern_printable(&report->texts, event),
+                                  .counts_bytes = event_name_counts_bytes(event)};
+        array_push(&report->sections, section);
+    }
+    return &report->sections.items[index];
+}
+
+static void add_sample(void *report, const struct sample *sample, struct stack stack)
+{
+    struct section *section = section_of(report, sample->event);
+    stacks_add_sample(&section->stacks, stack, weight_of(sample_weight(sample)));
+    section->has_chains |= sample->has_chain;
+    /* Without a period, a sample weighs 1. */
+    section->counts_bytes &= (sample->fields & FIELD_PERIOD) != 0;
 }
 
 static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
 {
     struct report *report = (struct report *)sink;
-    (void)error;
     report->fields |= sample->fields & ~(unsigned)FIELDS_OF_FRAME;
     report->stack.count = 0;
     array_push(&report->stack, element_of_thread(report, sample));
@@ -130,10 +139,9 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     report->has_left_out_wakers |= depth < sample->depth;
     for (size_t i = depth; i-- > 0;)
         array_push(&report->stack, frame_id_in_host(&ids, sample->frames[i], &host));
-    struct section *section =
-        add_stack(report, sample->event, sample->has_chain, weight_of(sample_weight(sample)));
-    /* Without a period, a sample weighs 1. */
-    section->counts_bytes &= (sample->fields & FIELD_PERIOD) != 0;
+    if (report->no_idle)
+        return idle_filter_add(&report->idle, sample, stack_in_hand(report), error);
+    add_sample(report, sample, stack_in_hand(report));
     return true;
 }
 
@@ -148,8 +156,11 @@ static void expect_lines(struct report *report)
 
 static void take_comment(struct sample_sink *sink, struct str line)
 {
+    struct report *report = (struct report *)sink;
+    if (report->no_idle)
+        idle_filter_take_comment(&report->idle, line);
     if (comments_announce_lines(line))
-        expect_lines((struct report *)sink);
+        expect_lines(report);
 }
 
 void report_take_folded(void *context, const struct weighted_stack *weighted)
@@ -168,13 +179,16 @@ void report_take_folded(void *context, const struct weighted_stack *weighted)
     report->has_left_out_wakers |= depth < weighted->stack.depth;
     for (size_t i = sort_order_has(&report->order, SORT_COMM); i < depth; i++)
         array_push(&report->stack, elements[weighted->stack.names[i]]);
-    add_stack(report, STR(""), true, weighted->weight);
+    struct section *section = section_of(report, STR(""));
+    stacks_add_sample(&section->stacks, stack_in_hand(report), weighted->weight);
+    section->has_chains = true;
 }
 
 void report_init(struct report *report, struct sort_order order)
 {
-    *report =
-        (struct report){.sink = {.sample = take_sample, .comment = take_comment}, .order = order};
+    *report = (struct report){.sink = {.sample = take_sample, .comment = take_comment},
+                              .order = order,
+                              .idle = {add_sample, report}};
 }
 
 void report_deinit(struct report *report)
@@ -190,6 +204,7 @@ void report_deinit(struct report *report)
         interner_deinit(interners[i]);
     array_deinit(&report->sections);
     array_deinit(&report->elements);
+    idle_filter_clear(&report->idle);
     name_ids_deinit(&report->folded);
     array_deinit(&report->stack);
     buffer_deinit(&report->key);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profile/frame_ids.h"
+#include "profile/idle_filter.h"
 #include "profile/stack_sink.h"
 #include "samples/sample.h"
 
@@ -61,6 +62,8 @@ struct report {
     struct sort_order order;
     bool hide_kernel, hide_user; /* set before anything is added */
     bool sorts_by_lines_if_told; /* likewise: SORT_SRCLINE is added if the input announces lines */
+    bool no_idle; /* likewise: samples go through `idle`, whose inputs the caller ends */
+    struct idle_filter idle;
     bool is_folded, names_have_lines;
     bool has_left_out_wakers;
     unsigned fields; /* that any sample had */

@@ -5,6 +5,7 @@
 #include "samples/event_name.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #define FORMAT_NAME "pflame-samples"
 #define OBJECT_START "# object : build id = "
@@ -146,6 +147,23 @@ void comments_follow_clock(struct str line, struct clock_reference *clock)
         *clock = parse_perf_clock(line);
     else if (comments_role_of(line) != COMMENT_OTHER)
         *clock = (struct clock_reference){0};
+}
+
+/* "# event : name = wall-clock, unit = ns, frequency = 997" */
+void comments_follow_wall_clock_period(struct str line, uint64_t *period_ns)
+{
+    uint64_t rate;
+    if (comments_role_of(line) != COMMENT_OTHER)
+        *period_ns = 0;
+    if (!str_take(&line, STR("# event : name = " EVENT_WALL_CLOCK)))
+        return;
+    while (line.len) {
+        struct str item = str_trim(str_take_until(&line, ','));
+        if (str_take(&item, STR("period = ")) && str_to_decimal(item, &rate))
+            *period_ns = MAX(*period_ns, rate);
+        else if (str_take(&item, STR("frequency = ")) && str_to_decimal(item, &rate) && rate)
+            *period_ns = MAX(*period_ns, NS_PER_S / rate);
+    }
 }
 
 bool comments_parse_loss(struct str line, struct loss *loss)

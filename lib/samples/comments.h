@@ -53,6 +53,9 @@ void comments_print_closing(struct buffer *out, const struct stream_totals *tota
 void comments_parse_opening(struct str line, struct stream_info *info);
 /* Given every comment in turn, keeps `clock` right for the samples that follow. */
 void comments_follow_clock(struct str line, struct clock_reference *clock);
+/* Likewise the longest period of the clock that samples running time for wall-clock; 0 if unknown.
+ */
+void comments_follow_wall_clock_period(struct str line, uint64_t *period_ns);
 bool comments_parse_loss(struct str line, struct loss *loss);
 bool comments_parse_object(struct str line, struct str *object, struct build_id *id);
 bool comments_announce_lines(struct str line);
