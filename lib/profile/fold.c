@@ -1,19 +1,14 @@
 #include "profile/fold.h"
 
 #include "profile/event_choice.h"
-#include "profile/frame_ids.h"
 #include "profile/idle_filter.h"
 #include "profile/sample_times.h"
-#include "profile/symbol_text.h"
-#include "profile/wakers.h"
-
-/* A frame's id is that of its name; or, with this bit, of its several names in `inlinings`. */
-#define SEVERAL_NAMES (UINT32_C(1) << 31)
+#include "profile/stack_namer.h"
 
 struct fold {
     struct sample_sink sink;
     const struct fold_options *options;
-    const struct stream_info *info;
+    struct stack_namer namer;
     struct stacks stacks;
     ARRAY(struct fold *) parts;
 
@@ -21,260 +16,24 @@ struct fold {
     uint64_t samples;
     weight_t total;
     unsigned fields; /* that any sample had */
-    bool has_srcline, has_wakers;
-    bool names_have_paths;
     struct sample_times times;
     struct idle_filter idle;
     uint32_t latest_stack;
     int32_t latest_tid;
     uint64_t turns; /* changes of thread; counted only if ordered, and with no timeline */
-
-    struct interner inlinings;
-    struct buffer name;
-    ARRAY(uint32_t) names;  /* of the sample in hand */
-    ARRAY(uint32_t) marked; /* by name: the id of that name in a waker's stack, plus one; or 0 */
 };
 
-static struct frame frame_of(const struct fold *fold, uint32_t name)
+static void take_folded(void *context, const struct weighted_stack *weighted)
 {
-    return naming_parse_frame(interner_text(&fold->stacks.names, name), true);
-}
-
-static bool is_same_function(const struct fold *fold, uint32_t a, uint32_t b)
-{
-    if (a == b || !fold->names_have_paths)
-        return a == b;
-    struct frame first = frame_of(fold, a), second = frame_of(fold, b);
-    return first.kind == second.kind && str_equal(first.symbol, second.symbol);
-}
-
-static bool is_skip_after(const struct fold *fold, uint32_t name)
-{
-    struct str text = fold->names_have_paths ? frame_of(fold, name).symbol
-                                             : interner_text(&fold->stacks.names, name);
-    for (size_t i = 0; i < fold->options->skip_after_count; i++)
-        if (naming_is_function(text, str_from(fold->options->skip_after[i])))
-            return true;
-    return false;
-}
-
-/*
- * Applies --skip-after and --recursion to the names in hand from `root` on. With `has_thread` the
- * first of those is the name of a thread, not of a function.
- */
-static void shorten_names(struct fold *fold, size_t root, bool has_thread)
-{
-    const struct fold_options *options = fold->options;
-    uint32_t *names = fold->names.items;
-    size_t end = fold->names.count;
-    if (root == end || !(options->skip_after_count || options->no_recursion))
-        return;
-    size_t first = options->skip_after_count ? end - 1 : root;
-    while (first > root && !is_skip_after(fold, names[first]))
-        first--;
-
-    size_t kept = root;
-    for (size_t i = first; i < end; i++) {
-        /* Of a function's calls to itself the innermost stays, for its line. */
-        if (options->no_recursion && i > first && !(has_thread && i == root + 1) &&
-            is_same_function(fold, names[i], names[kept - 1]))
-            kept--;
-        names[kept++] = names[i];
-    }
-    fold->names.count = kept;
-}
-
-/* A line that holds only a weight would be skipped by the next reader. */
-static void finish_own_names(struct fold *fold, bool has_thread)
-{
-    shorten_names(fold, 0, has_thread);
-    if (fold->names.count == 1 &&
-        !str_trim(interner_text(&fold->stacks.names, fold->names.items[0])).len)
-        fold->names.count = 0;
-    if (!fold->names.count)
-        array_push(&fold->names, intern(&fold->stacks.names, STR(NAME_UNKNOWN)));
-}
-
-static uint32_t marked_as_waker(struct fold *fold, uint32_t name)
-{
-    array_extend_zeroed(&fold->marked, (size_t)name + 1);
-    if (!fold->marked.items[name])
-        fold->marked.items[name] = wakers_mark(&fold->stacks.names, name) + 1;
-    return fold->marked.items[name] - 1;
-}
-
-/* Returns where the waker's names will start. They are pushed as any others, root first. */
-static size_t begin_waker_names(struct fold *fold)
-{
-    fold->has_wakers = true;
-    array_push(&fold->names, intern(&fold->stacks.names, STR(WAKER_SEPARATOR)));
-    return fold->names.count;
-}
-
-static void finish_waker_names(struct fold *fold, size_t root, bool has_thread)
-{
-    shorten_names(fold, root, has_thread);
-    uint32_t *names = fold->names.items;
-    for (size_t low = root, high = fold->names.count; low < high--; low++) {
-        uint32_t outer = marked_as_waker(fold, names[low]);
-        names[low] = marked_as_waker(fold, names[high]);
-        names[high] = outer;
-    }
-}
-
-/* Even with --no-comm, it stays if nothing else is known of the waker. */
-static bool keeps_waker_thread(const struct fold *fold, size_t frames)
-{
-    return !fold->options->no_comm || !frames;
-}
-
-static struct stack stack_in_hand(const struct fold *fold)
-{
-    return (struct stack){fold->names.items, fold->names.count};
+    struct fold *fold = context;
+    struct stack stack = stack_namer_take_folded(&fold->namer, weighted);
+    fold->latest_stack = stacks_add(&fold->stacks, stack, weighted->weight);
 }
 
 static uint32_t id_of_latest(void *context)
 {
     const struct fold *fold = context;
     return fold->latest_stack;
-}
-
-static uint32_t rename_folded(struct fold *fold, uint32_t name, bool is_root)
-{
-    const struct naming *naming = &fold->options->naming;
-    if (!naming->merge_threads && !naming->no_templates)
-        return name;
-    struct str text = interner_text(&fold->stacks.names, name);
-    fold->name.len = 0;
-    if (is_root && naming->merge_threads)
-        naming_add_without_thread_number(&fold->name, text);
-    else if (naming->no_templates && str_find_char(text, '<'))
-        symbol_add_without_templates(&fold->name, text);
-    else
-        return name;
-    return intern(&fold->stacks.names, buffer_str(&fold->name));
-}
-
-static void push_folded_waker(struct fold *fold, struct stack waker)
-{
-    size_t root = begin_waker_names(fold);
-    size_t frames = waker.depth - 1;
-    if (keeps_waker_thread(fold, frames)) {
-        struct str thread = interner_text(&fold->stacks.names, waker.names[frames]);
-        naming_drop_mark(&thread);
-        array_push(&fold->names, rename_folded(fold, intern(&fold->stacks.names, thread), true));
-    }
-    for (size_t i = frames; i-- > 0;)
-        array_push(&fold->names, rename_folded(fold, waker.names[i], false));
-    finish_waker_names(fold, root, false);
-}
-
-static void take_folded(void *context, const struct weighted_stack *weighted)
-{
-    struct fold *fold = context;
-    struct stack stack = weighted->stack;
-    size_t own = wakers_own_depth(&fold->stacks.names, stack);
-    fold->names_have_paths = weighted->has_lines;
-    fold->names.count = 0;
-    for (size_t i = fold->options->no_comm; i < own; i++)
-        array_push(&fold->names, rename_folded(fold, stack.names[i], i == 0));
-    finish_own_names(fold, false);
-    if (own < stack.depth)
-        push_folded_waker(fold, (struct stack){stack.names + own + 1, stack.depth - own - 1});
-    fold->latest_stack = stacks_add(&fold->stacks, stack_in_hand(fold), weighted->weight);
-}
-
-/* What the user asked for, of this command or of the one that made the samples. */
-static struct naming naming_of(const struct fold *fold)
-{
-    struct naming naming = fold->options->naming;
-    naming.signatures |= fold->info->signatures;
-    naming.paths = fold->info->lines;
-    return naming;
-}
-
-static uint32_t name_frame(struct fold *fold, const struct frame *frame, bool in_java)
-{
-    struct naming naming = naming_of(fold);
-    fold->has_srcline |= frame->srcline.len > 0;
-    fold->name.len = 0;
-    naming_add_frame(&fold->name, &naming, frame, in_java);
-
-    struct str text = buffer_str(&fold->name);
-    if (!str_find_char(text, ';'))
-        return intern(&fold->stacks.names, text);
-    SCOPED_BUFFER(ids);
-    while (text.len)
-        buffer_add_u32(&ids, intern(&fold->stacks.names, str_take_until(&text, ';')));
-    return intern(&fold->inlinings, buffer_str(&ids)) | SEVERAL_NAMES;
-}
-
-static uint32_t identify_frame(void *fold, const struct frame *frame, const struct frame *host)
-{
-    (void)host;
-    return name_frame(fold, frame, false);
-}
-
-static uint32_t identify_java_frame(void *fold, const struct frame *frame, const struct frame *host)
-{
-    (void)host;
-    return name_frame(fold, frame, true);
-}
-
-static void push_frames(struct fold *fold, struct str comm, struct frame *const *frames,
-                        size_t depth)
-{
-    /* A frame may have another name in Java's threads, so it has an id for those and one for
-     * others. */
-    bool in_java = str_starts(comm, STR("java"));
-    const struct frame_ids frame_ids = {in_java ? identify_java_frame : identify_frame, fold,
-                                        .slot = in_java};
-    uint32_t *next = array_reserve(&fold->names, fold->names.count + depth);
-    next += fold->names.count;
-    for (size_t i = depth; i-- > 0;) {
-        uint32_t id = frame_id(&frame_ids, frames[i]);
-        if (!(id & SEVERAL_NAMES)) {
-            *next++ = id;
-            continue;
-        }
-        struct str ids = interner_text(&fold->inlinings, id & ~SEVERAL_NAMES);
-        size_t used = (size_t)(next - fold->names.items);
-        next = array_reserve(&fold->names, used + ids.len / sizeof *next + i);
-        next = mempcpy(next + used, ids.ptr, ids.len);
-    }
-    fold->names.count = (size_t)(next - fold->names.items);
-}
-
-/* `frames` starts with the FRAME_WAKER. */
-static void push_waker(struct fold *fold, struct frame *const *frames, size_t count)
-{
-    size_t root = begin_waker_names(fold);
-    bool has_thread = keeps_waker_thread(fold, count - 1);
-    if (has_thread) {
-        struct naming naming = naming_of(fold);
-        fold->name.len = 0;
-        naming_add_waker(&fold->name, &naming, frames[0]);
-        array_push(&fold->names, intern(&fold->stacks.names, buffer_str(&fold->name)));
-    }
-    push_frames(fold, frames[0]->symbol, frames + 1, count - 1);
-    finish_waker_names(fold, root, has_thread);
-}
-
-static void push_sample(struct fold *fold, const struct sample *sample)
-{
-    struct naming naming = naming_of(fold);
-    fold->names_have_paths = naming.paths;
-    fold->names.count = fold->name.len = 0;
-    if (!fold->options->no_comm)
-        naming_add_thread(&fold->name, &naming, sample);
-    bool has_thread = fold->name.len > 0;
-    if (has_thread)
-        array_push(&fold->names, intern(&fold->stacks.names, buffer_str(&fold->name)));
-    size_t own = sample_own_depth(sample);
-    push_frames(fold, sample->comm, sample->frames, own);
-    finish_own_names(fold, has_thread);
-    if (own < sample->depth)
-        push_waker(fold, sample->frames + own, sample->depth - own);
 }
 
 static void forget_samples(struct fold *fold)
@@ -284,7 +43,7 @@ static void forget_samples(struct fold *fold)
     idle_filter_clear(&fold->idle);
     fold->samples = fold->turns = 0;
     fold->total = 0;
-    fold->has_wakers = false;
+    fold->namer.has_wakers = false;
 }
 
 static void count_turn(struct fold *fold, const struct sample *sample)
@@ -316,10 +75,10 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     if (verdict == EVENT_CHOSEN_INSTEAD)
         forget_samples(fold);
 
-    push_sample(fold, sample);
+    struct stack stack = stack_namer_take_sample(&fold->namer, sample);
     if (fold->options->no_idle)
-        return idle_filter_add(&fold->idle, sample, stack_in_hand(fold), error);
-    add_sample(fold, sample, stack_in_hand(fold));
+        return idle_filter_add(&fold->idle, sample, stack, error);
+    add_sample(fold, sample, stack);
     return true;
 }
 
@@ -344,7 +103,7 @@ static struct sample_sink *fork_part(struct sample_sink *sink)
     struct fold *part = fold_create(fold->options);
     event_choice_init_copy(&part->events, &fold->events);
     array_push(&fold->parts, part);
-    return fold_sink(part, fold->info);
+    return fold_sink(part, fold->namer.info);
 }
 
 struct fold *fold_create(const struct fold_options *options)
@@ -357,6 +116,7 @@ struct fold *fold_create(const struct fold_options *options)
         .ignores_addresses = !options->naming.addresses,
     };
     fold->options = options;
+    fold->namer = (struct stack_namer){options, &fold->stacks.names};
     fold->idle = (struct idle_filter){add_sample, fold};
     fold->stacks.ordered = options->ordered;
     fold->events.wanted = options->event;
@@ -370,10 +130,7 @@ static void destroy_one(struct fold *fold)
     idle_filter_clear(&fold->idle);
     array_deinit(&fold->parts);
     event_choice_deinit(&fold->events);
-    interner_deinit(&fold->inlinings);
-    buffer_deinit(&fold->name);
-    array_deinit(&fold->names);
-    array_deinit(&fold->marked);
+    stack_namer_deinit(&fold->namer);
     free(fold);
 }
 
@@ -388,7 +145,7 @@ void fold_destroy(struct fold *fold)
 
 struct sample_sink *fold_sink(struct fold *fold, const struct stream_info *info)
 {
-    fold->info = info;
+    fold->namer.info = info;
     return &fold->sink;
 }
 
@@ -407,8 +164,8 @@ void fold_gather(struct fold *fold)
         fold->samples += part->samples;
         fold->total += part->total;
         fold->fields |= part->fields;
-        fold->has_srcline |= part->has_srcline;
-        fold->has_wakers |= part->has_wakers;
+        fold->namer.has_srcline |= part->namer.has_srcline;
+        fold->namer.has_wakers |= part->namer.has_wakers;
         destroy_one(part);
     }
     fold->parts.count = 0;
@@ -433,7 +190,7 @@ bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, str
     if ((options->naming.pid || options->naming.tid) && !(fold->fields & FIELD_PID))
         notice(options->notices,
                "the input has no process ids; pscript and perf script print them with -F +pid");
-    if (options->naming.srcline && !fold->has_srcline)
+    if (options->naming.srcline && !fold->namer.has_srcline)
         notice(options->notices,
                "the samples have no source lines; print them with pscript -F +srcline");
     if (threads_take_turns(fold))
@@ -444,14 +201,14 @@ bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, str
 
     struct measure *measure = &summary->measure;
     *measure = (struct measure){0};
-    if (fold->info->producer) {
+    if (fold->namer.info->producer) {
         const char *event = buffer_cstr(&fold->events.name);
         bool counted = options->count || !(fold->fields & FIELD_PERIOD);
-        measure_init(measure, fold->info->command, event,
+        measure_init(measure, fold->namer.info->command, event,
                      counted ? UNIT_SAMPLES : event_name_unit(str_from(event)),
                      weight_value(fold->total) / (double)fold->samples);
-        measure->has_lines = fold->info->lines;
-        measure->has_wakers = fold->has_wakers;
+        measure->has_lines = fold->namer.info->lines;
+        measure->has_wakers = fold->namer.has_wakers;
     }
     return true;
 }
