@@ -258,7 +258,7 @@ static bool choose_heap(struct settings *settings, struct error *error)
     heap_event_add(&request->events, heap.seeks_leaks, heap.interval);
     request->plan.period = heap.interval;
     request->plan.register_mask = heap_register_mask();
-    request->heap = heap_source_create(&heap, error);
+    request->heap = heap_source_create(&heap, &cli_notices, error);
     if (request->heap)
         settings->run.environment = heap_source_environment(request->heap);
     return request->heap;
@@ -383,7 +383,7 @@ int main(int argc, char **argv)
     struct error error;
     int status =
         choose_events(&settings, &error) ? record(request, &settings.run) : cli_failure(&error);
-    heap_source_destroy(request->heap, &cli_notices);
+    heap_source_destroy(request->heap);
     event_list_deinit(&request->events);
     target_deinit(&settings.run.target);
     array_deinit(&settings.event_lists);

@@ -201,6 +201,8 @@ static void *run_collector(void *context)
         collect(collector);
         if (clock_now_ns() >= sweep_ns) {
             free_slots_of_dead_threads(collector);
+            if (collector->options.held_reads)
+                held_reads_sweep(collector->options.held_reads, kernel_clock_now_ns());
             sweep_ns = clock_now_ns() + BETWEEN_SWEEPS_NS;
         }
         struct timespec rest = {.tv_nsec = has_met_vm(collector) ? BETWEEN_PASSES_FOR_VM_NS

@@ -17,6 +17,9 @@ enum gap {
     GAPS
 };
 
+const char *gap_cause(enum gap gap);
+#define HEAP_ADVICE "-e page-faults shows where any program first touches its memory"
+
 struct gap_programs {
     size_t count;
     ARRAY(char *) names; /* of the first few */
@@ -29,6 +32,7 @@ struct coverage {
     struct gap_programs gaps[GAPS];
     int32_t command_pid;
     uint64_t latest_ns;
+    bool has_warned;
     bool lost_track; /* as records were lost */
 };
 
@@ -36,6 +40,8 @@ struct coverage {
 void coverage_update(struct coverage *coverage, const struct record *record);
 /* False if there is no such process in the tree. */
 bool coverage_note_message(struct coverage *coverage, int32_t pid, enum heap_message_kind kind);
+/* Says once if the command itself has a gap, so that nobody waits an hour for an empty profile. */
+void coverage_warn_of_command(struct coverage *coverage, const struct notices *notices);
 /* Counts the programs that are running too, but for any that has only just started. */
 void coverage_settle(struct coverage *coverage);
 /* Whether some process of the tree may be running now. */

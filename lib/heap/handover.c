@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,6 +33,10 @@ static bool share_memory(struct heap_handover *handover, struct error *error)
     union heap_settings *settings = &handover->settings;
     size_t size = heap_shared_size(settings);
     struct stat status;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+        return fail(error, "ulimit -f does not allow %zu MiB of shared memory; raise it",
+                    size / MIB);
     SCOPED_FD first_fd = memfd_create("prec-heap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     SCOPED_FD fd = first_fd >= 0 && may_be_out_of_reach() ? fcntl(first_fd, F_DUPFD, INHERITED_FD)
                                                           : file_take(&first_fd);

@@ -5,9 +5,10 @@ PRELOAD_SOURCES := $(wildcard lib/heap/preload/*.c)
 PRELOAD := $(BUILD)/generated/libprec-heap.so
 PRELOAD_FLAGS := -O2 -fPIC -fvisibility=hidden -ftls-model=initial-exec -ffreestanding -fno-plt \
 	-fasynchronous-unwind-tables -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE \
-	-shared -nostdlib -s -Wl,-z,now,-Bsymbolic,--build-id
+	-shared -nostdlib -s -Wl,-z,now,-Bsymbolic-functions,--build-id
 
-$(PRELOAD): $(PRELOAD_SOURCES) $(wildcard lib/heap/preload/*.h) lib/heap/shared.h | $(BUILD)/libraries.ok
+$(PRELOAD): $(PRELOAD_SOURCES) $(wildcard lib/heap/preload/*.h) lib/heap/shared.h \
+		lib/heap/heap.mk | $(BUILD)/libraries.ok
 	@mkdir -p $(@D)
 	$(CC) $(filter-out -pthread,$(PROJECT_FLAGS)) $(PRELOAD_FLAGS) $(PRELOAD_SOURCES) -ldl -lgcc -o $@
 

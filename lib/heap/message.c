@@ -45,7 +45,7 @@ static bool is_sound_sample(const struct heap_message *head, const union heap_se
     return head->size && head->size <= LARGEST_BLOCK &&
            head->stack_copied <= settings->stack_size && head->stack_copied <= head->stack_depth &&
            (!settings->claim_count ||
-            (head->claim_index < settings->claim_count && head->claim_key));
+            (head->claim_index < settings->claim_count && head->claim_key > HEAP_CLAIM_IN_DOUBT));
 }
 
 struct message *message_read(struct heap_header *header, const union heap_settings *settings,

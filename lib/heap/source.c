@@ -6,6 +6,7 @@ struct heap_source {
     struct heap_handover *handover;
     struct collector *collector; /* NULL unless it is attached */
     const struct event *event;
+    const struct notices *notices;
 
     /* Of the thread that feeds the sink. */
     struct coverage coverage;
@@ -14,24 +15,26 @@ struct heap_source {
     uint64_t lost_so_far;
 };
 
-struct heap_source *heap_source_create(const struct heap_options *options, struct error *error)
+struct heap_source *heap_source_create(const struct heap_options *options,
+                                       const struct notices *notices, struct error *error)
 {
     struct heap_handover *handover = heap_handover_create(options, error);
     if (!handover)
         return NULL;
     struct heap_source *source = memory_new(struct heap_source);
     source->handover = handover;
+    source->notices = notices;
     source->outcome.coverage = &source->coverage;
     return source;
 }
 
-void heap_source_destroy(struct heap_source *source, const struct notices *notices)
+void heap_source_destroy(struct heap_source *source)
 {
     if (!source)
         return;
     source->handover->keeps_library = coverage_has_survivors(&source->coverage);
     if (source->handover->keeps_library)
-        notice(notices,
+        notice(source->notices,
                "some of the command's processes run on, and the programs that they start will load "
                "%s; remove it when they have ended",
                source->handover->library_path);
@@ -98,6 +101,8 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
             return false;
     }
     coverage_update(&source->coverage, record);
+    if (record->type == RECORD_TICK)
+        coverage_warn_of_command(&source->coverage, source->notices);
     if ((record->type == RECORD_TICK || record->type == RECORD_STOPPED) &&
         !pass_on_losses(source, record->time_ns, error))
         return false;

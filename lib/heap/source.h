@@ -16,9 +16,10 @@ struct heap_outcome {
 };
 
 /* Before the command is forked, which must be given heap_source_environment(). */
-struct heap_source *heap_source_create(const struct heap_options *options, struct error *error);
+struct heap_source *heap_source_create(const struct heap_options *options,
+                                       const struct notices *notices, struct error *error);
 /* Once the command has ended. Says so if it has to leave the library's file behind. */
-void heap_source_destroy(struct heap_source *source, const struct notices *notices);
+void heap_source_destroy(struct heap_source *source);
 char **heap_source_environment(const struct heap_source *source);
 
 /*

@@ -167,13 +167,20 @@ void held_reads_note_used(struct held_reads *reads, const struct record *sample,
     unlock(reads);
 }
 
-bool held_reads_are_wanted(struct held_reads *reads, uint64_t time_ns)
+void held_reads_sweep(struct held_reads *reads, uint64_t time_ns)
 {
     pthread_mutex_lock(&reads->lock);
     if (time_ns > reads->swept_at_ns + MOST_CREDIT_NS) {
         forget_processes(reads, reads->swept_at_ns);
         reads->swept_at_ns = time_ns;
     }
+    unlock(reads);
+}
+
+bool held_reads_are_wanted(struct held_reads *reads, uint64_t time_ns)
+{
+    held_reads_sweep(reads, time_ns);
+    pthread_mutex_lock(&reads->lock);
     bool are_wanted =
         time_ns + LEAST_CREDIT_NS < reads->credit_until_ns || time_ns < reads->guessed_until_ns;
     unlock(reads);

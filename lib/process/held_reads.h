@@ -26,7 +26,9 @@ void held_reads_note_used(struct held_reads *reads, const struct record *sample,
 /* For the unwinder: this sample's process is not the target's. */
 void held_reads_note_foreign(struct held_reads *reads, const struct record *sample);
 
-/* Whether copies have run out lately. Forgets idle processes. */
+/* Now and then, forgets idle processes. */
+void held_reads_sweep(struct held_reads *reads, uint64_t time_ns);
+/* Whether copies have run out lately. Sweeps too. */
 bool held_reads_are_wanted(struct held_reads *reads, uint64_t time_ns);
 
 /*

@@ -16,7 +16,7 @@ static void send(struct restating *to, struct record record)
     to->ok = to->ok && to->sink->take(to->sink, &record, to->error);
 }
 
-static struct record_map map_of(const struct mapping *mapping)
+struct record_map restate_mapping(const struct mapping *mapping)
 {
     const struct object *object = mapping->object;
     struct record_map map = {mapping->start, mapping->end - mapping->start, mapping->file_offset,
@@ -37,7 +37,7 @@ static void send_space(struct restating *to, int32_t pid, const struct address_s
     for (uint64_t at = 0; (mapping = address_space_from(space, at)); at = mapping->end) {
         bool is_symbol = mapping->object && mapping->object->kind == OBJECT_KERNEL_SYMBOL;
         send(to, (struct record){is_symbol ? PERF_RECORD_KSYMBOL : PERF_RECORD_MMAP2, .pid = pid,
-                                 .tid = pid < 0 ? 0 : pid, .map = map_of(mapping)});
+                                 .tid = pid < 0 ? 0 : pid, .map = restate_mapping(mapping)});
     }
 }
 

@@ -1,8 +1,11 @@
 #include "resolve/leaks.h"
 
+#include "process/restate.h"
+
 #include <stdio.h>
 #include <sys/param.h>
 
+#define SMALLEST_PAGE (4 * KIB)
 enum {
     FEWEST_TO_SWEEP = 1024
 };
@@ -115,14 +118,59 @@ void leaks_add(struct leaks *leaks, const struct record *sample, const char *com
         sweep(leaks);
 }
 
+static bool restate(struct leaks *leaks, const struct record *sample, struct record record,
+                    struct error *error)
+{
+    record.misc = PERF_RECORD_MISC_USER;
+    record.event = sample->event;
+    record.pid = sample->pid;
+    record.tid = sample->tid;
+    record.cpu = sample->cpu;
+    record.time_ns = sample->time_ns;
+    return leaks->restated->take(leaks->restated, &record, error);
+}
+
+/* A recording has only addresses, and another plug-in may have been loaded at them since. */
+static bool restate_code(struct leaks *leaks, const struct record *sample,
+                         const struct chain *chain, struct error *error)
+{
+    struct process *process = tasks_find_thread(leaks->tasks, sample->tid)->process;
+    array_each (location, &chain->locations) {
+        const struct mapping *now = address_space_find(&process->space, location->address);
+        if (!location_is_in(location, OBJECT_FILE) ||
+            (now && now->object == location->object &&
+             location->address - now->start + now->file_offset == location->offset))
+            continue;
+        uint64_t in_page = location->address % SMALLEST_PAGE, start = location->address - in_page;
+        struct mapping page = {start, start + SMALLEST_PAGE, location->offset - in_page,
+                               location->object};
+        if (!restate(leaks, sample,
+                     (struct record){PERF_RECORD_MMAP2, .map = restate_mapping(&page)}, error))
+            return false;
+    }
+    return true;
+}
+
 static bool emit(struct leaks *leaks, int32_t pid, const struct block *block, struct error *error)
 {
     const struct origin *origin = block->origin;
-    struct record sample = {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
-                            origin->event,      pid,
-                            block->tid,         block->cpu,
-                            leaks->latest_ns,   .sample = {block->ip, block->weight}};
-    return leaks->emit(leaks->context, &sample, origin->comm, &origin->chain, error);
+    const struct thread *holder_of_tid = tasks_find_thread(leaks->tasks, block->tid);
+    struct record sample = {.type = PERF_RECORD_SAMPLE,
+                            .misc = PERF_RECORD_MISC_USER,
+                            .event = origin->event,
+                            .pid = pid,
+                            .tid = holder_of_tid && holder_of_tid->process->pid != pid ? pid
+                                                                                       : block->tid,
+                            .cpu = block->cpu,
+                            .time_ns = leaks->latest_ns,
+                            .sample = {block->ip, block->weight}};
+    bool has_thread = tasks_find_thread(leaks->tasks, sample.tid);
+    struct record named = {PERF_RECORD_COMM, .task.comm = str_from(origin->comm)};
+    struct record exited = {PERF_RECORD_EXIT, .task = {pid, pid}};
+    return (has_thread || restate(leaks, &sample, named, error)) &&
+           restate_code(leaks, &sample, &origin->chain, error) &&
+           leaks->emit(leaks->context, &sample, origin->comm, &origin->chain, error) &&
+           (has_thread || restate(leaks, &sample, exited, error));
 }
 
 static void forget_process(struct leaks *leaks, struct table *blocks)

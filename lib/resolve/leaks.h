@@ -8,9 +8,10 @@
 #include "process/tasks.h"
 #include "resolve/chain.h"
 
-/* Set the first three and zero the rest. */
+/* Set the first four and zero the rest. */
 struct leaks {
     const struct tasks *tasks;
+    struct record_sink *restated; /* gets threads and mappings that a leak has outlived */
     bool (*emit)(void *context, const struct record *sample, const char *comm,
                  const struct chain *chain, struct error *error);
     void *context;

@@ -13,7 +13,7 @@
 
 struct resolver {
     struct record_sink sink;
-    struct record_sink repaired_sink; /* takes the records that `repair` makes */
+    struct record_sink repaired_sink; /* takes the records that `repair` and `leaks` make */
     struct resolver_options options;
     struct tasks tasks;
     struct repair *repair; /* NULL in a replay */
@@ -199,29 +199,6 @@ static bool queue_wait(void *context, const struct record *record, const char *c
            queue_sample(resolver, record, thread ? thread->comm : comm, chain, error);
 }
 
-static bool apply_record(struct resolver *resolver, const struct record *record,
-                         struct error *error);
-
-/* A recording's reader must know the thread, which may have exited long before. */
-static bool queue_leak(void *context, const struct record *record, const char *comm,
-                       const struct chain *chain, struct error *error)
-{
-    struct resolver *resolver = context;
-    const struct thread *thread = tasks_find_thread(&resolver->tasks, record->tid);
-    struct record leak = *record;
-    if (thread && thread->process->pid != record->pid)
-        leak.tid = record->pid;
-    struct record named = record_beside(record, PERF_RECORD_COMM);
-    struct record exited = record_beside(record, PERF_RECORD_EXIT);
-    named.task = (struct record_task){.comm = str_from(comm)};
-    exited.task = (struct record_task){record->pid, record->pid};
-    if (thread)
-        return queue_sample(resolver, &leak, comm, chain, error);
-    return apply_record(resolver, &named, error) &&
-           queue_sample(resolver, &leak, comm, chain, error) &&
-           apply_record(resolver, &exited, error);
-}
-
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
 {
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
@@ -389,7 +366,8 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     resolver->waits = (struct waits){.include_preemption = options->waits_include_preemption,
                                      .emit = queue_wait,
                                      .context = resolver};
-    resolver->leaks = (struct leaks){&resolver->tasks, queue_leak, resolver};
+    resolver->leaks =
+        (struct leaks){&resolver->tasks, &resolver->repaired_sink, queue_sample, resolver};
     resolver->walker =
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
     if (options->interpreted) {

@@ -145,7 +145,7 @@ void closing_report(const struct recording_request *request, const struct run *r
     report_unsampled_time(request, run, outcome);
     report_losses(request, &outcome->losses);
     if (outcome->heap)
-        heap_report(outcome->heap, run, request->notices);
+        heap_report(request, run, outcome);
     SCOPED_BUFFER(line);
     quality_add_summary(&line, &outcome->totals);
     if (outcome->user_only)

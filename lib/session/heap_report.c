@@ -4,18 +4,8 @@
 
 #include <inttypes.h>
 
-#define ADVICE "-e page-faults shows where any program first touches its memory"
 /* A process has about this much in its files, stacks and static data. */
 #define MEMORY_BESIDE_HEAP (64 * MIB)
-
-static const char *const causes[GAPS] = {
-    [GAP_NO_LIBRARY] = "a program cannot be reached if it is static or 32-bit, if LD_PRELOAD was "
-                       "cleared or replaced for it, or if it is in a container",
-    [GAP_SETUID] = "a setuid program loads no library of ours, and is sampled only under sudo",
-    [GAP_OWN_MALLOC] = "an allocator that is linked into the executable, or put first in "
-                       "LD_PRELOAD, gets the calls that we would count",
-    [GAP_GO] = "Go has a heap of its own, and only what its C code allocates is counted",
-};
 
 static void report_gap(const struct heap_outcome *outcome, enum gap gap,
                        const struct notices *notices)
@@ -27,9 +17,10 @@ static void report_gap(const struct heap_outcome *outcome, enum gap gap,
         text_add_printable(&names, str_from(*name));
     }
     bool is_unsure = gap == GAP_NO_LIBRARY && outcome->dropped_greetings;
-    notice(notices, "the heap of %zu program%s (%s%s) %s not sampled: %s; " ADVICE, programs->count,
-           text_plural(programs->count), buffer_cstr(&names),
-           programs->has_more_names ? ", ..." : "", is_unsure ? "was perhaps" : "was", causes[gap]);
+    notice(notices, "the heap of %zu program%s (%s%s) %s not sampled: %s; " HEAP_ADVICE,
+           programs->count, text_plural(programs->count), buffer_cstr(&names),
+           programs->has_more_names ? ", ..." : "", is_unsure ? "was perhaps" : "was",
+           gap_cause(gap));
 }
 
 /* It is all that shows an allocator which goes by other names, or takes its memory by mmap(). */
@@ -41,7 +32,7 @@ static void report_other_memory(const struct heap_outcome *outcome, const struct
         peak - outcome->bytes > MEMORY_BESIDE_HEAP)
         notice(notices,
                "a process grew to %" PRIu64 " MiB, but only %" PRIu64 " MiB came from malloc; the "
-               "rest is mapped, or from an allocator or garbage collector of its own; " ADVICE,
+               "rest is mapped, or from an allocator or garbage collector of its own; " HEAP_ADVICE,
                peak / MIB, outcome->bytes / MIB);
 }
 
@@ -64,9 +55,22 @@ static void report_losses(const struct heap_outcome *outcome, const struct notic
                outcome->spoilt, text_plural(outcome->spoilt));
 }
 
-void heap_report(const struct heap_outcome *outcome, const struct run *run,
-                 const struct notices *notices)
+static void report_emptiness(const struct recording_request *request,
+                             const struct heap_outcome *outcome)
 {
+    uint64_t interval = request->plan.period;
+    if (interval > 1)
+        notice(request->notices,
+               "%s, and one is sampled in about %" PRIu64
+               " bytes; use a smaller -c, or -c 1 for all",
+               outcome->bytes ? "every sampled block was freed" : "no block was sampled", interval);
+}
+
+void heap_report(const struct recording_request *request, const struct run *run,
+                 const struct recording_outcome *all)
+{
+    const struct heap_outcome *outcome = all->heap;
+    const struct notices *notices = request->notices;
     bool is_explained = outcome->dropped || outcome->unclaimed;
     for (enum gap gap = GAP_NO_LIBRARY; gap < GAPS; gap++) {
         if (!outcome->coverage->gaps[gap].count)
@@ -76,5 +80,7 @@ void heap_report(const struct heap_outcome *outcome, const struct run *run,
     }
     if (!is_explained)
         report_other_memory(outcome, run, notices);
+    if (!is_explained && !all->totals.samples)
+        report_emptiness(request, outcome);
     report_losses(outcome, notices);
 }

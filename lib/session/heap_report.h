@@ -1,8 +1,7 @@
 /* What prec says at the end of --heap or --leaks: which memory is not in the profile, and why. */
 #pragma once
 
-#include "heap/source.h"
-#include "session/run.h"
+#include "session/closing_report.h"
 
-void heap_report(const struct heap_outcome *outcome, const struct run *run,
-                 const struct notices *notices);
+void heap_report(const struct recording_request *request, const struct run *run,
+                 const struct recording_outcome *all);

@@ -3,6 +3,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { browser } from './browser.js';
 import { collapse, flame } from './filters.js';
+import { heap } from './heap.js';
 import { interpreters } from './interpreters.js';
 import { jits } from './jits.js';
 import { RUNS, Unavailable } from './measure.js';
@@ -26,6 +27,7 @@ const parts = {
     interpreters,
     jits,
     overhead,
+    heap,
     report,
     calls,
     exports,

@@ -31,12 +31,14 @@
 
 /* An exception may end a trial without our knowing, so it ends by itself after this many. */
 enum {
-    MOST_INNER_CALLS = 8
+    MOST_CALLS_IN_TRIAL = 8
 };
 
-/* The first call of a function, which shows its role. Calls that it makes are not counted. */
+/* The first call of a function, which shows its role. A call that it makes for as many bytes is
+ * an inner one, and is not counted. */
 static _Thread_local struct {
-    unsigned inner_calls_left;
+    unsigned calls_left;
+    size_t size;
     const void *inner_block;
 } trial;
 
@@ -48,10 +50,11 @@ struct call {
     bool is_trial, is_inner;
 };
 
-static void begin_trial(void)
+static void begin_trial(size_t size)
 {
     sampler_divert();
-    trial.inner_calls_left = MOST_INNER_CALLS;
+    trial.calls_left = MOST_CALLS_IN_TRIAL;
+    trial.size = size;
     trial.inner_block = NULL;
 }
 
@@ -61,11 +64,11 @@ static bool begin_call(struct call *call)
     next_find_all();
     if (!call->function->address)
         return false;
-    call->is_inner = trial.inner_calls_left;
-    trial.inner_calls_left -= call->is_inner;
+    call->is_inner = trial.calls_left && call->size >= trial.size;
+    trial.calls_left -= trial.calls_left > 0;
     call->is_trial = call->function->role == ROLE_UNTRIED;
     if (call->is_trial)
-        begin_trial();
+        begin_trial(call->size);
     return true;
 }
 
@@ -78,9 +81,13 @@ static void *end_call(struct call *call, void *block)
         trial.inner_block = block;
         return block;
     }
-    trial.inner_calls_left = 0;
+    if (call->is_trial)
+        trial.calls_left = 0;
     call->registers.pc = (uintptr_t)(function->is_stand_in ? &next.malloc : function)->address;
-    sampler_count(block, call->size, &call->registers);
+    if (next.are_found)
+        sampler_count(block, call->size, &call->registers);
+    if (trial.calls_left)
+        sampler_divert();
     return block;
 }
 
@@ -186,9 +193,9 @@ static bool gets_calls_to_malloc(void)
     void (*first_free)(void *) = dlsym(RTLD_DEFAULT, "free");
     if (first_malloc == hook_malloc)
         return true;
-    begin_trial();
+    begin_trial(1);
     void *block = first_malloc(1);
-    trial.inner_calls_left = 0;
+    trial.calls_left = 0;
     first_free(block);
     return trial.inner_block;
 }

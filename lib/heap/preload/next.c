@@ -126,5 +126,6 @@ void next_find_all(void)
     /* The first call takes the message, which is not for the program, and the second frees it. */
     dlerror();
     dlerror();
+    next.are_found = true;
     errno = saved_errno;
 }

@@ -25,6 +25,7 @@ struct next_function {
 #define NEXT_MEMBER(name, ...) struct next_function name;
 extern struct next_functions {
     ALL_FUNCTIONS(NEXT_MEMBER)
+    bool are_found; /* until then, what is allocated is for the search */
 } next;
 
 #define CALL_NEXT(type, name, parameters) ((type(*) parameters)next.name.address)
