@@ -10,7 +10,7 @@ export function toShares(counts) {
     return new Map([...counts].map(([key, count]) => [key, (100 * count) / total]));
 }
 
-export function printAgreement(ours, theirs) {
+export function printAgreement(ours, theirs, measure = 'self time') {
     const top = (shares) => [...shares].sort((a, b) => b[1] - a[1]).slice(0, TOP_FUNCTIONS);
     const gaps = [...top(ours), ...top(theirs)].map(([key]) => {
         const [mine, peers] = [ours.get(key) ?? 0, theirs.get(key) ?? 0];
@@ -18,5 +18,5 @@ export function printAgreement(ours, theirs) {
     });
     const { key, mine, peers, gap } = gaps.sort((a, b) => b.gap - a.gap)[0];
     const detail = `${key}: ${mine.toFixed(1)}% and ${peers.toFixed(1)}%`;
-    printRow(`largest gap in the top ${TOP_FUNCTIONS} by self time`, `${gap.toFixed(1)} points`, detail);
+    printRow(`largest gap in the top ${TOP_FUNCTIONS} by ${measure}`, `${gap.toFixed(1)} points`, detail);
 }

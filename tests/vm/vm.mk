@@ -51,6 +51,6 @@ $(BUILD)/tests/vm/classes: $(addprefix tests/fixtures/java/,Scenes.java Cakes.ja
 vm-programs: $(PROGRAMS) $(UNIT_TESTS) $(LEAF_VARIANTS) $(BUILD)/tests/vm/exits \
 	$(BUILD)/tests/vm/classes \
 	$(addprefix $(BUILD)/,samples/split samples/deep samples/sleepy tests/programs/may-sample \
-	tests/programs/places)
+	tests/programs/places tests/programs/allocations)
 
 .PHONY: test-vm vm-build vm-programs
