@@ -29,10 +29,10 @@ assert_in_order() {
     awk '/^[a-z]/ { print $3 + 0 }' OFMT=%.6f "$1" | sort -c -n
 }
 
-# milliseconds WINDOW FILE...
+# milliseconds WINDOW FILE...: how much of the sleep is selected.
 milliseconds() {
     pscript -q --time "$@" | pcollapse -q >folded
-    echo $((($(weight folded) + 500000) / 1000000))
+    echo $((($(weight folded nanosleep) + 500000) / 1000000))
 }
 
 @test "a wait is clipped to a window of any form, from a file or a pipe" {
@@ -113,7 +113,7 @@ milliseconds() {
 
 @test "each moment of a series is in some file's wait" {
     needs_kernel_sampling
-    prec -q --wall -o data --switch-output=200ms -- sleep 0.9
+    prec -q --off-cpu -o data --switch-output=200ms -- sleep 0.9
     local from
     for from in 800 650 500 350 200; do
         assert_equal "$from $(milliseconds "-${from}ms,-$((from - 20))ms" data*)" "$from 20"
