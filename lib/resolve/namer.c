@@ -236,6 +236,8 @@ static bool take_seam(struct namer *namer, struct error *error)
 
 static bool take_batch(struct namer *namer, struct str batch, struct error *error)
 {
+    if (namer->options->search.live)
+        sites_set_time(namer->sites, namer->last_time_ns);
     sites_look_again(namer->sites);
     if (!namer->has_met_kernel)
         read_ahead(namer, batch);

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/table.h"
+#include "process/cache_term.h"
 #include "runtime/interpreter.h"
 #include "runtime/runtime.h"
 #include "runtime/scanned_rules.h"
@@ -19,6 +20,7 @@ struct object_rules {
     struct object_part part;
     struct table by_offset;
     struct arena arena;
+    struct cache_term term;
     struct elf_file *file; /* the object's; NULL if it has none */
     Dwarf_CFI *eh_frame;
     const struct runtime *runtime; /* whose compiler made it, or NULL */
@@ -34,6 +36,7 @@ struct object_rules {
 struct rules {
     const struct search *search;
     struct unwind_rule frame_pointer, trampoline, unknown;
+    uint64_t time_ns; /* for the terms of the caches */
 };
 
 struct rules *rules_create(const struct search *search)
@@ -45,18 +48,28 @@ struct rules *rules_create(const struct search *search)
     return rules;
 }
 
-static void destroy_object_rules(struct object_part *part)
+void rules_begin_walk(struct rules *rules, uint64_t time_ns)
 {
-    struct object_rules *own = (struct object_rules *)part;
+    rules->time_ns = rules->search->live ? time_ns : 0;
+}
+
+static void empty_cache(struct object_rules *own)
+{
     table_each (slot, &own->by_offset)
         unwind_rule_deinit(slot->value.pointer);
     table_deinit(&own->by_offset);
+    arena_deinit(&own->arena);
+}
+
+static void destroy_object_rules(struct object_part *part)
+{
+    struct object_rules *own = (struct object_rules *)part;
+    empty_cache(own);
     runtime_table_destroy(own->runtime_table);
     dwarf_cfi_end(own->eh_frame);
     dwarf_end(own->dwarf);
     elf_names_destroy(own->names);
     elf_file_close(own->debug_file);
-    arena_deinit(&own->arena);
     free(own);
 }
 
@@ -232,10 +245,13 @@ struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu, struc
                                uint64_t file_offset, bool is_caller)
 {
     if (object->kind == OBJECT_JIT || object->pe) {
-        struct unwind_rule *scanned = scanned_rules_find(cpu, object, file_offset, is_caller);
+        struct unwind_rule *scanned =
+            scanned_rules_find(cpu, object, file_offset, is_caller, rules->time_ns);
         return scanned ? scanned : &rules->frame_pointer;
     }
     struct object_rules *own = rules_of(object);
+    if (cache_term_evicts(&own->term, &own->arena, rules->time_ns))
+        empty_cache(own);
     struct unwind_rule *rule = table_get(&own->by_offset, file_offset).pointer;
     if (rule)
         return rule;

@@ -10,7 +10,9 @@
 struct rules *rules_create(const struct search *search);
 void rules_destroy(struct rules *rules);
 
-/* Never NULL; it lives as long as the object. */
+/* Rules that were found before this are no longer valid. */
+void rules_begin_walk(struct rules *rules, uint64_t time_ns);
+/* Never NULL. */
 struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu, struct object *object,
                                uint64_t file_offset, bool is_caller);
 /* For when the frame pointer is not known: a rule that needs only the stack pointer, or NULL. */

@@ -1,5 +1,6 @@
 #include "resolve/sites.h"
 
+#include "process/cache_term.h"
 #include "runtime/runtime.h"
 #include "symbol/demangle.h"
 
@@ -13,6 +14,7 @@ struct object_sites {
     struct table by_address;
     struct table demangled; /* from the address of a mangled name to a struct str in the arena */
     struct arena arena;
+    struct cache_term term;
     uint64_t seen_in_round;
 };
 
@@ -21,6 +23,7 @@ struct sites {
     struct name_options options;
     uint64_t round; /* counts the calls of sites_look_again() */
     uint64_t forgot_in_round;
+    uint64_t time_ns; /* for the terms of the caches */
     struct object_sites unmapped;
     struct frame truncation;
     struct buffer text;
@@ -65,6 +68,11 @@ void sites_look_again(struct sites *sites)
     places_look_again(sites->places);
 }
 
+void sites_set_time(struct sites *sites, uint64_t time_ns)
+{
+    sites->time_ns = time_ns;
+}
+
 void sites_forget(struct sites *sites)
 {
     sites_look_again(sites);
@@ -87,7 +95,8 @@ static inline struct object_sites *sites_of(struct sites *sites, struct object *
     }
     if (own->seen_in_round != sites->round) {
         size_t limit = object && object->kind != OBJECT_JIT ? CACHE_LIMIT : PASSING_CACHE_LIMIT;
-        if (own->arena.size > limit || own->seen_in_round < sites->forgot_in_round)
+        if (cache_term_evicts(&own->term, &own->arena, sites->time_ns) || own->arena.size > limit ||
+            own->seen_in_round < sites->forgot_in_round)
             empty_cache(own);
         own->seen_in_round = sites->round;
     }

@@ -30,5 +30,7 @@ struct site *sites_find(struct sites *sites, const struct location *location, bo
 void sites_look_again(struct sites *sites);
 /* The same, and empties all the caches, so that each place is found anew. */
 void sites_forget(struct sites *sites);
+/* While recording, before sites_look_again(). See process/cache_term.h. */
+void sites_set_time(struct sites *sites, uint64_t time_ns);
 /* The frame that ends a stack whose root was not reached. */
 struct frame *sites_truncation(struct sites *sites);

@@ -335,6 +335,7 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     walker->process = process;
     walker->cpu = walker->cpus[sample->register_abi == PERF_SAMPLE_REGS_ABI_32];
     walker->chain = chain;
+    rules_begin_walk(walker->rules, record->time_ns);
     chain->locations.count = 0;
     chain->end = WALK_ROOT;
     chain->has_missed = false;

@@ -31,6 +31,7 @@ struct jit_link {
 struct jit_page {
     struct jit_link *latest_first;
     size_t count, count_after_pruning;
+    uint64_t unmapped_by_ns; /* 0 unless it was found to be, since its latest function */
 };
 
 static void prepend(struct jit_link **list, struct jit_function *function)
@@ -76,6 +77,7 @@ static void add_to_page(struct jit_code *code, uint64_t number, struct jit_funct
     if (!page)
         table_add(&code->pages, number, TABLE_POINTER(page = memory_new(struct jit_page)));
     prepend(&page->latest_first, function);
+    page->unmapped_by_ns = 0;
     if (++page->count >= 2 * page->count_after_pruning + FEWEST_LINKS_TO_PRUNE)
         prune(code, page, number << PAGE_BITS);
 }
@@ -188,6 +190,32 @@ size_t jit_code_add_dump(struct jit_code *code, struct str bytes)
     }
 }
 
+static void destroy_page(struct jit_page *page)
+{
+    while (page->latest_first)
+        remove_first(&page->latest_first);
+    free(page);
+}
+
+void jit_code_forget_unmapped(struct jit_code *code, const maps_lines *mapped, uint64_t now_ns,
+                              uint64_t needed_from_ns)
+{
+    struct table kept = {0};
+    table_each (slot, &code->pages) {
+        struct jit_page *page = slot->value.pointer;
+        if (maps_find(mapped, slot->key << PAGE_BITS))
+            page->unmapped_by_ns = 0;
+        else if (!page->unmapped_by_ns)
+            page->unmapped_by_ns = now_ns;
+        if (page->unmapped_by_ns && page->unmapped_by_ns < needed_from_ns)
+            destroy_page(page);
+        else
+            table_add(&kept, slot->key, slot->value);
+    }
+    table_deinit(&code->pages);
+    code->pages = kept;
+}
+
 static const struct jit_function *find_in(const struct jit_link *link, uint64_t address,
                                           uint64_t time)
 {
@@ -235,12 +263,8 @@ const struct jit_line *jit_function_line(const struct jit_function *function, ui
 void jit_code_deinit(struct jit_code *code)
 {
     jit_lines_deinit(&code->lines);
-    table_each (slot, &code->pages) {
-        struct jit_page *page = slot->value.pointer;
-        while (page->latest_first)
-            remove_first(&page->latest_first);
-        free(page);
-    }
+    table_each (slot, &code->pages)
+        destroy_page(slot->value.pointer);
     table_deinit(&code->pages);
     while (code->huge)
         remove_first(&code->huge);

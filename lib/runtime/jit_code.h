@@ -1,11 +1,12 @@
 /*
  * The functions that a JIT has compiled, from its perf map or jitdump. Zeroed is empty.
  *
- * A function that later ones have covered is forgotten, so memory follows the size of the JIT's
- * code and not of its history.
+ * A function is forgotten once later ones have covered it or its pages are unmapped, so memory
+ * follows the size of the JIT's code and not of its history.
  */
 #pragma once
 
+#include "process/maps.h"
 #include "runtime/jit_lines.h"
 
 struct jit_function {
@@ -37,6 +38,13 @@ struct jit_code {
 /* Each takes the whole lines or records that `bytes` starts with, and returns their size. */
 size_t jit_code_add_map(struct jit_code *code, struct str bytes);
 size_t jit_code_add_dump(struct jit_code *code, struct str bytes);
+
+/*
+ * Takes what the process has mapped at `now_ns`. Forgets the pages that have been unmapped since
+ * before `needed_from_ns`. Both are times of samples.
+ */
+void jit_code_forget_unmapped(struct jit_code *code, const maps_lines *mapped, uint64_t now_ns,
+                              uint64_t needed_from_ns);
 
 /* The function that was at the address at that time, or NULL. Valid until more is added. */
 const struct jit_function *jit_code_find(const struct jit_code *code, uint64_t address,

@@ -1,11 +1,13 @@
 #include "runtime/jit_names.h"
 
 #include "process/kernel_clock.h"
+#include "process/proc.h"
 #include "runtime/jit_clock.h"
 
 #define READ_SIZE MIB
 #define RECORD_LIMIT (64 * MIB)
 #define INFER_AGAIN_AFTER_NS (100 * NS_PER_MS)
+#define BETWEEN_SWEEPS_NS (10 * NS_PER_S)
 /* So that a function of the map and one of the dump never have the same serial. */
 #define FIRST_DUMP_SERIAL (UINT64_C(1) << 62)
 
@@ -21,6 +23,8 @@ struct jit_names {
     struct jit_files *files;
     struct followed map, dump;
     bool are_final;
+    uint64_t asked_about_ns; /* no earlier time will be */
+    uint64_t swept_ns;
 
     struct jit_clock clock; /* the dump's */
     struct jit_clocks clocks;
@@ -75,6 +79,25 @@ static void follow(struct followed *followed, const struct jit_file *file,
     }
 }
 
+/* The kernel tells of no unmapping, and V8 keeps taking new addresses for what it then gives up. */
+static void forget_unmapped(struct jit_names *names)
+{
+    uint64_t now_ns = kernel_clock_now_ns();
+    if (names->swept_ns && now_ns < names->swept_ns + BETWEEN_SWEEPS_NS)
+        return;
+    names->swept_ns = now_ns;
+    SCOPED_BUFFER(text);
+    maps_lines mapped = {0};
+    if (proc_read(names->files->pid, "maps", &text))
+        maps_parse(buffer_str(&text), &mapped);
+    now_ns = kernel_clock_now_ns();
+    if (mapped.count) {
+        jit_code_forget_unmapped(&names->map.code, &mapped, now_ns, names->asked_about_ns);
+        jit_code_forget_unmapped(&names->dump.code, &mapped, now_ns, names->asked_about_ns);
+    }
+    array_deinit(&mapped);
+}
+
 void jit_names_refresh(struct jit_names *names)
 {
     names->are_final = names->files->has_ended;
@@ -86,6 +109,8 @@ void jit_names_refresh(struct jit_names *names)
         names->landmarks.written_ns = kernel_clock_from_wall_ns(dump.stamp.modified_ns);
     file_close(&map.fd);
     file_close(&dump.fd);
+    if (names->files->is_live && !names->are_final && jit_names_count(names))
+        forget_unmapped(names);
 }
 
 static bool knows_clock(const struct jit_names *names)
@@ -127,6 +152,7 @@ const struct jit_function *jit_names_find(struct jit_names *names, uint64_t addr
     struct jit_code *dump = &names->dump.code;
     const struct jit_function *function;
     bool is_ambiguous = false;
+    names->asked_about_ns = time_ns;
     if (should_infer_clock(names, time_ns))
         infer_clock(names, time_ns);
     if (knows_clock(names)) {
@@ -141,6 +167,7 @@ const struct jit_function *jit_names_find(struct jit_names *names, uint64_t addr
 
 void jit_names_keep_from(struct jit_names *names, uint64_t time_ns)
 {
+    names->asked_about_ns = time_ns;
     if (knows_clock(names))
         names->dump.code.earliest_lookup = jit_clock_reading_at(&names->clock, time_ns);
 }

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/table.h"
+#include "process/cache_term.h"
 #include "process/process_memory.h"
 #include "runtime/dotnet.h"
 #include "runtime/runtime.h"
@@ -27,14 +28,19 @@ struct scanned_rules {
     bool is_wanted;
     struct table by_offset;
     struct arena arena;
+    struct cache_term term;
 };
+
+static void empty_cache(struct scanned_rules *rules)
+{
+    table_deinit(&rules->by_offset);
+    arena_deinit(&rules->arena);
+}
 
 static void destroy(struct object_part *part)
 {
-    struct scanned_rules *rules = (struct scanned_rules *)part;
-    table_deinit(&rules->by_offset);
-    arena_deinit(&rules->arena);
-    free(rules);
+    empty_cache((struct scanned_rules *)part);
+    free(part);
 }
 
 static struct scanned_rules *rules_of(struct object *object)
@@ -113,11 +119,13 @@ static void keep_up_with_jit(const struct cpu *cpu, int32_t pid, uint64_t addres
 }
 
 struct unwind_rule *scanned_rules_find(const struct cpu *cpu, struct object *object,
-                                       uint64_t offset, bool is_caller)
+                                       uint64_t offset, bool is_caller, uint64_t time_ns)
 {
     struct scanned_rules *rules = rules_of(object);
     if (!rules->is_wanted || !cpu->rule_from_code)
         return NULL;
+    if (cache_term_evicts(&rules->term, &rules->arena, time_ns))
+        empty_cache(rules);
     struct scanned_rule *scanned = table_get(&rules->by_offset, offset).pointer;
     if (!scanned) {
         scanned = arena_alloc(&rules->arena, sizeof *scanned);

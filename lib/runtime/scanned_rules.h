@@ -9,8 +9,8 @@
 #include "unwind/rule.h"
 
 /*
- * For a JIT's object or a PE file; NULL where the frame pointer has to serve. The rule lives as
- * long as the object. For one thread.
+ * For a JIT's object or a PE file; NULL where the frame pointer has to serve. The rule is valid
+ * until a call with another time: see process/cache_term.h. For one thread.
  */
 struct unwind_rule *scanned_rules_find(const struct cpu *cpu, struct object *object,
-                                       uint64_t offset, bool is_caller);
+                                       uint64_t offset, bool is_caller, uint64_t time_ns);

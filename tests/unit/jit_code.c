@@ -36,6 +36,29 @@ TEST(the_latest_function_at_an_address_names_it_and_covered_ones_are_freed)
     jit_code_deinit(&code);
 }
 
+TEST(an_unmapped_page_is_forgotten_only_when_no_sample_can_need_it)
+{
+    struct jit_code code = {0};
+    maps_lines mapped = {0};
+    maps_parse(STR("1000-2000 r-xp 00000000 00:00 0\n"), &mapped);
+    jit_code_add_map(&code, STR("1000 10 stays\n5000 10 goes\n6000 10 reused\n"));
+
+    jit_code_forget_unmapped(&code, &mapped, 100, 50);
+    jit_code_forget_unmapped(&code, &mapped, 200, 100);
+    assert_non_null(jit_code_find(&code, 0x5000, 100));
+
+    jit_code_add_map(&code, STR("6020 10 newcomer\n"));
+    jit_code_forget_unmapped(&code, &mapped, 300, 150);
+    assert_null(jit_code_find(&code, 0x5000, 150));
+    assert_non_null(jit_code_find(&code, 0x6020, 150));
+
+    jit_code_forget_unmapped(&code, &mapped, 400, 350);
+    assert_non_null(jit_code_find(&code, 0x1000, 350));
+    assert_int_equal(code.pages.count, 1);
+    jit_code_deinit(&code);
+    array_deinit(&mapped);
+}
+
 enum {
     LOAD,
     MOVE,
@@ -126,6 +149,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_latest_function_at_an_address_names_it_and_covered_ones_are_freed),
+        cmocka_unit_test(an_unmapped_page_is_forgotten_only_when_no_sample_can_need_it),
         cmocka_unit_test(lines_belong_to_the_function_that_follows_them_and_move_with_it),
         cmocka_unit_test(the_lines_of_v8_lie_a_header_further_on)};
     return cmocka_run_group_tests(tests, NULL, NULL);
