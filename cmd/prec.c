@@ -22,6 +22,7 @@ enum {
     OPT_LIST,
     OPT_OFF_CPU,
     OPT_WALL,
+    OPT_WAKERS,
     OPT_HEAP,
     OPT_LEAKS,
     OPT_SYSCALLS,
@@ -40,6 +41,7 @@ static const struct cli_option options[] = {
     {'c', "count", "PERIOD", "take a sample every PERIOD events instead, or bytes such as 16K"},
     {OPT_OFF_CPU, "off-cpu", NULL, "weigh stacks by the time that threads were blocked at them"},
     {OPT_WALL, "wall", NULL, "weigh them by all elapsed time, running or waiting"},
+    {OPT_WAKERS, "wakers", NULL, "with either, join each wait to the stack that ended it"},
     {OPT_HEAP, "heap", NULL, "weigh stacks by the bytes that a command allocates"},
     {OPT_LEAKS, "leaks", NULL, "weigh them by the bytes that it still holds at the end"},
     {OPT_SYSCALLS, "syscalls", NULL, "trace each system call, for pcalls"},
@@ -168,6 +170,7 @@ static void take_option(void *context, int key, const char *argument)
     settings->asks_for_stacks |= key == 'g' || key == OPT_CALL_GRAPH;
     settings->off_cpu |= key == OPT_OFF_CPU;
     request->wall |= key == OPT_WALL;
+    request->wakers |= key == OPT_WAKERS;
     settings->heap |= key == OPT_HEAP;
     settings->leaks |= key == OPT_LEAKS;
     if (key == 'e')
@@ -228,6 +231,10 @@ static void check_settings(const struct settings *settings)
         1)
         cli_usage_error(
             "--off-cpu and --wall each say what to measure, and go with no other event");
+    if (request->wakers && !settings->off_cpu && !request->wall)
+        cli_usage_error("--wakers tells what ended each wait, so it needs --off-cpu or --wall");
+    if (request->wakers && plan->stacks == STACKS_NONE)
+        cli_usage_error("--wakers joins two stacks, so it does not go with --call-graph none");
     if (request->traces_calls && plan->period)
         cli_usage_error("tracing takes every call, so it does not go with -c");
     if (request->names.lines && request->output)
@@ -271,7 +278,7 @@ static bool choose_events(struct settings *settings, struct error *error)
         return choose_heap(settings, error);
     if (settings->off_cpu || request->wall) {
         plan_add_waiting(&request->events, request->wall);
-        return true;
+        return !request->wakers || plan_add_wakers(&request->events, error);
     }
     if (settings->syscalls)
         array_push(&settings->event_lists, "raw_syscalls:sys_enter,raw_syscalls:sys_exit");

@@ -16,6 +16,8 @@ struct event {
     char *cpus; /* the only CPUs to open it on, for a PMU that counts a whole socket; or NULL */
     char *tracepoint;       /* "system:name" in tracefs, for a live one */
     bool starts_wait;       /* its samples are taken as a thread leaves the CPU */
+    bool ends_wait; /* its samples are taken as one thread wakes another, and join those */
+    bool is_auxiliary; /* it only serves the others, and is not recorded; such ones come last */
     bool in_group;          /* counts together with the event before it */
     bool own_period;        /* the user gave it a period or frequency of its own */
     bool unsupported;       /* this machine lacks it, so it is not opened */

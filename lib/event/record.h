@@ -27,6 +27,7 @@ enum {
     RECORD_TICK,              /* nothing earlier than this time is still to come */
     RECORD_TASKS_LOST,        /* records of tasks and mappings may be missing in `lost_span` */
     RECORD_SWITCH_OUTPUT,     /* the user asked for a new file, at this time */
+    RECORD_THREAD_FOUND, /* when sampling began; blocked, unless `misc` says that it is preempted */
 };
 
 struct time_span {
@@ -35,6 +36,8 @@ struct time_span {
 
 /* In a chain, for a root that was not reached: non-canonical, yet below the context markers. */
 #define ADDRESS_TRUNCATED UINT64_C(0xdead00000000dead)
+/* As the address of a sample that stands for time in which no stack was taken. */
+#define ADDRESS_UNSAMPLED UINT64_C(0xdead0000000071e0)
 
 /* From here up are the addresses that interpreted frames are given. No processor has them. */
 #define ADDRESS_OF_INTERPRETED UINT64_C(0x7000000000000000)
@@ -71,7 +74,7 @@ struct record_sample {
     struct str branches; /* struct perf_branch_entry */
     uint64_t register_abi;
     struct str registers;
-    bool only_pc_and_sp;        /* the other registers hold nothing */
+    uint64_t only_registers;    /* if not 0, a mask of those that hold anything */
     struct str stack;           /* the part that was filled */
     struct str stack_field;     /* all of it, from its size to its dyn_size */
     const struct event *member; /* of the group that this stands for, if not the record's own */
@@ -138,6 +141,11 @@ struct record_sink {
 static inline unsigned record_cpu_mode(const struct record *record)
 {
     return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+static inline bool record_is_switch(uint32_t type)
+{
+    return type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
 }
 
 /* Takes the first of a run of whole, aligned records that came from a ring. */

@@ -126,6 +126,13 @@ bool tracepoints_add_name(struct tracepoints *tracepoints, uint64_t id, struct b
     return tracepoint != NULL;
 }
 
+const struct trace_field *tracepoints_find_field(const struct tracepoints *tracepoints, uint64_t id,
+                                                 struct str name)
+{
+    const struct tracepoint *tracepoint = find_tracepoint(tracepoints, id);
+    return tracepoint ? trace_fields_find(&tracepoint->format->fields, name) : NULL;
+}
+
 struct str tracepoints_render(struct tracepoints *tracepoints, uint64_t id, struct str raw)
 {
     const struct tracepoint *tracepoint = find_tracepoint(tracepoints, id);

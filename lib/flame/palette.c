@@ -103,7 +103,7 @@ static const struct ramp *choose_ramp(enum palette palette, struct str name, cha
                                            "--",
                                            "[unknown]",
                                            "[truncated]",
-                                           "[not sampled]",
+                                           "[unsampled]",
                                            "[read late]",
                                            "[narrow frames merged]"};
     for (size_t i = 0; i < COUNT_OF(not_code); i++)

@@ -14,9 +14,10 @@ enum {
 };
 
 enum which {
-    WHICH_DUMMY = 1,
+    WHICH_FOLLOWING = 1, /* the dummy, and that of wakers: wherever a task can affect the target */
     WHICH_MEASURING = 2,
-    WHICH_BOTH = 3
+    WHICH_BOTH = 3,
+    WHICH_OUTSIDE = 4 /* that of the wakers which are not followed */
 };
 
 struct opening {
@@ -30,6 +31,13 @@ struct opening {
     struct error *error;
 };
 
+static enum which which_of(const struct opening *opening, const struct event *event)
+{
+    if (event->ends_wait)
+        return event->is_auxiliary ? WHICH_OUTSIDE : WHICH_FOLLOWING;
+    return event_is_dummy(event) && opening->for_rings ? WHICH_FOLLOWING : WHICH_MEASURING;
+}
+
 static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t core_type,
                               enum which which, bool inherit)
 {
@@ -39,7 +47,8 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
     array_each (item, &opening->events->events) {
         struct event *event = *item;
         bool is_dummy = event_is_dummy(event) && opening->for_rings;
-        if (!(which & (is_dummy ? WHICH_DUMMY : WHICH_MEASURING)) || (!is_dummy && !cpu_is_wanted))
+        bool is_measuring = which_of(opening, event) == WHICH_MEASURING;
+        if (!(which & which_of(opening, event)) || (is_measuring && !cpu_is_wanted))
             continue;
         leader = event->in_group ? leader : -1;
         bool is_typed = pmu_needs_core_type(&event->attr);
@@ -50,7 +59,9 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
         attr.inherit = task >= 0 && inherit;
         /* To enable an inherited event can fail, and a missing task record would go unnoticed. */
         attr.disabled = !is_dummy || target->starts_at_exec;
-        bool in_cgroup = target->cgroup_fd >= 0 && !is_dummy;
+        /* No exec enables the event of a CPU. */
+        attr.disabled &= task >= 0 || !attr.enable_on_exec;
+        bool in_cgroup = target->cgroup_fd >= 0 && is_measuring;
         int fd = perf_open(&attr, in_cgroup ? target->cgroup_fd : task, cpu, leader,
                            in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
         if (fd < 0 && errno == ESRCH)
@@ -90,7 +101,7 @@ static bool open_on_task(struct opening *opening, int task, enum which which, bo
     if (task >= 0 && !opening->for_rings && !opening->target->cpus.count)
         return open_on_cpu(opening, task, -1, which, inherit);
     /* The dummy first, so that no child inherits samples without the records that explain them. */
-    const enum which in_order[] = {WHICH_DUMMY, WHICH_MEASURING};
+    const enum which in_order[] = {WHICH_FOLLOWING, WHICH_MEASURING, WHICH_OUTSIDE};
     for (size_t i = 0; i < COUNT_OF(in_order); i++)
         array_each (cpu, opening->cpus)
             if (!open_on_cpu(opening, task, *cpu, which & in_order[i], inherit))
@@ -140,13 +151,14 @@ bool attach_events(struct descriptors *descriptors, const struct target *target,
                    struct error *error)
 {
     struct opening opening = {descriptors, target, events, cpus, for_rings, .error = error};
-    bool ok = target_is_tasks(target) || open_on_task(&opening, -1, WHICH_BOTH, false);
+    bool ok =
+        open_on_task(&opening, -1, target_is_tasks(target) ? WHICH_OUTSIDE : WHICH_BOTH, false);
     array_each (pid, &target->processes)
         ok = ok && open_on_process(&opening, *pid, WHICH_BOTH);
     if (target->has_descendants && for_rings)
         ok = ok && open_on_late_descendants(&opening);
     array_each (tid, &target->threads)
-        ok = ok && open_on_process(&opening, *tid, WHICH_DUMMY) &&
+        ok = ok && open_on_process(&opening, *tid, WHICH_FOLLOWING) &&
              open_on_task(&opening, *tid, WHICH_MEASURING, false);
     table_deinit(&opening.done);
     return ok;

@@ -1,11 +1,14 @@
 /*
- * A thread that was blocked before recording began gives no sample until it blocks again, which may
- * be never. This makes one up from /proc and the thread's memory, without stopping it.
+ * A thread that was blocked before sampling began gives no record until it wakes, which may be
+ * never. So each thread that is there then is announced, and read if it is blocked.
  */
 #pragma once
 
 #include "live/recorder.h"
 
-/* Gives the sink a sample of the first event, stamped `time_ns`, for each that the target has. */
+/*
+ * For each thread that the target has, gives the sink a record stamped `time_ns`: a sample of the
+ * first event, or else a RECORD_THREAD_FOUND.
+ */
 MUST_CHECK bool blocked_threads_sample(const struct recorder_options *options, uint64_t time_ns,
                                        struct record_sink *sink, struct error *error);

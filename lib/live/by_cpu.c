@@ -1,5 +1,6 @@
 #include "live/by_cpu.h"
 
+#include "base/cursor.h"
 #include "live/attach.h"
 #include "pmu/access.h"
 #include "process/kernel_clock.h"
@@ -42,10 +43,12 @@ static int open_clocks(struct by_cpu *by_cpu, struct event *event, const task_id
 void by_cpu_init(struct by_cpu *by_cpu, struct descriptors *descriptors,
                  const struct target *target, const struct event_list *events, const task_ids *cpus)
 {
-    struct event *event = events->events.items[0];
-    *by_cpu = (struct by_cpu){.descriptors = descriptors, .target = target};
+    bool has_waits = events->events.items[0]->starts_wait;
+    struct event *event = events->events.items[has_waits];
+    *by_cpu = (struct by_cpu){
+        .descriptors = descriptors, .target = target, .events = events, .clock = event};
     if (!target->processes.count || target->threads.count || !event_is_clock(event) ||
-        !event_is_dummy(events->events.items[1]))
+        (!has_waits && !event_is_dummy(events->events.items[1])))
         return;
     struct descriptors clocks = {0};
     int errnum = open_clocks(by_cpu, event, cpus, &clocks);
@@ -53,7 +56,6 @@ void by_cpu_init(struct by_cpu *by_cpu, struct descriptors *descriptors,
         by_cpu->state = errno_is_denial(errnum) ? BY_CPU_FORBIDDEN : BY_CPU_UNSUITED;
     } else {
         by_cpu->state = BY_CPU_STANDING_BY;
-        by_cpu->period_ns = event_clock_period_ns(event);
         array_each (clock, &clocks.all)
             array_push(&descriptors->all, *clock);
         clocks.all.count = 0;
@@ -69,12 +71,14 @@ void by_cpu_deinit(struct by_cpu *by_cpu)
 static void switch_clocks(const struct by_cpu *by_cpu, bool standing_by, unsigned long request)
 {
     array_each (descriptor, &by_cpu->descriptors->all)
-        if (descriptor->stands_by == standing_by && !event_is_dummy(descriptor->event))
+        if (descriptor->stands_by == standing_by && descriptor->event == by_cpu->clock)
             ioctl(descriptor->fd, request, 0);
 }
 
-static void take_over(struct by_cpu *by_cpu)
+void by_cpu_take_over(struct by_cpu *by_cpu)
 {
+    if (by_cpu->state != BY_CPU_STANDING_BY || !by_cpu->is_enabled)
+        return;
     switch_clocks(by_cpu, true, PERF_EVENT_IOC_ENABLE);
     by_cpu->since_ns = kernel_clock_now_ns();
     switch_clocks(by_cpu, false, PERF_EVENT_IOC_DISABLE);
@@ -83,10 +87,11 @@ static void take_over(struct by_cpu *by_cpu)
 
 void by_cpu_enable_events(const struct by_cpu *by_cpu)
 {
-    if (by_cpu->state == BY_CPU_IN_USE)
+    descriptors_switch(by_cpu->descriptors, PERF_EVENT_IOC_ENABLE, false);
+    if (by_cpu->state == BY_CPU_IN_USE) {
         switch_clocks(by_cpu, true, PERF_EVENT_IOC_ENABLE);
-    else
-        descriptors_switch(by_cpu->descriptors, PERF_EVENT_IOC_ENABLE, false);
+        switch_clocks(by_cpu, false, PERF_EVENT_IOC_DISABLE);
+    }
 }
 
 static void give_up(struct by_cpu *by_cpu)
@@ -103,8 +108,12 @@ static void give_up(struct by_cpu *by_cpu)
 void by_cpu_count(struct by_cpu *by_cpu, struct str records)
 {
     while (records.len && (by_cpu->state == BY_CPU_STANDING_BY || by_cpu->state == BY_CPU_IN_USE)) {
-        const struct perf_event_header *header = (const void *)record_take_bytes(&records).ptr;
-        by_cpu->samples += header->type == PERF_RECORD_SAMPLE;
+        struct str bytes = record_take_bytes(&records);
+        const struct perf_event_header *header = (const void *)bytes.ptr;
+        by_cpu->samples +=
+            header->type == PERF_RECORD_SAMPLE &&
+            event_list_find(by_cpu->events, bytes_u64_at(str_skip(bytes, sizeof *header), 0)) ==
+                by_cpu->clock;
         if (header->type == PERF_RECORD_LOST)
             give_up(by_cpu);
     }
@@ -153,13 +162,14 @@ void by_cpu_review(struct by_cpu *by_cpu, uint64_t exits)
     const struct by_cpu_review after = take_stock(by_cpu, exits);
     by_cpu->reviewed = after;
     uint64_t used_ns = after.cpu_time_ns - before.cpu_time_ns;
-    uint64_t sampled_ns = (after.samples - before.samples) * by_cpu->period_ns;
+    uint64_t period_ns = event_clock_period_ns(by_cpu->clock);
+    uint64_t sampled_ns = (after.samples - before.samples) * period_ns;
     uint64_t missing_ns = used_ns > sampled_ns ? used_ns - sampled_ns : 0;
     if (100 * missing_ns <= MISSING_PERCENT_OF_TARGET * used_ns ||
         100 * missing_ns <= MISSING_PERCENT_OF_A_CPU * (after.time_ns - before.time_ns))
         return;
-    if (missing_ns >= FEWEST_MISSING_PERIODS * by_cpu->period_ns) {
-        take_over(by_cpu);
+    if (missing_ns >= FEWEST_MISSING_PERIODS * period_ns) {
+        by_cpu_take_over(by_cpu);
         return;
     }
     /* Too little to tell by, so the next review takes in this time as well. */
@@ -172,7 +182,7 @@ bool by_cpu_admit(const struct by_cpu *by_cpu, struct record *sample)
 {
     uint64_t since_ns = by_cpu->since_ns;
     uint64_t until_ns = by_cpu->until_ns;
-    if (!since_ns)
+    if (!since_ns || sample->event != by_cpu->clock)
         return true;
     sample->sample.may_be_foreign = table_get(&by_cpu->ids, sample->id).number;
     bool was_in_use = sample->time_ns >= since_ns && (!until_ns || sample->time_ns < until_ns);

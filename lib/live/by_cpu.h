@@ -5,6 +5,9 @@
  * sampled. A CPU's clock has no such gap, but takes privilege and samples every other task too. So
  * it stands by, takes over when time is seen to go missing, and gives way again for good if its
  * samples overflow the rings. The resolver leaves out the tasks that it is not following.
+ *
+ * It also spares a thread that switches often the setting of its timer each time, which in a
+ * virtual machine can cost more than all else.
  */
 #pragma once
 
@@ -25,7 +28,8 @@ struct by_cpu {
     enum by_cpu_state state;
     const struct descriptors *descriptors;
     const struct target *target;
-    uint64_t period_ns;
+    const struct event_list *events;
+    const struct event *clock;
     struct table ids;
     _Atomic uint64_t since_ns, until_ns; /* of its use; 0 until each is known */
 
@@ -51,6 +55,8 @@ void by_cpu_enable_events(const struct by_cpu *by_cpu);
 void by_cpu_start(struct by_cpu *by_cpu, uint64_t exits);
 /* Sampling has been disabled. The time until it begins again is not missing. */
 void by_cpu_pause(struct by_cpu *by_cpu, uint64_t exits);
+/* If it is standing by, and sampling is enabled. */
+void by_cpu_take_over(struct by_cpu *by_cpu);
 /* Takes all the records of each drain. */
 void by_cpu_count(struct by_cpu *by_cpu, struct str records);
 bool by_cpu_is_review_due(const struct by_cpu *by_cpu, uint64_t exits);

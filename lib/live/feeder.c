@@ -3,6 +3,7 @@
 #include "base/spool.h"
 #include "live/blocked_threads.h"
 #include "live/initial_records.h"
+#include "live/wait_rings.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -35,23 +36,31 @@ static uint64_t key_of_source(int32_t tid, int32_t cpu, const struct event *even
     return table_key_of_pair((uint32_t)tid, (uint32_t)cpu << 16 | event->index);
 }
 
+/* A thread that started during the attach may have each event twice. */
+static bool is_from_usual_source(struct feeder *feeder, const struct record *record)
+{
+    if (!feeder->options.descriptors->may_overlap)
+        return true;
+    uint64_t key = key_of_source(record->tid, record->cpu, record->event);
+    uint64_t source = table_get(&feeder->sources, key).number;
+    if (!source)
+        table_add(&feeder->sources, key, TABLE_NUMBER(record->id));
+    return !source || source == record->id;
+}
+
 static bool is_wanted_sample(struct feeder *feeder, struct record *sample)
 {
     /* Events are disabled one by one, and a thread that starts meanwhile may be missed. */
     if (!feeder->is_enabled)
         return false;
+    /* An interrupt of an idle CPU is a waker too. */
+    if (sample->event->ends_wait)
+        return true;
     if (feeder->options.recorder->exclude_idle && sample->pid == 0 &&
         record_cpu_mode(sample) == PERF_RECORD_MISC_KERNEL)
         return false;
-    if (!by_cpu_admit(feeder->options.by_cpu, sample))
-        return false;
-    if (!feeder->options.descriptors->may_overlap || sample->sample.may_be_foreign)
-        return true;
-    uint64_t key = key_of_source(sample->tid, sample->cpu, sample->event);
-    uint64_t source = table_get(&feeder->sources, key).number;
-    if (!source)
-        table_add(&feeder->sources, key, TABLE_NUMBER(sample->id));
-    return !source || source == sample->id;
+    return by_cpu_admit(feeder->options.by_cpu, sample) &&
+           (sample->sample.may_be_foreign || is_from_usual_source(feeder, sample));
 }
 
 static void forget_sources(struct feeder *feeder, int32_t tid)
@@ -72,6 +81,9 @@ static bool count_and_filter(struct feeder *feeder, struct record *record)
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         return is_wanted_sample(feeder, record);
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        return is_from_usual_source(feeder, record);
     case PERF_RECORD_LOST:
         if (has_task_ring(feeder, record->event)) {
             feeder->ledger.losses.task_records += record->lost;
@@ -187,7 +199,10 @@ static bool feed_initial_records(const struct feeder *feeder, struct error *erro
 static bool feed_all(struct feeder *feeder, struct error *error)
 {
     struct record_sink *sink = feeder->options.sink;
-    if (!feed_initial_records(feeder, error) || !sink->idle(sink, error))
+    struct record enabled = our_record(feeder, RECORD_ENABLED, 0);
+    enabled.pid = enabled.tid = -1;
+    if (!feed_initial_records(feeder, error) ||
+        (feeder->is_enabled && !sink->take(sink, &enabled, error)) || !sink->idle(sink, error))
         return false;
     SCOPED_BUFFER(batch);
     do {
@@ -266,8 +281,9 @@ static uint64_t settle_losses(struct feeder *feeder, struct losses *losses)
     uint64_t samples = 0;
     uint64_t task_records = 0;
     array_each (descriptor, &feeder->options.descriptors->all)
-        *(has_task_ring(feeder, descriptor->event) ? &task_records : &samples) +=
-            descriptor_read(descriptor).lost;
+        if (!wait_rings_are_for(descriptor->event))
+            *(has_task_ring(feeder, descriptor->event) ? &task_records : &samples) +=
+                descriptor_read(descriptor).lost;
     uint64_t news = loss_ledger_settle(&feeder->ledger, samples);
     *losses = feeder->ledger.losses;
     losses->task_records = MAX(losses->task_records, task_records);

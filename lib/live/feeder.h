@@ -16,7 +16,7 @@ struct feeder_options {
     const struct descriptors *descriptors;
     const task_ids *cpus;
     bool has_task_rings;  /* the dummy event's records do not share the samples' rings */
-    bool starts_enabled;  /* without a RECORD_ENABLED */
+    bool starts_enabled;  /* without a mark of RECORD_ENABLED */
     uint64_t attached_ns; /* by CLOCK_BOOTTIME */
     const struct by_cpu *by_cpu;
     struct pinned_readers *readers; /* may be NULL */

@@ -28,13 +28,19 @@ enum {
     MOST_JUDGED = 4
 };
 
+/* One of a CPU's rings: that of the samples of running, or that of waits. */
+struct sample_source {
+    struct ring_peek glance;
+    struct ring_peek peek; /* the reader's */
+    struct readings *readings;
+};
+
 struct pinned_reader {
     struct pinned_readers *readers;
     int cpu;
     pthread_t thread;
     bool thread_is_running;
-    struct ring_peek glance;
-    struct readings *readings;
+    struct sample_source sources[2]; /* by whether they are of waits */
 
     /* Its own thread writes these, and the one that joins reads them. */
     atomic_bool is_reading;
@@ -42,7 +48,6 @@ struct pinned_reader {
     _Atomic uint64_t on_since_ns, on_until_ns; /* the latest time that samples woke it */
 
     /* Its own thread's. */
-    struct ring_peek peek;
     struct hold hold;
     struct stack_reader *stack_reader;
     struct read_bytes
@@ -56,10 +61,21 @@ struct pinned_readers {
     struct table by_cpu;
     atomic_size_t memory; /* that readings take */
     struct read_bytes joined;
-    atomic_bool are_on, is_stopping;
-    atomic_bool want_stacks; /* otherwise they are on only for interpreters */
+    atomic_bool are_on, mutes_waits, is_stopping;
+    _Atomic uint64_t switching_ns; /* how long a reader last took to switch its wakes */
+    atomic_bool want_stacks;       /* otherwise they are on only for interpreters */
     pid_t own_pid;
 };
+
+#define each_source(source, reader)                                                                \
+    for (struct sample_source *source = (reader)->sources;                                         \
+         source <= (reader)->sources + ((reader)->readers->options.wait_rings != NULL); source++)
+
+static struct readings *readings_for(const struct pinned_reader *reader,
+                                     const struct record *sample)
+{
+    return reader->sources[sample->event->starts_wait].readings;
+}
 
 /*
  * An event with a fixed period may fire so often that the waking alone would be a burden. With the
@@ -67,7 +83,7 @@ struct pinned_readers {
  */
 static bool can_have_reads(const struct pinned_readers_options *options, const struct event *event)
 {
-    if (!(event->attr.sample_type & PERF_SAMPLE_STACK_USER))
+    if (!(event->attr.sample_type & PERF_SAMPLE_STACK_USER) || event->unsupported)
         return false;
     if (event_is_scheduling(event))
         return event->starts_wait && target_is_tasks(options->target);
@@ -92,7 +108,7 @@ static enum held_read read_stack(struct pinned_reader *reader, const struct reco
     size_t size = may_need_it ? held_reads_measure(readers->options.reads, sample) : 0;
     if (!size)
         return HELD_NOT_TRIED;
-    if (!readings_have_room(reader->readings, size))
+    if (!readings_have_room(readings_for(reader, sample), size))
         return HELD_TOO_COSTLY;
     return held_reads_take(readers->options.reads, sample, size, &reader->bytes.stack);
 }
@@ -101,8 +117,9 @@ static enum held_read read_frames(struct pinned_reader *reader, const struct rec
 {
     struct buffer *frames = &reader->bytes.frames;
     enum held_read outcome = stack_reader_read(reader->stack_reader, sample, frames);
-    return frames->len && !readings_have_room(reader->readings, frames->len) ? HELD_TOO_COSTLY
-                                                                             : outcome;
+    return frames->len && !readings_have_room(readings_for(reader, sample), frames->len)
+               ? HELD_TOO_COSTLY
+               : outcome;
 }
 
 /*
@@ -142,14 +159,12 @@ static void read_for(struct pinned_reader *reader, struct record *record, bool w
         judge_hold(reader, record, is_in_time);
 }
 
-static void read_for_new_samples(struct pinned_reader *reader)
+static void read_for_samples_of(struct pinned_reader *reader, struct sample_source *source)
 {
     struct pinned_readers *readers = reader->readers;
-    size_t memory_before = readers->memory;
     bool is_first = true;
-    reader->is_reading = true;
-    ring_peek_begin(&reader->peek);
-    for (struct str bytes; (bytes = ring_peek_next(&reader->peek)).len;) {
+    ring_peek_begin(&source->peek);
+    for (struct str bytes; (bytes = ring_peek_next(&source->peek)).len;) {
         struct record record;
         if (record_decode(&record, bytes, readers->options.events) ||
             !is_readable_sample(readers, &record) || record.time_ns < reader->on_since_ns)
@@ -159,8 +174,17 @@ static void read_for_new_samples(struct pinned_reader *reader)
             reader->rested_until_ns = now_ns;
         read_for(reader, &record, is_first);
         is_first &= record.time_ns < reader->hold.slept_at_ns;
-        readings_put(reader->readings, &record);
+        readings_put(source->readings, &record);
     }
+}
+
+static void read_for_new_samples(struct pinned_reader *reader)
+{
+    struct pinned_readers *readers = reader->readers;
+    size_t memory_before = readers->memory;
+    reader->is_reading = true;
+    each_source (source, reader)
+        read_for_samples_of(reader, source);
     reader->is_reading = false;
     if (memory_before / DRAIN_FOR_EACH < readers->memory / DRAIN_FOR_EACH)
         eventfd_write(readers->options.wake_fd, 1);
@@ -185,21 +209,30 @@ static void keep_within_share(struct pinned_reader *reader)
 
 /* The kernel sends SIGIO for each sample of such a descriptor, and of all that inherited from it.
  */
-static void switch_wakes(struct pinned_reader *reader, bool on)
+static void switch_signals(struct pinned_reader *reader, bool of_waits, bool on)
 {
     const struct pinned_readers_options *options = &reader->readers->options;
     struct f_owner_ex owner = {F_OWNER_TID, gettid()};
-    if (!on)
-        reader->on_until_ns = kernel_clock_now_ns();
+    uint64_t began_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     array_each (descriptor, &options->descriptors->all)
-        if (descriptor->cpu == reader->cpu && can_have_reads(options, descriptor->event) &&
+        if (descriptor->cpu == reader->cpu && descriptor->event->starts_wait == of_waits &&
+            can_have_reads(options, descriptor->event) &&
             fcntl(descriptor->fd, F_SETOWN_EX, &owner) == 0)
             fcntl(descriptor->fd, F_SETFL, on ? O_ASYNC : 0);
+    reader->readers->switching_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+}
+
+static void switch_wakes(struct pinned_reader *reader, bool on)
+{
+    if (!on)
+        reader->on_until_ns = kernel_clock_now_ns();
+    switch_signals(reader, false, on);
     if (on) {
         reader->on_since_ns = kernel_clock_now_ns();
         reader->on_until_ns = UINT64_MAX;
     } else {
-        readings_shrink(reader->readings);
+        each_source (source, reader)
+            readings_shrink(source->readings);
         read_bytes_deinit(&reader->bytes);
     }
 }
@@ -215,8 +248,10 @@ static sigset_t wake_signal(void)
 static void read_until_stopped(struct pinned_reader *reader)
 {
     const sigset_t wakes = wake_signal();
-    bool is_on = false;
+    bool is_on = false, hears_waits = false;
     while (!reader->readers->is_stopping) {
+        if (hears_waits != (reader->readers->are_on && !reader->readers->mutes_waits))
+            switch_signals(reader, true, hears_waits = !hears_waits);
         if (is_on != reader->readers->are_on)
             switch_wakes(reader, is_on = !is_on);
         hold_note_sleeping(&reader->hold);
@@ -233,14 +268,16 @@ static void *run_reader(void *context)
 {
     struct pinned_reader *reader = context;
     pthread_setname_np(pthread_self(), "held reader");
-    ring_peek_init(&reader->peek, reader->readers->options.rings, reader->cpu);
+    each_source (source, reader)
+        ring_peek_init(&source->peek, source->glance.rings, reader->cpu);
     reader->stack_reader = stack_reader_create(&reader->readers->options.interpreters);
     if (hold_init(&reader->hold, reader->cpu))
         read_until_stopped(reader);
     else
         reader->is_shut_out = true;
     hold_deinit(&reader->hold);
-    ring_peek_deinit(&reader->peek);
+    each_source (source, reader)
+        ring_peek_deinit(&source->peek);
     stack_reader_destroy(reader->stack_reader);
     read_bytes_deinit(&reader->bytes);
     return NULL;
@@ -274,8 +311,11 @@ struct pinned_readers *pinned_readers_create(const struct pinned_readers_options
         struct pinned_reader *reader = memory_new(struct pinned_reader);
         reader->readers = readers;
         reader->cpu = *cpu;
-        reader->readings = readings_create(&readers->memory);
-        ring_peek_init(&reader->glance, options->rings, *cpu);
+        each_source (source, reader) {
+            source->readings = readings_create(&readers->memory);
+            ring_peek_init(&source->glance,
+                           source == reader->sources ? options->rings : options->wait_rings, *cpu);
+        }
         table_add(&readers->by_cpu, (uint32_t)*cpu, TABLE_POINTER(reader));
     }
     return readers;
@@ -292,8 +332,10 @@ void pinned_readers_destroy(struct pinned_readers *readers)
             alert(reader);
             pthread_join(reader->thread, NULL);
         }
-        ring_peek_deinit(&reader->glance);
-        readings_destroy(reader->readings);
+        each_source (source, reader) {
+            ring_peek_deinit(&source->glance);
+            readings_destroy(source->readings);
+        }
         free(reader);
     }
     table_deinit(&readers->by_cpu);
@@ -302,22 +344,29 @@ void pinned_readers_destroy(struct pinned_readers *readers)
 }
 
 /* True if some may be too deep, and only a walk can tell. */
+static bool judge_samples_in(struct pinned_readers *readers, struct ring_peek *glance,
+                             size_t *judged)
+{
+    bool needs_walk = false;
+    ring_peek_begin(glance);
+    for (struct str bytes; *judged < MOST_JUDGED && (bytes = ring_peek_next(glance)).len;) {
+        struct record record;
+        if (record_decode(&record, bytes, readers->options.events) ||
+            !is_readable_sample(readers, &record) || !has_full_copy(&record))
+            continue;
+        needs_walk |= !held_reads_judge(readers->options.reads, &record);
+        ++*judged;
+    }
+    return needs_walk;
+}
+
 static bool judge_new_samples(struct pinned_readers *readers)
 {
     bool needs_walk = false;
     size_t judged = 0;
-    table_each (slot, &readers->by_cpu) {
-        struct ring_peek *glance = &((struct pinned_reader *)slot->value.pointer)->glance;
-        ring_peek_begin(glance);
-        for (struct str bytes; judged < MOST_JUDGED && (bytes = ring_peek_next(glance)).len;) {
-            struct record record;
-            if (record_decode(&record, bytes, readers->options.events) ||
-                !is_readable_sample(readers, &record) || !has_full_copy(&record))
-                continue;
-            needs_walk |= !held_reads_judge(readers->options.reads, &record);
-            judged++;
-        }
-    }
+    table_each (slot, &readers->by_cpu)
+        each_source (source, (struct pinned_reader *)slot->value.pointer)
+            needs_walk |= judge_samples_in(readers, &source->glance, &judged);
     return needs_walk;
 }
 
@@ -337,12 +386,22 @@ bool pinned_readers_glance(struct pinned_readers *readers)
     return needs_walk;
 }
 
+uint64_t pinned_readers_mute_waits(struct pinned_readers *readers, bool mute)
+{
+    readers->mutes_waits = mute;
+    if (!readers->are_on)
+        return 0;
+    table_each (slot, &readers->by_cpu)
+        alert(slot->value.pointer);
+    return readers->switching_ns;
+}
+
 /* The reader may be at work on this very sample. */
 static bool await_reading(struct pinned_reader *reader, struct record *sample)
 {
     for (;;) {
         bool was_reading = reader->is_reading;
-        if (readings_join(reader->readings, sample, &reader->readers->joined))
+        if (readings_join(readings_for(reader, sample), sample, &reader->readers->joined))
             return true;
         if (!was_reading || kernel_clock_now_ns() > sample->time_ns + LONGEST_WAIT_FOR_READ_NS)
             return false;

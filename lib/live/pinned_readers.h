@@ -21,6 +21,7 @@ struct pinned_readers_options {
     const struct event_list *events;
     const struct descriptors *descriptors;
     const struct rings *rings;
+    const struct rings *wait_rings; /* may be NULL */
     const task_ids *cpus;
     int wake_fd; /* an eventfd, written when the rings should be drained */
 };
@@ -34,6 +35,11 @@ void pinned_readers_destroy(struct pinned_readers *readers);
  * stops the reading. True if the unwinder should see them soon, as only it can tell what they need.
  */
 bool pinned_readers_glance(struct pinned_readers *readers);
+/*
+ * For the same thread. The samples of a paused ring would still wake the readers. Returns how long
+ * it last took them to make such a change.
+ */
+uint64_t pinned_readers_mute_waits(struct pinned_readers *readers, bool mute);
 /*
  * For the thread that goes through the records in order. Gives the sample what was read for it,
  * which is valid until the next call.

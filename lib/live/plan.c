@@ -1,21 +1,27 @@
 #include "live/plan.h"
 
 #include "base/file.h"
+#include "live/wait_rings.h"
 #include "pmu/access.h"
+#include "pmu/event_syntax.h"
+#include "process/proc.h"
 #include "samples/event_name.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #define SMALLEST_RING (512 * KIB)
 #define LARGEST_RING (32 * MIB)
+#define RING_OF_SWITCHES (4 * MIB)
 #define ALL_RINGS (512 * MIB)
 enum {
     RING_HOLDS_MS = 200,
     SAMPLE_SIZE_WITHOUT_STACK = 512,
-    SHORTEST_CLOCK_PERIOD_NS = 10000
+    SHORTEST_CLOCK_PERIOD_NS = 10000,
+    MOST_CPUS_IN_BUDGET = 16 /* pflame(7) states this */
 };
 
 #define COMMON_FIELDS                                                                              \
@@ -100,12 +106,13 @@ static bool fit_to_machine(const struct plan *plan, struct event *event, bool *u
     struct perf_event_attr *attr = &event->attr;
     bool limited = access_limit_to_user(event);
     *user_only |= limited;
-    if (limited && event_is_scheduling(event)) {
-        /* It would open, and never fire. */
+    /* Such an event would open, and never fire. Blocked threads can be read instead. */
+    event->unsupported |= limited && event->starts_wait;
+    if (limited && event_is_scheduling(event) && !event->starts_wait) {
         SCOPED_BUFFER(remedy);
         access_add_paranoid_remedy(&remedy, 1);
-        return fail(error, "%s happens in the kernel, which this user may not see: %s",
-                    event->starts_wait ? "waiting" : event->name, buffer_cstr(&remedy));
+        return fail(error, "%s happens in the kernel, which this user may not see: %s", event->name,
+                    buffer_cstr(&remedy));
     }
     if (attr->type == PERF_TYPE_TRACEPOINT)
         return true;
@@ -127,17 +134,68 @@ static bool fit_to_machine(const struct plan *plan, struct event *event, bool *u
 void plan_add_waiting(struct event_list *events, bool and_running)
 {
     struct str name = and_running ? STR(EVENT_WALL_CLOCK) : STR(EVENT_OFF_CPU);
-    /* The sample has the stack, and the SWITCH record that follows has the time of waking. */
-    struct perf_event_attr switches = {.type = PERF_TYPE_SOFTWARE,
-                                       .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
-                                       .sample_period = 1,
-                                       .context_switch = true};
+    struct perf_event_attr switches = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES, .sample_period = 1};
     struct event *event = event_list_add(events, &switches, name);
     event->starts_wait = event->own_period = true;
+    struct perf_event_attr clock = {
+        .type = PERF_TYPE_SOFTWARE, .sample_type = PERF_SAMPLE_PERIOD, .exclude_idle = true};
     if (and_running)
-        event_list_add(events,
-                       &(struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .exclude_idle = true},
-                       name);
+        event_list_add(events, &clock, name);
+}
+
+/* NULL on failure. */
+static struct event *add_tracepoint(struct event_list *events, struct str name, struct error *error)
+{
+    if (!event_syntax_parse(events, name, error))
+        return NULL;
+    struct event *event = array_last(&events->events);
+    event->attr.sample_period = 1;
+    event->attr.sample_type = PERF_SAMPLE_RAW;
+    event->own_period = true;
+    return event;
+}
+
+bool plan_add_wakers(struct event_list *events, struct error *error)
+{
+    struct event *event = add_tracepoint(events, STR(EVENT_WAKING), error);
+    if (event)
+        event->ends_wait = true;
+    return event;
+}
+
+/* It fires on the whole machine, for interrupts and other programs, and takes none of their stacks.
+ */
+static bool add_outside_wakers(struct event_list *events, struct error *error)
+{
+    struct event *event = add_tracepoint(events, STR(EVENT_WAKING), error);
+    if (!event)
+        return false;
+    event->ends_wait = event->is_auxiliary = true;
+    event->attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN;
+    event->attr.exclude_callchain_user = true;
+    set_common(&event->attr);
+    return true;
+}
+
+/* The records of switches must not share the rings of waits, so another event asks for them. */
+static bool add_switch_records(struct event_list *events, bool has_wakers, struct error *error)
+{
+    struct perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_EMULATION_FAULTS,
+                                   .exclude_kernel = true,
+                                   .exclude_hv = true};
+    /* The tracepoint has both ids of each thread that blocks. See resolve/wakers.h. */
+    struct event *event =
+        has_wakers && !proc_sees_all_tasks()
+            ? add_tracepoint(events, STR("sched:sched_switch"), error)
+            : event_list_add(events, &idle, str_from(events->events.items[0]->name));
+    if (!event)
+        return false;
+    event->is_auxiliary = true;
+    event->attr.context_switch = true;
+    set_common(&event->attr);
+    return true;
 }
 
 static void add_tracking_event(struct event_list *events, bool user_only)
@@ -185,18 +243,27 @@ bool plan_events(const struct plan *plan, struct event_list *events, bool *user_
         }
     }
     event_list_drop_repeats(events);
+    bool has_wakers = array_last(&events->events)->ends_wait;
+    if ((events->events.items[0]->starts_wait && !add_switch_records(events, has_wakers, error)) ||
+        (has_wakers && plan->is_of_tasks && !add_outside_wakers(events, error)))
+        return false;
     add_tracking_event(events, *user_only);
     return true;
 }
 
-size_t plan_ring_size(const struct event_list *events, size_t cpu_count)
+size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool for_waits)
 {
     uint64_t wanted = 0;
     array_each (event, &events->events) {
         const struct perf_event_attr *attr = &(*event)->attr;
         uint64_t sample_size = SAMPLE_SIZE_WITHOUT_STACK + (uint64_t)attr->sample_stack_user;
+        if (event_is_dummy(*event) || (*event)->unsupported ||
+            wait_rings_are_for(*event) != for_waits)
+            continue;
         /* With a fixed period there is no telling how many will come. */
-        if (!event_is_dummy(*event))
+        if ((*event)->is_auxiliary)
+            wanted += RING_OF_SWITCHES;
+        else
             wanted +=
                 attr->freq ? attr->sample_freq * sample_size * RING_HOLDS_MS / 1000 : LARGEST_RING;
     }
@@ -204,4 +271,15 @@ size_t plan_ring_size(const struct event_list *events, size_t cpu_count)
     while (size < wanted && size < LARGEST_RING && 2 * size * cpu_count <= ALL_RINGS)
         size *= 2;
     return size;
+}
+
+uint64_t plan_wait_budget(const struct plan *plan, const struct event_list *events)
+{
+    /* A rare long wait is what wakers are looked at for, and its waking cannot be read later. */
+    array_each (event, &events->events)
+        if ((*event)->ends_wait)
+            return 0;
+    uint64_t frequency = plan->frequency ? plan->frequency : DEFAULT_FREQUENCY;
+    long cpus = MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 1), MOST_CPUS_IN_BUDGET);
+    return frequency * (uint64_t)cpus;
 }

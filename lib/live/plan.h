@@ -23,11 +23,14 @@ struct plan {
     uint64_t register_mask;
     uint64_t link_mask; /* the registers that a walk by frame pointers needs, if any */
     bool exclude_idle;
+    bool is_of_tasks; /* and not of CPUs or a cgroup */
     const struct notices *notices;
 };
 
 /* Adds the event off-cpu; or, with `and_running`, the two that together are wall-clock. */
 void plan_add_waiting(struct event_list *events, bool and_running);
+/* After that: the event that says what ended each wait. */
+MUST_CHECK bool plan_add_wakers(struct event_list *events, struct error *error);
 
 /*
  * Completes each event for sampling, within what this machine and this user can do, and adds a
@@ -35,5 +38,7 @@ void plan_add_waiting(struct event_list *events, bool and_running);
  */
 MUST_CHECK bool plan_events(const struct plan *plan, struct event_list *events, bool *user_only,
                             struct error *error);
-/* A ring size that holds a fair fraction of a second. */
-size_t plan_ring_size(const struct event_list *events, size_t cpu_count);
+/* A size that holds a fair fraction of a second, for the main rings or those of wait_rings.h. */
+size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool for_waits);
+/* How many waits a second to sample at most; 0 for all. */
+uint64_t plan_wait_budget(const struct plan *plan, const struct event_list *events);

@@ -6,6 +6,7 @@
 #include "live/plan.h"
 #include "live/task_watcher.h"
 #include "live/urgency.h"
+#include "live/wait_rings.h"
 #include "process/kernel_clock.h"
 
 #include <errno.h>
@@ -25,6 +26,10 @@
 #define NEW_VM_GLANCE_NS (4 * NS_PER_MS)
 #define VM_GLANCE_NS (16 * NS_PER_MS)
 #define VM_IS_NEW_FOR_NS NS_PER_S
+/* The rings of waits wake nobody. A wait that has no sample must be read while it lasts. */
+#define WAITS_GLANCE_NS (8 * NS_PER_MS)
+#define QUICK_WAITS_GLANCE_NS (2 * NS_PER_MS)
+#define READ_WAITS_FOR_NS (100 * NS_PER_MS)
 enum {
     GLANCES_IN_RUN = 200
 };
@@ -34,6 +39,7 @@ struct recorder {
     struct descriptors descriptors;
     task_ids cpus;
     struct rings *rings;
+    struct wait_rings waits;
     struct task_watcher *watcher;   /* NULL if the records of tasks go through `rings` too */
     struct pinned_readers *readers; /* may be NULL */
     struct by_cpu by_cpu;
@@ -42,14 +48,20 @@ struct recorder {
     bool is_enabled;
     uint64_t switched_ns; /* when `is_enabled` changed; 0 once the feeder has been told */
     uint64_t enabled_at_ns, drained_until_ns;
-    uint64_t cpu_time_ns;        /* the target's, in the times of sampling that are over */
-    uint64_t cpu_time_before_ns; /* all that it had when the last of those times began */
-    struct buffer batch, task_records;
+    uint64_t reads_waits_until_ns; /* the sink needs its turns then, even with no records */
+    uint64_t cpu_time_ns;          /* the target's, in the times of sampling that are over */
+    uint64_t cpu_time_before_ns;   /* all that it had when the last of those times began */
+    struct buffer batch, task_records, wait_records;
 };
 
 static bool has_task_ring(const struct recorder *recorder, const struct event *event)
 {
     return recorder->watcher && event_is_dummy(event);
+}
+
+static bool measures_waits(const struct recorder *recorder)
+{
+    return recorder->options.events->events.items[0]->starts_wait;
 }
 
 static bool connect_all(struct recorder *recorder, struct error *error)
@@ -59,12 +71,27 @@ static bool connect_all(struct recorder *recorder, struct error *error)
         if (ioctl(descriptor->fd, PERF_EVENT_IOC_ID, &id) < 0)
             return fail_errno(error, errno, "%s: cannot read its id", descriptor->event->name);
         event_list_add_id(recorder->options.events, descriptor->event, id);
+        struct rings *rings =
+            wait_rings_are_for(descriptor->event) ? recorder->waits.rings : recorder->rings;
         if (!(has_task_ring(recorder, descriptor->event)
                   ? task_watcher_connect(recorder->watcher, descriptor->fd, descriptor->cpu, error)
-                  : rings_connect(recorder->rings, descriptor->fd, descriptor->cpu, error)))
+                  : rings_connect(rings, descriptor->fd, descriptor->cpu, error)))
             return false;
     }
     return true;
+}
+
+static struct rings *create_rings(const struct recorder *recorder, bool for_waits,
+                                  struct error *error)
+{
+    const struct recorder_options *options = &recorder->options;
+    size_t asked = options->ring_size;
+    struct rings_options rings = {
+        &recorder->cpus,
+        asked ? asked : plan_ring_size(options->events, recorder->cpus.count, for_waits),
+        asked ? asked : SMALLEST_RING, .hides_losses = for_waits,
+        .prototype = &options->events->events.items[0]->attr};
+    return rings_create(&rings, error);
 }
 
 static bool open_all(struct recorder *recorder, struct error *error)
@@ -77,17 +104,19 @@ static bool open_all(struct recorder *recorder, struct error *error)
     if (!online_cpus(cpus, error) ||
         !attach_events(&recorder->descriptors, options->target, options->events, cpus, true, error))
         return false;
-    struct rings_options rings = {cpus,
-                                  options->ring_size ? options->ring_size
-                                                     : plan_ring_size(options->events, cpus->count),
-                                  options->ring_size ? options->ring_size : SMALLEST_RING,
-                                  .prototype = &options->events->events.items[0]->attr};
     /* Titles cannot do without it, so then it has the first claim on locked memory. */
     if (options->titles)
         recorder->watcher = task_watcher_create(cpus, options->events, options->titles);
-    recorder->rings = rings_create(&rings, error);
+    recorder->rings = create_rings(recorder, false, error);
     if (!recorder->rings)
         return false;
+    if (wait_rings_are_for(options->events->events.items[0])) {
+        recorder->waits =
+            (struct wait_rings){create_rings(recorder, true, error), options->wait_budget,
+                                &recorder->descriptors, cpus->count};
+        if (!recorder->waits.rings)
+            return false;
+    }
     if (!recorder->watcher)
         recorder->watcher = task_watcher_create(cpus, options->events, options->titles);
     by_cpu_init(&recorder->by_cpu, &recorder->descriptors, options->target, options->events, cpus);
@@ -97,6 +126,7 @@ static bool open_all(struct recorder *recorder, struct error *error)
                                              .events = options->events,
                                              .descriptors = &recorder->descriptors,
                                              .rings = recorder->rings,
+                                             .wait_rings = recorder->waits.rings,
                                              .cpus = cpus,
                                              .wake_fd = options->wake_fd};
     recorder->readers = pinned_readers_create(&readers);
@@ -124,8 +154,10 @@ void recorder_destroy(struct recorder *recorder)
     descriptors_deinit(&recorder->descriptors);
     task_watcher_destroy(recorder->watcher);
     rings_destroy(recorder->rings);
+    rings_destroy(recorder->waits.rings);
     array_deinit(&recorder->cpus);
     buffer_deinit(&recorder->task_records);
+    buffer_deinit(&recorder->wait_records);
     buffer_deinit(&recorder->batch);
     free(recorder);
 }
@@ -198,12 +230,21 @@ static bool drain(struct recorder *recorder, struct batch_notes notes, struct er
     notes.until_ns = MIN(until_ns, kernel_clock_now_ns());
     if (recorder->watcher)
         notes.tasks_lost = task_watcher_take(recorder->watcher, until_ns, &recorder->task_records);
-    rings_drain(recorder->rings, recorder->options.events, until_ns,
-                buffer_str(&recorder->task_records), &recorder->batch);
+    struct str others = buffer_str(&recorder->task_records);
+    if (recorder->waits.rings) {
+        recorder->wait_records.len = 0;
+        rings_drain(recorder->waits.rings, recorder->options.events, until_ns, others,
+                    &recorder->wait_records);
+        others = buffer_str(&recorder->wait_records);
+    }
+    rings_drain(recorder->rings, recorder->options.events, until_ns, others, &recorder->batch);
+    wait_rings_count(&recorder->waits, buffer_str(&recorder->batch));
     if (!recorder->watcher)
         notes.tasks_lost = rings_take_full_span(recorder->rings);
     by_cpu_count(&recorder->by_cpu, buffer_str(&recorder->batch));
     recorder->drained_until_ns = notes.until_ns;
+    if (recorder->batch.len && measures_waits(recorder))
+        recorder->reads_waits_until_ns = notes.until_ns + READ_WAITS_FOR_NS;
     return feeder_put(recorder->feeder, &recorder->batch, &notes, error);
 }
 
@@ -235,7 +276,8 @@ static bool report_silent_overflows(struct recorder *recorder, struct error *err
     for (int cpu; (cpu = rings_take_silent_overflow(recorder->rings)) >= 0;) {
         struct batch_notes notes = {recorder->drained_until_ns, .cpu = cpu};
         array_each (descriptor, &recorder->descriptors.all)
-            if (descriptor->cpu == cpu && !has_task_ring(recorder, descriptor->event))
+            if (descriptor->cpu == cpu && !has_task_ring(recorder, descriptor->event) &&
+                !wait_rings_are_for(descriptor->event))
                 notes.lost_on_cpu += descriptor_read(descriptor).lost;
         if (!feeder_put(recorder->feeder, &recorder->batch, &notes, error))
             return false;
@@ -243,14 +285,37 @@ static bool report_silent_overflows(struct recorder *recorder, struct error *err
     return true;
 }
 
-/* UINT64_MAX if no virtual machine is sampled. */
-static uint64_t time_between_walks_ns(const struct recorder *recorder)
+static uint64_t time_between_vm_walks_ns(const struct recorder *recorder)
 {
     const struct interpreted_processes *processes = recorder->options.interpreters.processes;
     uint64_t met_ns = processes ? interpreted_processes_met_vm_ns(processes) : 0;
-    if (!met_ns || !recorder->is_enabled)
+    if (!met_ns)
         return UINT64_MAX;
     return clock_now_ns() < met_ns + VM_IS_NEW_FOR_NS ? NEW_VM_GLANCE_NS : VM_GLANCE_NS;
+}
+
+/* UINT64_MAX if the records can wait until a ring is filling up. */
+static uint64_t time_between_walks_ns(const struct recorder *recorder)
+{
+    const struct wait_rings *waits = &recorder->waits;
+    if (!recorder->is_enabled)
+        return UINT64_MAX;
+    if (!measures_waits(recorder))
+        return time_between_vm_walks_ns(recorder);
+    return MIN(time_between_vm_walks_ns(recorder),
+               waits->budget && !waits->is_thinning ? WAITS_GLANCE_NS : QUICK_WAITS_GLANCE_NS);
+}
+
+static void thin_waits(struct recorder *recorder)
+{
+    uint64_t now_ns = clock_now_ns();
+    if (!recorder->is_enabled)
+        return;
+    if (recorder->waits.is_thinning)
+        by_cpu_take_over(&recorder->by_cpu);
+    if (wait_rings_thin(&recorder->waits, now_ns) && recorder->readers)
+        wait_rings_note_cost(&recorder->waits, pinned_readers_mute_waits(
+                                                   recorder->readers, recorder->waits.is_paused));
 }
 
 /*
@@ -259,12 +324,19 @@ static uint64_t time_between_walks_ns(const struct recorder *recorder)
  */
 static uint64_t time_between_glances_ns(const struct recorder *recorder)
 {
-    if (time_between_walks_ns(recorder) != UINT64_MAX)
-        return time_between_walks_ns(recorder);
-    if (!recorder->is_enabled ||
+    uint64_t between_walks_ns = time_between_walks_ns(recorder);
+    if (!recorder->is_enabled || time_between_vm_walks_ns(recorder) != UINT64_MAX ||
         (!recorder->readers && recorder->by_cpu.state != BY_CPU_STANDING_BY))
-        return UINT64_MAX;
-    return MAX((clock_now_ns() - recorder->enabled_at_ns) / GLANCES_IN_RUN, SHORTEST_GLANCE_NS);
+        return between_walks_ns;
+    return MIN(between_walks_ns, MAX((clock_now_ns() - recorder->enabled_at_ns) / GLANCES_IN_RUN,
+                                     SHORTEST_GLANCE_NS));
+}
+
+static bool has_news(const struct recorder *recorder)
+{
+    return recorder->drained_until_ns < recorder->reads_waits_until_ns ||
+           !rings_are_empty(recorder->rings) ||
+           (recorder->waits.rings && !rings_are_empty(recorder->waits.rings));
 }
 
 bool recorder_pump(struct recorder *recorder, int control_fd, uint64_t timeout_ns,
@@ -280,9 +352,9 @@ bool recorder_pump(struct recorder *recorder, int control_fd, uint64_t timeout_n
                                     recorder_may_switch(recorder) ? control_fd : -1, wait_ns);
         now_ns = clock_now_ns();
         is_early = !was_woken && now_ns < deadline_ns;
+        thin_waits(recorder);
         bool needs_walk = recorder->readers && pinned_readers_glance(recorder->readers);
-        needs_walk |=
-            time_between_walks_ns(recorder) != UINT64_MAX && !rings_are_empty(recorder->rings);
+        needs_walk |= time_between_walks_ns(recorder) != UINT64_MAX && has_news(recorder);
         uint64_t exits = task_watcher_count_exits(recorder->watcher);
         bool needs_review = by_cpu_is_review_due(&recorder->by_cpu, exits);
         if (is_early && !needs_walk && !needs_review)

@@ -17,6 +17,7 @@ struct recorder_options {
     const struct target *target;
     struct event_list *events; /* from plan_events() */
     size_t ring_size;          /* 0 to choose one */
+    uint64_t wait_budget;      /* from plan_wait_budget() */
     bool starts_late;          /* a command's sampling waits for recorder_switch() */
     bool exclude_idle;
     bool list_modules;

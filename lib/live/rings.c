@@ -39,6 +39,7 @@ struct waiting {
 struct rings {
     ARRAY(struct ring) all;
     size_t size;
+    bool hides_losses;
     struct event owner;
     struct time_span full;
     ARRAY(struct waiting) waiting;
@@ -104,6 +105,7 @@ struct rings *rings_create(const struct rings_options *options, struct error *er
                                                  .watermark = true,
                                                  .use_clockid = options->prototype->use_clockid,
                                                  .clockid = options->prototype->clockid};
+    rings->hides_losses = options->hides_losses;
     for (rings->size = options->size;; rings->size /= 2) {
         int errnum = map_all(rings, options, error);
         if (!errnum)
@@ -152,6 +154,12 @@ bool rings_connect(struct rings *rings, int fd, int cpu, struct error *error)
             return fail_errno(error, errno, "cannot send an event to the ring buffer of CPU %d",
                               cpu);
     return true;
+}
+
+void rings_pause(struct rings *rings, bool pause)
+{
+    array_each (ring, &rings->all)
+        ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, (unsigned long)pause);
 }
 
 bool rings_wait(const struct rings *rings, int wake_fd, int other_fd, uint64_t timeout_ns)
@@ -206,7 +214,8 @@ static void gather(struct rings *rings, struct ring *ring, const struct event_li
             ring->full_from_ns = record.time_ns;
         if (record.time_ns > until_ns)
             break;
-        array_push(&rings->waiting, (struct waiting){record.time_ns, ring->new_tail, ring});
+        if (record.type != PERF_RECORD_LOST || !rings->hides_losses)
+            array_push(&rings->waiting, (struct waiting){record.time_ns, ring->new_tail, ring});
         ring->new_tail += bytes.len;
     }
 }

@@ -10,6 +10,7 @@ struct rings_options {
     size_t
         smallest_size; /* they are halved down to this, until the locked memory limit allows them */
     bool wakes_at_once; /* for every record, and not only when a ring is filling up */
+    bool hides_losses;  /* what does not fit is not missed, so LOST records are left out */
     const struct perf_event_attr *prototype; /* says which clock the events will use */
 };
 
@@ -24,6 +25,8 @@ MUST_CHECK bool rings_connect(struct rings *rings, int fd, int cpu, struct error
  * the time passed first. Any thread may.
  */
 bool rings_wait(const struct rings *rings, int wake_fd, int other_fd, uint64_t timeout_ns);
+/* While they are paused, the kernel writes nothing to them, and counts that as lost. */
+void rings_pause(struct rings *rings, bool pause);
 bool rings_are_empty(const struct rings *rings);
 /*
  * Moves the records stamped up to `until_ns` to `out`, compacted and in time order. The records in

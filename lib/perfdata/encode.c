@@ -16,6 +16,7 @@ struct perf_event_attr encoded_attr(const struct event *event, bool with_id)
     attr.read_format = with_id ? PERF_FORMAT_ID : 0;
     attr.sample_regs_user = attr.branch_sample_type = 0;
     attr.sample_stack_user = 0;
+    attr.context_switch = false;
     attr.sample_max_stack = UINT16_MAX;
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = event->index == 0;
     return attr;

@@ -33,7 +33,7 @@ struct perfdata_writer {
     struct record_sink sink;
     const char *path;
     int fd;
-    ARRAY(struct perf_event_attr) attrs; /* by event index; the dummy is last, and is left out */
+    ARRAY(struct perf_event_attr) attrs; /* by event index; the auxiliary ones are left out */
     ZSTD_CCtx *zstd;
 
     struct annex_encoder annex;
@@ -148,7 +148,9 @@ static void add_features(struct perfdata_writer *writer,
 static void add_attrs(struct perfdata_writer *writer, const struct event_list *events,
                       struct buffer *out)
 {
-    size_t count = events->events.count - 1;
+    size_t count = 0;
+    array_each (event, &events->events)
+        count += !(*event)->is_auxiliary && !event_is_dummy(*event);
     size_t ids = out->len;
     for (size_t i = 0; i < count; i++) {
         array_push(&writer->attrs, encoded_attr(events->events.items[i], count > 1));

@@ -9,12 +9,14 @@
 #if defined(__aarch64__)
 enum {
     PERF_PC = PERF_REG_ARM64_PC,
-    PERF_SP = PERF_REG_ARM64_SP
+    PERF_SP = PERF_REG_ARM64_SP,
+    PERF_FIRST_ARGUMENT = PERF_REG_ARM64_X0
 };
 #else
 enum {
     PERF_PC = PERF_REG_X86_IP,
-    PERF_SP = PERF_REG_X86_SP
+    PERF_SP = PERF_REG_X86_SP,
+    PERF_FIRST_ARGUMENT = PERF_REG_X86_DI
 };
 #endif
 

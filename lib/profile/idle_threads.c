@@ -73,7 +73,7 @@ static struct thread_life *find_or_add(struct idle_threads *threads, uint64_t ke
 /* Time with no stack may be that of many brief waits, or of running. */
 static bool is_long_wait(const struct idle_threads *threads, const struct sample *sample)
 {
-    if (sample->depth && str_equal(sample->frames[0]->symbol, STR(NAME_NOT_SAMPLED)))
+    if (sample->depth && str_equal(sample->frames[0]->symbol, STR(NAME_UNSAMPLED)))
         return false;
     return sample->period >= SHORTEST_LONG_NS &&
            (is_off_cpu(sample) ||

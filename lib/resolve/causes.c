@@ -92,8 +92,12 @@ const char *cause_of_truncation(const struct search *search, const struct queued
         return "Go and C call each other across two stacks, and only frame pointers lead from one "
                "to the other; build the C code with -fno-omit-frame-pointer (in CGO_CFLAGS)";
     if (sample->end == WALK_NO_REGISTER && sample->event->starts_wait)
-        return "the frame pointer of a thread that was blocked before the attach cannot be read; "
-               "start the program under prec";
+        return sample->event->unsupported
+                   ? "the frame pointer of a blocked thread cannot be read without privilege; use "
+                     "sudo"
+                   : "the frame pointer of a thread that was blocked before the attach, or whose "
+                     "wait was not sampled, cannot be read; "
+                     "start the program under prec, or use a higher -F";
     if (!object)
         return why_unmapped(sample);
     if (object->kind == OBJECT_JIT)

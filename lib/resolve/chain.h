@@ -27,12 +27,29 @@ struct chain {
     ARRAY(struct location) locations; /* leaf first */
     bool has_callers;                 /* the event records stacks, not only the sampled address */
     bool has_missed;                  /* the walk met a user address at which nothing is mapped */
+    bool is_unsampled;                /* it has no locations, as no stack was taken */
     enum walk_end end;
     enum held_read held;
     size_t stack_used; /* by the walk, in bytes */
     enum interpreted_outcome interpreted;
     enum held_read why_missing;
 };
+
+/* A chain that holds its objects. Zeroed is none. */
+struct kept_chain {
+    struct chain chain;
+    bool is_set;
+};
+
+void kept_chain_set(struct kept_chain *kept, const struct chain *chain);
+void kept_chain_swap(struct kept_chain *a, struct kept_chain *b);
+void kept_chain_clear(struct kept_chain *kept);
+void kept_chain_deinit(struct kept_chain *kept);
+
+/* How many of its locations come before the first that is not the kernel's. */
+size_t chain_kernel_depth(const struct chain *chain);
+/* Appends it as u64s in the kernel's form, for walker_walk() and perf to read back. */
+void chain_encode(struct buffer *out, const struct chain *chain);
 
 static inline bool location_is_in(const struct location *location, enum object_kind kind)
 {

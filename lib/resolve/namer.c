@@ -4,6 +4,7 @@
 #include "event/syscall_text.h"
 #include "resolve/holding.h"
 #include "resolve/jit_hits.h"
+#include "resolve/waker_frames.h"
 
 #include <inttypes.h>
 
@@ -26,7 +27,10 @@ struct namer {
     uint64_t dropped;
     struct object *kernel; /* of the sample in hand */
     bool has_met_kernel;
+    const struct queued *waker; /* of the sample that comes next, or NULL */
     ARRAY(struct frame *) frames;
+    size_t text_size; /* of their names */
+    struct frame waker_frame, unsampled_frame;
     struct buffer trace;
 };
 
@@ -50,6 +54,8 @@ struct namer *namer_create(const struct resolver_options *options, struct queue 
                                                            options->name_tap ? &namer->log : NULL});
     namer->sites = sites_create(namer->places, &options->names);
     namer->queue = queue;
+    namer->unsampled_frame =
+        (struct frame){.symbol = STR(NAME_UNSAMPLED), .object = STR(NAME_UNKNOWN)};
     namer->holding = (struct holding){options, namer->places, queue};
     namer->quality = (struct quality){&options->search, namer->places, options->shortfalls};
     namer->jit_hits = (struct jit_hits){namer->places, namer->sites, &namer->quality};
@@ -79,11 +85,11 @@ static bool has_room(const struct namer *namer, size_t locations, size_t frames,
            text_size + frames * FRAME_LINE_REST < INPUT_UNIT_LIMIT;
 }
 
-static void name_frames(struct namer *namer, const struct queued *queued)
+/* Adds to the sample's frames. Only a sample's own stack counts as whole or not. */
+static void name_chain(struct namer *namer, const struct queued *queued)
 {
     struct stream_totals *totals = &namer->quality.totals;
-    size_t text_size = 0;
-    namer->frames.count = 0;
+    bool is_own = queued->kind == QUEUED_SAMPLE;
     for (size_t i = 0; i < queued->location_count; i++) {
         const struct location *location = &queued->locations[i];
         if (namer->options->name_tap && location_is_in(location, OBJECT_JIT)) {
@@ -94,9 +100,10 @@ static void name_frames(struct namer *namer, const struct queued *queued)
         struct site *site =
             sites_find(namer->sites, location, queued->has_callers, queued->time_ns);
         for (const struct frame *frame = site->frames; frame < site->frames + site->count; frame++)
-            text_size += frame->symbol.len + frame->object.len + frame->srcline.len;
-        if (!has_room(namer, i + 1, namer->frames.count + site->count, text_size)) {
-            quality_count_too_deep(&namer->quality, location);
+            namer->text_size += frame->symbol.len + frame->object.len + frame->srcline.len;
+        if (!has_room(namer, i + 1, namer->frames.count + site->count, namer->text_size)) {
+            if (is_own)
+                quality_count_too_deep(&namer->quality, location);
             array_push(&namer->frames, sites_truncation(namer->sites));
             return;
         }
@@ -105,10 +112,38 @@ static void name_frames(struct namer *namer, const struct queued *queued)
         totals->frames++;
         quality_count_names(&namer->quality, queued, location, site, 1);
     }
-    if (queued->has_callers)
+    if (queued->has_callers && is_own)
         quality_count_stack(&namer->quality, queued);
     if (queued->end != WALK_ROOT)
         array_push(&namer->frames, sites_truncation(namer->sites));
+}
+
+static void name_waker(struct namer *namer, const struct queued *waker)
+{
+    struct frame *joint = &namer->waker_frame;
+    *joint = (struct frame){
+        .symbol = str_from(waker->comm), .object = STR(NAME_WAKER), .kind = FRAME_WAKER};
+    array_push(&namer->frames, joint);
+    size_t first = namer->frames.count;
+    name_chain(namer, waker);
+    size_t kept = waker_frames_of_interrupt(namer->frames.items + first,
+                                            namer->frames.count - first, waker->waking);
+    if (kept != SIZE_MAX) {
+        joint->symbol = STR(NAME_INTERRUPT);
+        namer->frames.count = first + kept;
+    }
+}
+
+static void name_frames(struct namer *namer, const struct queued *queued)
+{
+    namer->frames.count = namer->text_size = 0;
+    if (queued->is_unsampled)
+        array_push(&namer->frames, &namer->unsampled_frame);
+    else
+        name_chain(namer, queued);
+    if (namer->waker)
+        name_waker(namer, namer->waker);
+    namer->waker = NULL;
 }
 
 static void choose_fields(struct sample *sample, const struct queued *queued, unsigned extra)
@@ -192,8 +227,10 @@ static void take_loss(struct namer *namer, const struct queued *queued)
 static bool take_sample(struct namer *namer, const struct queued *queued, struct error *error)
 {
     const struct resolver_options *options = namer->options;
+    if (queued->kind == QUEUED_WAKER)
+        namer->waker = queued;
     return (options->holding == HOLD_NONE || holding_await_names(&namer->holding, queued, error)) &&
-           deliver(namer, queued, error);
+           (queued->kind == QUEUED_WAKER || deliver(namer, queued, error));
 }
 
 /* The kernel takes as long to list its symbols as libc's debug info to load, so do both at once. */

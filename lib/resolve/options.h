@@ -32,10 +32,11 @@ struct name_sink {
 struct resolver_options {
     struct search search;
     struct name_options names;
-    const char *arch;  /* NULL for this machine's */
-    bool judge_chains; /* see walker_create() */
-    bool waits_include_preemption;
-    enum jit_holding holding; /* needs a sink */
+    const char *arch;                /* NULL for this machine's */
+    bool judge_chains;               /* see walker_create() */
+    const struct event_list *events; /* may be NULL if none is of waits */
+    bool starts_at_exec;             /* the target is a command, and all that it starts */
+    enum jit_holding holding;        /* needs a sink */
     enum frames_wanted frames;
     unsigned extra_fields; /* printed beside perf's usual ones */
     bool precise_times;

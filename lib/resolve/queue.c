@@ -154,7 +154,7 @@ bool queue_add(struct queue *queue, const struct queued *head, const struct loca
         refer_to(queue, locations[i].object);
     queue->batch_samples += head->kind == QUEUED_SAMPLE;
     queue->batch_losses += head->kind == QUEUED_LOSS ? head->period : 0;
-    return batch->len < BATCH_SIZE || queue_flush(queue, error);
+    return batch->len < BATCH_SIZE || head->kind == QUEUED_WAKER || queue_flush(queue, error);
 }
 
 /* Into a buffer of just that size, since the spool counts what a buffer can hold. */

@@ -15,6 +15,7 @@
 
 enum queued_kind {
     QUEUED_SAMPLE,
+    QUEUED_WAKER,   /* of the sample that follows, which is in the same batch */
     QUEUED_LOSS,    /* of `period` samples, by the kernel */
     QUEUED_DROPPED, /* `period` samples, by this queue */
     QUEUED_SEAM,    /* see seams.h */
@@ -32,7 +33,8 @@ struct queued {
     uint8_t held;        /* enum held_read */
     uint8_t interpreted; /* enum interpreted_outcome */
     uint8_t why_missing; /* enum held_read */
-    bool has_callers;
+    uint8_t waking;      /* enum waking_context */
+    bool has_callers, is_unsampled;
     char comm[COMM_SIZE];
     struct location locations[];
 };

@@ -1,9 +1,11 @@
 #include "resolve/resolver.h"
 
+#include "process/proc.h"
 #include "process/repair.h"
 #include "resolve/leaks.h"
 #include "resolve/namer.h"
 #include "resolve/wait_chains.h"
+#include "resolve/wakings.h"
 #include "runtime/runtime.h"
 #include "samples/event_name.h"
 #include "samples/thread_name.h"
@@ -23,6 +25,8 @@ struct resolver {
     struct buffer encoded_chain, thread_name;
     struct waits waits;
     struct wait_chains wait_chains;
+    struct wakers wakers;
+    struct wakings wakings;
     struct leaks leaks;
     struct shortfalls shortfalls; /* unless the caller has its own */
 
@@ -86,10 +90,10 @@ static bool take_user_map(struct resolver *resolver, const struct record *record
 static bool map_interpreted(struct resolver *resolver, const struct record *sample,
                             const struct chain *chain, struct error *error)
 {
-    struct process *process = tasks_thread(&resolver->tasks, sample->pid, sample->tid)->process;
     array_each (location, &chain->locations) {
         if (!location_is_in(location, OBJECT_INTERPRETED))
             continue;
+        struct process *process = tasks_thread(&resolver->tasks, sample->pid, sample->tid)->process;
         struct record mapped = record_beside(sample, PERF_RECORD_MMAP2);
         mapped.map = interpreted_object_map(location->object);
         if (!address_space_find(&process->space, location->address) &&
@@ -110,12 +114,15 @@ static bool tap_sample(struct resolver *resolver, const struct record *record,
            tap(resolver, &unwound, error);
 }
 
-static bool queue_sample(void *context, const struct record *record, const char *comm,
-                         const struct chain *chain, struct error *error)
+static bool tap_waking(void *context, const struct record *record, const struct chain *chain,
+                       struct error *error)
 {
-    struct resolver *resolver = context;
-    struct str raw =
-        record->event->attr.type == PERF_TYPE_TRACEPOINT ? record->sample.raw : STR("");
+    return chain ? tap_sample(context, record, chain, error) : tap(context, record, error);
+}
+
+static struct queued make_queued(const struct resolver *resolver, const struct record *record,
+                                 const char *comm, const struct chain *chain)
+{
     struct queued queued = {
         .event = record->sample.member ? record->sample.member : record->event,
         .kernel = objects_kernel(resolver->tasks.objects),
@@ -125,15 +132,37 @@ static bool queue_sample(void *context, const struct record *record, const char 
         .tid = record->tid,
         .cpu = record->cpu,
         .location_count = (uint32_t)chain->locations.count,
-        .raw_size = (uint32_t)raw.len,
         .end = (uint8_t)chain->end,
         .held = (uint8_t)chain->held,
         .interpreted = (uint8_t)chain->interpreted,
         .why_missing = (uint8_t)chain->why_missing,
         .has_callers = chain->has_callers,
+        .is_unsampled = chain->is_unsampled,
     };
     memcpy(queued.comm, comm, COMM_SIZE);
+    return queued;
+}
+
+static bool queue_waker(struct resolver *resolver, const struct record *wait,
+                        const struct waker *waker, struct error *error)
+{
+    struct queued queued = make_queued(resolver, wait, waker->comm, &waker->kept.chain);
+    queued.kind = QUEUED_WAKER;
+    queued.event = waker->event;
+    queued.waking = (uint8_t)waker->context;
+    return queue_add(resolver->queue, &queued, waker->kept.chain.locations.items, NULL, error);
+}
+
+/* `waker` may be NULL. */
+static bool queue_sample(struct resolver *resolver, const struct record *record, const char *comm,
+                         const struct chain *chain, const struct waker *waker, struct error *error)
+{
+    struct str raw =
+        record->event->attr.type == PERF_TYPE_TRACEPOINT ? record->sample.raw : STR("");
+    struct queued queued = make_queued(resolver, record, comm, chain);
+    queued.raw_size = (uint32_t)raw.len;
     return (!resolver->options.tap || tap_sample(resolver, record, chain, error)) &&
+           (!waker || queue_waker(resolver, record, waker, error)) &&
            queue_add(resolver->queue, &queued, chain->locations.items, raw.ptr, error);
 }
 
@@ -186,21 +215,52 @@ static bool add_title(struct resolver *resolver, struct thread *thread, const st
     return tap(resolver, &renamed, error);
 }
 
-/* A title that was set just before a wait is read only some way into it. */
-static bool queue_wait(void *context, const struct record *record, const char *comm,
-                       const struct chain *chain, struct error *error)
+static const struct waker *take_waker(struct resolver *resolver, const struct record *sample,
+                                      const struct chain *chain)
+{
+    return resolver->wakings.event && sample->event->index == 0 && chain->has_callers &&
+                   !chain->is_unsampled
+               ? wakers_take(&resolver->wakers, sample)
+               : NULL;
+}
+
+static bool queue_wait(void *context, const struct record *record, const struct chain *chain,
+                       bool was_woken, struct error *error)
 {
     struct resolver *resolver = context;
-    struct thread *thread =
-        resolver->options.titles ? tasks_find_thread(&resolver->tasks, record->tid) : NULL;
+    struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
+    const struct waker *waker = take_waker(resolver, record, chain);
     uint64_t length_ns = record->sample.period;
+    if (was_woken && resolver->wakings.event) {
+        resolver->waits.totals.woken_ns += length_ns;
+        resolver->waits.totals.no_waker_ns += waker ? 0 : length_ns;
+    }
+    /* A title that was set just before a wait is read only some way into it. */
     uint64_t title_time_ns = record->time_ns - length_ns + MIN(length_ns / 2, TITLES_SETTLED_NS);
-    return (!thread || add_title(resolver, thread, record, title_time_ns, error)) &&
-           queue_sample(resolver, record, thread ? thread->comm : comm, chain, error);
+    return (!resolver->options.titles ||
+            add_title(resolver, thread, record, title_time_ns, error)) &&
+           queue_sample(resolver, record, thread->comm, chain, waker, error);
+}
+
+static bool queue_running(struct resolver *resolver, const struct record *record,
+                          const struct thread *thread, struct error *error)
+{
+    struct record weighed = *record;
+    return waits_weigh_running(&resolver->waits, record, &weighed.sample.period, error) &&
+           (!weighed.sample.period ||
+            queue_sample(resolver, &weighed, thread->comm, &resolver->chain, NULL, error));
+}
+
+static bool queue_leak(void *context, const struct record *record, const char *comm,
+                       const struct chain *chain, struct error *error)
+{
+    return queue_sample(context, record, comm, chain, NULL, error);
 }
 
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
 {
+    if (record->event == resolver->wakings.event || record->event->is_auxiliary)
+        return wakings_take(&resolver->wakings, record, error);
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
     if (resolver->options.titles && !add_title(resolver, thread, record, record->time_ns, error))
         return false;
@@ -215,12 +275,15 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
         weaver_weave(resolver->weaver, record, thread->process, &resolver->chain);
     if (resolver->repair)
         repair_after_sample(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
+    if (record->event == resolver->waits.clock)
+        return queue_running(resolver, record, thread, error);
     if (record->sample.claim.word) {
         leaks_add(&resolver->leaks, record, thread->comm, &resolver->chain);
         return true;
     }
     if (!record->event->starts_wait)
-        return queue_sample(resolver, record, thread->comm, &resolver->chain, error);
+        return queue_sample(resolver, record, thread->comm, &resolver->chain,
+                            take_waker(resolver, record, &resolver->chain), error);
     if (!thread->has_exited)
         wait_chains_begin(&resolver->wait_chains, record, thread, &resolver->chain);
     return true;
@@ -230,6 +293,8 @@ static void take_task_record(struct resolver *resolver, const struct record *rec
 {
     struct interpreted_processes *interpreted = resolver->options.interpreted;
     tasks_update(&resolver->tasks, record);
+    if (record->type == PERF_RECORD_EXIT)
+        wakers_forget(&resolver->wakers, record->tid);
     if (!interpreted)
         return;
     interpreted_processes_update(interpreted, record);
@@ -245,6 +310,9 @@ static bool apply_record(struct resolver *resolver, const struct record *record,
     if (!waits_update(&resolver->waits, record, error))
         return false;
     switch (record->type) {
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        return true;
     case PERF_RECORD_SAMPLE:
         return take_sample(resolver, record, error);
     case PERF_RECORD_MMAP:
@@ -305,7 +373,7 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
         return false;
     if (record->type != PERF_RECORD_SAMPLE && record->time_ns)
         tasks_sweep(&resolver->tasks, record->time_ns);
-    if (record->type == RECORD_TICK)
+    if (record->type == RECORD_TICK && resolver->waits.event)
         wait_chains_catch_up(&resolver->wait_chains, record->time_ns);
     if (record->type == RECORD_TICK && resolver->options.titles)
         titles_sweep(resolver->options.titles, record->time_ns);
@@ -348,6 +416,36 @@ static enum queue_overflow overflow_for(const struct resolver_options *options)
     return options->sink ? QUEUE_SPILLS : QUEUE_DROPS;
 }
 
+static void prepare_for_waits(struct resolver *resolver)
+{
+    const struct resolver_options *options = &resolver->options;
+    struct waits *waits = &resolver->waits;
+    const struct event *waking = NULL;
+    *waits =
+        (struct waits){NULL, NULL, options->starts_at_exec, &resolver->tasks, queue_wait, resolver};
+    array_each (item, &options->events->events) {
+        const struct event *event = *item;
+        if (event->starts_wait)
+            waits->event = event;
+        else if (waits->event && event_is_clock(event))
+            waits->clock = event;
+        else if (wakers_are_event(options->events, event))
+            waking = event;
+    }
+    resolver->wait_chains = (struct wait_chains){waits,
+                                                 &resolver->tasks,
+                                                 resolver->walker,
+                                                 resolver->weaver,
+                                                 {options->interpreted, options->names.lines},
+                                                 {waits->event, options->held_reads}};
+    resolver->wakers =
+        (struct wakers){options->tracepoints, options->search.live && !proc_sees_all_tasks()};
+    resolver->wakings =
+        (struct wakings){waking,           &resolver->wakers, &resolver->tasks,
+                         resolver->walker, resolver->weaver,  options->tap ? tap_waking : NULL,
+                         resolver};
+}
+
 struct resolver *resolver_create(const struct resolver_options *options, struct error *error)
 {
     struct resolver *resolver = memory_new(struct resolver);
@@ -363,20 +461,16 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
     resolver->tasks.is_live = search->live;
     if (search->live)
         resolver->repair = repair_create(&resolver->tasks, &resolver->repaired_sink);
-    resolver->waits = (struct waits){.include_preemption = options->waits_include_preemption,
-                                     .emit = queue_wait,
-                                     .context = resolver};
     resolver->leaks =
-        (struct leaks){&resolver->tasks, &resolver->repaired_sink, queue_sample, resolver};
+        (struct leaks){&resolver->tasks, &resolver->repaired_sink, queue_leak, resolver};
     resolver->walker =
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
     if (options->interpreted) {
         resolver->weaver = weaver_create(resolver->walker, options->interpreted, search->notices);
         walker_read_vms(resolver->walker, search->notices, options->names.lines);
     }
-    resolver->wait_chains =
-        (struct wait_chains){&resolver->waits, &resolver->tasks, resolver->walker, resolver->weaver,
-                             .interpreters = {options->interpreted, options->names.lines}};
+    if (options->events)
+        prepare_for_waits(resolver);
     resolver->queue = queue_create(overflow_for(options), search->notices);
     resolver->namer = namer_create(&resolver->options, resolver->queue);
 
@@ -410,6 +504,8 @@ void resolver_destroy(struct resolver *resolver)
     buffer_deinit(&resolver->thread_name);
     array_deinit(&resolver->chain.locations);
     wait_chains_deinit(&resolver->wait_chains);
+    wakings_deinit(&resolver->wakings);
+    wakers_deinit(&resolver->wakers);
     weaver_destroy(resolver->weaver);
     walker_destroy(resolver->walker);
     leaks_deinit(&resolver->leaks);
@@ -423,6 +519,11 @@ void resolver_destroy(struct resolver *resolver)
 struct record_sink *resolver_sink(struct resolver *resolver)
 {
     return &resolver->sink;
+}
+
+struct wait_totals resolver_wait_totals(const struct resolver *resolver)
+{
+    return resolver->waits.totals;
 }
 
 bool resolver_finish(struct resolver *resolver, struct stream_totals *totals, struct error *error)

@@ -8,12 +8,15 @@
 #pragma once
 
 #include "resolve/options.h"
+#include "resolve/wait_totals.h"
 #include "samples/comments.h"
 
 struct resolver *resolver_create(const struct resolver_options *options, struct error *error);
 void resolver_destroy(struct resolver *resolver);
 
 struct record_sink *resolver_sink(struct resolver *resolver);
+/* Once it has had RECORD_STOPPED. */
+struct wait_totals resolver_wait_totals(const struct resolver *resolver);
 /* Waits until the sink has had every sample. */
 MUST_CHECK bool resolver_finish(struct resolver *resolver, struct stream_totals *totals,
                                 struct error *error);

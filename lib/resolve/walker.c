@@ -286,8 +286,11 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
                                .stack = sample->held_stack.len ? sample->held_stack : sample->stack,
                                .kernel_chain = kernel_chain};
     registers_from_perf(&input.registers, walker->cpu, attr->sample_regs_user, sample->registers);
-    if (sample->only_pc_and_sp)
-        input.registers.known &= UINT64_C(1) << walker->cpu->pc | UINT64_C(1) << walker->cpu->sp;
+    if (sample->only_registers) {
+        struct registers known;
+        registers_from_perf(&known, walker->cpu, sample->only_registers, sample->registers);
+        input.registers.known &= known.known;
+    }
     /*
      * Late in execve the registers are still those of the image that is gone. If both were linked
      * at one address, only the lack of a stack shows it. If addresses are not randomised there may
@@ -344,6 +347,9 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     chain->interpreted = INTERPRETED_NONE;
     walker->frames.count = 0;
     chain->has_callers = attr->sample_type & PERF_SAMPLE_CALLCHAIN;
+    chain->is_unsampled = sample->ip == ADDRESS_UNSAMPLED;
+    if (chain->is_unsampled)
+        return;
     if (!chain->has_callers) {
         if (attr->sample_type & PERF_SAMPLE_IP)
             add_location(walker, context_of_mode(record_cpu_mode(record)), sample->ip, true, false);
@@ -387,19 +393,4 @@ bool walker_is_in_function(struct walker *walker, const struct location *locatio
            location->object->state == OBJECT_OPEN &&
            rules_find_entry(walker->rules, location->object, location->offset, &entry) &&
            location->offset - entry == distance;
-}
-
-/*
- * An unwound caller is stored as an address inside its call, so that perf names it rightly. Reading
- * it back as a return address steps back one byte more, which is inside that call still.
- */
-void chain_encode(struct buffer *out, const struct chain *chain)
-{
-    array_each (location, &chain->locations) {
-        if (location->is_leaf)
-            buffer_add_u64(out, location->in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
-        buffer_add_u64(out, location->address);
-    }
-    if (chain->end != WALK_ROOT)
-        buffer_add_u64(out, ADDRESS_TRUNCATED);
 }

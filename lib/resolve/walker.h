@@ -28,6 +28,3 @@ const char *walker_function_name(struct walker *walker, const struct location *l
 /* Whether the location is in the function that starts at that run-time address. */
 bool walker_is_in_function(struct walker *walker, const struct location *location,
                            uint64_t function);
-
-/* Appends the chain as u64s in the kernel's form, for walker_walk() and perf to read back. */
-void chain_encode(struct buffer *out, const struct chain *chain);

@@ -1,5 +1,6 @@
 #include "runtime/stack_reader.h"
 
+#include "process/kernel_clock.h"
 #include "process/live_registers.h"
 #include "process/proc.h"
 
@@ -111,4 +112,14 @@ enum held_read stack_reader_read(struct stack_reader *reader, const struct recor
     interpreted_stack_end_run(&reader->stack, 0);
     interpreted_stack_encode(&reader->stack, language, frames);
     return HELD_READ;
+}
+
+void stack_reader_add_frames(struct stack_reader *reader, struct record *sample,
+                             struct buffer *frames)
+{
+    if (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER) {
+        sample->sample.interpreted = stack_reader_read(reader, sample, frames);
+        sample->sample.interpreted_frames = buffer_str(frames);
+    }
+    sample->sample.read_at_ns = kernel_clock_now_ns();
 }

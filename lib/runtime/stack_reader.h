@@ -18,3 +18,6 @@ void stack_reader_destroy(struct stack_reader *reader);
  */
 enum held_read stack_reader_read(struct stack_reader *reader, const struct record *sample,
                                  struct buffer *frames);
+/* For a blocked thread: gives the sample its frames as they are now, which `frames` then holds. */
+void stack_reader_add_frames(struct stack_reader *reader, struct record *sample,
+                             struct buffer *frames);

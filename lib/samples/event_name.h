@@ -5,6 +5,7 @@
 
 #define EVENT_OFF_CPU "off-cpu"
 #define EVENT_WALL_CLOCK "wall-clock"
+#define EVENT_WAKING "sched:sched_waking"
 #define EVENT_HEAP "heap"                 /* bytes allocated */
 #define EVENT_LEAKS "leaks"               /* bytes never freed */
 #define EVENT_FUNCTION_PREFIX "function:" /* then entry, exit or loop */

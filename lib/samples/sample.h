@@ -34,7 +34,7 @@ enum field {
 #define NAME_UNKNOWN "[unknown]"
 #define NAME_KERNEL "[kernel.kallsyms]" /* the object */
 #define NAME_TRUNCATED "[truncated]"
-#define NAME_NOT_SAMPLED "[not sampled]"
+#define NAME_UNSAMPLED "[unsampled]"
 #define NAME_WAKER "[waker]" /* the object of a FRAME_WAKER */
 
 /* Whoever makes a frame says what it is. Nothing further on works that out from a path or name. */

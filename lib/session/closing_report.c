@@ -144,11 +144,16 @@ void closing_report(const struct recording_request *request, const struct run *r
         notice(request->notices, "stopped, as %s has reached --max-size", request->output);
     report_unsampled_time(request, run, outcome);
     report_losses(request, &outcome->losses);
+    struct wait_report waits = {outcome->totals.duration_ns, outcome->user_only, request->wakers};
+    wait_totals_report(&outcome->waits, waits, request->notices);
     if (outcome->heap)
         heap_report(request, run, outcome);
     SCOPED_BUFFER(line);
     quality_add_summary(&line, &outcome->totals);
-    if (outcome->user_only)
+    if (outcome->user_only && request->events.events.items[0]->starts_wait)
+        buffer_add_text(&line, "; user space only");
+    else if (outcome->user_only)
         add_unseen_share(&line, run, outcome);
+    wait_totals_add_cost(&line, &outcome->waits, waits);
     notice(request->notices, "%s", buffer_cstr(&line));
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "live/recorder.h"
+#include "resolve/wait_totals.h"
 #include "samples/comments.h"
 #include "session/recording.h"
 
 struct recording_outcome {
     struct stream_totals totals;
     struct losses losses;
+    struct wait_totals waits;
     const struct heap_outcome *heap;            /* may be NULL */
     bool is_full;                               /* it was stopped for the size of its file */
     bool user_only;                             /* for lack of privilege */

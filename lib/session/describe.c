@@ -1,5 +1,6 @@
 #include "session/describe.h"
 
+#include "resolve/wakers.h"
 #include "samples/event_name.h"
 
 #include <sys/param.h>
@@ -18,7 +19,7 @@ void describe_events(struct stream_info *info, const struct event_list *events)
     array_each (item, &events->events) {
         const struct event *event = *item;
         uint64_t rate = measures_waits(event) ? 0 : event->attr.sample_period;
-        if (!event_is_dummy(event))
+        if (!event_is_dummy(event) && !event->is_auxiliary && !wakers_are_event(events, event))
             array_push(&info->events,
                        (struct stream_event){event->name, event->attr.freq ? rate : 0,
                                              event->attr.freq ? 0 : rate});
@@ -36,6 +37,7 @@ size_t describe_recording(struct stream_info *info, const struct metadata *metad
     describe_events(info, &metadata->events);
     size_t width = 0;
     array_each (event, &metadata->events.events)
-        width = MAX(width, strlen((*event)->name));
+        if (!wakers_are_event(&metadata->events, *event))
+            width = MAX(width, strlen((*event)->name));
     return width;
 }

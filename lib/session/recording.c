@@ -114,6 +114,7 @@ static bool open_events(struct recording *recording, struct error *error)
     struct recorder_options options = {
         .target = &run->target,
         .events = &request->events,
+        .wait_budget = plan_wait_budget(&request->plan, &request->events),
         .ring_size = request->heap ? RING_SIZE_FOR_HEAP : request->ring_size,
         .starts_late = run_starts_late(run),
         .exclude_idle = request->plan.exclude_idle,
@@ -123,6 +124,7 @@ static bool open_events(struct recording *recording, struct error *error)
         .interpreters = {recording->interpreted, request->names.lines || request->output},
         .titles = recording->titles,
         .wake_fd = run->wake_fd};
+    request->plan.is_of_tasks = target_is_tasks(&run->target);
     if (!plan_events(&request->plan, &request->events, &recording->outcome.user_only, error) ||
         !tracefs_add_tracing_data(&recording->tracing_data, &request->events, error))
         return false;
@@ -179,7 +181,8 @@ static bool start_resolving(struct recording *recording, struct error *error)
         .search = recording->search,
         .names = request->names,
         .judge_chains = true,
-        .waits_include_preemption = request->wall,
+        .events = &request->events,
+        .starts_at_exec = recording->run->target.starts_at_exec,
         .holding = recording->run->target.starts_at_exec ? HOLD_ALL : HOLD_ANNOUNCED,
         .extra_fields = FIELD_PID | (request->traces_calls ? 0 : FIELD_PERIOD) |
                         (request->names.lines ? FIELD_SRCLINE : 0),
@@ -326,6 +329,7 @@ static bool finish(struct recording *recording, struct error *error)
         return false;
 
     totals->duration_ns = measured_ns;
+    recording->outcome.waits = resolver_wait_totals(recording->resolver);
     if (recording->files)
         return rotation_finish(recording->files, error);
     stream_end(&recording->stream, totals);

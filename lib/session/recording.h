@@ -21,7 +21,7 @@ struct recording_request {
     bool argv;          /* name processes by their command lines */
     bool no_hold;
     bool no_runtimes; /* interpreters' own frames are not read */
-    bool wall;
+    bool wall, wakers;
     bool traces_calls;
     struct heap_source *heap; /* where the samples come from, or NULL if from the kernel */
     ARRAY(const char *) function_specs;

@@ -90,6 +90,7 @@ static bool resolve(struct replay *replay, struct input *input, const char *fold
     const struct metadata *metadata = perfdata_reader_metadata(reader);
     struct resolver_options options = {.search = request->search,
                                        .names = request->names,
+                                       .events = &metadata->events,
                                        .arch = metadata->arch,
                                        .frames = frames_for(&stream->style),
                                        .tracepoints = metadata->tracepoints,

@@ -14,6 +14,7 @@ import { soak } from './soak.js';
 import { stacks } from './stacks.js';
 import { stored } from './stored.js';
 import { timeline } from './timeline.js';
+import { waits } from './waits.js';
 
 const parts = {
     record,
@@ -28,6 +29,7 @@ const parts = {
     jits,
     overhead,
     heap,
+    waits,
     report,
     calls,
     exports,

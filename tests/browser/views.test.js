@@ -136,7 +136,7 @@ viewerTest(
 );
 
 viewerTest("a wait's own time is where it waited, not its waker's", async (open) => {
-    const stacks = 'app;lock;--;hog_[w];t_[w] 6\napp;lock 1\napp;[not sampled] 3\n';
+    const stacks = 'app;lock;--;hog_[w];t_[w] 6\napp;lock 1\napp;[unsampled] 3\n';
     const viewer = await open(`${draw(stacks)}#table=self`);
     assert.equal((await viewer.table('functions'))[0], '7 70.00% 7 70.00% lock');
     await viewer.hover('lock');
@@ -144,5 +144,5 @@ viewerTest("a wait's own time is where it waited, not its waker's", async (open)
     await viewer.hover('t');
     assert.match(await viewer.text('numbers'), /^total 6 samples .* self 0 samples/);
     await viewer.press('b');
-    assert.deepEqual(await viewer.rows(), ['app app', 'lock [not sampled]', 'all']);
+    assert.deepEqual(await viewer.rows(), ['app app', 'lock [unsampled]', 'all']);
 });

@@ -15,7 +15,7 @@ stream() {
             for (frame = 6; frame <= NF; frame++) printf "|\t10 %s", $frame ~ /\(/ ? $frame : $frame "(/app)"
             print "|"
         }
-    }' | sort -s -n -k 4,4 | sed 's/(/ (/g; s/not_sampled/not sampled/' | tr '|' '\n'
+    }' | sort -s -n -k 4,4 | sed 's/(/ (/g' | tr '|' '\n'
     echo '# totals : samples = 1'
 }
 
@@ -65,7 +65,7 @@ threads() {
 
 @test "time with no stack is not taken for idling, and the kernel's frames make no other stack" {
     stream wall-clock >samples <<'END'
-unseen 2 0 1 10000 [not_sampled]([unknown])
+unseen 2 0 1 10000 [unsampled]([unknown])
 spare 3 0 1 5000 futex
 spare 3 5000 1 5000 schedule([kernel.kallsyms]) futex
 END

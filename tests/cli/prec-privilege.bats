@@ -73,11 +73,9 @@ setup() {
     assert_matches "$(tail -n 1 messages)" ' (8.|9.|100)% of CPU time spent in the kernel is unseen'
 }
 
-@test "--off-cpu and --wall are refused without privilege, and the command is not run" {
+@test "an event that happens only in the kernel is refused without privilege, and the command is not run" {
     needs_user_space_only
-    for option in --off-cpu --wall; do
-        run -1 unprivileged "$PUBLIC/prec" $option -- echo the command ran
-        assert_matches "$output" "waiting happens in the kernel.*perf_event_paranoid=1"
-        refute_contains "$output" "the command ran"
-    done
+    run -1 unprivileged "$PUBLIC/prec" -e context-switches -- echo the command ran
+    assert_matches "$output" "happens in the kernel.*perf_event_paranoid=1"
+    refute_contains "$output" "the command ran"
 }

@@ -76,6 +76,14 @@ has_frames() {
     done
 }
 
+@test "and so they do without privilege" {
+    publish
+    needs_user_space_only
+    record_unprivileged --off-cpu -- /usr/bin/python3 -c $'import time\ndef nap(): time.sleep(0.3)\nnap()'
+    pcollapse -q samples >folded
+    assert_between "$(weight folded ';nap \(')" 290e6 1e10
+}
+
 @test "long waits have their frames though hundreds of threads block at once" {
     play crowd --off-cpu -m 32M
     pcollapse -q samples | grep -E 'nanosleep|select' >folded

@@ -37,6 +37,11 @@ total() {
     sed -n "s/^# totals :.* $1 = \([0-9]*\).*/\1/p" samples
 }
 
+# has_thread PID NAME
+has_thread() {
+    grep -qsx "$2" "/proc/$1"/task/*/comm
+}
+
 has_ended() {
     ! kill -0 "$1" 2>/dev/null || grep -q '^State:.Z' "/proc/$1/status"
 }

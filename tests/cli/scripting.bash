@@ -29,11 +29,11 @@ needs_tracepoints() {
     perf stat -e "$1" true 2>/dev/null || skip "$1 cannot be traced here"
 }
 
-# Drops comments, and what differs by design or between versions of perf: padding, the [truncated]
-# mark, user addresses in chains, names outside the test's own programs, where perf picks other
+# Drops comments, and what differs by design or between versions of perf: padding, our marks in
+# brackets, user addresses in chains, names outside the test's own programs, where perf picks other
 # aliases and looks a caller up after its call, and names in the PLT, which perf may take for _init.
 comparable() {
-    sed -E -e '/^#/d; /\[truncated\]|dead00000000dead/d' \
+    sed -E -e '/^#/d; /\[(truncated|unsampled)\]|dead00000000dead/d' \
         -e 's/^\t *[0-9a-f]{1,12} /\t/' \
         -e 's/[^ \t]+ (\((\/usr)?\/(lib|bin)[^)]*\)|\(\[[^)]*\]\))$/\1/' \
         -e 's/([ \t])(_init|[^ \t]+@plt|\[[^] ]+\+0x[0-9a-f]+\])\+0x[0-9a-f]+ /\1PLT /' \

@@ -142,8 +142,8 @@ nap|nap|[interrupt]|unknown|unknown'
 
 @test "time that was not sampled is neither the kernel's nor any code's" {
     needs_command xmllint
-    printf 'app 1 5.000000: 7 wall-clock:\n\t0 [not sampled] ([unknown])\n\n' >samples
-    assert_equal "$(stacks --all samples)" 'app;[not sampled] 7'
+    printf 'app 1 5.000000: 7 wall-clock:\n\t0 [unsampled] ([unknown])\n\n' >samples
+    assert_equal "$(stacks --all samples)" 'app;[unsampled] 7'
     stacks samples | draw
-    assert_equal "$(hue '[not sampled]')" grey
+    assert_equal "$(hue '[unsampled]')" grey
 }
