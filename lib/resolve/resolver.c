@@ -1,11 +1,9 @@
 #include "resolve/resolver.h"
 
-#include "process/proc.h"
 #include "process/repair.h"
 #include "resolve/leaks.h"
 #include "resolve/namer.h"
-#include "resolve/wait_chains.h"
-#include "resolve/wakings.h"
+#include "resolve/waiting.h"
 #include "runtime/runtime.h"
 #include "samples/event_name.h"
 #include "samples/thread_name.h"
@@ -23,10 +21,7 @@ struct resolver {
     struct weaver *weaver; /* NULL unless interpreters are read */
     struct chain chain;
     struct buffer encoded_chain, thread_name;
-    struct waits waits;
-    struct wait_chains wait_chains;
-    struct wakers wakers;
-    struct wakings wakings;
+    struct waiting waiting;
     struct leaks leaks;
     struct shortfalls shortfalls; /* unless the caller has its own */
 
@@ -215,40 +210,17 @@ static bool add_title(struct resolver *resolver, struct thread *thread, const st
     return tap(resolver, &renamed, error);
 }
 
-static const struct waker *take_waker(struct resolver *resolver, const struct record *sample,
-                                      const struct chain *chain)
-{
-    return resolver->wakings.event && sample->event->index == 0 && chain->has_callers &&
-                   !chain->is_unsampled
-               ? wakers_take(&resolver->wakers, sample)
-               : NULL;
-}
-
-static bool queue_wait(void *context, const struct record *record, const struct chain *chain,
-                       bool was_woken, struct error *error)
+/* A title that was set just before a wait is read only some way into it. */
+static bool queue_timed(void *context, const struct record *record, const struct chain *chain,
+                        const struct waker *waker, struct error *error)
 {
     struct resolver *resolver = context;
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
-    const struct waker *waker = take_waker(resolver, record, chain);
     uint64_t length_ns = record->sample.period;
-    if (was_woken && resolver->wakings.event) {
-        resolver->waits.totals.woken_ns += length_ns;
-        resolver->waits.totals.no_waker_ns += waker ? 0 : length_ns;
-    }
-    /* A title that was set just before a wait is read only some way into it. */
     uint64_t title_time_ns = record->time_ns - length_ns + MIN(length_ns / 2, TITLES_SETTLED_NS);
-    return (!resolver->options.titles ||
+    return (!resolver->options.titles || !record->event->starts_wait ||
             add_title(resolver, thread, record, title_time_ns, error)) &&
            queue_sample(resolver, record, thread->comm, chain, waker, error);
-}
-
-static bool queue_running(struct resolver *resolver, const struct record *record,
-                          const struct thread *thread, struct error *error)
-{
-    struct record weighed = *record;
-    return waits_weigh_running(&resolver->waits, record, &weighed.sample.period, error) &&
-           (!weighed.sample.period ||
-            queue_sample(resolver, &weighed, thread->comm, &resolver->chain, NULL, error));
 }
 
 static bool queue_leak(void *context, const struct record *record, const char *comm,
@@ -259,8 +231,8 @@ static bool queue_leak(void *context, const struct record *record, const char *c
 
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
 {
-    if (record->event == resolver->wakings.event || record->event->is_auxiliary)
-        return wakings_take(&resolver->wakings, record, error);
+    if (waiting_is_waking(&resolver->waiting, record->event))
+        return wakings_take(&resolver->waiting.wakings, record, error);
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
     if (resolver->options.titles && !add_title(resolver, thread, record, record->time_ns, error))
         return false;
@@ -275,26 +247,19 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
         weaver_weave(resolver->weaver, record, thread->process, &resolver->chain);
     if (resolver->repair)
         repair_after_sample(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
-    if (record->event == resolver->waits.clock)
-        return queue_running(resolver, record, thread, error);
     if (record->sample.claim.word) {
         leaks_add(&resolver->leaks, record, thread->comm, &resolver->chain);
         return true;
     }
-    if (!record->event->starts_wait)
-        return queue_sample(resolver, record, thread->comm, &resolver->chain,
-                            take_waker(resolver, record, &resolver->chain), error);
-    if (!thread->has_exited)
-        wait_chains_begin(&resolver->wait_chains, record, thread, &resolver->chain);
-    return true;
+    if (waiting_takes_samples(&resolver->waiting))
+        return waiting_take_sample(&resolver->waiting, record, thread, &resolver->chain, error);
+    return queue_sample(resolver, record, thread->comm, &resolver->chain, NULL, error);
 }
 
 static void take_task_record(struct resolver *resolver, const struct record *record)
 {
     struct interpreted_processes *interpreted = resolver->options.interpreted;
     tasks_update(&resolver->tasks, record);
-    if (record->type == PERF_RECORD_EXIT)
-        wakers_forget(&resolver->wakers, record->tid);
     if (!interpreted)
         return;
     interpreted_processes_update(interpreted, record);
@@ -307,7 +272,7 @@ static bool apply_record(struct resolver *resolver, const struct record *record,
                          struct error *error)
 {
     struct objects *objects = resolver->tasks.objects;
-    if (!waits_update(&resolver->waits, record, error))
+    if (!waiting_update(&resolver->waiting, record, error))
         return false;
     switch (record->type) {
     case PERF_RECORD_SWITCH:
@@ -359,7 +324,7 @@ static bool cross_any_seam(struct resolver *resolver, const struct record *recor
 {
     struct seams *seams = resolver->options.seams;
     uint64_t time_ns = seams ? seams->find(seams, record) : 0;
-    return !time_ns || (waits_split(&resolver->waits, time_ns, error) &&
+    return !time_ns || (waits_split(&resolver->waiting.waits, time_ns, error) &&
                         seams->begin_next(seams, time_ns, &resolver->tasks, error) &&
                         queue_add_seam(resolver->queue, time_ns, error));
 }
@@ -373,8 +338,6 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
         return false;
     if (record->type != PERF_RECORD_SAMPLE && record->time_ns)
         tasks_sweep(&resolver->tasks, record->time_ns);
-    if (record->type == RECORD_TICK && resolver->waits.event)
-        wait_chains_catch_up(&resolver->wait_chains, record->time_ns);
     if (record->type == RECORD_TICK && resolver->options.titles)
         titles_sweep(resolver->options.titles, record->time_ns);
     return (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&
@@ -416,36 +379,6 @@ static enum queue_overflow overflow_for(const struct resolver_options *options)
     return options->sink ? QUEUE_SPILLS : QUEUE_DROPS;
 }
 
-static void prepare_for_waits(struct resolver *resolver)
-{
-    const struct resolver_options *options = &resolver->options;
-    struct waits *waits = &resolver->waits;
-    const struct event *waking = NULL;
-    *waits =
-        (struct waits){NULL, NULL, options->starts_at_exec, &resolver->tasks, queue_wait, resolver};
-    array_each (item, &options->events->events) {
-        const struct event *event = *item;
-        if (event->starts_wait)
-            waits->event = event;
-        else if (waits->event && event_is_clock(event))
-            waits->clock = event;
-        else if (wakers_are_event(options->events, event))
-            waking = event;
-    }
-    resolver->wait_chains = (struct wait_chains){waits,
-                                                 &resolver->tasks,
-                                                 resolver->walker,
-                                                 resolver->weaver,
-                                                 {options->interpreted, options->names.lines},
-                                                 {waits->event, options->held_reads}};
-    resolver->wakers =
-        (struct wakers){options->tracepoints, options->search.live && !proc_sees_all_tasks()};
-    resolver->wakings =
-        (struct wakings){waking,           &resolver->wakers, &resolver->tasks,
-                         resolver->walker, resolver->weaver,  options->tap ? tap_waking : NULL,
-                         resolver};
-}
-
 struct resolver *resolver_create(const struct resolver_options *options, struct error *error)
 {
     struct resolver *resolver = memory_new(struct resolver);
@@ -470,7 +403,10 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
         walker_read_vms(resolver->walker, search->notices, options->names.lines);
     }
     if (options->events)
-        prepare_for_waits(resolver);
+        waiting_init(&resolver->waiting,
+                     &(struct waiting_options){&resolver->options, &resolver->tasks,
+                                               resolver->walker, resolver->weaver, queue_timed,
+                                               options->tap ? tap_waking : NULL, resolver});
     resolver->queue = queue_create(overflow_for(options), search->notices);
     resolver->namer = namer_create(&resolver->options, resolver->queue);
 
@@ -503,13 +439,10 @@ void resolver_destroy(struct resolver *resolver)
     buffer_deinit(&resolver->encoded_chain);
     buffer_deinit(&resolver->thread_name);
     array_deinit(&resolver->chain.locations);
-    wait_chains_deinit(&resolver->wait_chains);
-    wakings_deinit(&resolver->wakings);
-    wakers_deinit(&resolver->wakers);
+    waiting_deinit(&resolver->waiting);
     weaver_destroy(resolver->weaver);
     walker_destroy(resolver->walker);
     leaks_deinit(&resolver->leaks);
-    waits_deinit(&resolver->waits);
     shortfalls_deinit(&resolver->shortfalls);
     tasks_deinit(&resolver->tasks);
     objects_destroy(resolver->tasks.objects);
@@ -523,7 +456,7 @@ struct record_sink *resolver_sink(struct resolver *resolver)
 
 struct wait_totals resolver_wait_totals(const struct resolver *resolver)
 {
-    return resolver->waits.totals;
+    return resolver->waiting.waits.totals;
 }
 
 bool resolver_finish(struct resolver *resolver, struct stream_totals *totals, struct error *error)

@@ -369,8 +369,6 @@ static void take_found(struct waits *waits, const struct record *record)
 
 bool waits_update(struct waits *waits, const struct record *record, struct error *error)
 {
-    if (!waits->event)
-        return true;
     if (record_is_switch(record->type))
         return take_switch(waits, record, error);
     switch (record->type) {

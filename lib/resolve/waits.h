@@ -9,7 +9,7 @@
 #include "resolve/chain.h"
 #include "resolve/wait_totals.h"
 
-/* Set the first six and zero the rest. With no `event`, it does nothing. */
+/* Set the first six and zero the rest. */
 struct waits {
     const struct event *event;
     const struct event *clock; /* NULL if only the time of being blocked counts */

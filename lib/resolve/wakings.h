@@ -4,6 +4,10 @@
 #include "resolve/wakers.h"
 #include "resolve/weave.h"
 
+/* For a recording: takes a sample with its chain, or a COMM record with NULL. */
+typedef bool waking_keeper(void *context, const struct record *record, const struct chain *chain,
+                           struct error *error);
+
 /* Set the first seven and zero the rest. */
 struct wakings {
     const struct event *event; /* NULL if there are no wakers */
@@ -11,9 +15,7 @@ struct wakings {
     struct tasks *tasks;
     struct walker *walker;
     struct weaver *weaver; /* NULL unless interpreters are read */
-    /* For a recording: takes a COMM record, or a sample with its chain. May be NULL. */
-    bool (*keep)(void *context, const struct record *record, const struct chain *chain,
-                 struct error *error);
+    waking_keeper *keep;   /* may be NULL */
     void *context;
 
     struct table outsiders; /* the names of the wakers that are not followed, by thread */

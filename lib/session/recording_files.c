@@ -43,8 +43,7 @@ void extent_add_summary(struct extent *extent, const struct time_base *base,
     }
 }
 
-/* The name before its timestamp; empty if it has none. */
-static struct str rotation_stem(const char *path)
+struct str recording_series_of(const char *path)
 {
     struct str name = str_from(path);
     uint64_t timestamp;
@@ -61,9 +60,9 @@ static struct str rotation_stem(const char *path)
 static bool is_rotated(const char *path, char *const *paths, size_t count)
 {
     for (size_t i = 0; *path && i < count; i++)
-        if (str_equal(rotation_stem(paths[i]), str_from(path)))
+        if (str_equal(recording_series_of(paths[i]), str_from(path)))
             return true;
-    return rotation_stem(path).len;
+    return recording_series_of(path).len;
 }
 
 static const char *keep_text(struct recording_files *files, const char *text)
@@ -143,7 +142,7 @@ static bool open_file(struct recording_files *files, struct recording_file *file
     if (input_open(&file->input, file->path, error))
         return true;
     if (error->errnum != ENOENT || !str_drop(&name, STR(BEING_FINISHED)) ||
-        !rotation_stem(file->path).len)
+        !recording_series_of(file->path).len)
         return false;
     file->path = intern_text(&files->strings, name).ptr;
     return input_open(&file->input, file->path, error);

@@ -42,6 +42,9 @@ struct recording_files {
     struct error damage; /* the first; the others were notices */
 };
 
+/* The path of a rotated file without its timestamp; empty for any other file. */
+struct str recording_series_of(const char *path);
+
 /* Fails if none can be read. */
 MUST_CHECK bool recording_files_open(struct recording_files *files, char *const *paths,
                                      size_t count, struct error *error);

@@ -4,8 +4,6 @@
 
 #include <sys/param.h>
 
-#define TIMESTAMP_FORM "2026030114300525" /* ends the name of each finished file of a series */
-
 struct start_sink {
     struct record_sink sink;
     struct recording_summary summary;
@@ -50,24 +48,15 @@ struct recording_summary wait_starts_summarize(struct perfdata_reader *reader)
                                                               : (struct recording_summary){0};
 }
 
-/* Its path without the timestamp; empty if it has none. */
-static struct str series_of(const struct recording_file *file)
-{
-    struct str path = str_from(file->path);
-    struct str stem = str_head(path, path.len - MIN(path.len, strlen(TIMESTAMP_FORM)));
-    uint64_t timestamp;
-    return str_to_decimal(str_skip(path, stem.len), &timestamp) ? stem : STR("");
-}
-
 static const struct recording_file *find_earlier_in_series(const struct recording_files *files,
                                                            const struct recording_file *file)
 {
-    struct str series = series_of(file);
+    struct str series = recording_series_of(file->path);
     for (const struct recording_file *other = file; series.len && other > files->list.items;) {
         other--;
         if (other->boot == file->boot && other->summary.has_samples &&
             other->summary.span.end_ns <= file->summary.span.start_ns &&
-            str_equal(series_of(other), series))
+            str_equal(recording_series_of(other->path), series))
             return other;
     }
     return NULL;

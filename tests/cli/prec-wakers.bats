@@ -63,9 +63,9 @@ assert_wakers_of_contend() {
 }
 
 @test "a waker outside the target has its name and its kernel frames, also in a recording" {
-    mkfifo pipe
+    mkfifo pipe silence
     cp "$(type -P bash)" outsider
-    start ./outsider -c 'exec >pipe; sleep 0.3; echo; sleep 5'
+    start ./outsider -c 'exec >pipe; sleep 0.3; echo; read -r <>silence'
     prec -q --off-cpu --wakers -o recording -- head -n 1 pipe >/dev/null
     pscript -q recording >samples
     fold_unmarked
