@@ -16,6 +16,18 @@ function raceOn(title, command) {
     ]);
 }
 
+/** From a profile of the recording, which a busy machine upsets less than it does a race. */
+function printCpuCost(command) {
+    const profile = shell(`prec -q -- prec -q --heap -- ${command} 2>/dev/null`);
+    const times = { program: 0, library: 0, prec: 0 };
+    for (const sample of profile.replace(/^#.*\n/gm, '').trim().split('\n\n')) {
+        const inProgram = sample.includes('libprec-heap') ? 'library' : 'program';
+        times[sample.startsWith('cc1plus ') ? inProgram : 'prec']++;
+    }
+    const percent = (time) => `${((100 * time) / times.program).toFixed(1)}%`;
+    printRow("CPU time, over the compiler's", `${percent(times.library)} in it`, `${percent(times.prec)} in prec`);
+}
+
 function add(bytes, offsets, size) {
     const site = offsets.slice(0, SITE_DEPTH).map((offset) => offset.toString(16)).join(' < ');
     bytes.set(site, (bytes.get(site) ?? 0) + size);
@@ -68,6 +80,7 @@ export async function heap() {
     shell('g++ -E "$ROOT/samples/mix.cc" -o mix.ii');
     raceOn('hoard, which only allocates', 'hoard');
     raceOn('g++ compiling mix.cc', compile);
+    printCpuCost(compile);
     if (!isInstalled('heaptrack')) throw new Unavailable('not on PATH: heaptrack');
 
     const [ours, theirs] = [ourBytes(compile, compiler), await trackedBytes()];

@@ -111,7 +111,7 @@ assert_works_over() {
 
 @test "a program built with AddressSanitizer runs, and is sampled" {
     c++ -std=c++17 -O1 -fsanitize=address -I"$ROOT/samples" "$ROOT/tests/programs/operators.cc" -o checked
-    record --leaks "${EVERY[@]}" -- sh -c 'ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 ./checked'
+    ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 record --leaks "${EVERY[@]}" -- ./checked
     assert_forms 5120
 }
 

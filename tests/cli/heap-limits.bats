@@ -22,8 +22,8 @@ start_flood() {
 }
 
 @test "the command keeps its input, output, status and preloaded libraries" {
-    run -7 --separate-stderr prec -q --heap -o heap.data -- sh -c 'cat; exit 7' <<<rye
-    assert_equal "$output|$stderr" 'rye|'
+    run -7 prec -q --heap -o heap.data -- sh -c 'cat; exit 7' <<<rye
+    assert_equal "$output" rye
     needs_plain_build
     run -0 env LD_PRELOAD=libm.so.6 prec -q --heap -o heap.data -- printenv LD_PRELOAD
     assert_matches "$output" '^/[^:]*/libprec-heap-[^:]*:libm.so.6$'

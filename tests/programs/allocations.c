@@ -1,5 +1,5 @@
 /*
- * allocations SCENE [ARGUMENT]: uses the heap in one of many ways. Functions named kept_* leave
+ * allocations SCENE [NUMBER]: uses the heap in one of many ways. Functions named kept_* leave
  * their blocks allocated, and freed_* do not. It exits with 1 if the allocator misbehaves.
  */
 #include "spin.h"
@@ -43,7 +43,7 @@ enum {
     MB = 1000000,
 };
 
-static const char *argument;
+static long number;
 static volatile size_t too_much = SIZE_MAX / 2;
 
 __attribute__((weak)) void *mallocx(size_t size, int flags);
@@ -260,10 +260,10 @@ static stack_t lone_stack(void)
     return (stack_t){.ss_sp = pages + PAGE, .ss_size = size};
 }
 
-KEEP void on_signal(int number)
+KEEP void on_signal(int signal_number)
 {
     descend(10);
-    sink += (unsigned long)number;
+    sink += (unsigned long)signal_number;
 }
 
 KEEP void coroutine(void)
@@ -370,7 +370,7 @@ static void scribble(void)
             sscanf(line, "%p-%p", (void **)&start, (void **)&end);
     fclose(maps);
     CHECK(start);
-    for (int byte = atoi(argument); start < end; start++)
+    for (long byte = number; start < end; start++)
         *start = (char)(byte < 0 ? random() : byte);
     usleep(50000);
     family();
@@ -386,7 +386,7 @@ static void mapped(void)
 static void turnover(void)
 {
     static void *held[20000];
-    for (int i = 0, count = atoi(argument); i < count; i++) {
+    for (long i = 0; i < number; i++) {
         free(held[i % 20000]);
         held[i % 20000] = kept_malloc(NULL, 16 + (size_t)i / 20000 * 16);
         if (i % 200 == 0)
@@ -413,7 +413,7 @@ int main(int argc, char **argv)
         {"plug-ins", plug_ins},   {"scribble", scribble},   {"mapped", mapped},
         {"turnover", turnover},   {"touch", touch},
     };
-    argument = argc > 2 ? argv[2] : "";
+    number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

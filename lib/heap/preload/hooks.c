@@ -165,7 +165,7 @@ static inline size_t product(size_t count, size_t size)
 
 ALLOCATING_FUNCTIONS(DEFINE_ALLOCATING)
 RESIZING_FUNCTIONS(DEFINE_RESIZING)
-FREEING_FUNCTIONS(DEFINE_FREEING)
+FREEING_FUNCTIONS(DEFINE_FREEING) /* NOLINT(bugprone-branch-clone): for free() itself */
 
 SLOW int slow_posix_memalign(void **result, size_t align, size_t size)
 {
