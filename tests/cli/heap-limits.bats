@@ -156,6 +156,8 @@ start_flood() {
 @test "a command that is not sampled is named while it runs" {
     start_recording --heap -- env -i sleep 60
     wait_until grep -q 'the heap of sleep is not being sampled: .*LD_PRELOAD was cleared' messages
+    kill -INT "$RECORDER"
+    assert_exits 130 "$RECORDER"
 }
 
 @test "an allocator in the executable is named, and the advice works" {
