@@ -6,6 +6,10 @@
 
 /* A process has about this much in its files, stacks and static data. */
 #define MEMORY_BESIDE_HEAP (64 * MIB)
+/* An allocator takes this many times the size of a small block. */
+enum {
+    MOST_OVERHEAD = 4
+};
 
 static void report_gap(const struct heap_outcome *outcome, enum gap gap,
                        const struct notices *notices)
@@ -28,8 +32,8 @@ static void report_other_memory(const struct heap_outcome *outcome, const struct
                                 const struct notices *notices)
 {
     uint64_t peak = run->child.peak_memory;
-    if (!run_starts_late(run) && !run->is_in_phases && peak / 2 > outcome->bytes &&
-        peak - outcome->bytes > MEMORY_BESIDE_HEAP)
+    if (!run_starts_late(run) && !run->is_in_phases && peak > MEMORY_BESIDE_HEAP &&
+        (peak - MEMORY_BESIDE_HEAP) / MOST_OVERHEAD > outcome->bytes)
         notice(notices,
                "a process grew to %" PRIu64 " MiB, but only %" PRIu64 " MiB came from malloc; the "
                "rest is mapped, or from an allocator or garbage collector of its own; " HEAP_ADVICE,

@@ -117,6 +117,16 @@ start_flood() {
     assert_bytes ';kept_malloc;' 5000000
 }
 
+@test "blocks that are too many to follow are counted, and a larger -c has room" {
+    # shellcheck disable=SC2016 # the inner shell cuts the room for claims
+    local cramped=(bash -c 'PREC_HEAP=${PREC_HEAP/,2097152,/,64,} exec "$0" touch' "$ALLOCATIONS")
+    record --leaks "${EVERY[@]}" -- "${cramped[@]}"
+    assert_contains "$(<messages)" 'too many sampled blocks were held at once; use a larger -c'
+    assert_equal $(($(weight folded ';touch;') / 50000 + $(total lost))) 100
+    record --leaks -c 2M -- "${cramped[@]}"
+    assert_equal "$(total lost)" 0
+}
+
 @test "the program runs on when prec is killed, and so do those that it starts" {
     start_recording --leaks "${EVERY[@]}" -- sh -c \
         "echo \$LD_PRELOAD >library; $ALLOCATIONS flood && $ALLOCATIONS deep; echo \$? >status"
