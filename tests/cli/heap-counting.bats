@@ -53,6 +53,13 @@ load heap
     assert_family_leaks
 }
 
+@test "threads that race to resize and free each other's blocks leave no false leak" {
+    record --heap -c 50K -- "$ALLOCATIONS" trade
+    assert_share folded ';trade_blocks;' 95 100
+    record --leaks -c 500 -- "$ALLOCATIONS" trade
+    assert_bytes ';trade_blocks;' 0
+}
+
 @test "each form of new counts once, each form of delete frees, and failure throws" {
     record --heap "${EVERY[@]}" -- "$PROGRAMS/operators"
     assert_forms 10240

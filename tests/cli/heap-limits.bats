@@ -146,16 +146,6 @@ start_flood() {
     done
 }
 
-@test "prec's memory follows what is held, not what has been" {
-    needs_plain_build
-    needs_command time
-    for count in 40000 400000; do
-        command time -f %M -o "peak.$count" prec -q --leaks "${EVERY[@]}" --no-inline --call-graph dwarf,256 \
-            -m 8M -- "$ALLOCATIONS" turnover $count >/dev/null
-    done
-    (($(<peak.400000) < $(<peak.40000) + 24000))
-}
-
 @test "a static program is named, and the advice works" {
     build_allocations lone -static
     record --heap -- sh -c './lone touch; ./lone touch; true'

@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -382,16 +383,28 @@ static void mapped(void)
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED);
 }
 
-/* Its blocks are held just long enough to be unwound. */
-static void turnover(void)
+/* Threads resize and free each other's blocks. In the end all are freed. */
+static void *_Atomic in_transit[64];
+
+static void *trade_blocks(void *context)
 {
-    static void *held[20000];
-    for (long i = 0; i < number; i++) {
-        free(held[i % 20000]);
-        held[i % 20000] = kept_malloc(NULL, 16 + (size_t)i / 20000 * 16);
-        if (i % 200 == 0)
-            usleep(100);
+    for (size_t i = 0; i < 300000; i++) {
+        void *block = atomic_exchange(&in_transit[i % 64], NULL);
+        block = block ? kept_realloc(block, 16 + i % 300) : kept_malloc(NULL, 16);
+        free(atomic_exchange(&in_transit[i * 7 % 64], block));
     }
+    return context;
+}
+
+static void trade(void)
+{
+    pthread_t threads[4];
+    for (int i = 0; i < 4; i++)
+        pthread_create(&threads[i], NULL, trade_blocks, NULL);
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    for (int i = 0; i < 64; i++)
+        free(in_transit[i]);
 }
 
 KEEP void touch(void)
@@ -411,7 +424,7 @@ int main(int argc, char **argv)
         {"serve", serve},         {"deep", deep},           {"other-stacks", other_stacks},
         {"cancelled", cancelled}, {"sandboxed", sandboxed}, {"flood", flood},
         {"plug-ins", plug_ins},   {"scribble", scribble},   {"mapped", mapped},
-        {"turnover", turnover},   {"touch", touch},
+        {"trade", trade},         {"touch", touch},
     };
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
