@@ -198,9 +198,14 @@ assert_works_over() {
 
 @test "node's frames are named" {
     needs_command node
-    echo 'function rye() { return Buffer.alloc(4e6); } for (let i = 0; i < 50; i++) rye(); setTimeout(() => {}, 300);' >grains.js
-    record --heap -- node grains.js
-    assert_bytes ';rye \([^;]*grains.js\);.*;node::NodeArrayBufferAllocator::Allocate;[^;]*$' 200000000
+    # It then sleeps, as a collection or an exit would take the names away.
+    echo 'function rye() { return Buffer.alloc(4e6); } rye(); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);' >grains.js
+    start_recording --heap -- node grains.js
+    wait_until grep -q ' 4000000 heap:' samples
+    kill -TERM "$RECORDER"
+    assert_exits 143 "$RECORDER"
+    fold_samples
+    assert_bytes ';rye \([^;]*grains.js\);.*;node::NodeArrayBufferAllocator::Allocate;[^;]*$' 4000000
 }
 
 @test "a recording gives the same stacks and lines, and perf reads it" {

@@ -11,7 +11,7 @@ fold_samples() {
 
 # assert_bytes REGEX BYTES [MOST]: of the stacks in the file folded that match.
 assert_bytes() {
-    assert_between "$(weight folded "$1")" "$2" "${3:-$2}" || fail "as the bytes of $1 in:" "$(head -n 40 folded | cut -c 1-400)"
+    assert_between "$(weight folded "$1")" "$2" "${3:-$2}" || fail "as the bytes of $1 in:" "$(head -n 20 folded | cut -c 1-400)"
 }
 
 # library NAME: the path of an installed shared library.
