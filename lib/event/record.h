@@ -28,6 +28,7 @@ enum {
     RECORD_TASKS_LOST,        /* records of tasks and mappings may be missing in `lost_span` */
     RECORD_SWITCH_OUTPUT,     /* the user asked for a new file, at this time */
     RECORD_THREAD_FOUND, /* when sampling began; blocked, unless `misc` says that it is preempted */
+    RECORD_SWITCHES_LOST, /* records of switches may be missing in `lost_span` */
 };
 
 struct time_span {

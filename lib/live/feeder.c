@@ -124,6 +124,10 @@ static bool feed_losses(struct feeder *feeder, const struct batch_notes *notes, 
     record.lost_span = notes->tasks_lost;
     if (notes->tasks_lost.end_ns && !sink->take(sink, &record, error))
         return false;
+    record.type = RECORD_SWITCHES_LOST;
+    record.lost_span = notes->switches_lost;
+    if (notes->switches_lost.end_ns && !sink->take(sink, &record, error))
+        return false;
     if (!notes->lost_on_cpu)
         return true;
     feeder->latest_ns = MAX(notes->until_ns, feeder->latest_ns);

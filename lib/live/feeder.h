@@ -28,7 +28,7 @@ struct batch_notes {
     uint64_t until_ns; /* nothing earlier is still to come */
     bool is_early;     /* the sink need not pass these on yet */
     uint32_t mark;     /* a record of this type of ours follows them, at `until_ns`; or 0 */
-    struct time_span tasks_lost;
+    struct time_span tasks_lost, switches_lost;
     /* Unless `lost_on_cpu` is 0: a ring has overflowed, and this is all that it has lost so far. */
     int cpu;
     uint64_t lost_on_cpu;

@@ -207,8 +207,7 @@ static void keep_within_share(struct pinned_reader *reader)
     reader->rested_until_ns = kernel_clock_now_ns();
 }
 
-/* The kernel sends SIGIO for each sample of such a descriptor, and of all that inherited from it.
- */
+/* The kernel sends SIGIO for each sample of such a descriptor, and of those inherited from it. */
 static void switch_signals(struct pinned_reader *reader, bool of_waits, bool on)
 {
     const struct pinned_readers_options *options = &reader->readers->options;

@@ -164,8 +164,7 @@ bool plan_add_wakers(struct event_list *events, struct error *error)
     return event;
 }
 
-/* It fires on the whole machine, for interrupts and other programs, and takes none of their stacks.
- */
+/* It fires on the whole machine, for interrupts and other programs, and takes no user stacks. */
 static bool add_outside_wakers(struct event_list *events, struct error *error)
 {
     struct event *event = add_tracepoint(events, STR(EVENT_WAKING), error);
@@ -181,6 +180,7 @@ static bool add_outside_wakers(struct event_list *events, struct error *error)
 /* The records of switches must not share the rings of waits, so another event asks for them. */
 static bool add_switch_records(struct event_list *events, bool has_wakers, struct error *error)
 {
+    /* It never fires, and a dummy event would be taken for the one that tracks tasks. */
     struct perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE,
                                    .config = PERF_COUNT_SW_EMULATION_FAULTS,
                                    .exclude_kernel = true,

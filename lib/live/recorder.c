@@ -239,8 +239,11 @@ static bool drain(struct recorder *recorder, struct batch_notes notes, struct er
     }
     rings_drain(recorder->rings, recorder->options.events, until_ns, others, &recorder->batch);
     wait_rings_count(&recorder->waits, buffer_str(&recorder->batch));
+    struct time_span full = rings_take_full_span(recorder->rings);
     if (!recorder->watcher)
-        notes.tasks_lost = rings_take_full_span(recorder->rings);
+        notes.tasks_lost = full;
+    if (measures_waits(recorder))
+        notes.switches_lost = full;
     by_cpu_count(&recorder->by_cpu, buffer_str(&recorder->batch));
     recorder->drained_until_ns = notes.until_ns;
     if (recorder->batch.len && measures_waits(recorder))

@@ -5,8 +5,10 @@
 #include "resolve/holding.h"
 #include "resolve/jit_hits.h"
 #include "resolve/waker_frames.h"
+#include "samples/event_name.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum {
     DEEPEST_RECORDED = 8170, /* what fits in a record of perf.data */
@@ -176,6 +178,15 @@ static struct str render_trace(struct namer *namer, const struct queued *queued)
                : (struct str){0};
 }
 
+/* A wait has the time of its end, so a later one may have begun first. */
+static void note_start(struct namer *namer, const struct queued *queued)
+{
+    bool is_wait = event_name_is_interval(str_from(queued->event->name));
+    uint64_t start_ns = queued->time_ns - (is_wait ? MIN(queued->period, queued->time_ns) : 0);
+    if (!namer->first_time_ns || (is_wait && start_ns < namer->first_time_ns))
+        namer->first_time_ns = start_ns;
+}
+
 static bool deliver(struct namer *namer, const struct queued *queued, struct error *error)
 {
     const struct resolver_options *options = namer->options;
@@ -183,8 +194,7 @@ static bool deliver(struct namer *namer, const struct queued *queued, struct err
     namer->quality.totals.samples++;
     if (queued->time_ns > namer->last_time_ns)
         namer->last_time_ns = queued->time_ns;
-    if (!namer->first_time_ns)
-        namer->first_time_ns = queued->time_ns;
+    note_start(namer, queued);
     name_frames(namer, queued);
     /* Even with no sink, as that finds the names of the kernel's functions in it. */
     struct str trace = render_trace(namer, queued);

@@ -20,7 +20,8 @@ static const char *explain(const struct wait_totals *totals, struct wait_report 
                            enum unsampled_cause cause)
 {
     if (cause == UNSAMPLED_LOSS)
-        return "records of switches were lost";
+        return run.is_of_some_cpus ? "threads moved to other CPUs, or records of switches were lost"
+                                   : "records of switches were lost";
     if (cause == UNSAMPLED_RUN)
         return run.user_only ? "threads ran in the kernel, or for less than a period; use sudo, "
                                "or a higher -F"
@@ -39,6 +40,9 @@ void wait_totals_report(const struct wait_totals *totals, struct wait_report run
                         const struct notices *notices)
 {
     uint64_t all_ns = totals->counted_ns;
+    if (run.is_of_some_cpus && totals->switches)
+        notice(notices, "with -C, a thread that moves to another CPU counts as waiting until it "
+                        "is back");
     if (is_worth_telling(totals->shared_ns, all_ns))
         notice(notices,
                "the stacks of %.1f%% of the time are estimates, as not every wait was %s; see "

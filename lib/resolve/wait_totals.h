@@ -24,7 +24,7 @@ struct wait_totals {
 
 struct wait_report {
     uint64_t duration_ns;
-    bool user_only, has_wakers;
+    bool user_only, has_wakers, is_of_some_cpus;
 };
 
 /* The notices for what is over 1% of the time. */

@@ -30,7 +30,7 @@ enum thread_state {
 struct timed_thread {
     int32_t pid, tid, cpu;
     enum thread_state state;
-    bool is_presumed;    /* the state is from /proc, and may be of a later moment */
+    bool is_presumed;    /* the state is from /proc or follows a gap, so a record may correct it */
     bool awaits_switch;  /* a sample began the wait, and the record of the switch is yet to come */
     uint64_t began_ns;   /* the state */
     uint64_t counted_ns; /* the time before this is passed on or owed */
@@ -93,6 +93,51 @@ static uint64_t take_elapsed(struct timed_thread *thread, uint64_t time_ns)
     uint64_t from_ns = thread->counted_ns;
     thread->counted_ns = MAX(time_ns, from_ns);
     return thread->counted_ns - from_ns;
+}
+
+/* Losses. */
+
+/* Nothing says where the time since it was last counted went. */
+static void count_lost(const struct waits *waits, struct timed_thread *thread, uint64_t time_ns)
+{
+    uint64_t elapsed_ns = take_elapsed(thread, time_ns);
+    thread->lost_ns += waits->clock ? elapsed_ns : 0;
+}
+
+/*
+ * A thread may have switched any number of times in a gap. Only a wait that had already lasted as
+ * long as the gap is trusted to have gone on.
+ */
+static bool is_in_doubt(const struct waits *waits, const struct timed_thread *thread)
+{
+    if (thread->state == THREAD_FORKED)
+        return waits->starts_at_exec;
+    uint64_t gap_ns = waits->gap.end_ns - waits->gap.start_ns;
+    return thread->state == THREAD_RUNNING || thread->began_ns + gap_ns > waits->gap.start_ns;
+}
+
+/* The thread is then presumed blocked, so that it is read if no record says otherwise. */
+static void skip_gap(const struct waits *waits, struct timed_thread *thread, uint64_t time_ns)
+{
+    if (!waits->gap.end_ns || time_ns <= waits->gap.start_ns || !is_in_doubt(waits, thread))
+        return;
+    count_lost(waits, thread, MIN(time_ns, waits->gap.end_ns));
+    enter(thread, THREAD_BLOCKED, thread->counted_ns);
+    thread->is_presumed = true;
+}
+
+/* Word of a gap comes ahead of the records that lead up to it. */
+static void follow_gaps(struct waits *waits, const struct record *record)
+{
+    struct time_span *gap = &waits->gap;
+    if (record->type == RECORD_SWITCHES_LOST) {
+        gap->start_ns = gap->end_ns ? gap->start_ns : record->lost_span.start_ns;
+        gap->end_ns = record->lost_span.end_ns;
+    } else if (gap->end_ns && record->time_ns >= gap->end_ns) {
+        table_each (slot, &waits->by_thread)
+            skip_gap(waits, slot->value.pointer, record->time_ns);
+        gap->end_ns = 0;
+    }
 }
 
 /* Passing time on. Each sample has the time up to which its thread has been counted. */
@@ -215,6 +260,7 @@ static bool settle(struct waits *waits, struct timed_thread *thread, uint64_t ti
 static bool pass_on_all(struct waits *waits, struct timed_thread *thread, uint64_t time_ns,
                         struct error *error)
 {
+    skip_gap(waits, thread, time_ns);
     if (thread->state == THREAD_RUNNING)
         count_running(waits, thread, time_ns);
     return (!is_waiting(thread) || count_wait(waits, thread, time_ns, false, error)) &&
@@ -222,13 +268,6 @@ static bool pass_on_all(struct waits *waits, struct timed_thread *thread, uint64
 }
 
 /* Following the states. */
-
-/* The thread is not in the state that it was left in, so nothing says where that time went. */
-static void count_lost(const struct waits *waits, struct timed_thread *thread, uint64_t time_ns)
-{
-    uint64_t elapsed_ns = take_elapsed(thread, time_ns);
-    thread->lost_ns += waits->clock ? elapsed_ns : 0;
-}
 
 /* Takes a record that only a running thread makes. */
 static void note_running(struct waits *waits, struct timed_thread *thread, uint64_t time_ns)
@@ -271,6 +310,7 @@ static bool end_thread(struct waits *waits, int32_t tid, uint64_t time_ns, struc
     struct timed_thread *thread = find_thread(waits, tid);
     if (!thread)
         return true;
+    skip_gap(waits, thread, time_ns);
     /* It ran to exit, unless this is the first that is known of it since a loss. */
     if (is_waiting(thread))
         note_running(waits, thread, time_ns);
@@ -318,6 +358,7 @@ static bool settle_overdue(struct waits *waits, uint64_t time_ns, struct error *
     waits->settled_ns = time_ns;
     table_each (slot, &waits->by_thread) {
         struct timed_thread *thread = slot->value.pointer;
+        skip_gap(waits, thread, time_ns);
         if (thread->state == THREAD_RUNNING)
             count_running(waits, thread, time_ns);
         if (!settle(waits, thread, time_ns, time_ns - LONGEST_DEBT_NS, error))
@@ -369,6 +410,7 @@ static void take_found(struct waits *waits, const struct record *record)
 
 bool waits_update(struct waits *waits, const struct record *record, struct error *error)
 {
+    follow_gaps(waits, record);
     if (record_is_switch(record->type))
         return take_switch(waits, record, error);
     switch (record->type) {

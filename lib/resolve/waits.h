@@ -23,6 +23,7 @@ struct waits {
     struct wait_totals totals;
     bool is_enabled;
     uint64_t enabled_ns, settled_ns;
+    struct time_span gap; /* in which a ring was full; its end is 0 once the records are past it */
 };
 
 /* Takes every record, before the tasks do. RECORD_STOPPED ends the waits that are in progress. */

@@ -5,8 +5,7 @@
 
 #include <stdio.h>
 
-/* A thread can be woken while it is still leaving its CPU.
- */
+/* A thread can be woken while it is still leaving its CPU. */
 #define OVERLAP_NS (100 * NS_PER_US)
 
 /* Of every tracepoint's common_flags. */

@@ -47,8 +47,7 @@ int32_t wakers_find_woken(const struct wakers *wakers, const struct record *samp
 bool wakers_is_in_hardirq(const struct wakers *wakers, const struct record *sample);
 void wakers_add(struct wakers *wakers, int32_t woken, const struct record *sample, const char *comm,
                 const struct chain *chain);
-/* Of the sample of a wait that is over, or NULL. It is valid until the next call of any of these.
- */
+/* Of the sample of a wait that is over, or NULL. Valid until the next call of any of these. */
 const struct waker *wakers_take(struct wakers *wakers, const struct record *wait);
 void wakers_forget(struct wakers *wakers, int32_t tid);
 void wakers_deinit(struct wakers *wakers);

@@ -144,7 +144,8 @@ void closing_report(const struct recording_request *request, const struct run *r
         notice(request->notices, "stopped, as %s has reached --max-size", request->output);
     report_unsampled_time(request, run, outcome);
     report_losses(request, &outcome->losses);
-    struct wait_report waits = {outcome->totals.duration_ns, outcome->user_only, request->wakers};
+    struct wait_report waits = {outcome->totals.duration_ns, outcome->user_only, request->wakers,
+                                run->target.cpus.count > 0};
     wait_totals_report(&outcome->waits, waits, request->notices);
     if (outcome->heap)
         heap_report(request, run, outcome);

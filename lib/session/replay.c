@@ -210,7 +210,12 @@ enum replay_result replay_run_files(const struct replay_request *request,
     array_each (file, &files->list) {
         if (!ok || request->header_only || !file->is_chosen)
             continue;
+        uint64_t before_ns = replay.totals.duration_ns;
         ok = replay_file(&replay, files, file, error);
+        /* A file's summary does not say when its first wait began. */
+        if (file->summary.has_samples && wait_starts_matter(&file->info))
+            extent_add(&files->chosen, &file->base,
+                       file->summary.span.end_ns - (replay.totals.duration_ns - before_ns));
         files->bytes_read += file->stamp.size;
     }
     /* That counts the gaps between files too. */

@@ -106,6 +106,30 @@ assert_in_time_order() {
     assert_in_time_order recording
 }
 
+@test "a recording lasts from the start of its first wait" {
+    prec -q --off-cpu -o recording -- sleep 0.3
+    pscript -q recording >samples
+    assert_between "$(duration)" 290e6 1e10
+    pscript -q <recording >samples
+    assert_between "$(duration)" 290e6 1e10
+}
+
+@test "time in which records of switches were lost is put down to that" {
+    # While prec is stopped, the ring overflows.
+    record --wall -m 128K -- \
+        sh -c "kill -STOP \$PPID; '$PUBLIC/switches' converse 600 >&2; kill -CONT \$PPID"
+    pcollapse -q samples >folded
+    assert_between "$(total lost)" 1 1e9
+    assert_matches "$(<messages)" '([3-9][0-9]|100)\.[0-9]% of the time is \[unsampled\]: records of switches'
+    assert_in_time_order samples
+}
+
+@test "with -C, it says that time on other CPUs counts as waiting" {
+    start taskset -c 0 sh -c 'while :; do sleep 0.01; done'
+    record --wall -p $! -C 0 --duration 0.3
+    assert_contains "$(<messages)" "moves to another CPU counts as waiting"
+}
+
 @test "threads that wait for a CPU from before the attach count" {
     needs_kernel_sampling
     start taskset -c 0 sh -c 'while :; do :; done'
