@@ -68,7 +68,11 @@ bool waiting_update(struct waiting *waiting, const struct record *record, struct
         return true;
     if (record->type == RECORD_TICK)
         wait_chains_catch_up(&waiting->chains, record->time_ns);
-    return waits_update(&waiting->waits, record, error);
+    if (!waits_update(&waiting->waits, record, error))
+        return false;
+    if (record_is_switch(record->type) && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+        wakers_expire(&waiting->wakers, record->tid);
+    return true;
 }
 
 bool waiting_take_sample(struct waiting *waiting, const struct record *sample,

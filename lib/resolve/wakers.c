@@ -102,6 +102,13 @@ const struct waker *wakers_take(struct wakers *wakers, const struct record *wait
     return is_of_this_wait ? waker : NULL;
 }
 
+void wakers_expire(struct wakers *wakers, int32_t tid)
+{
+    struct waker *waker = table_get(&wakers->by_woken, (uint32_t)tid).pointer;
+    if (waker)
+        waker->time_ns = 0;
+}
+
 static void destroy_waker(struct waker *waker)
 {
     if (waker)

@@ -49,5 +49,7 @@ void wakers_add(struct wakers *wakers, int32_t woken, const struct record *sampl
                 const struct chain *chain);
 /* Of the sample of a wait that is over, or NULL. Valid until the next call of any of these. */
 const struct waker *wakers_take(struct wakers *wakers, const struct record *wait);
+/* The thread runs again, so a waker that was not taken is of none of its later waits. */
+void wakers_expire(struct wakers *wakers, int32_t tid);
 void wakers_forget(struct wakers *wakers, int32_t tid);
 void wakers_deinit(struct wakers *wakers);

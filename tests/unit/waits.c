@@ -1,7 +1,7 @@
 /* The time of one thread, from made-up records of its switches. Times are in milliseconds. */
 #include "unit.h"
 
-#include "resolve/waits.h"
+#include "resolve/waiting.h"
 
 enum {
     TID = 7
@@ -139,6 +139,25 @@ TEST(a_long_wait_goes_on_through_a_gap)
     end(&scene, 2100, (struct expected_ms){.with_stack = 2000});
 }
 
+TEST(the_waker_of_a_wait_with_no_stack_goes_to_no_later_one)
+{
+    struct event event = {0};
+    struct tasks tasks = {0};
+    struct waiting waiting = {.waits = {.event = &event, .tasks = &tasks}};
+    struct record waking = record_at(PERF_RECORD_SAMPLE, 10);
+    struct record resumed = record_at(PERF_RECORD_SWITCH, 11);
+    struct record wait = record_at(PERF_RECORD_SAMPLE, 20);
+    struct error error;
+    wait.sample.period = 15 * NS_PER_MS;
+    wakers_add(&waiting.wakers, TID, &waking, "waker", &(struct chain){0});
+    assert_non_null(wakers_take(&waiting.wakers, &wait));
+
+    wakers_add(&waiting.wakers, TID, &waking, "waker", &(struct chain){0});
+    assert_true(waiting_update(&waiting, &resumed, &error));
+    assert_null(wakers_take(&waiting.wakers, &wait));
+    waiting_deinit(&waiting);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +166,7 @@ int main(void)
         cmocka_unit_test(a_gap_is_not_running_time),
         cmocka_unit_test(a_thread_that_exits_in_a_gap_has_lost_the_rest_of_its_life),
         cmocka_unit_test(a_long_wait_goes_on_through_a_gap),
+        cmocka_unit_test(the_waker_of_a_wait_with_no_stack_goes_to_no_later_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
