@@ -50,7 +50,9 @@ static bool write_in(const char *folder, struct buffer *path)
 
 char *library_file_create(struct error *error)
 {
-    const char *const folders[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
+    /* In a shared folder, anyone could make a file of that name for a daemon once ours is gone. */
+    const char *own_folder = geteuid() == 0 ? "/var/cache" : getenv("XDG_RUNTIME_DIR");
+    const char *const folders[] = {own_folder, getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
     SCOPED_BUFFER(path);
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (is_suitable(folders[i]) && write_in(folders[i], &path))

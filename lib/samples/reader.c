@@ -225,7 +225,8 @@ bool sample_reader_finish(const struct sample_reader *reader, struct error *erro
     if (reader->info.producer)
         return fail(error,
                     "%s: no samples: none were taken or selected; a target that is idle or "
-                    "very brief needs prec --wall or a higher -F, and a parent of workers --tree",
+                    "very brief needs prec --wall or a higher -F, a parent of workers --tree, and "
+                    "a small heap a smaller -c",
                     name);
     return fail(error, "%s: no samples: the input is empty", name);
 }

@@ -27,8 +27,8 @@ const POOL = `"${join(BUILD, 'tests/programs/switches')}" pool 2000 30`;
 
 /** Over loopback, as clients come. Each request of a single client is a wait of the server's. */
 async function requestsASecond(prefix, { clients, clientCpu }, port) {
-    const redis = `taskset -c 0 redis-server --bind 127.0.0.1 --port ${port} --save '' --logfile /dev/null`;
-    const server = startShell(prefix ? `${prefix} -- ${redis} | pcollapse >/dev/null` : `exec ${redis}`);
+    const command = `taskset -c 0 redis-server --bind 127.0.0.1 --port ${port} --save '' --logfile /dev/null`;
+    const server = startShell(prefix ? `${prefix} -- ${command} | pcollapse >/dev/null` : `exec ${command}`);
     const exit = once(server, 'exit');
     server.stdout.resume();
     try {

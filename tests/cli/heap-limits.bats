@@ -38,6 +38,12 @@ start_flood() {
     assert_bytes ';kept_late;' 3000
 }
 
+@test "the library is where no other user could put one in its place" {
+    mkdir own
+    XDG_RUNTIME_DIR=$PWD/own record --heap -- sh -c 'stat -c %a%u "${LD_PRELOAD%/*}" >folder'
+    assert_matches "$(<folder)" "^7[05][05]$EUID\$"
+}
+
 @test "a TMPDIR that LD_PRELOAD cannot name is passed over" {
     mkdir 'a b:c'
     TMPDIR="$PWD/a b:c" record --heap "${EVERY[@]}" -- "$ALLOCATIONS" late

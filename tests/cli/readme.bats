@@ -20,6 +20,8 @@ run_examples() {
     for svg in out knead timed chart lines change; do
         assert_contains "$(<"$svg.svg")" '<title>knead ('
     done
+    assert_contains "$(<wall.svg)" 'of wall-clock time'
+    assert_contains "$(<heap.svg)" '<title>malloc ('
     refute_contains "$(<knead.svg)" '<title>proof ('
     assert_matches "$output" '% +program +program +\[\.\] '
     assert_matches "$output" '[0-9] +page-faults'
@@ -30,7 +32,7 @@ run_examples() {
     needs_root
     needs_kernel_sampling
     run_examples root
-    assert_contains "$(<wall.svg)" 'of wall-clock time'
+    assert_contains "$(<wakers.svg)" 'joins each wait to the stack that ended it'
     assert_matches "$output" ' mmap +[0-9]+ '
     assert_contains "$output" proof
 }
