@@ -19,9 +19,12 @@ SOURCES := $(LIB_SOURCES) $(CLI_SOURCES) $(COMMANDS:%=cmd/%.c)
 # Archives and --as-needed leave each command with only the code and libraries that it uses.
 ARCHIVES := $(BUILD)/libcli.a $(BUILD)/libpflame.a
 PACKAGES := libdw libelf libzstd liblzma capstone sqlite3 zlib
-LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -ldl -lm
+LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) \
+	$(foreach name,$(BUILT_IN),$(LIBS_$(name))) -liberty -ldl -lm
 
 all: $(PROGRAMS) ## build the commands into build/bin
+
+include cmd/install/features.mk
 
 $(BUILD)/%.o: %.c | $(BUILD)/libraries.ok
 	@mkdir -p $(@D)

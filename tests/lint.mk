@@ -33,6 +33,8 @@ lint-stamps: $(LINT_STAMPS)
 
 $(filter $(LINT)/lib/calls/syscalls.c.%,$(LINT_STAMPS)): $(SYSCALL_TABLES)
 
+$(filter %.gcc %.clang %.tidy,$(LINT_STAMPS)): | $(FEATURES_HEADER)
+
 $(LINT)/%.format: % .clang-format
 	$(CLANG_FORMAT) --dry-run --Werror $< && $(STAMP)
 

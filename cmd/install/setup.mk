@@ -9,8 +9,8 @@ SETUP_FOR := $(if $(filter test% fuzz lint% format bench%,$(OTHER_GOALS:test-vm=
 setup: ## install the Debian or Ubuntu packages that the other goals need
 	@cmd/install/install-packages $(SETUP_FOR)
 
-$(BUILD)/libraries.ok: | $(AFTER_SETUP)
-	@CC='$(CC) $(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' cmd/install/check-libraries
+$(BUILD)/libraries.ok: $(FEATURES_HEADER) | $(AFTER_SETUP)
+	@CC='$(CC) $(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' cmd/install/check-libraries $(BUILT_IN)
 	@mkdir -p $(@D) && touch $@
 
 NODE_MODULES := tests/node_modules/.package-lock.json

@@ -1,0 +1,26 @@
+# The features that need a library of their own. `make WITHOUT="json intel_pt"` leaves those out,
+# and a command that is then asked for one says so.
+
+FEATURES := json intel_pt
+LIBS_json = $(shell $(PKG_CONFIG) --libs jansson)
+LIBS_intel_pt := -lipt
+
+# libipt is packaged only for x86.
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
+LEFT_OUT := $(WITHOUT) $(if $(filter x86_64%,$(MACHINE)),,intel_pt)
+BUILT_IN := $(filter-out $(LEFT_OUT),$(FEATURES))
+
+ifneq ($(filter-out $(FEATURES),$(WITHOUT)),)
+$(error WITHOUT takes some of: $(FEATURES))
+endif
+
+# Defines HAS_JSON and the like as 1 or 0. It is touched only if that changes.
+FEATURES_HEADER := $(BUILD)/generated/built_in.h
+FEATURE_VALUES := $(foreach name,$(FEATURES),HAS_$(name) $(if $(filter $(name),$(BUILT_IN)),1,0))
+PRINT_FEATURES := printf '\043define %s %s\n' $(shell echo $(FEATURE_VALUES) | tr a-z A-Z)
+
+$(FEATURES_HEADER): $(shell $(PRINT_FEATURES) | cmp -s - $(FEATURES_HEADER) || echo changed-features)
+	@mkdir -p $(@D)
+	@$(PRINT_FEATURES) >$@
+
+.PHONY: changed-features
