@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "export/pprof.h"
 #include "export/sqlite.h"
+#include "export/trace.h"
 
 #include <unistd.h>
 
@@ -13,7 +14,7 @@ enum {
 static const struct cli_option options[] = {
     {.help = "Options"},
     {OPT_FORMAT, "format", "FORMAT",
-     "sqlite, from samples; or pprof, from samples or folded stacks"},
+     "sqlite or trace, from samples; or pprof, from samples or folded stacks"},
     {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
     {'o', "output", "FILE", "write to FILE, as sqlite must"},
 };
@@ -21,10 +22,12 @@ static const struct cli_option options[] = {
 static const struct cli_command command = {
     .name = "pexport",
     .usage = "--format FORMAT [OPTION]... [FILE]...",
-    .about = "Writes a profile as an SQLite database with perf's tables, or for pprof.",
+    .about =
+        "Writes a profile as an SQLite database with perf's tables, for pprof, or for Perfetto.",
     .examples =
         "  prec --functions 'order_*' -- ./app | pexport --format sqlite -o calls.db\n"
-        "  prec -- ./app | pexport --format pprof > app.pb.gz && go tool pprof -top app.pb.gz\n",
+        "  prec -- ./app | pexport --format pprof > app.pb.gz && go tool pprof -top app.pb.gz\n"
+        "  prec --wall -- ./app | pexport --format trace > app.json\n",
     .options = options,
     .option_count = COUNT_OF(options),
 };
@@ -32,6 +35,7 @@ static const struct cli_command command = {
 enum export_format {
     EXPORT_SQLITE,
     EXPORT_PPROF,
+    EXPORT_TRACE,
     EXPORT_NONE
 };
 
@@ -46,7 +50,7 @@ static void take_option(void *context, int key, const char *argument)
     struct job *job = context;
     job->loader.strict |= key == OPT_STRICT;
     if (key == OPT_FORMAT)
-        job->format = (enum export_format)cli_choice(str_from(argument), "sqlite pprof");
+        job->format = (enum export_format)cli_choice(str_from(argument), "sqlite pprof trace");
     else if (key == 'o')
         job->output = argument;
 }
@@ -86,8 +90,6 @@ static bool write_sqlite(struct job *job, struct cli_words inputs, struct writer
         return false;
     struct sqlite_export *rows = sqlite_export_create(database, &job->loader.samples.info);
     job->loader.sample_sink = sqlite_export_sink(rows);
-    job->loader.folded_refusal =
-        "these are folded stacks, and this needs samples, from prec or pscript";
     bool ok = filter_load(inputs, &job->loader, error);
     if (ok)
         sqlite_export_finish(rows, &cli_notices);
@@ -97,12 +99,29 @@ static bool write_sqlite(struct job *job, struct cli_words inputs, struct writer
     return ok;
 }
 
+static bool write_trace(struct job *job, struct cli_words inputs, struct writer *out,
+                        struct error *error)
+{
+    struct trace_export *trace = trace_export_create(out, &job->loader.samples.info);
+    job->loader.sample_sink = trace_export_sink(trace);
+    bool ok = filter_load(inputs, &job->loader, error);
+    if (ok)
+        trace_export_finish(trace, &cli_notices);
+    trace_export_destroy(trace);
+    return ok;
+}
+
 int main(int argc, char **argv)
 {
-    struct job job = {.format = EXPORT_NONE, .loader.notices = &cli_notices};
+    struct job job = {
+        .format = EXPORT_NONE,
+        .loader = {.notices = &cli_notices,
+                   .folded_refusal =
+                       "these are folded stacks, and this needs samples, from prec or pscript"}};
     struct cli_words inputs = filter_begin(cli_parse(&command, argc, argv, take_option, &job));
     if (job.format == EXPORT_NONE)
-        cli_usage_error("say which format to write: --format sqlite or --format pprof");
+        cli_usage_error(
+            "say which format to write: --format sqlite or --format pprof or --format trace");
     if (!job.output && (job.format == EXPORT_SQLITE || isatty(STDOUT_FILENO)))
         cli_usage_error("name the file to write with -o");
 
@@ -111,8 +130,9 @@ int main(int argc, char **argv)
     if (job.format == EXPORT_SQLITE && !check_database_path(job.output, &error))
         return cli_failure(&error);
     output_open(&out, job.output);
-    bool ok =
-        (job.format == EXPORT_SQLITE ? write_sqlite : write_pprof)(&job, inputs, &out, &error);
+    bool ok = (job.format == EXPORT_SQLITE  ? write_sqlite
+               : job.format == EXPORT_PPROF ? write_pprof
+                                            : write_trace)(&job, inputs, &out, &error);
     loader_deinit(&job.loader);
     return output_finish(&out, ok, &error);
 }

@@ -15,7 +15,7 @@ _pflame_values() {
     preport:-g | preport:--call-graph) echo graph fractal flat folded none caller callee ;;
     pcalls:--by) echo cpu thread ;;
     pcalls:--arch) echo x86_64 aarch64 ;;
-    pexport:--format) echo sqlite pprof ;;
+    pexport:--format) echo sqlite pprof trace ;;
     *) return 1 ;;
     esac
 }

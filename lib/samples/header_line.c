@@ -12,6 +12,7 @@ enum {
     PERIOD_WIDTH = 10,
     ADDRESS_WIDTH = 16,
     SHORT_NUMBER_DIGITS = 3,
+    MILLISECOND_DIGITS = 3,
     MICROSECOND_DIGITS = 6,
     NANOSECOND_DIGITS = 9,
 };
@@ -31,13 +32,14 @@ static size_t count_blanks_before(struct str line, const char *at)
 }
 
 /* The first word at or after `from` like "812.100250:", without the colon. Empty if none. */
-static struct str find_time(struct str line, const char *from)
+static struct str find_time_of(struct str line, const char *from, bool any_decimals)
 {
     const char *end = str_end(line);
     for (const char *colon = from; (colon = scan_find(colon, end, ':')) < end; colon++) {
         size_t decimals = count_digits_before(line, colon);
-        if ((decimals != MICROSECOND_DIGITS && decimals != NANOSECOND_DIGITS) ||
-            (colon + 1 < end && !char_is_blank(colon[1])) || colon - decimals == line.ptr)
+        bool fits = any_decimals ? decimals && decimals <= NANOSECOND_DIGITS
+                                 : decimals == MICROSECOND_DIGITS || decimals == NANOSECOND_DIGITS;
+        if (!fits || (colon + 1 < end && !char_is_blank(colon[1])) || colon - decimals == line.ptr)
             continue;
         const char *point = colon - decimals - 1;
         const char *start = point - count_digits_before(line, point);
@@ -45,6 +47,12 @@ static struct str find_time(struct str line, const char *from)
             return str_between(start, colon);
     }
     return STR("");
+}
+
+/* As perf prints it. */
+static struct str find_time(struct str line, const char *from)
+{
+    return find_time_of(line, from, false);
 }
 
 static bool take_id(struct str *text, int32_t *id)
@@ -206,18 +214,9 @@ static void take_period(struct str *text, struct sample *sample)
     *text = rest;
 }
 
-/* tray pool 1  4201 [000]   812.200100:       1000 cycles:u: */
-static bool parse_from_time(struct str line, struct sample *sample, struct str *frame_text)
+static bool parse_around_time(struct str line, struct str time, struct sample *sample,
+                              struct str *frame_text)
 {
-    struct str time = find_time(line, line.ptr);
-    if (!time.len)
-        return false;
-    if (str_trim_left(str_between(line.ptr, str_end(time))).len < COMM_LIMIT) {
-        /* It could be part of a thread's name. */
-        struct str later = find_time(line, str_end(time) + 1);
-        if (later.len && !str_find_char(str_between(str_end(time) + 1, later.ptr), ':'))
-            time = later;
-    }
     parse_thread(line, str_between(line.ptr, time.ptr), sample);
 
     struct str rest = str_between(str_end(time) + 1, str_end(line));
@@ -236,6 +235,46 @@ static bool parse_from_time(struct str line, struct sample *sample, struct str *
     }
     parse_tail(rest, sample, frame_text);
     return true;
+}
+
+/*
+ * Prose has such numbers too, so more of the line must fit. Older simpleperf, which alone puts a
+ * tab after the time, leaves the zeros off the front of the microseconds: 812.374 is 812.000374.
+ */
+static bool parse_from_odd_time(struct str line, struct sample *sample, struct str *frame_text)
+{
+    for (struct str time = {line.ptr};
+         (time = find_time_of(line, str_end(time) + (time.len > 0), true)).len;) {
+        size_t decimals = count_digits_before(line, str_end(time));
+        bool is_simpleperf = str_starts(str_between(str_end(time), str_end(line)), STR(":\t"));
+        sample->fields = 0;
+        sample->event = STR("");
+        if (!parse_around_time(line, time, sample, frame_text) || !(sample->fields & FIELD_EVENT) ||
+            !(sample->fields & FIELD_CPU ||
+              (sample->fields & FIELD_TID && (is_simpleperf || decimals >= MILLISECOND_DIGITS))))
+            continue;
+        uint64_t fraction_ns = sample->time_ns % NS_PER_S;
+        for (; is_simpleperf && decimals < MICROSECOND_DIGITS; decimals++)
+            fraction_ns /= 10;
+        sample->time_ns = sample->time_ns / NS_PER_S * NS_PER_S + fraction_ns;
+        return true;
+    }
+    return false;
+}
+
+/* tray pool 1  4201 [000]   812.200100:       1000 cycles:u: */
+static bool parse_from_time(struct str line, struct sample *sample, struct str *frame_text)
+{
+    struct str time = find_time(line, line.ptr);
+    if (!time.len)
+        return parse_from_odd_time(line, sample, frame_text);
+    if (str_trim_left(str_between(line.ptr, str_end(time))).len < COMM_LIMIT) {
+        /* It could be part of a thread's name. */
+        struct str later = find_time(line, str_end(time) + 1);
+        if (later.len && !str_find_char(str_between(str_end(time) + 1, later.ptr), ':'))
+            time = later;
+    }
+    return parse_around_time(line, time, sample, frame_text);
 }
 
 /* "Warning:" and V8's "Builtin:" are not events; "L1-dcache-loads:" is. */

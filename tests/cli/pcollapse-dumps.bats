@@ -120,3 +120,13 @@ JAVA
         assert_contains "$output" "not from $format"
     done
 }
+
+@test "dtrace: frames with no module are frames, and a key is a root wherever it is" {
+    # shellcheck disable=SC2016 # the backquotes are dtrace's
+    printf '%s\n' '' '              Interpreter' '              java/lang/Thread.run()V' '                4' \
+        '  node' '              knead at /a.js line 3' '              << entry >>' '                5' '' \
+        '              libc.so.1`read+0x15' '              main+0x2b' '  oven 2                  6' |
+        assert_folds --from dtrace --strict 'java/lang/Thread.run;Interpreter 4
+node;<< entry >>;knead at /a.js line 3 5
+oven_2;main;libc.so.1`read 6'
+}
