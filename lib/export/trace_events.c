@@ -12,8 +12,7 @@ static struct track make_track(struct trace_events *events, const struct sample 
     bool has_pid = sample->fields & FIELD_PID && sample->pid > 0;
     int32_t tid = has_tid && !kind ? sample->tid : FIRST_MADE_UP_ID + events->made_up_ids++;
     int32_t pid = has_pid ? sample->pid : has_tid ? sample->tid : tid;
-    return (struct track){pid, tid, pid == tid,
-                          kind ? interner_text(&events->kinds, kind) : STR("")};
+    return (struct track){pid, tid, has_tid ? sample->tid : 0, interner_text(&events->kinds, kind)};
 }
 
 uint32_t trace_events_track(struct trace_events *events, const struct sample *sample,
@@ -99,9 +98,12 @@ void trace_events_finish(struct trace_events *events, const char *command)
     array_each (track, &events->tracks) {
         name.len = 0;
         buffer_add_str(&name, buffer_str(&track->comm));
-        if (track->is_main)
+        if (track->pid == track->tid)
             add_name(events, track, STR("process_name"), buffer_str(&name));
-        if (track->kind.len)
+        bool has_kinds = interner_count(&events->kinds) > 1;
+        if (has_kinds && track->true_tid)
+            buffer_printf(&name, " %d", track->true_tid);
+        if (has_kinds)
             buffer_printf(&name, "%s(%.*s)", name.len ? " " : "", STR_ARG(track->kind));
         add_name(events, track, STR("thread_name"), buffer_str(&name));
     }

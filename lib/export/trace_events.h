@@ -9,7 +9,7 @@
 /* What readers take for a thread. Its slices must nest. */
 struct track {
     int32_t pid, tid;
-    bool is_main; /* of its process */
+    int32_t true_tid; /* 0 if unknown */
     struct str kind;
     struct buffer comm; /* the latest */
 };
@@ -27,7 +27,7 @@ struct trace_events {
 
 /*
  * The index of the track for the sample's thread and that kind of slice. The first kind of all has
- * the threads' own ids, and the others are named after their kind.
+ * the threads' own ids. If there are several, tracks are named after their kinds.
  */
 uint32_t trace_events_track(struct trace_events *events, const struct sample *sample,
                             struct str kind);

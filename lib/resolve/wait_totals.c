@@ -54,10 +54,11 @@ void wait_totals_report(const struct wait_totals *totals, struct wait_report run
                    percent_rounded_down(totals->unsampled_ns[cause], all_ns),
                    explain(totals, run, cause));
     if (is_worth_telling(totals->no_waker_ns, totals->woken_ns))
-        notice(notices,
-               "%.1f%% of the time waited has no waker: they came faster than they could be taken; "
-               "use a larger -m, or a smaller copy with --call-graph dwarf,SIZE",
-               percent_rounded_down(totals->no_waker_ns, totals->woken_ns));
+        notice(
+            notices,
+            "%.1f%% of the time waited has no waker: the kernel drops a few, and more when they "
+            "come too fast; then use a larger -m, or a smaller copy with --call-graph dwarf,SIZE",
+            percent_rounded_down(totals->no_waker_ns, totals->woken_ns));
 }
 
 void wait_totals_add_cost(struct buffer *out, const struct wait_totals *totals,

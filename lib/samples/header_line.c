@@ -86,6 +86,8 @@ static void drop_cpu(struct str *text, struct sample *sample)
 static bool time_lacks_padding(struct str line)
 {
     struct str time = find_time(line, line.ptr);
+    if (!time.len)
+        return find_time_of(line, line.ptr, true).len;
     struct str seconds = str_take_until(&time, '.');
     return seconds.len && count_blanks_before(line, seconds.ptr) + seconds.len <= SECONDS_WIDTH;
 }

@@ -97,8 +97,8 @@ header_folds() {
 }
 
 @test "a time may have any number of decimals, where the rest of the line shows it to be one" {
-    printf '%b\n\t1 knead (/app)\n\n' 'app 7 [001] 5.1: 1 cycles:' 'app 7 5.125: 1 cycles:' \
-        'app\t7 [001] 6.374:\t\t1 cycles:' 'app\t7 6.8374:\t1 cycles:' 'v 1.2: 7 [001] 7.1234567: 1 cycles:' >samples
+    printf '%b\n\t1 knead (/app)\n\n' 'app 7 [001] 5.1: 1 cycles:' 'app 4201 5.125: 1 cycles:' \
+        'app\t7 [001] 6.374:\t\t1 cycles:' 'app\t4201 6.8374:\t1 cycles:' 'v 1.2: 7 [001] 7.1234567: 1 cycles:' >samples
     assert_folds --strict samples $'app;knead 4\nv_1.2:;knead 1'
     assert_equal "$(pscript --ns -F time samples | grep -v '^#' | xargs)" \
         '5.100000000: 5.125000000: 6.000374000: 6.008374000: 7.123456700:'

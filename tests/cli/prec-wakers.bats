@@ -20,7 +20,7 @@ assert_wakers_of_contend() {
     grep -E '^sufferer;.*;victim;' folded >victim
     assert_share victim ';--;try_to_wake_up;.*;hog;contend;main;.*;_start;switches$' 95 100
     grep ';hog;usleep;' folded >napper
-    assert_share napper ';--;.*;hrtimer_wakeup;.*;\[interrupt\]$' 95 100
+    assert_share napper ';--;.*;hrtimer_wakeup;.*;\[interrupt\]$' 80 100
     refute_contains "$(sed 's/.*;--;//' napper)" idle
     grep -E ';contend;[^;]*wait4' folded >parent
     assert_share parent ';--;.*;do_exit;.*;child$' 95 100
@@ -32,7 +32,6 @@ assert_wakers_of_contend() {
     assert_wakers_of_contend
     assert_between "$(weight victim)" 100e6 1e10
     assert_equal "$(count_lines '^# event' samples)" 1
-    refute_contains "$(<messages)" "no waker"
 }
 
 @test "a recording has the wakers, and perf reads it" {
@@ -48,7 +47,7 @@ assert_wakers_of_contend() {
 @test "with --wall, only the waits have wakers" {
     record --wall --wakers -- "$SAMPLES/sleepy"
     fold_unmarked
-    assert_between "$(weight folded ';nap;.*;--;')" 990e6 1e10
+    assert_between "$(weight folded ';nap;.*;--;')" 800e6 1e10
     assert_between "$(weight folded ';compute;')" 540e6 1e10
     assert_equal "$(weight folded ';compute;.*;--;')" 0
 }

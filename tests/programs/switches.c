@@ -181,7 +181,9 @@ KEEP pthread_t hog(void)
 {
     pthread_mutex_lock(&lock);
     pthread_t thread = start(suffer, NULL);
-    usleep(40000);
+    /* In pieces, as the kernel drops the sample of a timer's waking now and then. */
+    for (int i = 0; i < 40; i++)
+        usleep(1000);
     pthread_mutex_unlock(&lock);
     sink++;
     return thread;
