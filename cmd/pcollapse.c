@@ -24,7 +24,6 @@ enum {
     OPT_SIGNATURES,
     OPT_INLINE,
     OPT_CONTEXT,
-    OPT_EVENT_FILTER,
     OPT_COUNT,
     OPT_NO_IDLE,
     OPT_SKIP_AFTER,
@@ -54,7 +53,7 @@ static const struct cli_option options[] = {
     {OPT_INLINE, "inline", NULL, "no effect: inlined calls come from pscript"},
     {OPT_CONTEXT, "context", NULL, "no effect, likewise"},
     {.help = "Stacks"},
-    {OPT_EVENT_FILTER, "event-filter", "EVENT", "fold this event (default: the first)"},
+    {'e', "event-filter", "EVENT", "fold this event (default: the first), or pprof sample type"},
     {OPT_COUNT, "count", NULL, "weigh each sample 1, not its period"},
     {OPT_NO_IDLE, "no-idle", NULL,
      "leave out threads that only idled, after prec --wall or --off-cpu"},
@@ -63,7 +62,9 @@ static const struct cli_option options[] = {
     {OPT_ORDERED, "ordered", NULL, "keep time order, for pflame --flamechart"},
     {OPT_TIMELINE, "timeline", NULL, "add comments that say when, and in which thread"},
     {.help = "Input and output"},
-    {OPT_FROM, "from", "FORMAT", "samples (default), folded, bpftrace, dtrace, gdb or jstack"},
+    {OPT_FROM, "from", "FORMAT",
+     "samples (default), folded, bpftrace, dtrace, gdb, jstack, bcc, pprof, cpuprofile or "
+     "speedscope"},
     {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
     {OPT_BARE, "bare", NULL, "omit the first line, which gives event and unit"},
     {'j', "threads", "N", "use N threads (default: one a CPU, up to 8)"},
@@ -78,7 +79,8 @@ static const struct cli_command command = {
                 "  prec -- ./server | pcollapse --timeline | pflame > server.svg\n"
                 "  prec --wall -p $(pgrep -n java) | pcollapse --no-idle | pflame > wall.svg\n"
                 "  pscript perf.data | pcollapse --all | grep -e '^#' -e malloc | pflame > m.svg\n"
-                "  pcollapse --from folded host*.folded > fleet.folded\n",
+                "  pcollapse --from folded host*.folded > fleet.folded\n"
+                "  pcollapse --from pprof -e alloc_space heap.pb.gz | pflame > heap.svg\n",
     .options = options,
     .option_count = COUNT_OF(options),
     .single_dash_long = true,
@@ -122,7 +124,8 @@ static void take_format(struct job *job, const char *argument)
         buffer_printf(&names, " %s", importers[i]->name);
     size_t choice = cli_choice(str_from(argument), buffer_cstr(&names));
     job->from_folded = choice == FOLDED;
-    job->loader.importer = choice >= FIRST_IMPORTER ? importers[choice - FIRST_IMPORTER] : NULL;
+    job->loader.import.importer =
+        choice >= FIRST_IMPORTER ? importers[choice - FIRST_IMPORTER] : NULL;
 }
 
 static void take_option(void *context, int key, const char *argument)
@@ -139,7 +142,7 @@ static void take_option(void *context, int key, const char *argument)
     job->bare |= key == OPT_BARE;
     if (key == OPT_INLINE || key == OPT_CONTEXT)
         job->wants_inlines = true;
-    else if (key == OPT_EVENT_FILTER)
+    else if (key == 'e')
         job->options.event = *argument ? argument : NULL;
     else if (key == OPT_SKIP_AFTER)
         array_push(&job->skip_after, argument);
@@ -174,6 +177,7 @@ static bool collapse(struct job *job, struct cli_words inputs, struct writer *ou
     if (job->from_folded && job->options.timeline && !summary->promises_timeline)
         notice(&cli_notices, "the input has no timeline; fold its samples with --timeline");
 
+    measure_merge(&summary->measure, &loader->import.measure);
     if (!job->bare)
         heading_print(&out->buffer, &summary->measure);
     if (summary->timeline)
@@ -181,6 +185,31 @@ static bool collapse(struct job *job, struct cli_words inputs, struct writer *ou
     else
         folded_print_stacks(fold_stacks(job->fold), out);
     return true;
+}
+
+static void settle_import(struct import *import, struct fold_options *folding)
+{
+    const struct importer *importer = import->importer;
+    if (folding->count && importer->count_event) {
+        if (folding->event)
+            cli_usage_error("for %s, --count means --event-filter %s; give only one of them",
+                            importer->name, importer->count_event);
+        folding->event = importer->count_event;
+        folding->count = false;
+    }
+    if (!folding->event)
+        folding->event = importer->default_event;
+    if (folding->timeline && !importer->has_times) {
+        notice(&cli_notices,
+               "dumps from %s have no times, so there is no timeline; for one, record with prec",
+               importer->name);
+        folding->timeline = false;
+    }
+    import->wanted_event = folding->event;
+    import->wants_lines = folding->naming.srcline;
+    import->wants_counts = folding->count;
+    if (importer->read)
+        folding->event = NULL;
 }
 
 static void settle_options(struct job *job)
@@ -193,16 +222,8 @@ static void settle_options(struct job *job)
         cli_usage_error(
             "folded stacks have no ids, objects, events or samples, so they take only --no-comm, "
             "--merge-threads, --short, --skip-after, --recursion, --ordered and --timeline");
-    if (job->loader.importer && !job->options.event)
-        job->options.event = job->loader.importer->default_event;
-    if (job->loader.importer && job->options.timeline) {
-        notice(&cli_notices,
-               "dumps from %s have no times, so there is no timeline; "
-               "for one, record with prec",
-               job->loader.importer->name);
-        job->options.timeline = false;
-    }
-    job->loader.wanted_event = job->options.event;
+    if (job->loader.import.importer)
+        settle_import(&job->loader.import, &job->options);
     job->options.skip_after = job->skip_after.items;
     job->options.skip_after_count = job->skip_after.count;
     if (job->wants_inlines)

@@ -8,7 +8,7 @@ _pflame_values() {
         ;;
     prec:--call-graph) echo dwarf fp lbr none ;;
     pscript:-F | pscript:--fields) echo comm pid tid cpu time period event trace ip sym symoff dso srcline ;;
-    pcollapse:--from) echo samples folded bpftrace dtrace gdb jstack ;;
+    pcollapse:--from) echo samples folded bpftrace dtrace gdb jstack bcc pprof cpuprofile speedscope ;;
     pflame:--colors) echo hot mem io wakeup chain java js perl red green blue aqua yellow purple orange ;;
     pflame:--bgcolors) echo yellow blue green grey ;;
     preport:-s | preport:--sort) echo comm pid cpu dso sym srcline ;;

@@ -2,7 +2,7 @@
 # and a command that is then asked for one says so.
 
 FEATURES := json intel_pt
-LIBS_json = $(shell $(PKG_CONFIG) --libs jansson)
+LIBS_json = $(shell $(PKG_CONFIG) --libs yajl)
 LIBS_intel_pt := -lipt
 
 # libipt is packaged only for x86.

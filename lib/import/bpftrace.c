@@ -14,25 +14,6 @@
 #include "samples/frame_kind.h"
 #include "samples/frame_line.h"
 
-static bool is_kernel_root(const struct frame *frame)
-{
-    static const char *const roots[] = {"entry_SYS",         "asm_",           "ret_from_fork",
-                                        "secondary_startup", "common_startup", "el0"};
-    for (size_t i = 0; i < COUNT_OF(roots); i++)
-        if (str_starts(frame->symbol, str_from(roots[i])))
-            return true;
-    return frame_code_kind(frame) == FRAME_KERNEL;
-}
-
-static void reverse(struct frame **frames, size_t count)
-{
-    for (size_t i = 0; i < count / 2; i++) {
-        struct frame *first = frames[i];
-        frames[i] = frames[count - 1 - i];
-        frames[count - 1 - i] = first;
-    }
-}
-
 /* The key may be [kstack, ustack] or [ustack, kstack], but the kernel's frames go on top. */
 static void end_part(struct import_parser *parser)
 {
@@ -40,16 +21,14 @@ static void end_part(struct import_parser *parser)
     size_t start = parser->part_start;
     size_t count = parser->frames.count;
     parser->part_start = count;
-    if (count == start || !is_kernel_root(frames[count - 1]))
+    if (count == start || !import_is_kernel_root(frames[count - 1]))
         return;
     for (size_t i = start; i < count; i++) {
         if (!frames[i]->object.len)
             frames[i]->object = STR(NAME_KERNEL);
         frame_infer_kind(frames[i]);
     }
-    reverse(frames, start);
-    reverse(frames + start, count - start);
-    reverse(frames, count);
+    import_move_to_front(parser, start);
 }
 
 static void take_frame(struct import_parser *parser, struct str line)

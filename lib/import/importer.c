@@ -2,10 +2,13 @@
 
 #include "import/parser.h"
 
-extern const struct importer bpftrace_importer, dtrace_importer, gdb_importer, jstack_importer;
+extern const struct importer bpftrace_importer, dtrace_importer, gdb_importer, jstack_importer,
+    bcc_importer, pprof_importer, cpuprofile_importer, speedscope_importer;
 
 const struct importer *const importers[] = {
-    &bpftrace_importer, &dtrace_importer, &gdb_importer, &jstack_importer, NULL,
+    &bpftrace_importer,   &dtrace_importer,     &gdb_importer,
+    &jstack_importer,     &bcc_importer,        &pprof_importer,
+    &cpuprofile_importer, &speedscope_importer, NULL,
 };
 
 /* At a terminal, gdb colours its names and addresses. */
@@ -25,35 +28,54 @@ static struct str without_colours(struct str line, struct buffer *plain)
     return buffer_str(plain);
 }
 
-bool import_read(const struct importer *importer, const char *wanted_event,
-                 struct sample_reader *reader, struct input *input, struct sample_sink *sink,
-                 struct error *error)
+static void read_lines(struct import_parser *parser, struct input *input)
 {
-    struct import_parser parser = {
-        .sink = sink, .wanted_event = wanted_event, .input_name = input->name, .error = error};
+    const struct importer *importer = parser->import->importer;
+    struct junk *junk = &parser->reader->junk;
     struct block block = {0};
     SCOPED_BUFFER(plain);
+    do {
+        parser->failed = !input_next_block(input, &block, input_split_at_line, NULL, parser->error);
+        for (struct str text = block.text; text.len && !parser->failed;) {
+            struct str line = str_trim_right(without_colours(str_take_until(&text, '\n'), &plain));
+            parser->line++;
+            if (!importer->take_line(parser, line))
+                junk_add(junk, parser->line, line);
+        }
+    } while (!parser->failed && block.text.len);
+    /* A blank line ends what the last line left open. */
+    importer->take_line(parser, STR(""));
+    import_drop_unfinished_stack(parser);
+    block_deinit(&block);
+}
+
+bool import_read(struct import *import, struct sample_reader *reader, struct input *input,
+                 struct sample_sink *sink, struct error *error)
+{
+    struct import_parser parser = {.import = import,
+                                   .reader = reader,
+                                   .sink = sink,
+                                   .wanted_event = import->wanted_event,
+                                   .input_name = input->name,
+                                   .error = error};
     reader->junk = (struct junk){0};
     reader->input_name = input->name;
-    do {
-        parser.failed = !input_next_block(input, &block, input_split_at_line, NULL, error);
-        for (struct str text = block.text; text.len && !parser.failed;) {
-            struct str line = str_trim_right(without_colours(str_take_until(&text, '\n'), &plain));
-            parser.line++;
-            if (!importer->take_line(&parser, line))
-                junk_add(&reader->junk, parser.line, line);
-        }
-    } while (!parser.failed && block.text.len);
-    /* A blank line ends what the last line left open. */
-    importer->take_line(&parser, STR(""));
-    if (parser.open && parser.frames.count)
-        junk_add(&reader->junk, parser.line, STR("a stack that ends before its count"));
-
-    block_deinit(&block);
+    if (import->importer->read) {
+        reader->info.lines = import->wants_lines;
+        import->importer->read(&parser, input);
+    } else {
+        read_lines(&parser, input);
+    }
     array_deinit(&parser.frames);
     arena_deinit(&parser.arena);
+    arena_deinit(&parser.shared);
     reader->samples += parser.samples;
     return !parser.failed &&
            (!reader->samples ||
             junk_report(&reader->junk, input->name, reader->strict, reader->notices, error));
+}
+
+void import_deinit(struct import *import)
+{
+    measure_deinit(&import->measure);
 }

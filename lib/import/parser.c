@@ -1,5 +1,7 @@
 #include "import/parser.h"
 
+#include "base/text.h"
+#include "samples/event_name.h"
 #include "samples/frame_kind.h"
 
 void import_begin_stack(struct import_parser *parser)
@@ -28,21 +30,28 @@ void import_find_tid(struct import_parser *parser, struct str line, struct str l
     }
 }
 
-void import_add_frame(struct import_parser *parser, struct frame frame)
+void import_add_shared_frame(struct import_parser *parser, struct frame *frame)
 {
-    if (parser->frames.count == SAMPLE_DEPTH_LIMIT) {
+    if (parser->frames.count < SAMPLE_DEPTH_LIMIT) {
+        array_push(&parser->frames, frame);
+    } else if (parser->line) {
         error_set(parser->error, 0, SAMPLE_TOO_DEEP, parser->input_name, (uintmax_t)parser->line,
                   SAMPLE_DEPTH_LIMIT);
         parser->failed = true;
-        return;
+    } else {
+        import_fail(parser, "a stack is deeper than the limit of %d frames", SAMPLE_DEPTH_LIMIT);
     }
+}
+
+void import_add_frame(struct import_parser *parser, struct frame frame)
+{
     struct frame *kept = arena_alloc(&parser->arena, sizeof *kept);
     *kept = frame;
     kept->symbol = import_keep_text(parser, frame.symbol);
     kept->object = import_keep_text(parser, frame.object);
     kept->srcline = import_keep_text(parser, frame.srcline);
     frame_infer_kind(kept);
-    array_push(&parser->frames, kept);
+    import_add_shared_frame(parser, kept);
 }
 
 void import_end_stack(struct import_parser *parser, uint64_t count)
@@ -56,4 +65,91 @@ void import_end_stack(struct import_parser *parser, uint64_t count)
         parser->failed = !parser->sink->sample(parser->sink, sample, parser->error);
     }
     parser->open = false;
+}
+
+void import_drop_unfinished_stack(struct import_parser *parser)
+{
+    if (parser->open && parser->frames.count)
+        junk_add(&parser->reader->junk, parser->line, STR("a stack that ends before its count"));
+    parser->open = false;
+}
+
+/* A newline in a name would split its line of folded text. */
+static struct str copy_printable(struct arena *arena, struct str text)
+{
+    SCOPED_BUFFER(printable);
+    text_add_printable(&printable, text);
+    return arena_copy(arena, buffer_str(&printable));
+}
+
+struct frame *import_share_frame(struct import_parser *parser, struct frame frame)
+{
+    struct frame *kept = arena_alloc(&parser->shared, sizeof *kept);
+    *kept = frame;
+    kept->symbol = copy_printable(&parser->shared, frame.symbol);
+    kept->object = copy_printable(&parser->shared, frame.object);
+    kept->srcline = copy_printable(&parser->shared, frame.srcline);
+    if (frame.kind != FRAME_INTERPRETED)
+        frame_infer_kind(kept);
+    return kept;
+}
+
+void import_name_thread(struct import_parser *parser, struct str name)
+{
+    if (name.len)
+        parser->sample.comm = copy_printable(&parser->arena, name);
+}
+
+void import_reverse_frames(struct import_parser *parser, size_t start, size_t end)
+{
+    struct frame **frames = parser->frames.items;
+    for (; start + 1 < end; start++, end--) {
+        struct frame *first = frames[start];
+        frames[start] = frames[end - 1];
+        frames[end - 1] = first;
+    }
+}
+
+void import_move_to_front(struct import_parser *parser, size_t start)
+{
+    import_reverse_frames(parser, 0, start);
+    import_reverse_frames(parser, start, parser->frames.count);
+    import_reverse_frames(parser, 0, parser->frames.count);
+}
+
+bool import_is_kernel_root(const struct frame *frame)
+{
+    static const char *const roots[] = {"entry_SYS",         "asm_",           "ret_from_fork",
+                                        "secondary_startup", "common_startup", "el0"};
+    for (size_t i = 0; i < COUNT_OF(roots); i++)
+        if (str_starts(frame->symbol, str_from(roots[i])))
+            return true;
+    return frame_code_kind(frame) == FRAME_KERNEL;
+}
+
+void import_set_measure(struct import_parser *parser, const char *event, const char *unit,
+                        double period)
+{
+    bool is_counted = parser->import->wants_counts;
+    struct measure measure;
+    measure_init(&measure, NULL, event, is_counted ? UNIT_SAMPLES : unit, is_counted ? 1 : period);
+    measure.has_lines = parser->reader->info.lines;
+    parser->failed = parser->failed || !measure_check_alike(&parser->import->measure, &measure,
+                                                            parser->input_name, parser->error);
+    if (!parser->failed)
+        measure_merge(&parser->import->measure, &measure);
+    measure_deinit(&measure);
+}
+
+void import_fail(struct import_parser *parser, const char *format, ...)
+{
+    if (parser->failed)
+        return;
+    SCOPED_BUFFER(cause);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&cause, format, arguments);
+    va_end(arguments);
+    error_set(parser->error, 0, "%s: %s", parser->input_name, buffer_cstr(&cause));
+    parser->failed = true;
 }

@@ -1,9 +1,11 @@
-/* What an importer builds its samples with, a line at a time. */
+/* What an importer builds its samples with. */
 #pragma once
 
 #include "import/importer.h"
 
 struct import_parser {
+    struct import *import;
+    struct sample_reader *reader;
     struct sample_sink *sink;
     const char *wanted_event; /* or NULL */
 
@@ -13,6 +15,14 @@ struct import_parser {
     ARRAY(struct frame *) frames;
     size_t part_start; /* for a format whose stacks come in parts */
     struct arena arena;
+
+    struct arena shared; /* holds the frames that stacks share */
+    /* What the input's latest heading says of its counts, for a format that has such lines. */
+    struct {
+        const char *event; /* NULL before the first */
+        uint64_t weight;   /* of a count of 1 */
+        bool is_kernel_only, lacks_threads;
+    } heading;
 
     const char *input_name;
     uint64_t line, samples;
@@ -30,3 +40,24 @@ void import_find_tid(struct import_parser *parser, struct str line, struct str l
 void import_add_frame(struct import_parser *parser, struct frame frame);
 /* Passes the stack in hand to the sink, unless there is nothing in it. */
 void import_end_stack(struct import_parser *parser, uint64_t count);
+/* Drops the stack in hand, if any, as junk. */
+void import_drop_unfinished_stack(struct import_parser *parser);
+
+/* A frame for many stacks, which lasts to the input's end. Its text may hold any bytes. */
+struct frame *import_share_frame(struct import_parser *parser, struct frame frame);
+/* As import_add_frame(), for one of those. */
+void import_add_shared_frame(struct import_parser *parser, struct frame *frame);
+/* Names the thread of the stack in hand. The name may hold any bytes. */
+void import_name_thread(struct import_parser *parser, struct str name);
+/* Reverses the frames in hand from index `start` to before `end`. */
+void import_reverse_frames(struct import_parser *parser, size_t start, size_t end);
+/* Moves the frames from index `start` on before the others. */
+void import_move_to_front(struct import_parser *parser, size_t start);
+/* Whether kernel stacks begin with this frame, in a format that has no objects to tell by. */
+bool import_is_kernel_root(const struct frame *frame);
+
+/* Says what the weights that follow are. Fails if earlier ones were unlike. `period` may be 0. */
+void import_set_measure(struct import_parser *parser, const char *event, const char *unit,
+                        double period);
+/* Stops the reading. Only the first cause is kept, and follows the input's name. */
+PRINTF_LIKE(2) void import_fail(struct import_parser *parser, const char *format, ...);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "folded/lines.h"
 #include "folded/timeline_comments.h"
+#include "load/survey.h"
 #include "samples/comments.h"
 #include "samples/frame_line.h"
 #include "samples/header_line.h"
@@ -13,6 +14,7 @@
 #define TRACE_STAT_PROBE KIB
 #define FOLDED_PROBE (16 * KIB)
 #define SAMPLES_PROBE (64 * KIB)
+#define SURVEY_PROBE (256 * KIB)
 
 static bool is_recording(struct str start)
 {
@@ -20,46 +22,116 @@ static bool is_recording(struct str start)
            str_starts(start, STR("PERFFILE"));
 }
 
-static const char *describe_foreign(struct str start)
+/* `importer` is NULL if samples or folded stacks were expected. */
+static bool refuse(const struct input *input, const struct lookalike *format, const char *importer,
+                   struct error *error)
 {
-    static const char utf16[] = "UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8";
-    static const struct {
-        const char *magic, *description;
-    } kinds[] = {
-        {"\x1f\x8b", "compressed with gzip; pipe it through zcat"},
-        {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it through zstdcat"},
-        {"\xfd\x37zXZ", "compressed with xz; pipe it through xzcat"},
-        {"BZh9", "compressed with bzip2; pipe it through bzcat"},
-        {"\x04\x22\x4d\x18", "compressed with lz4; pipe it through lz4cat"},
-        {"PK\x03\x04", "a zip archive; pipe the file it holds from unzip -p"},
-        {"\177ELF", "a program, not a profile; record it with prec -- PROGRAM"},
-        {"<?xml", "XML or a finished SVG, not a profile; open it in a browser"},
-        {"\xff\xfe", utf16},
-        {"\xfe\xff", utf16},
-    };
-    if (is_recording(start))
-        return "a perf.data recording; turn it into samples with pscript";
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (str_starts(start, str_from(kinds[i].magic)))
-            return kinds[i].description;
-    if (start.len >= 4 && start.ptr[0] && !start.ptr[1] && start.ptr[2] && !start.ptr[3])
-        return "UTF-16 text; convert it with iconv -f UTF-16LE -t UTF-8";
-    const char *carriage_return = str_find_char(start, '\r');
-    if (carriage_return && carriage_return + 1 < str_end(start) && !str_find_char(start, '\n') &&
-        str_find_last(start, '\r') > carriage_return)
-        return "text whose lines end in a carriage return alone; pipe it through tr '\\r' '\\n'";
-    return NULL;
+    SCOPED_BUFFER(expected);
+    if (importer)
+        buffer_printf(&expected, ", not from %s", importer);
+    if (format->importer)
+        return fail(error, "%s: this is %s%s; read it with pcollapse --from %s", input->name,
+                    format->description, buffer_cstr(&expected), format->importer);
+    return fail(error, "%s: this is %s%s; %s", input->name, format->description,
+                buffer_cstr(&expected), format->advice);
 }
 
-bool format_expect_text(struct input *input, struct error *error)
+static void skip_byte_order_mark(struct input *input)
 {
-    if (!input_peek(input, MAGIC_PROBE, error))
-        return false;
-    const char *foreign = describe_foreign(buffer_str(&input->pending));
-    if (foreign)
-        return fail(error, "%s: this is %s", input->name, foreign);
     if (str_starts(buffer_str(&input->pending), BYTE_ORDER_MARK))
         input_skip(input, BYTE_ORDER_MARK.len);
+}
+
+/* Sets `format` to NULL if the input may be lines of text. */
+static bool look_at_start(struct input *input, const struct lookalike **format, struct error *error)
+{
+    /* A live stream is not waited for: its first line shows that it is text. */
+    for (size_t size = MAGIC_PROBE;; size = input->pending.len + 1) {
+        if (!input_peek(input, size, error))
+            return false;
+        struct str start = buffer_str(&input->pending);
+        *format = lookalike_of_start(start);
+        bool is_text = !*format && str_find_char(str_skip(start, MAGIC_PROBE), '\n');
+        if (is_text || input->ended || start.len >= FOLDED_PROBE)
+            break;
+    }
+    skip_byte_order_mark(input);
+    return true;
+}
+
+/* Waits for no more lines than it needs. */
+static bool survey_input(struct input *input, struct survey *survey, struct error *error)
+{
+    for (size_t done = 0; !survey->verdict && done < SURVEY_PROBE;) {
+        struct str rest = str_skip(buffer_str(&input->pending), done);
+        if (str_find_char(rest, '\n') || (input->ended && rest.len)) {
+            struct str line = str_take_until(&rest, '\n');
+            survey_take_line(survey, line);
+            done += line.len + 1;
+        } else if (input->ended || input->pending.len >= SURVEY_PROBE) {
+            break;
+        } else if (!input_peek(input, input->pending.len + 1, error)) {
+            return false;
+        }
+    }
+    survey_finish(survey);
+    return true;
+}
+
+/* Sets `verdict` to which of the two it is, if that is plain. */
+static bool expect_samples_or_folded(struct input *input, enum survey_verdict *verdict,
+                                     struct error *error)
+{
+    const struct lookalike *format;
+    struct survey survey = {0};
+    if (!look_at_start(input, &format, error))
+        return false;
+    if (format)
+        return refuse(input, format, NULL, error);
+    if (!survey_input(input, &survey, error))
+        return false;
+    *verdict = survey.verdict;
+    if (survey.verdict)
+        return true;
+    if (survey.lookalike || survey.has_bare_stack)
+        return refuse(input, survey.lookalike ? survey.lookalike : &lookalike_dtrace, NULL, error);
+    /* Otherwise the reader will find nothing, and say what it expected. */
+    if (survey.could_be_misread && survey.others.count > 1)
+        return fail(error,
+                    "%s:%ju: no samples or folded stacks; expected the text of prec, pscript, "
+                    "perf script or pcollapse, not: %s",
+                    input->name, (uintmax_t)survey.others.first_line, survey.others.first_text);
+    return true;
+}
+
+static bool is_read_by(const struct lookalike *format, const struct importer *importer)
+{
+    if (format->importer)
+        return strcmp(format->importer, importer->name) == 0;
+    /* Such an importer is strict, and says itself what is amiss. */
+    return importer->read && format == &lookalike_json;
+}
+
+bool format_expect_import(struct input *input, const struct importer *importer, struct error *error)
+{
+    static const struct lookalike samples = {"samples text", .advice = "leave out --from"},
+                                  folded = {"folded stacks", "folded"};
+    const struct lookalike *format;
+    struct survey survey = {.importer = importer->name};
+    if (!look_at_start(input, &format, error) || (!format && !survey_input(input, &survey, error)))
+        return false;
+    if (survey.verdict == SURVEY_IMPORTERS)
+        return true;
+    if (survey.verdict)
+        format = survey.verdict == SURVEY_SAMPLES ? &samples : &folded;
+    else if (!format)
+        format = survey.lookalike || !survey.has_bare_stack ? survey.lookalike : &lookalike_dtrace;
+    if (format)
+        return is_read_by(format, importer) || refuse(input, format, importer->name, error);
+    /* Any lines before a number would make a stack of DTrace's. */
+    if (is_read_by(&lookalike_dtrace, importer) && survey.others.count &&
+        input->pending.len < SURVEY_PROBE)
+        return fail(error, "%s: no stacks: this is not from %s", input->name, importer->name);
     return true;
 }
 
@@ -123,6 +195,17 @@ static bool is_folded(struct str peeked)
                                        !str_find(peeked, STR("\n\n")));
 }
 
+bool format_expect_text(struct input *input, struct error *error)
+{
+    enum survey_verdict verdict;
+    if (!expect_samples_or_folded(input, &verdict, error))
+        return false;
+    if (verdict == SURVEY_FOLDED && is_folded(buffer_str(&input->pending)))
+        return fail(error, "%s: no samples: these stacks are already folded; give them to pflame",
+                    input->name);
+    return true;
+}
+
 bool format_is_trace_stat_heading(struct str line)
 {
     return str_equal(str_take_word(&line), STR("Function")) &&
@@ -143,17 +226,20 @@ bool format_detect(struct input *input, enum format format, bool *matches, struc
     static const struct {
         size_t probe_size;
         bool (*test)(struct str peeked);
-        bool is_text;
+        bool is_own_kind; /* and neither samples nor folded stacks */
     } formats[] = {
-        [FORMAT_SAMPLES] = {SAMPLES_PROBE, is_samples, true},
-        [FORMAT_FOLDED] = {FOLDED_PROBE, is_folded, true},
-        [FORMAT_RECORDING] = {MAGIC_PROBE, is_recording, false},
+        [FORMAT_SAMPLES] = {SAMPLES_PROBE, is_samples, false},
+        [FORMAT_FOLDED] = {FOLDED_PROBE, is_folded, false},
+        [FORMAT_RECORDING] = {MAGIC_PROBE, is_recording, true},
         [FORMAT_TRACE_STAT] = {TRACE_STAT_PROBE, is_trace_stat, true},
     };
-    bool is_text = formats[format].is_text;
-    if ((is_text && !format_expect_text(input, error)) ||
+    bool is_own_kind = formats[format].is_own_kind;
+    enum survey_verdict verdict;
+    if ((!is_own_kind && !expect_samples_or_folded(input, &verdict, error)) ||
         !input_peek(input, formats[format].probe_size, error))
         return false;
+    if (format == FORMAT_TRACE_STAT)
+        skip_byte_order_mark(input);
     *matches = formats[format].test(buffer_str(&input->pending));
-    return is_text || *matches || format_expect_text(input, error);
+    return !is_own_kind || *matches || format_expect_text(input, error);
 }

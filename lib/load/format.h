@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "import/importer.h"
 
 enum format {
     FORMAT_SAMPLES,    /* and not folded text */
@@ -17,12 +18,17 @@ enum format {
 };
 
 /*
- * Readies an input for a text parser: passes over a UTF-8 byte-order mark, and refuses recordings,
- * compressed files and UTF-16, naming the command that deals with them.
+ * Readies an input for the parser of samples: passes over a UTF-8 byte-order mark, and refuses any
+ * other format, naming the command or option that deals with it.
  */
 MUST_CHECK bool format_expect_text(struct input *input, struct error *error);
+/* The same for an importer. */
+MUST_CHECK bool format_expect_import(struct input *input, const struct importer *importer,
+                                     struct error *error);
 
-/* Sets `matches`. Unless the input is a recording that was asked about, it must be text, as above.
+/*
+ * Sets `matches`. Other formats are refused as above; but asking about either samples or folded
+ * stacks lets both pass.
  */
 MUST_CHECK bool format_detect(struct input *input, enum format format, bool *matches,
                               struct error *error);

@@ -36,10 +36,9 @@ bool loader_read(struct loader *loader, struct input *input, struct error *error
     loader->samples.strict = loader->strict;
     loader->samples.notices = loader->notices;
     loader->samples.threads = loader->threads;
-    if (loader->importer)
-        return format_expect_text(input, error) &&
-               import_read(loader->importer, loader->wanted_event, &loader->samples, input,
-                           loader->sample_sink, error);
+    if (loader->import.importer)
+        return format_expect_import(input, loader->import.importer, error) &&
+               import_read(&loader->import, &loader->samples, input, loader->sample_sink, error);
 
     /* In doubt an input is samples, if those will do. */
     bool is_samples, is_folded;
@@ -54,14 +53,19 @@ bool loader_finish(struct loader *loader, struct error *error)
 {
     if (loader->folded)
         return folded_reader_finish(loader->folded, &loader->summary, error);
-    if (loader->importer && !loader->samples.samples)
-        return fail(error, "no stacks: the input is empty, or is not from %s",
-                    loader->importer->name);
+    const struct import *import = &loader->import;
+    if (import->importer && !loader->samples.samples)
+        return measure_is_known(&import->measure) && !loader->samples.junk.count
+                   ? fail(error, "no stacks: the profile has no samples of %s",
+                          import->measure.event)
+                   : fail(error, "no stacks: the input is empty, or is not from %s",
+                          import->importer->name);
     return sample_reader_finish(&loader->samples, error);
 }
 
 void loader_deinit(struct loader *loader)
 {
+    import_deinit(&loader->import);
     sample_reader_deinit(&loader->samples);
     folded_reader_destroy(loader->folded);
     measure_deinit(&loader->summary.measure);

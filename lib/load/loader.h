@@ -12,8 +12,7 @@ struct loader {
 
     struct sample_sink *sample_sink; /* NULL to refuse samples */
     unsigned threads;
-    const struct importer *importer; /* NULL unless the samples are to come from its format */
-    const char *wanted_event;        /* for the importer */
+    struct import import; /* zeroed unless the samples are to come from an importer's format */
 
     struct stack_sink stack_sink; /* zeroed to refuse folded stacks, */
     const char *folded_refusal;   /* with these words */
