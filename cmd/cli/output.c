@@ -78,15 +78,22 @@ void out_of_memory(void)
     output_abort("out of memory");
 }
 
-void output_open(struct writer *out, const char *path)
+bool output_try_open(struct writer *out, const char *path, struct error *error)
 {
-    struct error error;
-    if (!writer_open(out, path, &error))
-        exit(cli_failure(&error));
+    if (!writer_open(out, path, error))
+        return false;
     if (out->temporary_path)
         output_remove_on_abort(out->temporary_path);
     /* Past `ulimit -f`, fail like any other write. */
     signal(SIGXFSZ, SIG_IGN);
+    return true;
+}
+
+void output_open(struct writer *out, const char *path)
+{
+    struct error error;
+    if (!output_try_open(out, path, &error))
+        exit(cli_failure(&error));
 }
 
 int output_finish(struct writer *out, bool ok, struct error *error)

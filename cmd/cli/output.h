@@ -5,6 +5,8 @@
 
 /* As writer_open(), but exits on failure. `path` may be NULL. */
 void output_open(struct writer *out, const char *path);
+/* The same, but returns: for a command that has another output to abandon. */
+MUST_CHECK bool output_try_open(struct writer *out, const char *path, struct error *error);
 /* Closes the output if `ok`, else abandons it. Prints any error and returns the exit status. */
 int output_finish(struct writer *out, bool ok, struct error *error);
 

@@ -1,4 +1,4 @@
-/* Two profiles side by side, and the functions whose share grew from one to the other. */
+/* Two profiles side by side. Each is one run of a job, or the mean of several. */
 #pragma once
 
 #include "profile/frame_ids.h"
@@ -15,34 +15,48 @@ struct weight_pair {
     weight_t of[SIDES];
 };
 
-/* Zeroed is empty. Read each side into it through comparison_sink(). */
+struct run_stack {
+    weight_t weight;
+    uint32_t id;
+};
+
+struct comparison_run {
+    enum side side;
+    char *name; /* for messages */
+    struct profile_summary summary;
+    ARRAY(struct run_stack) stacks; /* an id may recur */
+};
+
+/* Zeroed is empty. Begin and end each run, at least one a side, and then finish. */
 struct comparison {
     bool strip_hex; /* 0x7f12 becomes 0x... in names */
-    struct profile_summary summaries[SIDES];
 
-    enum side reading;
-    struct name_ids unstripped; /* the names as they were read, if `strip_hex` */
-    ARRAY(uint32_t) stripped;   /* the stack in hand */
+    ARRAY(struct comparison_run) runs;
+    size_t run_counts[SIDES];
+    struct measure measure; /* of all runs */
     struct stacks stacks;
+
+    /* Once it is finished, the mean run of each side. */
     ARRAY(struct weight_pair) weights; /* by stack id */
+    struct weight_pair totals;
+    bool has_fractions;
+
+    struct name_ids unstripped;  /* the names as they were read, if `strip_hex` */
+    ARRAY(uint32_t) in_hand;     /* a stack that is being renamed */
+    ARRAY(size_t) latest_places; /* by stack id: where the last run to have it keeps it */
 };
 
-/* The sink for one side. It is good until the next call. */
-struct stack_sink comparison_sink(struct comparison *comparison, enum side side);
-/* An old weight as a part of the new total. Whole counts stay whole, as in difffolded.pl. */
-weight_t comparison_scale_to_new(const struct comparison *comparison, weight_t old);
+/* The sink for the run's stacks. */
+struct stack_sink comparison_begin_run(struct comparison *comparison, enum side side,
+                                       const char *name);
+/* Takes over what the summary holds. Fails if the run measures something else than the others. */
+MUST_CHECK bool comparison_end_run(struct comparison *comparison, struct profile_summary *summary,
+                                   struct error *error);
+/* Gives a function one name in all runs (profile/name_matching.h), and works out the means. */
+void comparison_finish(struct comparison *comparison);
 void comparison_deinit(struct comparison *comparison);
 
-struct growth {
-    struct str function;
-    bool is_self;         /* by its own weight, as its total did not grow enough */
-    double shares[SIDES]; /* in percent */
-    double noise;         /* in points; 0 if unknown */
-};
-
-typedef ARRAY(struct growth) growths;
-
-/* How many samples a side stands for; 0 if that cannot be known. */
+/* An old weight as a part of the new total. Whole counts stay whole, as in difffolded.pl. */
+weight_t comparison_scale_to_new(const struct comparison *comparison, weight_t old);
+/* How many samples the runs of a side stand for, in all; 0 if that cannot be known. */
 double comparison_samples(const struct comparison *comparison, enum side side);
-/* The functions that gained more than `points` and more than sampling noise, most first. */
-void comparison_find_growth(const struct comparison *comparison, double points, growths *found);

@@ -3,6 +3,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { browser } from './browser.js';
 import { collapse, flame } from './filters.js';
+import { gate } from './gate.js';
 import { heap } from './heap.js';
 import { interpreters } from './interpreters.js';
 import { jits } from './jits.js';
@@ -33,6 +34,7 @@ const parts = {
     report,
     calls,
     exports,
+    gate,
     rotation,
     soak,
 };

@@ -5,15 +5,19 @@ load common
 
 @test "the CI job keeps its graphs, passes on a like profile and fails on a regression" {
     needs_sampling
-    "$ROOT/samples/ci-gate.sh" base.folded first "$SAMPLES/split" 5
+    RUNS=3 "$ROOT/samples/ci-gate.sh" base first "$SAMPLES/split" 2
     assert_contains "$(cat first/profile.svg)" '<title>knead ('
-    cp first/profile.folded base.folded
-    "$ROOT/samples/ci-gate.sh" base.folded same "$SAMPLES/split" 5
+    cp -r first/runs base
+    RUNS=3 "$ROOT/samples/ci-gate.sh" base same "$SAMPLES/split" 2
+    assert_contains "$(cat same/summary.md)" 'Means of 3 old and 3 new runs.'
+    run -2 "$ROOT/samples/ci-gate.sh" first/runs first "$SAMPLES/split" 2
+    diff -r base first/runs
 
     grep -v ';proof' first/profile.folded >base.folded
-    run -3 "$ROOT/samples/ci-gate.sh" base.folded worse "$SAMPLES/split" 5
-    assert_matches "$output" 'grew from 0.00% to [23][0-9].*: proof'
-    assert_contains "$(cat worse/change.svg)" '<title>proof ('
+    RUNS=1 run -3 "$ROOT/samples/ci-gate.sh" base.folded same "$SAMPLES/split" 2
+    assert_matches "$output" 'grew from [^:]*: [^:]*proof'
+    assert_contains "$(cat same/change.svg)" '<title>proof ('
+    assert_matches "$(cat same/summary.md)" ': failed.*One run a side'
 }
 
 @test "each event of a recording gets a graph of its own" {

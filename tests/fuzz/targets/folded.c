@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "flame/svg.h"
-#include "profile/comparison.h"
+#include "gate/markdown.h"
 #include "profile/tree_builder.h"
 #include "profile/tree_chart.h"
 
@@ -107,16 +107,25 @@ static void as_pdiff(struct str bytes, uint64_t *choices)
     const struct str halves[SIDES] = {str_head(bytes, bytes.len / 2),
                                       str_skip(bytes, bytes.len / 2)};
     struct comparison comparison = {.strip_hex = choose(choices)};
+    struct error error;
     bool ok = true;
     for (enum side side = 0; ok && side < SIDES; side++) {
-        struct folded_options options = {.sink = comparison_sink(&comparison, side)};
-        ok = read_folded(halves[side], &options, &comparison.summaries[side]);
+        struct profile_summary summary = {0};
+        struct folded_options options = {.sink = comparison_begin_run(&comparison, side, "half")};
+        ok = read_folded(halves[side], &options, &summary) &&
+             comparison_end_run(&comparison, &summary, &error);
+        measure_deinit(&summary.measure);
     }
     if (ok) {
         SCOPED_OUTPUT(out);
         growths found = {0};
+        struct slowdown slowdown = {0};
+        comparison_finish(&comparison);
         folded_print_comparison(&comparison, choose(choices), &out);
-        comparison_find_growth(&comparison, 1, &found);
+        share_growth_find(&comparison, 1, &found);
+        if (slowdown_find(&slowdown, &comparison, 1, &error))
+            markdown_print(&out.buffer, &comparison, &slowdown, &found, 1);
+        slowdown_deinit(&slowdown);
         array_deinit(&found);
     }
     comparison_deinit(&comparison);
