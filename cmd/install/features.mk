@@ -24,3 +24,9 @@ $(FEATURES_HEADER): $(shell $(PRINT_FEATURES) | cmp -s - $(FEATURES_HEADER) || e
 	@$(PRINT_FEATURES) >$@
 
 .PHONY: changed-features
+
+# pcollapse and pflame load only the C library, so that they start quickly and run anywhere. A
+# system that has no archive of one of these gets its shared library.
+LIGHT_ARCHIVES := libz.a $(if $(filter json,$(BUILT_IN)),libyajl_s.a)
+$(BUILD)/bin/pcollapse $(BUILD)/bin/pflame: \
+	$(wildcard $(foreach name,$(LIGHT_ARCHIVES),$(shell $(CC) -print-file-name=$(name) 2>/dev/null)))

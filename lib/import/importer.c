@@ -2,15 +2,6 @@
 
 #include "import/parser.h"
 
-extern const struct importer bpftrace_importer, dtrace_importer, gdb_importer, jstack_importer,
-    bcc_importer, pprof_importer, cpuprofile_importer, speedscope_importer;
-
-const struct importer *const importers[] = {
-    &bpftrace_importer,   &dtrace_importer,     &gdb_importer,
-    &jstack_importer,     &bcc_importer,        &pprof_importer,
-    &cpuprofile_importer, &speedscope_importer, NULL,
-};
-
 /* At a terminal, gdb colours its names and addresses. */
 static struct str without_colours(struct str line, struct buffer *plain)
 {

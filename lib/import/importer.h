@@ -3,7 +3,7 @@
  * that can be done to samples can be done to these.
  *
  * To add one, write a file that defines a `struct importer` with the help of import/parser.h, list
- * it in importer.c, and say in load/lookalikes.c what its format looks like.
+ * it in importers.c, and say in load/lookalikes.c what its format looks like.
  */
 #pragma once
 
