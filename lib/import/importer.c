@@ -1,6 +1,7 @@
 #include "import/importer.h"
 
-#include "import/parser.h"
+#include "import/gunzip.h"
+#include "import/json.h"
 
 /* At a terminal, gdb colours its names and addresses. */
 static struct str without_colours(struct str line, struct buffer *plain)
@@ -40,6 +41,13 @@ static void read_lines(struct import_parser *parser, struct input *input)
     block_deinit(&block);
 }
 
+/* Its start has been peeked at, to tell its format. */
+static bool starts_as_json(const struct input *input)
+{
+    struct str start = buffer_str(&input->pending);
+    return str_starts(start, STR("{")) || str_starts(start, STR(GZIP_MAGIC));
+}
+
 bool import_read(struct import *import, struct sample_reader *reader, struct input *input,
                  struct sample_sink *sink, struct error *error)
 {
@@ -54,6 +62,9 @@ bool import_read(struct import *import, struct sample_reader *reader, struct inp
     if (import->importer->read) {
         reader->info.lines = import->wants_lines;
         import->importer->read(&parser, input);
+    } else if (import->importer->take_document && starts_as_json(input)) {
+        json_read(&parser, input,
+                  &(struct json_handlers){import->importer->take_document, .context = &parser});
     } else {
         read_lines(&parser, input);
     }

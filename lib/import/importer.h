@@ -11,6 +11,7 @@
 #include "samples/reader.h"
 
 struct import_parser;
+struct json;
 
 /* It has either `take_line` or `read`. */
 struct importer {
@@ -22,6 +23,8 @@ struct importer {
      * wanted event, so the sink must not choose again.
      */
     void (*read)(struct import_parser *parser, struct input *input);
+    /* Beside `take_line`, if its tool can write JSON too. The context is the parser. */
+    void (*take_document)(void *parser, struct json document);
     const char *default_event; /* the one to keep unless the user chooses; NULL for the first */
     const char *count_event;   /* if its stacks are sums: the event that counts their samples */
     bool has_times;

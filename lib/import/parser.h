@@ -22,6 +22,8 @@ struct import_parser {
         const char *event; /* NULL before the first */
         uint64_t weight;   /* of a count of 1 */
         bool is_kernel_only, lacks_threads;
+        bool lists_virtual; /* a Java dump has each virtual thread apart from its carrier */
+        bool lacks_states;  /* and it has been said that it has none */
     } heading;
 
     const char *input_name;

@@ -130,3 +130,37 @@ JAVA
 node;<< entry >>;knead at /a.js line 3 5
 oven_2;main;libc.so.1`read 6'
 }
+
+# ends STATE DUMP: the thread and the leaf of each stack. The dumps are real ones, less some threads.
+ends() {
+    pcollapse -q --bare --strict --from jstack --event-filter "$1" "$DUMPS/$2" | sed 's/;.*;/;/' | paste -sd ,
+}
+
+@test "jstack: a mounted virtual thread stands on its carrier" {
+    assert_equal "$(ends RUNNABLE java-25-jstack.txt)" 'ForkJoinPool-1-worker-2;Shop.knead 1'
+    assert_matches "$(pcollapse -q --from jstack "$DUMPS/java-25-jstack.txt")" \
+        ';java.util.concurrent.ForkJoinWorkerThread.run;.*;jdk.internal.vm.Continuation.run;jdk.internal.vm.Continuation.enter;.*;Shop.bake;'
+}
+
+@test "jstack: a dump to a file has each virtual thread once, as text or JSON, with no modules" {
+    for dump in java-25-file.txt java-25-file.json; do
+        assert_equal "$(ends RUNNABLE $dump)" '[virtual];Shop.knead 1'
+        assert_equal "$(ends BLOCKED $dump)" 'tray_"2";Shop.nap 1'
+        assert_equal "$(ends TIMED_WAITING $dump)" \
+            'resting;java.lang.VirtualThread.parkNanos 1,tray-1;java.lang.Thread.sleepNanos0 1'
+    done
+}
+
+@test "jstack: where there are no states, they are told from the stacks, with a notice" {
+    assert_equal "$(ends RUNNABLE java-21-file.txt)" '[virtual];Shop.knead 1,tray_"2";Shop.nap 1'
+    run -0 pcollapse --from jstack "$DUMPS/java-21-file.txt"
+    assert_equal "$(count_lines 'has no states' <<<"$output")" 1
+}
+
+@test "jstack: the dumps of JMX and jhsdb" {
+    for dump in java-17-jmx.txt java-17-jhsdb.txt; do
+        assert_equal "$(ends RUNNABLE $dump)" 'baker;Shop.knead 1'
+        assert_equal "$(ends BLOCKED $dump)" 'tray_"2";Shop.nap 1'
+    done
+    assert_contains "$(pcollapse -q --from jstack --event-filter WAITING "$DUMPS/java-17-jmx.txt")" 'door;[truncated];'
+}
