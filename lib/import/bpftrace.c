@@ -21,7 +21,8 @@ static void end_part(struct import_parser *parser)
     size_t start = parser->part_start;
     size_t count = parser->frames.count;
     parser->part_start = count;
-    if (count == start || !import_is_kernel_root(frames[count - 1]))
+    const struct frame *root = count > start ? frames[count - 1] : NULL;
+    if (!root || !(import_is_kernel_root(root) || frame_code_kind(root) == FRAME_KERNEL))
         return;
     for (size_t i = start; i < count; i++) {
         if (!frames[i]->object.len)

@@ -77,9 +77,6 @@ static void take_event(void *context, struct json event)
     } else if (str_equal(name, STR("ProfileChunk"))) {
         struct traced_profile *traced = profile_of(reading, event);
         struct json chunk = json_member(data, "cpuProfile");
-        if (!traced->has_begun)
-            import_fail(reading->parser, "the trace lacks the start of a profile, as when its "
-                                         "buffer has wrapped around; record a shorter one");
         v8_profile_add_nodes(&traced->profile, json_member(chunk, "nodes"));
         v8_profile_add_samples(&traced->profile, json_member(chunk, "samples"),
                                json_member(data, "timeDeltas"), json_member(data, "lines"));
@@ -100,6 +97,9 @@ static void forget_trace(struct reading *reading)
 static void finish_trace(struct reading *reading)
 {
     array_each (traced, &reading->profiles) {
+        if (!traced->has_begun)
+            import_fail(reading->parser, "the trace lacks the start of a profile, as when its "
+                                         "buffer has wrapped around; record a shorter one");
         struct sample *thread = &traced->profile.thread;
         const char *name = table_get(&reading->thread_names, thread_key(*thread)).pointer;
         thread->comm = str_from(name ? name : "");

@@ -124,7 +124,7 @@ bool import_is_kernel_root(const struct frame *frame)
     for (size_t i = 0; i < COUNT_OF(roots); i++)
         if (str_starts(frame->symbol, str_from(roots[i])))
             return true;
-    return frame_code_kind(frame) == FRAME_KERNEL;
+    return false;
 }
 
 void import_set_measure(struct import_parser *parser, const char *event, const char *unit,

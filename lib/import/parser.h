@@ -55,7 +55,7 @@ void import_name_thread(struct import_parser *parser, struct str name);
 void import_reverse_frames(struct import_parser *parser, size_t start, size_t end);
 /* Moves the frames from index `start` on before the others. */
 void import_move_to_front(struct import_parser *parser, size_t start);
-/* Whether kernel stacks begin with this frame, in a format that has no objects to tell by. */
+/* Whether kernel stacks begin with a function of this name. */
 bool import_is_kernel_root(const struct frame *frame);
 
 /* Says what the weights that follow are. Fails if earlier ones were unlike. `period` may be 0. */

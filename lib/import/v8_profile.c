@@ -130,8 +130,7 @@ void v8_profile_add_samples(struct v8_profile *profile, struct json nodes, struc
         import_fail(profile->parser, "there are %zu samples, but %zu timeDeltas", json_count(nodes),
                     json_count(deltas));
     for (size_t i = 0; i < json_count(nodes) && !profile->parser->failed; i++) {
-        double time_us =
-            profile->samples.count ? array_last(&profile->samples).time_us : profile->start_us;
+        double time_us = profile->samples.count ? array_last(&profile->samples).time_us : 0;
         time_us += json_number_or(json_item(deltas, i), NAN);
         if (!(fabs(time_us) < LATEST_TIME_US))
             import_fail(profile->parser, "a sample's time is no number, or is out of range");
@@ -242,7 +241,7 @@ static void emit_samples(struct v8_profile *profile, bool keeps_idle, struct v8_
             continue;
         double length_us = i < last ? samples[i + 1].time_us - samples[i].time_us : mean_us;
         begin_stack(profile, samples[i], &hits);
-        parser->sample.time_ns = ns_of(samples[i].time_us + length_us);
+        parser->sample.time_ns = ns_of(profile->start_us + samples[i].time_us + length_us);
         parser->sample.fields |= FIELD_TIME;
         end_stack(parser, length_us, totals);
     }

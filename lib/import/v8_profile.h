@@ -25,7 +25,7 @@ struct v8_node {
 };
 
 struct v8_sample {
-    double time_us;
+    double time_us; /* from the start */
     int32_t node, line;
 };
 

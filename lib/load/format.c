@@ -78,6 +78,23 @@ static bool survey_input(struct input *input, struct survey *survey, struct erro
     return true;
 }
 
+/* NULL if it is the importer's, or if there is no telling. */
+static const struct lookalike *format_surveyed(const struct survey *survey)
+{
+    static const struct lookalike samples = {"samples text", .advice = "leave out --from"},
+                                  folded = {"folded stacks", "folded"};
+    switch (survey->verdict) {
+    case SURVEY_IMPORTERS:
+        return NULL;
+    case SURVEY_SAMPLES:
+        return &samples;
+    case SURVEY_FOLDED:
+        return &folded;
+    default:
+        return survey->lookalike || !survey->has_bare_stack ? survey->lookalike : &lookalike_dtrace;
+    }
+}
+
 /* Sets `verdict` to which of the two it is, if that is plain. */
 static bool expect_samples_or_folded(struct input *input, enum survey_verdict *verdict,
                                      struct error *error)
@@ -93,8 +110,8 @@ static bool expect_samples_or_folded(struct input *input, enum survey_verdict *v
     *verdict = survey.verdict;
     if (survey.verdict)
         return true;
-    if (survey.lookalike || survey.has_bare_stack)
-        return refuse(input, survey.lookalike ? survey.lookalike : &lookalike_dtrace, NULL, error);
+    if (format_surveyed(&survey))
+        return refuse(input, format_surveyed(&survey), NULL, error);
     /* Otherwise the reader will find nothing, and say what it expected. */
     if (survey.could_be_misread && survey.others.count > 1)
         return fail(error,
@@ -109,30 +126,31 @@ static bool is_read_by(const struct lookalike *format, const struct importer *im
     if (format->importer)
         return strcmp(format->importer, importer->name) == 0;
     /* Such an importer is strict, and says itself what is amiss. */
-    return importer->read && format == &lookalike_json;
+    return importer->read && (format == &lookalike_json || format == &lookalike_gzip);
 }
 
-bool format_expect_import(struct input *input, const struct importer *importer, struct error *error)
+bool format_expect_import(struct input *input, const struct importer *importer, struct error *doubt,
+                          struct error *error)
 {
-    static const struct lookalike samples = {"samples text", .advice = "leave out --from"},
-                                  folded = {"folded stacks", "folded"};
     const struct lookalike *format;
     struct survey survey = {.importer = importer->name};
-    if (!look_at_start(input, &format, error) || (!format && !survey_input(input, &survey, error)))
+    *doubt->message = '\0';
+    if (!look_at_start(input, &format, error))
         return false;
-    if (survey.verdict == SURVEY_IMPORTERS)
-        return true;
-    if (survey.verdict)
-        format = survey.verdict == SURVEY_SAMPLES ? &samples : &folded;
-    else if (!format)
-        format = survey.lookalike || !survey.has_bare_stack ? survey.lookalike : &lookalike_dtrace;
     if (format)
         return is_read_by(format, importer) || refuse(input, format, importer->name, error);
-    /* Any lines before a number would make a stack of DTrace's. */
-    if (is_read_by(&lookalike_dtrace, importer) && survey.others.count &&
-        input->pending.len < SURVEY_PROBE)
+    if (!survey_input(input, &survey, error))
+        return false;
+
+    format = format_surveyed(&survey);
+    /* Any lines before a number would make a stack of DTrace's. The others take only their own. */
+    bool takes_anything = is_read_by(&lookalike_dtrace, importer);
+    if (!format && takes_anything && !survey.verdict && survey.has_count && survey.others.count)
         return fail(error, "%s: no stacks: this is not from %s", input->name, importer->name);
-    return true;
+    if (!format || is_read_by(format, importer))
+        return true;
+    bool may_follow = importer->take_line && !takes_anything && input->pending.len >= SURVEY_PROBE;
+    return refuse(input, format, importer->name, may_follow ? doubt : error) || may_follow;
 }
 
 static bool resembles_samples(struct str start)

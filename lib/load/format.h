@@ -22,9 +22,12 @@ enum format {
  * other format, naming the command or option that deals with it.
  */
 MUST_CHECK bool format_expect_text(struct input *input, struct error *error);
-/* The same for an importer. */
+/*
+ * The same for an importer. Dumps may follow a long log that looks like another format: then
+ * `doubt` is the failure to give if none are found. Otherwise its message is empty.
+ */
 MUST_CHECK bool format_expect_import(struct input *input, const struct importer *importer,
-                                     struct error *error);
+                                     struct error *doubt, struct error *error);
 
 /*
  * Sets `matches`. Other formats are refused as above; but asking about either samples or folded

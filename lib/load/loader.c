@@ -31,14 +31,23 @@ static bool read_folded(struct loader *loader, struct input *input, struct error
     return folded_reader_read(loader->folded, input, error);
 }
 
+static bool read_import(struct loader *loader, struct input *input, struct error *error)
+{
+    uint64_t earlier = loader->samples.samples;
+    struct error doubt;
+    if (!format_expect_import(input, loader->import.importer, &doubt, error) ||
+        !import_read(&loader->import, &loader->samples, input, loader->sample_sink, error))
+        return false;
+    return loader->samples.samples > earlier || !*doubt.message || fail(error, "%s", doubt.message);
+}
+
 bool loader_read(struct loader *loader, struct input *input, struct error *error)
 {
     loader->samples.strict = loader->strict;
     loader->samples.notices = loader->notices;
     loader->samples.threads = loader->threads;
     if (loader->import.importer)
-        return format_expect_import(input, loader->import.importer, error) &&
-               import_read(&loader->import, &loader->samples, input, loader->sample_sink, error);
+        return read_import(loader, input, error);
 
     /* In doubt an input is samples, if those will do. */
     bool is_samples, is_folded;

@@ -20,6 +20,7 @@ struct signs {
 
 const struct lookalike lookalike_json = {
     "JSON", .advice = "of that, pcollapse reads only --from cpuprofile and --from speedscope"};
+const struct lookalike lookalike_gzip = {"compressed with gzip", .advice = "pipe it through zcat"};
 const struct lookalike lookalike_dtrace = {"the output of DTrace", "dtrace"};
 
 /* The signs are first bytes. */
@@ -79,7 +80,7 @@ static const struct signs texts[] = {
     {{"a list of stacks from eu-stack", "gdb"}, {"TID [0-9]*:"}},
     {{"a Java thread dump", "jstack"},
      {"Full thread dump *", "\"*\" *prio=*", "\"*\" #[0-9]*", "java.lang.Thread.State: *",
-      "#[0-9]* \"*\"*", "\"*\" *Id=[0-9]* *"}},
+      "#+([0-9]) \"*\"*", "\"*\" *Id=[0-9]* *"}},
     {{"a file of the kernel's function profiler", .advice = "give it to pcalls"},
      {"Function  *Hit *Time*"}},
     {{"a report from perf", .advice = "read its recording with pscript"},
@@ -162,11 +163,10 @@ static const struct lookalike *find_profile(struct str start)
 
 static const struct lookalike *find_in_gzip(struct str start)
 {
-    static const struct lookalike gzip = {"compressed with gzip", .advice = "pipe it through zcat"};
     SCOPED_BUFFER(inside);
     gunzip_add_start(&inside, start, DOCUMENT_PROBE);
     const struct lookalike *found = find_profile(buffer_str(&inside));
-    return found ? found : &gzip;
+    return found ? found : &lookalike_gzip;
 }
 
 static const struct lookalike *find_odd_encoding(struct str start)
@@ -221,7 +221,7 @@ static const struct lookalike *find_by_line(struct str line, const char *importe
         if (importer && !(row->format.importer && strcmp(row->format.importer, importer) == 0))
             continue;
         for (size_t i = 0; i < MOST_SIGNS && row->signs[i]; i++)
-            if (fnmatch(row->signs[i], text, 0) == 0)
+            if (fnmatch(row->signs[i], text, FNM_EXTMATCH) == 0)
                 return &row->format;
     }
     bool may_be_dtrace = !importer || strcmp(importer, lookalike_dtrace.importer) == 0;

@@ -16,5 +16,5 @@ const struct lookalike *lookalike_of_line(struct str line);
 /* Whether that line is one of the importer's format. */
 bool lookalike_line_suits(struct str line, const char *importer);
 
-/* For JSON whose start does not tell, and for stacks that are like DTrace's and no other's. */
-extern const struct lookalike lookalike_json, lookalike_dtrace;
+/* For files whose start tells no more, and for stacks that are like DTrace's and no other's. */
+extern const struct lookalike lookalike_json, lookalike_gzip, lookalike_dtrace;

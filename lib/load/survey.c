@@ -64,7 +64,16 @@ static bool has_letter(struct str text)
     return false;
 }
 
-/* Whether a stack of one frame is a name, and not the start of a table's row or of a sentence. */
+/* In prose and source code a blank follows a semicolon, and colour codes have them too. */
+static bool is_whole_stack(struct str stack)
+{
+    const char *semicolon = str_find_char(stack, ';');
+    return semicolon && !str_starts(str_between(semicolon, str_end(stack)), STR("; ")) &&
+           !str_starts(stack, STR("\033["));
+}
+
+/* Whether any other stack is a name or several, and not the start of a table's row or of a
+ * sentence. */
 static bool is_name(struct str stack)
 {
     struct str rest = stack;
@@ -79,7 +88,7 @@ static bool is_name(struct str stack)
     return has_letter(stack) && !str_find(stack, STR("  ")) &&
            !char_is_one_of(str_end(stack)[-1], ",:=|") &&
            (words <= MOST_WORDS_IN_A_NAME || str_find_char(stack, '(') ||
-            str_find_char(stack, '<'));
+            str_find_char(stack, ';') || str_find_char(stack, '<'));
 }
 
 /* A frame of DTrace's is one word, and is indented or has an offset. */
@@ -88,6 +97,7 @@ static void follow_bare_stack(struct survey *survey, struct str line)
     struct str rest = line, word = str_take_word(&rest);
     uint64_t count;
     bool is_count = str_to_decimal(word, &count), is_alone = !str_trim(rest).len;
+    survey->has_count |= is_count && is_alone;
     survey->has_bare_stack |= survey->follows_frame && is_count && is_alone;
     survey->follows_frame = !is_count && !is_frame(line) &&
                             (str_find(line, STR("+0x")) || (is_alone && word.ptr > line.ptr));
@@ -108,7 +118,7 @@ static void count_line(struct survey *survey, struct str line)
     struct frame frame;
     enum folded_line_kind kind = folded_take_line(&rest, &stack);
     unsigned sample_lines = count_sample_lines(line);
-    if (kind == FOLDED_LINE_STACK && str_find_char(stack, ';')) {
+    if (kind == FOLDED_LINE_STACK && is_whole_stack(stack)) {
         survey->whole_stacks++;
     } else if (sample_lines) {
         survey->sample_lines += sample_lines;

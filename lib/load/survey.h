@@ -23,6 +23,7 @@ struct survey {
 
     enum survey_verdict verdict;       /* no more lines are needed once it is sure */
     const struct lookalike *lookalike; /* the first that a line was a sign of */
+    bool has_count;                    /* a number on a line of its own */
     bool has_bare_stack;               /* frames and then a count, as DTrace prints them */
     bool could_be_misread; /* a reader would make something of a line that is not ours */
     uint64_t lines, sample_lines, stack_lines, whole_stacks;

@@ -18,8 +18,8 @@ static inline void check_import(const struct importer *importer, struct str byte
                                 struct fold_options options)
 {
     struct input input = input_holding(bytes);
-    struct error error = {0};
-    CHECK(format_expect_import(&input, importer, &error) || *error.message);
+    struct error doubt, error = {0};
+    CHECK(format_expect_import(&input, importer, &doubt, &error) || *error.message);
 
     struct sample_reader reader = {0};
     options.event = importer->default_event;
