@@ -23,7 +23,7 @@ $(BUILD)/tests/programs/%: tests/programs/%.cc samples/spin.h | $(AFTER_SETUP)
 
 TEST_NEEDS := all $(patsubst %.c,$(BUILD)/%,$(filter %.c,$(TESTS))) \
 	$(if $(filter-out %.c,$(TESTS)),$(SAMPLES) $(TEST_PROGRAMS) $(LAYOUT_TOOLS)) \
-	$(if $(filter %.js,$(TESTS)),$(NODE_MODULES))
+	$(if $(filter %.js %/pexport-trace.bats,$(TESTS)),$(NODE_MODULES))
 
 test: $(TEST_NEEDS) ## run every test, or the files in TESTS="..."
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/run $(TESTS)

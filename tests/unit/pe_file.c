@@ -50,8 +50,8 @@ TEST(a_function_without_a_frame_pointer_and_a_stub_lead_to_their_callers)
                   {4 * MADE_FUNCTION_SIZE + 2, false, 8}};
     struct object *object = open_assembly();
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const struct unwind_rule *rule =
-            scanned_rules_find(&cpu_x86_64, object, MADE_CODE + places[i].at, places[i].is_caller);
+        const struct unwind_rule *rule = scanned_rules_find(
+            &cpu_x86_64, object, MADE_CODE + places[i].at, places[i].is_caller, 0);
         assert_non_null(rule);
         assert_int_equal(rule->cfa.base, PLACE_SP);
         assert_int_equal(rule->cfa.offset, places[i].frame_size);
