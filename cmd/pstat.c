@@ -117,7 +117,8 @@ static bool plan(struct job *job, struct error *error)
     array_each (event, &job->events.events)
         array_push(&job->counts.all,
                    (struct count){(*event)->name, (*event)->unit ? (*event)->unit : "",
-                                  (*event)->unsupported});
+                                  (*event)->unsupported,
+                                  .is_partial = (*event)->refusing_core_types});
     run_describe(run, &job->description);
     job->counts.target = buffer_cstr(&job->description);
     return true;

@@ -17,6 +17,8 @@ $(BUILD)/tests/programs/%: tests/programs/%.c samples/spin.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(SAMPLE_FLAGS) -D_GNU_SOURCE -Isamples $< -o $@
 
+$(BUILD)/tests/programs/mock-pmu: SAMPLE_FLAGS += -shared -fPIC
+
 $(BUILD)/tests/programs/%: tests/programs/%.cc samples/spin.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 $(SAMPLE_FLAGS) -Isamples $< -o $@

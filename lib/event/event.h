@@ -14,14 +14,15 @@ struct event {
     char *unit;   /* of a count times `scale`, or NULL for a plain count */
     double scale;
     char *cpus; /* the only CPUs to open it on, for a PMU that counts a whole socket; or NULL */
-    char *tracepoint;       /* "system:name" in tracefs, for a live one */
-    bool starts_wait;       /* its samples are taken as a thread leaves the CPU */
-    bool ends_wait; /* its samples are taken as one thread wakes another, and join those */
+    char *tracepoint;  /* "system:name" in tracefs, for a live one */
+    bool starts_wait;  /* its samples are taken as a thread leaves the CPU */
+    bool ends_wait;    /* its samples are taken as one thread wakes another, and join those */
     bool is_auxiliary; /* it only serves the others, and is not recorded; such ones come last */
-    bool in_group;          /* counts together with the event before it */
-    bool own_period;        /* the user gave it a period or frequency of its own */
-    bool unsupported;       /* this machine lacks it, so it is not opened */
-    bool has_recorded_name; /* otherwise the name was derived from `attr` */
+    uint32_t refusing_core_types; /* a bit for each, by pmu/core_types.h */
+    bool in_group;                /* counts together with the event before it */
+    bool own_period;              /* the user gave it a period or frequency of its own */
+    bool unsupported;             /* this machine lacks it, so it is not opened */
+    bool has_recorded_name;       /* otherwise the name was derived from `attr` */
 };
 
 /* Zeroed is empty. Events never move. */

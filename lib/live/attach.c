@@ -1,6 +1,7 @@
 #include "live/attach.h"
 
 #include "pmu/access.h"
+#include "pmu/core_types.h"
 #include "pmu/pmu.h"
 #include "process/proc.h"
 
@@ -26,9 +27,11 @@ struct opening {
     const struct event_list *events;
     const task_ids *cpus;
     bool for_rings;
-    bool is_late;      /* the tasks in hand were not there when the attach began */
-    struct table done; /* from a thread id to enum which */
+    bool is_late;         /* the tasks in hand were not there when the attach began */
+    struct table counted; /* by thread and event */
+    struct table done;    /* from a thread id to enum which */
     struct error *error;
+    struct core_types core_types;
 };
 
 static enum which which_of(const struct opening *opening, const struct event *event)
@@ -36,6 +39,30 @@ static enum which which_of(const struct opening *opening, const struct event *ev
     if (event->ends_wait)
         return event->is_auxiliary ? WHICH_OUTSIDE : WHICH_FOLLOWING;
     return event_is_dummy(event) && opening->for_rings ? WHICH_FOLLOWING : WHICH_MEASURING;
+}
+
+/* False if the event is not for that CPU, or with -1 for that type of core. */
+static bool make_attributes(const struct opening *opening, const struct event *event, int cpu,
+                            size_t core_type, struct perf_event_attr *attr)
+{
+    *attr = event->attr;
+    if (event->unsupported || !pmu_counts_on_cpu(event, cpu))
+        return false;
+    if (!core_types_divide(&opening->core_types, event))
+        return cpu >= 0 || core_type == 0;
+    core_types_adapt(&opening->core_types, core_type, attr);
+    return !(event->refusing_core_types >> core_type & 1);
+}
+
+/* Whether the task has a counter of the event already. Notes that it does. */
+static bool takes_turns(struct opening *opening, const struct event *event, int task)
+{
+    uint64_t key = table_key_of_pair((uint32_t)task, event->index);
+    if (opening->for_rings || task < 0)
+        return false;
+    bool has_one = table_get(&opening->counted, key).number;
+    table_put(&opening->counted, key, TABLE_NUMBER(true));
+    return has_one;
 }
 
 static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t core_type,
@@ -51,11 +78,9 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
         if (!(which & which_of(opening, event)) || (is_measuring && !cpu_is_wanted))
             continue;
         leader = event->in_group ? leader : -1;
-        bool is_typed = pmu_needs_core_type(&event->attr);
-        if (event->unsupported || !pmu_counts_on_cpu(event, cpu) || (core_type && !is_typed))
+        struct perf_event_attr attr;
+        if (!make_attributes(opening, event, cpu, core_type, &attr))
             continue;
-        struct perf_event_attr attr = event->attr;
-        attr.config |= is_typed ? pmu_core_type(cpu, core_type) : 0;
         attr.inherit = task >= 0 && inherit;
         /* To enable an inherited event can fail, and a missing task record would go unnoticed. */
         attr.disabled = !is_dummy || target->starts_at_exec;
@@ -74,7 +99,8 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
         }
         leader = leader < 0 ? fd : leader;
         array_push(&opening->descriptors->all,
-                   (struct descriptor){fd, cpu, event, core_type > 0, opening->is_late});
+                   (struct descriptor){fd, cpu, event, takes_turns(opening, event, task),
+                                       opening->is_late});
         opening->descriptors->may_overlap |= opening->is_late;
         if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
             return fail_errno(opening->error, errno, "%s: the kernel refuses the filter '%s'",
@@ -85,7 +111,10 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
 
 static bool open_on_cpu(struct opening *opening, int task, int cpu, enum which which, bool inherit)
 {
-    for (size_t type = 0; type == 0 || (cpu < 0 && pmu_core_type(cpu, type)); type++)
+    if (cpu >= 0)
+        return open_on_core_type(opening, task, cpu, core_types_find(&opening->core_types, cpu),
+                                 which, inherit);
+    for (size_t type = 0; type == 0 || type < opening->core_types.all.count; type++)
         if (!open_on_core_type(opening, task, cpu, type, which, inherit))
             return false;
     return true;
@@ -98,7 +127,8 @@ static bool open_on_task(struct opening *opening, int task, enum which which, bo
     if (!which)
         return true;
     table_put(&opening->done, (uint32_t)task, TABLE_NUMBER(done | which));
-    if (task >= 0 && !opening->for_rings && !opening->target->cpus.count)
+    bool only_cpus_choose = opening->core_types.all.count && !opening->core_types.can_be_named;
+    if (task >= 0 && !opening->for_rings && !opening->target->cpus.count && !only_cpus_choose)
         return open_on_cpu(opening, task, -1, which, inherit);
     /* The dummy first, so that no child inherits samples without the records that explain them. */
     const enum which in_order[] = {WHICH_FOLLOWING, WHICH_MEASURING, WHICH_OUTSIDE};
@@ -151,6 +181,7 @@ bool attach_events(struct descriptors *descriptors, const struct target *target,
                    struct error *error)
 {
     struct opening opening = {descriptors, target, events, cpus, for_rings, .error = error};
+    core_types_read(&opening.core_types);
     bool ok =
         open_on_task(&opening, -1, target_is_tasks(target) ? WHICH_OUTSIDE : WHICH_BOTH, false);
     array_each (pid, &target->processes)
@@ -161,6 +192,8 @@ bool attach_events(struct descriptors *descriptors, const struct target *target,
         ok = ok && open_on_process(&opening, *tid, WHICH_FOLLOWING) &&
              open_on_task(&opening, *tid, WHICH_MEASURING, false);
     table_deinit(&opening.done);
+    table_deinit(&opening.counted);
+    core_types_deinit(&opening.core_types);
     return ok;
 }
 
@@ -179,7 +212,8 @@ bool attach_counters(struct counters *counters, const struct target *target,
 {
     /* A task's counter for one CPU is idle, not crowded out, while the task is on another. */
     *counters = (struct counters){.events = events,
-                                  .can_scale = !target_is_tasks(target) || !target->cpus.count};
+                                  .can_scale = !target_is_tasks(target) || !target->cpus.count,
+                                  .is_on_tasks = target_is_tasks(target)};
     task_ids cpus = {0};
     bool ok = online_cpus(&cpus, error) &&
               attach_events(&counters->descriptors, target, events, &cpus, false, error);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "live/wait_rings.h"
 #include "pmu/access.h"
+#include "pmu/core_types.h"
 #include "pmu/event_syntax.h"
 #include "process/proc.h"
 #include "samples/event_name.h"
@@ -116,9 +117,13 @@ static bool fit_to_machine(const struct plan *plan, struct event *event, bool *u
     }
     if (attr->type == PERF_TYPE_TRACEPOINT)
         return true;
-    while (attr->precise_ip && errno_is_unsupported(perf_try(attr)))
+    bool is_missing;
+    while (((is_missing = errno_is_unsupported(core_types_try(event, true))) ||
+            event->refusing_core_types) &&
+           attr->precise_ip)
         attr->precise_ip--;
-    if (!errno_is_unsupported(perf_try(attr)))
+    core_types_report(event, "nothing that runs on them is sampled", plan->notices);
+    if (!is_missing)
         return true;
     if (plan->stacks == STACKS_LBR)
         return fail(

@@ -60,12 +60,23 @@ bool access_limit_to_user(struct event *event)
     return true;
 }
 
+/* Above that level, Debian's and Ubuntu's kernels ask for more than Linux itself does. */
+static const char *capability_for(long long level)
+{
+    return level > LEVEL_USER ? "SYS_ADMIN" : "PERFMON";
+}
+
 void access_add_paranoid_remedy(struct buffer *out, int level)
 {
-    long long found;
+    long long found = LEVEL_USER;
     if (file_read_number(PARANOID_PATH, &found))
         buffer_printf(out, "kernel.perf_event_paranoid is %lld; ", found);
-    buffer_printf(out, "run with sudo, or: sudo sysctl kernel.perf_event_paranoid=%d", level);
+    if (geteuid() == 0)
+        buffer_printf(
+            out, "start the container with --cap-add %s, or on its host:", capability_for(found));
+    else
+        buffer_add_text(out, "run with sudo, or:");
+    buffer_printf(out, " sudo sysctl kernel.perf_event_paranoid=%d", level);
 }
 
 static bool is_under_seccomp(void)
@@ -95,8 +106,11 @@ static void explain_denial(struct buffer *out, int errnum, const struct event *e
     /* The paranoid level says EACCES; a filter says EPERM or ENOSYS, whatever is asked. */
     if (on_self && is_under_seccomp() && (on_self != EACCES || found <= LEVEL_USER)) {
         buffer_printf(
-            out, "a seccomp filter blocks perf_event_open (Seccomp: 2 in /proc/self/status); start "
-                 "the container with --cap-add PERFMON, or with --security-opt seccomp=unconfined");
+            out,
+            "a seccomp filter blocks perf_event_open (Seccomp: 2 in /proc/self/status); start "
+            "the container with --cap-add %s%s",
+            capability_for(found),
+            found > LEVEL_USER ? "" : ", or with --security-opt seccomp=unconfined");
     } else if (!has_setting && errnum == ENOSYS) {
         buffer_add_text(out, "this kernel has no perf_event_open; it needs CONFIG_PERF_EVENTS");
     } else if (task > 0 && !on_self && !perf_try(&event->attr)) {

@@ -2,6 +2,7 @@
 
 #include "event/generic.h"
 #include "pmu/access.h"
+#include "pmu/core_types.h"
 #include "pmu/event_syntax.h"
 #include "pmu/pmu.h"
 #include "pmu/tracefs.h"
@@ -137,16 +138,14 @@ bool catalog_add_nearest(struct buffer *out, struct str name)
 
 static const char *try_event(struct event *event, bool limited)
 {
-    int errnum = perf_try(&event->attr);
+    int errnum = core_types_try(event, true);
     if (errno_is_denial(errnum) || (limited && event_is_scheduling(event)))
         return "needs root";
-    if (errnum) {
-        SCOPED_FD on_cpu = perf_open(&event->attr, -1, pmu_first_cpu(event), -1, 0);
-        return on_cpu >= 0 ? "by pstat -a" : "not supported";
-    }
+    if (errnum)
+        return core_types_try(event, false) == 0 ? "by pstat -a" : "not supported";
     event->attr.freq = true;
     event->attr.sample_freq = 1;
-    if (perf_try(&event->attr))
+    if (core_types_try(event, true))
         return "by pstat";
     return limited ? "user space only" : "yes";
 }

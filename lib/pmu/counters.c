@@ -1,23 +1,12 @@
 #include "pmu/counters.h"
 
-#include "base/file.h"
 #include "pmu/access.h"
-#include "pmu/pmu.h"
+#include "pmu/core_types.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
-
-static bool is_missing(const struct event *event, bool on_tasks)
-{
-    if (event->attr.type == PERF_TYPE_TRACEPOINT)
-        return false;
-    if (on_tasks)
-        return errno_is_unsupported(perf_try(&event->attr));
-    SCOPED_FD fd = perf_open(&event->attr, -1, pmu_first_cpu(event), -1, 0);
-    return fd < 0 && errno_is_unsupported(errno);
-}
 
 void counters_plan(struct event_list *events, struct counting how, const struct notices *notices)
 {
@@ -28,7 +17,9 @@ void counters_plan(struct event_list *events, struct counting how, const struct 
         event->attr.enable_on_exec = how.from_exec;
         event->attr.sample_period = event->attr.freq = 0;
         limited |= access_limit_to_user(event);
-        event->unsupported = is_missing(event, how.on_tasks);
+        event->unsupported = event->attr.type != PERF_TYPE_TRACEPOINT &&
+                             errno_is_unsupported(core_types_try(event, how.on_tasks));
+        core_types_report(event, "its count is of the others alone", notices);
         if (event_is_clock(event) && !event->unit) {
             event->unit = memory_strdup("msec");
             event->scale = 1 / (double)NS_PER_MS;
@@ -80,7 +71,8 @@ void counters_read(struct counters *counters, struct reading *readings)
         struct reading *sum = &readings[(*event)->index];
         /* Counters that take turns are not read at the same instant. */
         sum->enabled_ns = MAX(sum->enabled_ns, sum->running_ns);
-        if (sum->running_ns)
+        /* Its time on a type of core that lacks it cannot be told from time with no counter. */
+        if (sum->running_ns && !((*event)->refusing_core_types && counters->is_on_tasks))
             sum->value *= (double)sum->enabled_ns / (double)sum->running_ns;
         if ((*event)->unit)
             sum->value *= (*event)->scale;

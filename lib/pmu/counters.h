@@ -17,7 +17,7 @@ struct counters {
     const struct event_list *events;
     struct descriptors descriptors;
     ARRAY(struct raw_reading) last; /* by descriptor */
-    bool can_scale;
+    bool can_scale, is_on_tasks;
 };
 
 struct counting {

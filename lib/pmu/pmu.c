@@ -97,7 +97,7 @@ static bool apply_term(struct str pmu, struct str term, struct event *event, str
            fail(error, "%s: the value of '%.*s' does not fit its bits", event->name, STR_ARG(key));
 }
 
-static bool read_type(struct str pmu, uint64_t *type)
+bool pmu_read_type(struct str pmu, uint64_t *type)
 {
     SCOPED_BUFFER(text);
     return read_entry(&text, pmu, "", STR("type")) && str_to_decimal(buffer_str(&text), type);
@@ -135,7 +135,7 @@ int pmu_first_cpu(const struct event *event)
 static bool take_generic(struct str name, uint64_t pmu_type, struct perf_event_attr *attr)
 {
     struct perf_event_attr generic = {0};
-    if (!generic_event_find(name, &generic) || !pmu_needs_core_type(&generic))
+    if (!generic_event_find(name, &generic) || !pmu_is_generic(&generic))
         return false;
     attr->type = generic.type;
     attr->config = generic.config | pmu_type << PERF_PMU_TYPE_SHIFT;
@@ -145,7 +145,7 @@ static bool take_generic(struct str name, uint64_t pmu_type, struct perf_event_a
 bool pmu_configure(struct str pmu, struct str terms, struct event *event, struct error *error)
 {
     uint64_t type;
-    if (!read_type(pmu, &type))
+    if (!pmu_read_type(pmu, &type))
         return fail(error, "%s: this machine has no PMU '%.*s'; see prec --list", event->name,
                     STR_ARG(pmu));
     event->attr.type = (uint32_t)type;
@@ -166,26 +166,8 @@ bool pmu_configure(struct str pmu, struct str terms, struct event *event, struct
     return true;
 }
 
-bool pmu_needs_core_type(const struct perf_event_attr *attr)
+bool pmu_is_generic(const struct perf_event_attr *attr)
 {
     return (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) &&
            !(attr->config >> PERF_PMU_TYPE_SHIFT);
-}
-
-uint64_t pmu_core_type(int cpu, size_t index)
-{
-    static const char *const core_types[] = {"cpu_core", "cpu_atom", "cpu_lowpower"};
-    SCOPED_BUFFER(text);
-    for (size_t i = 0; i < COUNT_OF(core_types); i++) {
-        struct str pmu = str_from(core_types[i]);
-        ranges cpus = {0};
-        uint64_t type;
-        bool serves = read_entry(&text, pmu, "", STR("cpus")) &&
-                      ranges_parse(&cpus, buffer_str(&text)) &&
-                      (cpu < 0 || ranges_contain(&cpus, (uint64_t)cpu)) && read_type(pmu, &type);
-        array_deinit(&cpus);
-        if (serves && index-- == 0)
-            return type << PERF_PMU_TYPE_SHIFT;
-    }
-    return 0;
 }

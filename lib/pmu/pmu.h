@@ -13,9 +13,8 @@ MUST_CHECK bool pmu_configure(struct str pmu, struct str terms, struct event *ev
 MUST_CHECK bool pmu_apply_sampling_terms(struct str terms, struct event *event,
                                          struct error *error);
 
-/* On a hybrid CPU, a generic event counts on one type of core, which its config must name. */
-bool pmu_needs_core_type(const struct perf_event_attr *attr);
-/* The config's bits for one of the types that `cpu` has, or with -1 any CPU. 0 past the last. */
-uint64_t pmu_core_type(int cpu, size_t index);
+bool pmu_read_type(struct str pmu, uint64_t *type);
+/* Whether it is a hardware event that all PMUs know by one number, and names none of them. */
+bool pmu_is_generic(const struct perf_event_attr *attr);
 bool pmu_counts_on_cpu(const struct event *event, int cpu);
 int pmu_first_cpu(const struct event *event);

@@ -37,7 +37,7 @@ static double value_of(const struct counts *counts, const char *names, const str
     array_each (count, &counts->all) {
         bool is_alike =
             strcmp(count->event + event_name_base(str_from(count->event)).len, modifiers) == 0;
-        if (is_counted(count) && is_event(count, names) &&
+        if (is_counted(count) && !count->is_partial && is_event(count, names) &&
             (is_alike || strcmp(count->unit, MILLISECONDS) == 0))
             value = count->value.mean;
     }
@@ -59,7 +59,7 @@ static struct metric derive(const struct counts *counts, const struct count *cou
     };
     static const char *const rates[] = {"/sec", "K/sec", "M/sec", "G/sec"};
     double value = count->value.mean;
-    if (!is_counted(count))
+    if (!is_counted(count) || count->is_partial)
         return (struct metric){0};
     if (is_event(count, "task-clock cpu-clock"))
         return (struct metric){value * (double)NS_PER_MS / fmax(counts->elapsed_ns.mean, 1),

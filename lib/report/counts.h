@@ -10,6 +10,7 @@ struct count {
     bool unsupported;
     /* Each over the runs. `value` is scaled for the time that the counter was not running. */
     struct series value, enabled_ns, running_ns;
+    bool is_partial; /* some types of core lack it, so it is in no ratio */
 };
 
 struct counts {
