@@ -9,7 +9,7 @@ setup() {
     needs_root
     needs_sampling
     unshare -m true || skip "cannot make a mount namespace"
-    taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+    taskset -c 0 taskset -c 1 true || skip "needs CPUs 0 and 1"
     # A tenth of a second on the large core, and twice that on the small one.
     WORK=(sh -c "taskset -c 0 '$SAMPLES/split' 1; taskset -c 1 '$SAMPLES/split' 2")
 }
