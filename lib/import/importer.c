@@ -3,21 +3,25 @@
 #include "import/gunzip.h"
 #include "import/json.h"
 
-/* At a terminal, gdb colours its names and addresses. */
-static struct str without_colours(struct str line, struct buffer *plain)
+#define NO_BREAK_SPACE STR("\xc2\xa0")
+
+struct str import_plain_line(struct str line, struct buffer *plain)
 {
-    if (!str_find_char(line, '\033'))
-        return line;
-    plain->len = 0;
-    while (line.len) {
-        buffer_add_str(plain, str_take_until(&line, '\033'));
-        if (!str_take(&line, STR("[")))
-            continue;
-        while (line.len && char_is_one_of(line.ptr[0], "0123456789;?"))
+    if (!str_find_char(line, '\033') && !str_find(line, NO_BREAK_SPACE))
+        return str_trim_right(line);
+    for (plain->len = 0; line.len;) {
+        if (str_take(&line, NO_BREAK_SPACE)) {
+            buffer_add_char(plain, ' ');
+        } else if (str_take(&line, STR("\033["))) {
+            while (line.len && char_is_one_of(line.ptr[0], "0123456789;?"))
+                line = str_skip(line, 1);
             line = str_skip(line, 1);
-        line = str_skip(line, 1);
+        } else if (!str_take(&line, STR("\033"))) {
+            buffer_add_char(plain, line.ptr[0]);
+            line = str_skip(line, 1);
+        }
     }
-    return buffer_str(plain);
+    return str_trim_right(buffer_str(plain));
 }
 
 static void read_lines(struct import_parser *parser, struct input *input)
@@ -29,7 +33,7 @@ static void read_lines(struct import_parser *parser, struct input *input)
     do {
         parser->failed = !input_next_block(input, &block, input_split_at_line, NULL, parser->error);
         for (struct str text = block.text; text.len && !parser->failed;) {
-            struct str line = str_trim_right(without_colours(str_take_until(&text, '\n'), &plain));
+            struct str line = import_plain_line(str_take_until(&text, '\n'), &plain);
             parser->line++;
             if (!importer->take_line(parser, line))
                 junk_add(junk, parser->line, line);

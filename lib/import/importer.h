@@ -47,3 +47,9 @@ struct import {
 MUST_CHECK bool import_read(struct import *import, struct sample_reader *reader,
                             struct input *input, struct sample_sink *sink, struct error *error);
 void import_deinit(struct import *import);
+
+/*
+ * A line as `take_line` gets it: without a terminal's colours, a web page's no-break spaces, or
+ * blanks at its end. The result may point into `plain`.
+ */
+struct str import_plain_line(struct str line, struct buffer *plain);

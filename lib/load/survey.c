@@ -1,6 +1,7 @@
 #include "load/survey.h"
 
 #include "folded/lines.h"
+#include "import/importer.h"
 #include "samples/comments.h"
 #include "samples/frame_line.h"
 #include "samples/header_line.h"
@@ -64,12 +65,11 @@ static bool has_letter(struct str text)
     return false;
 }
 
-/* In prose and source code a blank follows a semicolon, and colour codes have them too. */
+/* In prose and source code, a blank follows a semicolon. */
 static bool is_whole_stack(struct str stack)
 {
     const char *semicolon = str_find_char(stack, ';');
-    return semicolon && !str_starts(str_between(semicolon, str_end(stack)), STR("; ")) &&
-           !str_starts(stack, STR("\033["));
+    return semicolon && !str_starts(str_between(semicolon, str_end(stack)), STR("; "));
 }
 
 /* Whether any other stack is a name or several, and not the start of a table's row or of a
@@ -100,7 +100,8 @@ static void follow_bare_stack(struct survey *survey, struct str line)
     survey->has_count |= is_count && is_alone;
     survey->has_bare_stack |= survey->follows_frame && is_count && is_alone;
     survey->follows_frame = !is_count && !is_frame(line) &&
-                            (str_find(line, STR("+0x")) || (is_alone && word.ptr > line.ptr));
+                            (str_find(line, STR("+0x")) ||
+                             (is_alone && word.ptr > line.ptr && char_is_word(str_end(word)[-1])));
 }
 
 static enum survey_verdict judge_comment(struct str line)
@@ -145,7 +146,9 @@ static enum survey_verdict judge_counts(const struct survey *survey, uint64_t fe
 
 void survey_take_line(struct survey *survey, struct str line)
 {
-    struct str trimmed = str_trim(line);
+    SCOPED_BUFFER(plain);
+    line = import_plain_line(line, &plain);
+    struct str trimmed = str_trim_left(line);
     survey->lines++;
     if (!trimmed.len || (survey->verdict = judge_comment(trimmed)))
         return;

@@ -14,6 +14,7 @@ ovend-22522;__libc_start_call_main;main;knead 3"
     assert_folds --from bcc --kernel --pid "$expected" <"$DUMPS/bcc.txt"
     grep -v -e '--$' "$DUMPS/bcc.txt" | assert_folds --from bcc --kernel --pid "$expected"
     sed 's/^ *//; s/$/\r/' "$DUMPS/bcc.txt" | assert_folds --from bcc --kernel --pid "$expected"
+    sed 's/ /\xc2\xa0/g; s/^/\x1b[1;32m/' "$DUMPS/bcc.txt" | assert_folds --from bcc --kernel --pid "$expected"
 }
 
 @test "offcputime: microseconds, if its heading or -e says so" {

@@ -9,8 +9,8 @@ FORMATS=(bpftrace dtrace gdb jstack bcc pprof cpuprofile speedscope)
 # refuses MESSAGE COMMAND...: as `run -1` and assert_contains, which are too slow for so many.
 refuses() {
     local status=0 said
-    "${@:2}" >printed 2>said || status=$?
-    read -r said <said
+    "${@:2}" >printed 2>messages || status=$?
+    read -r said <messages
     [[ $status == 1 && $said == *"$1"* && ! -s printed ]] ||
         fail "${*:2}: expected a failure with '$1', not status $status and:" "$said"
 }
@@ -77,10 +77,10 @@ assert_named() {
 @test "perf's reports are refused, but all its ways to print samples are not" {
     needs_perf
     perf record -q -N --no-bpf-event -e page-faults:u -c 1 -g -o recording "$PROGRAMS/faults" 20
-    perf report -i recording --stdio >report
-    assert_refused report "a report from perf; read its recording with pscript"
-    perf report -i recording --stdio -q -n -g none >report
-    assert_refused report "no samples"
+    perf report -i recording --stdio >tabled
+    assert_refused tabled "a report from perf; read its recording with pscript"
+    perf report -i recording --stdio -q -n -g none >tabled
+    assert_refused tabled "no samples"
     local fields count
     count=$(perf script -i recording -G -F tid | wc -l)
     for fields in ip tid,ip ip,sym comm,ip,sym comm,event; do
@@ -113,8 +113,8 @@ END
     printf 'name\tcalls\ttime\nmain\t12\t1.5\nadd\t3\t2\n' >tabs
     seq 100 >numbers
     nm "$PROGRAMS/faults" >symbols
-    objdump -d "$PROGRAMS/faults" >code
-    for file in commas tabs numbers symbols code /proc/meminfo; do
+    objdump -d "$PROGRAMS/faults" >listing
+    for file in commas tabs numbers symbols listing /proc/meminfo; do
         assert_refused "$file" "no samples or folded stacks"
     done
 }
