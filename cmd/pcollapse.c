@@ -53,7 +53,7 @@ static const struct cli_option options[] = {
     {OPT_INLINE, "inline", NULL, "no effect: inlined calls come from pscript"},
     {OPT_CONTEXT, "context", NULL, "no effect, likewise"},
     {.help = "Stacks"},
-    {'e', "event-filter", "EVENT", "fold this event (default: the first), or pprof sample type"},
+    {'e', "event-filter", "EVENT", "fold this event (default: the first) or pprof sample type"},
     {OPT_COUNT, "count", NULL, "weigh each sample 1, not its period"},
     {OPT_NO_IDLE, "no-idle", NULL,
      "leave out threads that only idled, after prec --wall or --off-cpu"},
@@ -63,8 +63,7 @@ static const struct cli_option options[] = {
     {OPT_TIMELINE, "timeline", NULL, "add comments that say when, and in which thread"},
     {.help = "Input and output"},
     {OPT_FROM, "from", "FORMAT",
-     "samples (default), folded, bpftrace, dtrace, gdb, jstack, bcc, pprof, cpuprofile or "
-     "speedscope"},
+     "samples folded bpftrace dtrace gdb jstack bcc pprof cpuprofile speedscope"},
     {OPT_STRICT, "strict", NULL, "fail on lines that make no sense"},
     {OPT_BARE, "bare", NULL, "omit the first line, which gives event and unit"},
     {'j', "threads", "N", "use N threads (default: one a CPU, up to 8)"},

@@ -110,11 +110,11 @@ END
 @test "tables, listings and lists of numbers are refused" {
     needs_command nm objdump
     printf 'function, calls\nmain, 12\nadd, 3\n' >commas
-    printf 'name\tcalls\ttime\nmain\t12\t1.5\nadd\t3\t2\n' >tabs
+    printf 'name\tcalls\ttime\nmain\t12\t1.5\nadd\t3\t2\n' >columns
     seq 100 >numbers
     nm "$PROGRAMS/faults" >symbols
     objdump -d "$PROGRAMS/faults" >listing
-    for file in commas tabs numbers symbols listing /proc/meminfo; do
+    for file in commas columns numbers symbols listing /proc/meminfo; do
         assert_refused "$file" "no samples or folded stacks"
     done
 }
