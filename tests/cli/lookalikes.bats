@@ -38,10 +38,11 @@ assert_named() {
 
 @test "each dump that we can read is named, with the flag that takes it" {
     local format
-    cp "$FIXTURES"/dumps/*.txt .
+    cp "$FIXTURES"/dumps/* .
     for format in bpftrace dtrace gdb jstack bcc; do
         assert_named "$format" "$format"*.txt
     done
+    assert_named jstack java-*
     printf '\n              %s\n' $'read+0x15\n              main+0x2b\n               12' >bare
     assert_named dtrace bare
 }
