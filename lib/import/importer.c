@@ -49,7 +49,8 @@ static void read_lines(struct import_parser *parser, struct input *input)
 static bool starts_as_json(const struct input *input)
 {
     struct str start = buffer_str(&input->pending);
-    return str_starts(start, STR("{")) || str_starts(start, STR(GZIP_MAGIC));
+    return (str_starts(start, STR("{")) && !json_starts_as_log(start)) ||
+           str_starts(start, STR(GZIP_MAGIC));
 }
 
 bool import_read(struct import *import, struct sample_reader *reader, struct input *input,

@@ -39,6 +39,13 @@ struct json_handlers {
 void json_read(struct import_parser *parser, struct input *input,
                const struct json_handlers *handlers);
 
+/* Whether a whole object on its first line has more after it. Dumps may follow in such a log. */
+static inline bool json_starts_as_log(struct str start)
+{
+    struct str line = str_trim(str_take_until(&start, '\n'));
+    return str_starts(line, STR("{")) && str_ends(line, STR("}")) && str_trim(start).len > 1;
+}
+
 struct json json_member(struct json object, const char *key);
 
 static inline size_t json_count(struct json array)

@@ -3,6 +3,7 @@
 #include "base/scan.h"
 #include "base/text.h"
 #include "import/gunzip.h"
+#include "import/json.h"
 #include "import/pprof_tables.h"
 
 #include <fnmatch.h>
@@ -138,7 +139,7 @@ static const struct lookalike *find_document(struct str start)
     start = str_head(start, DOCUMENT_PROBE);
     struct str rest = start;
     take_token(&rest, STR("["));
-    if (!take_token(&rest, STR("{")) || !take_token(&rest, STR("\"")))
+    if (!take_token(&rest, STR("{")) || !take_token(&rest, STR("\"")) || json_starts_as_log(start))
         return NULL;
     const struct lookalike *found = &lookalike_json;
     const char *first = str_end(start);

@@ -133,8 +133,11 @@ END
 
 @test "a dump may follow a long log that looks like something else" {
     seq -f 'GET /loaves;size=large %.0f' 20000 >log
-    cat log "$FIXTURES/dumps/jstack.txt" |
-        assert_folds -q --from jstack "$(pcollapse -q --from jstack "$FIXTURES/dumps/jstack.txt")"
+    seq -f '{"level": "info", "profiles": "shop", "loaves": %.0f}' 3 >structured
+    local dump=$FIXTURES/dumps/jstack.txt
+    for file in log structured; do
+        cat "$file" "$dump" | assert_folds -q --from jstack "$(pcollapse -q --from jstack "$dump")"
+    done
     refuses "read it with pcollapse --from folded" pcollapse --from jstack log
 }
 
