@@ -46,6 +46,7 @@ static const struct cli_command command = {
     .about = "Pairs entries with exits, and prints exact call counts and times.",
     .examples = "  prec --syscalls -- ./app | pcalls --summary\n"
                 "  prec --functions 'order_*' -- ./app | pcalls --tree --min-time 1ms\n"
+                "  pscript --itrace=cr perf.data | pcalls --graph\n"
                 "  pcalls /sys/kernel/tracing/trace_stat/function*\n",
     .options = options,
     .option_count = COUNT_OF(options),
@@ -156,6 +157,9 @@ static bool read_calls(struct job *job, struct cli_words inputs, struct error *e
         return fail(error, "no call was made while the trace ran, or none was selected");
     if (!sample_reader_finish(&job->samples, error))
         return false;
+    if (!pairing->boundaries && pairing->branches_of_no_kind)
+        return fail(error, "none of the samples is an entry or an exit; if they are the branches "
+                           "of a hardware trace, print them with -F +flags,+addr");
     if (!pairing->boundaries)
         return fail(error, "none of the samples is an entry or an exit; record them with prec "
                            "--syscalls or --functions");
@@ -163,6 +167,8 @@ static bool read_calls(struct job *job, struct cli_words inputs, struct error *e
         notice(&cli_notices, "left out %" PRIu64 " samples that are neither entries nor exits",
                pairing->other_samples);
     pairing_report(pairing, &cli_notices);
+    if (job->mode == OPT_TREE || job->mode == OPT_GRAPH)
+        pairing_report_branches(pairing, &cli_notices);
     return true;
 }
 
@@ -172,6 +178,9 @@ static bool print(struct job *job, struct writer *out, struct error *error)
                                     (char *)UNIT_NANOSECONDS};
     switch (job->mode) {
     case OPT_SUMMARY:
+        if (job->pairing.branches == job->pairing.boundaries)
+            return fail(error, "--summary is of system calls, which a hardware trace does not "
+                               "name; leave it out for a summary of each function");
         return statistics_print_summary(&job->statistics, &job->pairing, job->separator, out) ||
                fail(error, "--summary is of system calls, and there are none; record them with "
                            "prec --syscalls");

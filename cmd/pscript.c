@@ -32,13 +32,14 @@ enum {
     OPT_SYMFS,
     OPT_KALLSYMS,
     OPT_STRICT,
+    OPT_ITRACE,
 };
 
 static const struct cli_option options[] = {
     {.help = "What to print"},
     {'F', "fields", "FIELDS",
      "comm, pid, tid, cpu, time, period, event, trace, ip, sym, symoff,\n"
-     "dso, srcline; or changes to the usual, as in +pid,-period"},
+     "dso, srcline, flags, addr; or changes to the usual, as in +pid,-period"},
     {OPT_SRCLINE, "srcline", NULL, "show source lines with full paths, here and in the filters"},
     {OPT_FULL_SOURCE_PATH, "full-source-path", NULL, "give -F +srcline full paths"},
     {OPT_NS, "ns", NULL, "print times in nanoseconds"},
@@ -48,6 +49,9 @@ static const struct cli_option options[] = {
     {OPT_MAX_STACK, "max-stack", "N", "print at most N frames, from the leaf"},
     {OPT_HEADER, "header", NULL, "print the opening comments, as is the default"},
     {OPT_HEADER_ONLY, "header-only", NULL, "print nothing else"},
+    {OPT_ITRACE, "itrace", "[LETTERS]",
+     "decode Intel PT into b branches, c calls, r returns, e errors,\n"
+     "i instructions, as in i100us or i1000i, and g their stacks"},
     {.help = "Which samples"},
     {OPT_PID, "pid", "PID[,PID]", "of these processes"},
     {OPT_TID, "tid", "TID[,TID]", "of these threads"},
@@ -77,6 +81,7 @@ static const struct cli_command command = {
     .examples = "  pscript perf.data | pcollapse | pflame > out.svg\n"
                 "  pscript -F +pid,+srcline --comms worker --time 1529.8,1530.2\n"
                 "  pscript --time -5m, /var/lib/prec/perf.data* | pcollapse | pflame > last.svg\n"
+                "  pscript --itrace=cr --ns perf.data | pcalls --tree\n"
                 "  pscript -i two.data --per-event-dump\n",
     .options = options,
     .option_count = COUNT_OF(options),
@@ -84,6 +89,7 @@ static const struct cli_command command = {
 
 struct job {
     struct replay_request replay;
+    struct itrace_options itrace;
     struct stream stream;
     struct sample_reader text;
     char *input;
@@ -125,6 +131,10 @@ static void take_option(void *context, int key, const char *argument)
     job->text.strict |= key == OPT_STRICT;
     if (key == 'F' && !sample_style_parse_fields(style, str_from(argument), &error))
         cli_usage_error("-F: %s", error.message);
+    else if (key == OPT_ITRACE && !itrace_options_parse(&job->itrace, argument, &error))
+        cli_usage_error("--itrace: %s", error.message);
+    else if (key == OPT_ITRACE)
+        job->replay.itrace = &job->itrace;
     else if (key == OPT_INLINE || key == OPT_NO_INLINE)
         style->no_inline = key == OPT_NO_INLINE;
     else if (key == OPT_MAX_STACK)
@@ -188,6 +198,8 @@ static bool read_input(void *context, struct input *input, struct error *error)
         return false;
     if (is_recording)
         return read_recording(job, input, error);
+    if (job->replay.itrace)
+        return fail(error, "%s: --itrace decodes a recording, and this is text", input->name);
     if (!prepare_times_for_text(&job->stream.selection.times, input, error))
         return false;
     job->stream.header_only = job->replay.header_only;
@@ -218,6 +230,8 @@ static void choose_inputs(struct job *job, struct cli_words operands)
         cli_exit_with_usage();
     if (!job->inputs.count)
         add_input(job, (char *)(isatty(STDIN_FILENO) ? DEFAULT_FILE : "-"));
+    if (job->inputs.count > 1 && job->replay.itrace)
+        cli_usage_error("--itrace decodes one recording at a time");
     if (job->inputs.count > 1 && job->per_event && !job->output)
         cli_usage_error("--per-event-dump of several files needs -o, to name the dumps after");
 }
@@ -260,6 +274,7 @@ int main(int argc, char **argv)
         cli_usage_error("--header-only prints no samples, so it does not go with --per-event-dump");
     job.replay.names.inlines = !job.stream.style.no_inline;
     job.replay.names.lines = sample_style_asks_for(&job.stream.style, FIELD_SRCLINE);
+    job.stream.style.no_branch_notes = !job.output && !job.per_event && isatty(STDOUT_FILENO);
     job.replay.names.may_download = true;
     job.replay.search.downloads = cli_downloads_start();
     file_raise_limit();

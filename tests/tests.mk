@@ -15,7 +15,11 @@ $(UNIT_TESTS) $(LAYOUT_TOOLS) $(SEED_TOOLS): %: %.o $(BUILD)/libpflame.a
 
 $(BUILD)/tests/programs/%: tests/programs/%.c samples/spin.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(CC) $(SAMPLE_FLAGS) -D_GNU_SOURCE -Isamples $< -o $@
+	$(CC) $(SAMPLE_FLAGS) -D_GNU_SOURCE -Isamples $< $(PROGRAM_FLAGS) -o $@
+
+$(BUILD)/tests/programs/stepper: $(wildcard tests/programs/stepper_*.h) $(FEATURES_HEADER)
+$(BUILD)/tests/programs/stepper: PROGRAM_FLAGS = -I$(BUILD)/generated \
+	$(if $(filter intel_pt,$(BUILT_IN)),$(LIBS_intel_pt))
 
 $(BUILD)/tests/programs/mock-pmu: SAMPLE_FLAGS += -shared -fPIC
 

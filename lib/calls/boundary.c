@@ -2,7 +2,6 @@
 
 #include "calls/syscalls.h"
 #include "samples/event_name.h"
-#include "samples/frame_line.h"
 
 #include <inttypes.h>
 
@@ -83,38 +82,6 @@ static bool from_probe(struct boundary *boundary, struct str event, const struct
     return true;
 }
 
-/* "call     4011f2 main+0x12 (/app) =>     401136 knead+0x0 (/app)" */
-static bool from_branch(struct boundary *boundary, const struct sample *sample)
-{
-    struct str rest = str_trim(sample->trace);
-    bool leaves_trace = str_take(&rest, STR("tr end "));
-    if (str_starts(rest, STR("tr strt "))) {
-        *boundary = (struct boundary){BOUNDARY_EXIT, MATCH_RESUMPTION};
-        return true;
-    }
-    str_take(&rest, STR("hw "));
-    struct str flag = str_take_word(&rest);
-    if (!str_drop(&rest, STR("=>")))
-        return false;
-    boundary->match = MATCH_ORDER;
-    if (str_equal(flag, STR("call")) || str_equal(flag, STR("syscall")) ||
-        str_equal(flag, STR("int"))) {
-        boundary->kind = BOUNDARY_ENTRY;
-        boundary->match = leaves_trace ? MATCH_RESUMPTION : MATCH_ORDER;
-        name_after_frame(boundary, sample);
-        return true;
-    }
-    struct frame from;
-    boundary->kind = BOUNDARY_EXIT;
-    boundary->name = STR(NAME_UNKNOWN);
-    if (frame_line_parse(rest, &from) && from.symbol.len) {
-        boundary->name = from.symbol;
-        boundary->object = from.object;
-    }
-    return str_equal(flag, STR("return")) || str_equal(flag, STR("sysret")) ||
-           str_equal(flag, STR("iret"));
-}
-
 bool boundary_from_sample(struct boundary *boundary, const struct sample *sample, const char *arch,
                           struct buffer *scratch)
 {
@@ -134,7 +101,6 @@ bool boundary_from_sample(struct boundary *boundary, const struct sample *sample
     }
     if (str_take(&event, STR(EVENT_FUNCTION_PREFIX)))
         return from_function(boundary, event, sample);
-    if (str_starts(event, STR("probe")) && event_name_is_tracepoint(event))
-        return from_probe(boundary, event, sample);
-    return from_branch(boundary, sample);
+    return str_starts(event, STR("probe")) && event_name_is_tracepoint(event) &&
+           from_probe(boundary, event, sample);
 }

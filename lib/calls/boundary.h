@@ -15,14 +15,13 @@ enum boundary_match {
     MATCH_SYSCALL,
     MATCH_STACK_POINTER, /* prec --functions */
     MATCH_NAME,          /* perf probe */
-    MATCH_ORDER,         /* a hardware trace, which misses nothing but tail calls */
-    MATCH_RESUMPTION,    /* a call out of what such a trace covers, which ends when it resumes */
+    MATCH_BRANCH,        /* a hardware trace, which has no boundaries: see branches.h */
 };
 
 struct boundary {
     enum boundary_kind kind;
     enum boundary_match match;
-    struct str name, object; /* empty for a resumption, and for the exit of rt_sigreturn */
+    struct str name, object; /* empty for the exit of rt_sigreturn */
     uint64_t sp;
     bool exits_at_once; /* the function's first instruction is its last */
     int64_t result;     /* of a system call */

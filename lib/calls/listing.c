@@ -26,6 +26,7 @@ static void close_call(struct call_observer *observer, struct traced_thread *thr
     struct listed_call *listed = &calls->items[call->memo[0] - 1];
     listed->duration_ns = call->exit_ns - call->entry_ns;
     listed->flaws = call->flaws;
+    listed->branches = call->branches;
     if (listed->duration_ns < listing->limits.min_time_ns)
         calls->count = call->memo[0] - 1;
 }
@@ -44,6 +45,8 @@ void call_listing_deinit(struct call_listing *listing)
 
 static const char *describe_flaws(unsigned flaws)
 {
+    if (flaws & CALL_MEETS_GAP)
+        return flaws & CALL_NO_ENTRY ? "no entry; cut by a gap" : "cut by a gap";
     if (flaws & CALL_NO_ENTRY)
         return "no entry";
     return flaws & CALL_NO_EXIT ? "no exit" : flaws ? "events lost" : "";
@@ -55,12 +58,26 @@ struct listing_row {
     const struct function *function;
     double share;
     struct str path;
+    bool has_branches;
 };
+
+#define LISTING_NAMES                                                                              \
+    "comm pid tid depth path object call_time_ns duration_ns percent_of_parent flaw"
 
 static const struct column listing_columns[] = {
     {"Call time", 0, 15, ALIGN_RIGHT},
     {"Duration (us)", 1, 14, ALIGN_RIGHT},
     {"Parent", 1, 8, ALIGN_RIGHT, "%"},
+    {"Object", 2, 20},
+    {"Call path", 2},
+    {0},
+};
+
+static const struct column traced_listing_columns[] = {
+    {"Call time", 0, 15, ALIGN_RIGHT},
+    {"Duration (us)", 1, 14, ALIGN_RIGHT},
+    {"Parent", 1, 8, ALIGN_RIGHT, "%"},
+    {"Branches", 1, 10, ALIGN_RIGHT},
     {"Object", 2, 20},
     {"Call path", 2},
     {0},
@@ -72,6 +89,8 @@ static void print_aligned(const struct listing_row *row, struct columns *columns
     sample_print_time(columns_open_cell(columns), call->entry_ns, true);
     columns_add_figure(columns, "%.3f", (double)call->duration_ns / (double)NS_PER_US);
     columns_add_figure(columns, "%.2f", row->share);
+    if (row->has_branches)
+        columns_add_count(columns, call->branches);
     columns_add_text(columns, str_basename(row->function->object));
     struct buffer *name = columns_open_cell(columns);
     buffer_fill(name, ' ', CALL_INDENT * (size_t)call->depth);
@@ -94,6 +113,8 @@ static void print_separated(const struct listing_row *row, struct columns *colum
     columns_add_count(columns, call->duration_ns);
     columns_add_figure(columns, "%.2f", row->share);
     buffer_add_text(columns_open_cell(columns), describe_flaws(call->flaws));
+    if (row->has_branches)
+        columns_add_count(columns, call->branches);
     columns_end_row(columns);
 }
 
@@ -119,6 +140,7 @@ static void print_thread(const listed_calls *calls, const struct traced_thread *
         parents.count = (size_t)call->depth + 1;
         array_push(&parents, (struct level){call->duration_ns, path.len});
 
+        row.has_branches = pairing->branches;
         row.path = buffer_str(&path);
         row.share =
             parent.duration_ns ? 100 * (double)call->duration_ns / (double)parent.duration_ns : 0;
@@ -143,11 +165,11 @@ void call_listing_print(const struct call_listing *listing, const struct pairing
         if (listing->by_thread.items[i].count)
             array_push(&threads, pairing->threads.items[i]);
     array_sort(&threads, by_ids);
-    struct columns columns = {&out->buffer, separator, listing_columns, .widths_are_bytes = true};
+    struct columns columns = {&out->buffer, separator,
+                              pairing->branches ? traced_listing_columns : listing_columns,
+                              .widths_are_bytes = true};
     if (separator) {
-        columns_add_names(
-            &columns,
-            "comm pid tid depth path object call_time_ns duration_ns percent_of_parent flaw");
+        columns_add_names(&columns, pairing->branches ? LISTING_NAMES " branches" : LISTING_NAMES);
     } else {
         columns_begin_comment(&columns);
         columns_add_titles(&columns);

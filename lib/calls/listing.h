@@ -15,6 +15,7 @@ struct listed_call {
     uint64_t entry_ns, duration_ns;
     uint32_t function, depth;
     unsigned flaws;
+    uint64_t branches;
 };
 
 typedef ARRAY(struct listed_call) listed_calls;

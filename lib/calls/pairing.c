@@ -1,10 +1,13 @@
 #include "calls/pairing.h"
 
 #include "base/text.h"
+#include "calls/branches.h"
+#include "calls/open_calls.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
+#define TOO_DEEP "calls are nested deeper than the limit of %d; were their exits recorded?"
 enum {
     LARGEST_ERRNO = 4095
 };
@@ -50,50 +53,26 @@ static struct traced_thread *thread_of(struct pairing *pairing, const struct sam
     return thread;
 }
 
-static void pass_time(struct pairing *pairing, struct traced_thread *thread, uint64_t now_ns)
-{
-    if (now_ns == thread->last_ns)
-        return;
-    if (thread->open.count && pairing->observer->elapsed)
-        pairing->observer->elapsed(pairing->observer, thread, &array_last(&thread->open),
-                                   now_ns - thread->last_ns);
-    thread->last_ns = now_ns;
-}
-
 static void open_call(struct pairing *pairing, struct traced_thread *thread,
                       const struct boundary *boundary, const struct sample *sample)
 {
-    pass_time(pairing, thread, sample->time_ns);
-    array_push(&thread->open,
-               (struct call){.function = function_of(pairing, boundary),
-                             .match = boundary->match,
-                             .sp = boundary->sp,
-                             .entry_ns = thread->last_ns,
-                             .cpu = sample->fields & FIELD_CPU ? sample->cpu : UINT32_MAX,
-                             .flaws = boundary->kind == BOUNDARY_ENTRY ? 0 : CALL_NO_ENTRY,
-                             .losses_before = pairing->losses});
-    if (pairing->observer->opened)
-        pairing->observer->opened(pairing->observer, thread, &array_last(&thread->open));
+    open_calls_pass_time(pairing, thread, sample->time_ns);
+    open_calls_push(pairing, thread,
+                    (struct call){.function = function_of(pairing, boundary),
+                                  .match = boundary->match,
+                                  .sp = boundary->sp,
+                                  .flaws = boundary->kind == BOUNDARY_ENTRY ? 0 : CALL_NO_ENTRY},
+                    sample);
 }
 
-static void close_call(struct pairing *pairing, struct traced_thread *thread, unsigned flaws)
+static void close_call(struct pairing *pairing, struct traced_thread *thread)
 {
-    struct call *call = &array_last(&thread->open);
-    call->exit_ns = thread->last_ns;
-    call->flaws |= flaws | (call->losses_before == pairing->losses ? 0U : CALL_SPANS_LOSS);
-    pairing->calls++;
-    pairing->without_entry += (call->flaws & CALL_NO_ENTRY) != 0;
-    pairing->without_exit += (call->flaws & CALL_NO_EXIT) != 0;
-    pairing->spanning_loss += call->flaws == CALL_SPANS_LOSS;
-    if (pairing->observer->closed)
-        pairing->observer->closed(pairing->observer, thread, call);
-    thread->open.count--;
+    open_calls_close_to(pairing, thread, thread->open.count - 1, 0);
 }
 
 static void abandon_down_to(struct pairing *pairing, struct traced_thread *thread, size_t depth)
 {
-    while (thread->open.count > depth)
-        close_call(pairing, thread, CALL_NO_EXIT);
+    open_calls_close_to(pairing, thread, depth, CALL_NO_EXIT);
 }
 
 /* The depth that is left when the calls that cannot still be running are gone. */
@@ -134,8 +113,7 @@ static size_t find_entry(struct pairing *pairing, const struct traced_thread *th
     for (; depth && thread->open.count - depth < furthest; depth--)
         if (thread->open.items[depth - 1].function == function)
             return depth;
-    /* After a tail call, one function returns for another. */
-    return boundary->match == MATCH_ORDER && top->match == MATCH_ORDER ? thread->open.count : 0;
+    return 0;
 }
 
 static bool is_no_call(const struct traced_thread *thread, const struct boundary *boundary)
@@ -158,7 +136,7 @@ static void take_exit(struct pairing *pairing, struct traced_thread *thread,
     size_t depth = find_entry(pairing, thread, boundary);
     if (depth) {
         abandon_down_to(pairing, thread, depth);
-        pass_time(pairing, thread, sample->time_ns);
+        open_calls_pass_time(pairing, thread, sample->time_ns);
     } else if (is_no_call(thread, boundary)) {
         return;
     } else {
@@ -166,7 +144,7 @@ static void take_exit(struct pairing *pairing, struct traced_thread *thread,
     }
     array_last(&thread->open).failed =
         boundary->name.len && boundary->result < 0 && boundary->result >= -LARGEST_ERRNO;
-    close_call(pairing, thread, 0);
+    close_call(pairing, thread);
 }
 
 static bool take_boundary(struct pairing *pairing, struct traced_thread *thread,
@@ -181,12 +159,10 @@ static bool take_boundary(struct pairing *pairing, struct traced_thread *thread,
         top->looping = boundary->kind == BOUNDARY_LOOP;
     } else if (boundary->kind == BOUNDARY_ENTRY) {
         if (thread->open.count == SAMPLE_DEPTH_LIMIT)
-            return fail(error,
-                        "calls are nested deeper than the limit of %d; were their exits recorded?",
-                        SAMPLE_DEPTH_LIMIT);
+            return fail(error, TOO_DEEP, SAMPLE_DEPTH_LIMIT);
         open_call(pairing, thread, boundary, sample);
         if (boundary->exits_at_once)
-            close_call(pairing, thread, 0);
+            close_call(pairing, thread);
     }
     thread->highest_sp = MAX(thread->highest_sp, boundary->sp);
     return true;
@@ -196,26 +172,53 @@ static void start_afresh(struct pairing *pairing, struct traced_thread *thread)
 {
     abandon_down_to(pairing, thread, 0);
     thread->last_ns = thread->highest_sp = 0;
+    thread->trace = (struct thread_trace){0};
 }
 
-static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+static struct traced_thread *thread_in_time(struct pairing *pairing, const struct sample *sample)
 {
-    struct pairing *pairing = (struct pairing *)sink;
-    struct boundary boundary;
-    if (!boundary_from_sample(&boundary, sample, pairing->info->arch, &pairing->scratch)) {
-        pairing->other_samples++;
-        return true;
-    }
-    if (!(sample->fields & FIELD_TIME))
-        return fail(
-            error,
-            "the samples have no times, so calls cannot be measured; print them with -F +time");
     struct traced_thread *thread = thread_of(pairing, sample);
     /* Another recording, with the same thread id. */
     if (sample->time_ns < thread->last_ns)
         start_afresh(pairing, thread);
     pairing->boundaries++;
     pairing->has_precise_times |= sample->time_is_precise;
+    return thread;
+}
+
+/* The trace of perf record --per-thread has no times, but still gives the calls. */
+static bool take_branch(struct pairing *pairing, const struct traced_branch *branch,
+                        struct error *error)
+{
+    const unsigned printed_by_cr =
+        BRANCH_CALL | BRANCH_RETURN | BRANCH_TRACE_BEGIN | BRANCH_TRACE_END;
+    const struct sample *sample = branch->sample;
+    struct traced_thread *thread = thread_in_time(pairing, sample);
+    pairing->branches++;
+    pairing->has_precise_times |= sample->branch.flags || !(sample->fields & FIELD_TIME);
+    pairing->has_timeless_branches |= !(sample->fields & FIELD_TIME);
+    pairing->counts_jumps |= sample->branch.flags || !(branch->facts.flags & printed_by_cr);
+    branches_take(pairing, thread, branch);
+    return thread->open.count <= SAMPLE_DEPTH_LIMIT || fail(error, TOO_DEEP, SAMPLE_DEPTH_LIMIT);
+}
+
+static bool take_sample(struct sample_sink *sink, const struct sample *sample, struct error *error)
+{
+    struct pairing *pairing = (struct pairing *)sink;
+    struct boundary boundary;
+    struct traced_branch branch;
+    if (traced_branch_from_sample(&branch, sample))
+        return take_branch(pairing, &branch, error);
+    if (!boundary_from_sample(&boundary, sample, pairing->info->arch, &pairing->scratch)) {
+        pairing->other_samples++;
+        pairing->branches_of_no_kind += str_starts(sample->event, STR("branches"));
+        return true;
+    }
+    if (!(sample->fields & FIELD_TIME))
+        return fail(
+            error,
+            "the samples have no times, so calls cannot be measured; print them with -F +time");
+    struct traced_thread *thread = thread_in_time(pairing, sample);
     thread->syscall_boundaries += boundary.match == MATCH_SYSCALL;
     return take_boundary(pairing, thread, &boundary, sample, error);
 }
@@ -226,11 +229,25 @@ static void take_loss(struct sample_sink *sink, const struct loss *loss)
     ((struct pairing *)sink)->losses++;
 }
 
+/* Any call may have ended in it, and any other begun. */
+static void take_gap(struct sample_sink *sink, const struct trace_gap *gap)
+{
+    struct pairing *pairing = (struct pairing *)sink;
+    pairing->gaps++;
+    array_each (item, &pairing->threads) {
+        struct traced_thread *thread = *item;
+        if (!thread->trace.branches || (thread->tid != gap->tid && thread->tid >= 0))
+            continue;
+        open_calls_close_to(pairing, thread, 0, CALL_NO_EXIT | CALL_MEETS_GAP);
+        thread->trace = (struct thread_trace){0};
+    }
+}
+
 void pairing_init(struct pairing *pairing, const struct stream_info *info,
                   struct call_observer *observer)
 {
-    *pairing =
-        (struct pairing){.sink = {take_sample, take_loss}, .info = info, .observer = observer};
+    *pairing = (struct pairing){
+        .sink = {take_sample, take_loss, .gap = take_gap}, .info = info, .observer = observer};
 }
 
 void pairing_finish(struct pairing *pairing)
@@ -256,8 +273,21 @@ void pairing_report(const struct pairing *pairing, const struct notices *notices
     if (list.len)
         notice(notices, "of %" PRIu64 " call%s, some count as hits but have no duration: %s",
                pairing->calls, text_plural(pairing->calls), buffer_cstr(&list));
+    if (pairing->gaps)
+        notice(notices, "the trace has %" PRIu64 " gap%s, which no call goes on past",
+               pairing->gaps, text_plural(pairing->gaps));
+    if (pairing->has_timeless_branches)
+        notice(notices, "the branches have no times, as with perf record --per-thread, so every "
+                        "call lasts 0");
     if (pairing->boundaries && !pairing->has_precise_times)
         notice(notices, "the times are whole microseconds; for nanoseconds, print them with --ns");
+}
+
+void pairing_report_branches(const struct pairing *pairing, const struct notices *notices)
+{
+    if (pairing->branches && !pairing->counts_jumps)
+        notice(notices, "the text has no jumps, so the branch counts are of calls and returns "
+                        "only; print it with --itrace=b");
 }
 
 void pairing_deinit(struct pairing *pairing)

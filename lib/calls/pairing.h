@@ -8,6 +8,7 @@
 
 #include "base/intern.h"
 #include "calls/boundary.h"
+#include "calls/trace_state.h"
 #include "samples/comments.h"
 
 struct function {
@@ -19,6 +20,7 @@ enum call_flaw {
     CALL_NO_ENTRY = 1, /* the first two are as in perf's calls table */
     CALL_NO_EXIT = 2,
     CALL_SPANS_LOSS = 4,
+    CALL_MEETS_GAP = 8, /* in a hardware trace, which is why it has no exit */
 };
 
 struct call {
@@ -31,7 +33,9 @@ struct call {
     bool failed;  /* a system call that returned an error */
     bool looping; /* the next entry is only the top of its loop */
     uint64_t losses_before;
-    uint64_t memo[3]; /* the observer's own; zero when it opens */
+    uint64_t memo[3];  /* the observer's own; zero when it opens */
+    uint64_t branches; /* once it is closed, if it is of a hardware trace */
+    struct call_trace trace;
 };
 
 struct traced_thread {
@@ -42,6 +46,7 @@ struct traced_thread {
     uint64_t last_ns;
     uint64_t highest_sp;     /* of any boundary so far */
     ARRAY(struct call) open; /* outermost first */
+    struct thread_trace trace;
 };
 
 /* Embed this as the first member. Each may be NULL. The call is the last of the thread's `open`. */
@@ -67,6 +72,9 @@ struct pairing {
     uint64_t boundaries, other_samples, losses;
     uint64_t calls, without_entry, without_exit, spanning_loss;
     bool has_precise_times;
+    /* Of hardware traces. */
+    uint64_t branches, gaps, branches_of_no_kind;
+    bool has_timeless_branches, counts_jumps;
 };
 
 void pairing_init(struct pairing *pairing, const struct stream_info *info,
@@ -75,6 +83,8 @@ void pairing_init(struct pairing *pairing, const struct stream_info *info,
 void pairing_finish(struct pairing *pairing);
 /* Says how many calls have no duration and why, and whether the times are coarse. */
 void pairing_report(const struct pairing *pairing, const struct notices *notices);
+/* For those who show branch counts: says if they lack the jumps. */
+void pairing_report_branches(const struct pairing *pairing, const struct notices *notices);
 void pairing_deinit(struct pairing *pairing);
 
 /* The id of a function that may be new. */

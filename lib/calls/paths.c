@@ -16,7 +16,17 @@ static void open_call(struct call_observer *observer, struct traced_thread *thre
                              : tree_find_or_add(tree, TREE_ROOT, intern(&tree->names, comm));
     call->memo[0] = tree_find_or_add(tree, parent, call->function);
     array_extend_zeroed(&paths->calls, tree->nodes.count);
+    array_extend_zeroed(&paths->branches, tree->nodes.count);
     paths->calls.items[call->memo[0]]++;
+}
+
+static void close_call(struct call_observer *observer, struct traced_thread *thread,
+                       struct call *call)
+{
+    struct call_paths *paths = (struct call_paths *)observer;
+    paths->branches.items[call->memo[0]] += call->branches;
+    if (!call_parent(thread, call))
+        paths->branches.items[paths->tree.nodes.items[call->memo[0]].parent] += call->branches;
 }
 
 static void add_time(struct call_observer *observer, struct traced_thread *thread,
@@ -37,9 +47,8 @@ static void add_time(struct call_observer *observer, struct traced_thread *threa
 
 void call_paths_init(struct call_paths *paths, const struct pairing *pairing, bool ordered)
 {
-    *paths = (struct call_paths){.observer = {.opened = open_call, .elapsed = add_time},
-                                 .pairing = pairing,
-                                 .ordered = ordered};
+    *paths = (struct call_paths){
+        .observer = {open_call, close_call, add_time}, .pairing = pairing, .ordered = ordered};
     tree_init(&paths->tree, false);
 }
 
@@ -49,6 +58,7 @@ void call_paths_deinit(struct call_paths *paths)
         array_deinit(runs);
     array_deinit(&paths->by_thread);
     array_deinit(&paths->calls);
+    array_deinit(&paths->branches);
     tree_deinit(&paths->tree);
 }
 
@@ -133,7 +143,8 @@ struct graph_row {
     size_t level; /* 0 for a thread */
     struct function function;
     uint64_t calls, total_ns, self_ns;
-    double share; /* of its parent, in percent */
+    double share;             /* of its parent, in percent */
+    const uint64_t *branches; /* NULL without a hardware trace */
 };
 
 static struct graph_row make_row(const struct call_paths *paths, struct tree_walk at)
@@ -147,14 +158,29 @@ static struct graph_row make_row(const struct call_paths *paths, struct tree_wal
                               .calls = paths->calls.items[at.node],
                               .total_ns = total_ns,
                               .self_ns = weight_count(tree_self(tree, at.node)),
-                              .share = parent_ns ? 100 * (double)total_ns / (double)parent_ns : 0};
+                              .share = parent_ns ? 100 * (double)total_ns / (double)parent_ns : 0,
+                              .branches = paths->pairing->branches ? &paths->branches.items[at.node]
+                                                                   : NULL};
 }
+
+#define GRAPH_NAMES "path object calls total_ns self_ns percent_of_parent"
 
 static const struct column graph_columns[] = {
     {"Calls", 0, 10, ALIGN_RIGHT},
     {"Total (us)", 1, 14, ALIGN_RIGHT},
     {"Self (us)", 1, 14, ALIGN_RIGHT},
     {"Parent", 1, 8, ALIGN_RIGHT, "%"},
+    {"Object", 2, 20},
+    {"Call path", 2},
+    {0},
+};
+
+static const struct column traced_graph_columns[] = {
+    {"Calls", 0, 10, ALIGN_RIGHT},
+    {"Total (us)", 1, 14, ALIGN_RIGHT},
+    {"Self (us)", 1, 14, ALIGN_RIGHT},
+    {"Parent", 1, 8, ALIGN_RIGHT, "%"},
+    {"Branches", 1, 10, ALIGN_RIGHT},
     {"Object", 2, 20},
     {"Call path", 2},
     {0},
@@ -169,6 +195,8 @@ static void print_aligned(const struct graph_row *row, struct columns *columns)
     columns_add_figure(columns, "%.3f", (double)row->total_ns / (double)NS_PER_US);
     columns_add_figure(columns, "%.3f", (double)row->self_ns / (double)NS_PER_US);
     columns_add_figure(columns, "%.2f", row->share);
+    if (row->branches)
+        columns_add_count(columns, *row->branches);
     columns_add_text(columns, str_basename(row->function.object));
     buffer_fill(columns_open_cell(columns), ' ', CALL_INDENT * row->level);
     buffer_add_str(columns->out, row->function.name);
@@ -186,15 +214,20 @@ static void print_separated(const struct graph_row *row, struct path_namer *name
     columns_add_count(columns, row->total_ns);
     columns_add_count(columns, row->self_ns);
     columns_add_figure(columns, "%.2f", row->share);
+    if (row->branches)
+        columns_add_count(columns, *row->branches);
     columns_end_row(columns);
 }
 
 void call_paths_print_graph(struct call_paths *paths, struct call_limits limits,
                             const char *separator, struct writer *out)
 {
-    struct columns columns = {&out->buffer, separator, graph_columns, .widths_are_bytes = true};
+    bool has_branches = paths->pairing->branches;
+    struct columns columns = {&out->buffer, separator,
+                              has_branches ? traced_graph_columns : graph_columns,
+                              .widths_are_bytes = true};
     if (separator) {
-        columns_add_names(&columns, "path object calls total_ns self_ns percent_of_parent");
+        columns_add_names(&columns, has_branches ? GRAPH_NAMES " branches" : GRAPH_NAMES);
     } else {
         columns_begin_comment(&columns);
         columns_add_titles(&columns);

@@ -20,8 +20,8 @@ struct call_paths {
     /* The root's children are threads, by their ids in its names. Below are the pairing's
      * functions. */
     struct tree tree;
-    ARRAY(uint64_t) calls;      /* by node */
-    ARRAY(path_runs) by_thread; /* if ordered */
+    ARRAY(uint64_t) calls, branches; /* by node */
+    ARRAY(path_runs) by_thread;      /* if ordered */
 };
 
 /* With `ordered`, the folded stacks are in time order, one thread after another. */

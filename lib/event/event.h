@@ -23,6 +23,7 @@ struct event {
     bool own_period;              /* the user gave it a period or frequency of its own */
     bool unsupported;             /* this machine lacks it, so it is not opened */
     bool has_recorded_name;       /* otherwise the name was derived from `attr` */
+    bool is_from_trace;           /* its samples are made from a hardware trace */
 };
 
 /* Zeroed is empty. Events never move. */
@@ -47,6 +48,11 @@ void event_rename(struct event *event, struct str name);
 static inline bool event_is_dummy(const struct event *event)
 {
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+static inline bool event_is_traced_branch(const struct event *event)
+{
+    return event->is_from_trace && event->attr.config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
 }
 
 static inline bool event_is_clock(const struct event *event)

@@ -183,6 +183,13 @@ static void decode_side_band(struct cursor *cursor, struct record *record)
     case PERF_RECORD_EXIT:
         decode_task(cursor, record);
         break;
+    case PERF_RECORD_ITRACE_START:
+        take_task(cursor, record);
+        break;
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        record->other_task.pid = (int32_t)cursor_u32(cursor);
+        record->other_task.tid = (int32_t)cursor_u32(cursor);
+        break;
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
         take_if(cursor, record->type == PERF_RECORD_LOST);

@@ -20,7 +20,7 @@ enum {
     RECORD_BUILD_ID = 67
 };
 
-/* Ours, from a live recording, and never stored. */
+/* Ours, and never stored. All but the last are from a live recording. */
 enum {
     RECORD_STOPPED = 0x10000, /* sampling has stopped, at this time */
     RECORD_ENABLED,           /* sampling has begun, or begun again, at this time */
@@ -29,6 +29,7 @@ enum {
     RECORD_SWITCH_OUTPUT,     /* the user asked for a new file, at this time */
     RECORD_THREAD_FOUND, /* when sampling began; blocked, unless `misc` says that it is preempted */
     RECORD_SWITCHES_LOST, /* records of switches may be missing in `lost_span` */
+    RECORD_TRACE_GAP,     /* a hardware trace could not be followed from here */
 };
 
 struct time_span {
@@ -67,6 +68,18 @@ static inline bool block_claim_holds(struct block_claim claim)
     return *claim.word >> 1 == claim.key >> 1;
 }
 
+/* Of a sample that was made from a hardware trace. The flags and causes are in samples/branch.h. */
+struct record_branch {
+    uint64_t target, left_out;
+    unsigned flags; /* 0 if it is no branch */
+};
+
+struct record_gap {
+    uint64_t address;
+    unsigned cause;
+    bool is_comment;
+};
+
 struct record_sample {
     uint64_t ip, period;
     struct str counters; /* PERF_SAMPLE_READ, in the event's read_format */
@@ -81,6 +94,7 @@ struct record_sample {
     const struct event *member; /* of the group that this stands for, if not the record's own */
     struct str deferred_chain;  /* the user part, once it has been joined */
     bool may_be_foreign;        /* it was taken by CPU, so its task may not be the target's */
+    struct record_branch traced;
     struct block_claim claim;
     enum held_read held;
     struct str held_stack; /* if it was read: the copy, and what lies beyond */
@@ -123,6 +137,10 @@ struct record {
         struct record_task task;
         uint64_t lost; /* LOST and LOST_SAMPLES */
         struct time_span lost_span;
+        struct record_gap gap;
+        struct {
+            int32_t pid, tid;
+        } other_task; /* SWITCH_CPU_WIDE: the one that comes next, or that went before */
         struct {
             uint64_t cookie;
             struct str chain;

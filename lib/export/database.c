@@ -19,7 +19,8 @@ static const char *const inserts[TABLE_COUNT] = {
     [CALL_PATHS] = "INSERT INTO call_paths (id, parent_id, symbol_id, ip) VALUES (?, ?, ?, ?)",
     [CALLS] = ("INSERT INTO calls (id, thread_id, comm_id, call_path_id, call_time, return_time, "
                "call_id, return_id, "
-               "parent_call_path_id, flags, parent_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+               "parent_call_path_id, flags, parent_id, branch_count) VALUES (?, ?, ?, ?, ?, ?, ?, "
+               "?, ?, ?, ?, ?)"),
     [EVENT_UNITS] = "INSERT INTO event_units (evsel_id, unit) VALUES (?, ?)",
     [WAKERS] = "INSERT INTO wakers (sample_id, symbol_id, call_path_id, comm) VALUES (?, ?, ?, ?)",
 };

@@ -1,5 +1,6 @@
 -- The tables and views of perf's export-to-sqlite.py, so that its queries work. Row 0 of a table
--- stands for "unknown". Columns that only a hardware trace can fill are there, and are 0.
+-- stands for "unknown". Of the columns that only a hardware trace can fill, all but
+-- branch_count are 0.
 
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;

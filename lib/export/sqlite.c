@@ -187,6 +187,12 @@ static void take_loss(struct sample_sink *sink, const struct loss *loss)
     pairing->loss(pairing, loss);
 }
 
+static void take_gap(struct sample_sink *sink, const struct trace_gap *gap)
+{
+    struct sample_sink *pairing = &((struct sqlite_export *)sink)->pairing.sink;
+    pairing->gap(pairing, gap);
+}
+
 static struct sqlite_export *export_of(struct call_observer *observer)
 {
     return (struct sqlite_export *)(void *)((char *)observer -
@@ -220,14 +226,15 @@ static void close_call(struct call_observer *observer, struct traced_thread *thr
     INSERT(exporter, CALLS, NULL, 0, (int64_t)call->memo[MEMO_ID], thread_id, comm,
            id_of_path(call->memo[MEMO_PATH]), (int64_t)call->entry_ns, (int64_t)call->exit_ns,
            (int64_t)call->memo[MEMO_SAMPLE], flags & CALL_NO_EXIT ? 0 : exporter->sample_count,
-           id_of_path(parent->memo[MEMO_PATH]), flags, (int64_t)parent->memo[MEMO_ID]);
+           id_of_path(parent->memo[MEMO_PATH]), flags, (int64_t)parent->memo[MEMO_ID],
+           (int64_t)call->branches);
 }
 
 struct sqlite_export *sqlite_export_create(struct database *database,
                                            const struct stream_info *info)
 {
     struct sqlite_export *exporter = memory_new(struct sqlite_export);
-    *exporter = (struct sqlite_export){.sink = {take_sample, take_loss},
+    *exporter = (struct sqlite_export){.sink = {take_sample, take_loss, .gap = take_gap},
                                        .observer = {open_call, close_call},
                                        .database = database};
     tree_init(&exporter->paths, false);
@@ -258,4 +265,5 @@ void sqlite_export_finish(struct sqlite_export *exporter, const struct notices *
 {
     pairing_finish(&exporter->pairing);
     pairing_report(&exporter->pairing, notices);
+    pairing_report_branches(&exporter->pairing, notices);
 }

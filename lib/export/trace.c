@@ -119,11 +119,17 @@ static void take_loss(struct sample_sink *sink, const struct loss *loss)
     array_push(&exporter->losses, *loss);
 }
 
+static void take_gap(struct sample_sink *sink, const struct trace_gap *gap)
+{
+    struct sample_sink *pairing = &((struct trace_export *)sink)->pairing.sink;
+    pairing->gap(pairing, gap);
+}
+
 struct trace_export *trace_export_create(struct writer *out, const struct stream_info *info)
 {
     struct trace_export *exporter = memory_new(struct trace_export);
     *exporter =
-        (struct trace_export){.sink = {take_sample, take_loss},
+        (struct trace_export){.sink = {take_sample, take_loss, .gap = take_gap},
                               .observer = {open_call, close_call},
                               .events = {out},
                               .charts = {&exporter->events, &exporter->names},

@@ -55,6 +55,7 @@ enum {
     RECORD_TRACING_DATA = 66,
     RECORD_FINISHED_ROUND = 68,
     RECORD_ID_INDEX = 69,
+    RECORD_AUXTRACE_INFO = 70,
     RECORD_AUXTRACE = 71,
     RECORD_EVENT_UPDATE = 78,
     RECORD_FEATURE = 80,
@@ -62,6 +63,27 @@ enum {
     RECORD_COMPRESSED2 = 83,
     RECORD_PLAUSIBLE_LIMIT = 256, /* types yet to come will be below this */
     RECORD_FIRST_OF_SIMPLEPERF = 32768,
+};
+
+/* The words of a RECORD_AUXTRACE_INFO for Intel PT. Those named after bits mask an attr's config.
+ */
+enum {
+    PT_INFO_PMU_TYPE,
+    PT_INFO_TIME_SHIFT,
+    PT_INFO_TIME_MULTIPLIER,
+    PT_INFO_TIME_ZERO,
+    PT_INFO_HAS_TIME_ZERO,
+    PT_INFO_TSC_BIT,
+    PT_INFO_NO_RETURN_COMPRESSION_BIT,
+    PT_INFO_SWITCHES,
+    PT_INFO_IS_SNAPSHOT,
+    PT_INFO_IS_PER_CPU,
+    PT_INFO_MTC_BIT,
+    PT_INFO_MTC_PERIOD_BITS,
+    PT_INFO_TSC_RATIO_NUMERATOR,
+    PT_INFO_TSC_RATIO_DENOMINATOR,
+    PT_INFO_CYC_BIT,
+    PT_INFO_NOMINAL_RATIO,
 };
 
 /* How FEATURE_VERSION starts when prec wrote the file. Only a finished file of prec's has

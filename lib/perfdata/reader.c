@@ -1,5 +1,6 @@
 #include "perfdata/reader.h"
 
+#include "built_in.h"
 #include "event/normalizer.h"
 #include "event/order.h"
 #include "perfdata/format.h"
@@ -15,8 +16,9 @@ struct perfdata_reader {
     struct recording_parts parts;
     struct stored_names *names;
     struct order order;
-    size_t current; /* the source being read; past the last when they have ended */
-    bool seen_sample;
+    size_t current;         /* the source being read; past the last when they have ended */
+    struct source at_start; /* the first, as it was before anything was read */
+    bool seen_sample, has_given_trace;
     size_t build_ids_sent;
 
     bool is_damaged, ends_in_text;
@@ -99,6 +101,7 @@ struct perfdata_reader *perfdata_reader_create(struct input *input, const char *
         perfdata_reader_destroy(reader);
         return NULL;
     }
+    reader->at_start = reader->parts.sources.items[0];
     while (!reader->seen_sample && read_next(reader) != STEP_END)
         continue;
     metadata_finish(&reader->metadata);
@@ -125,6 +128,16 @@ const struct stored_names *perfdata_reader_load_names(struct perfdata_reader *re
 {
     reader->names = recording_parts_load_names(&reader->parts);
     return reader->names;
+}
+
+void perfdata_reader_find_trace(struct perfdata_reader *reader, struct auxtrace *trace)
+{
+    struct source source = reader->at_start;
+    if (source.pipe)
+        return;
+    auxtrace_find(trace, &source, &reader->metadata.events);
+    source_deinit(&source);
+    reader->has_given_trace = true;
 }
 
 static bool send_new_build_ids(struct perfdata_reader *reader, struct record_sink *sink,
@@ -196,10 +209,11 @@ bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *
     uint64_t trace_size = 0;
     array_each (source, &parts->sources)
         trace_size += source->hardware_trace_size;
-    if (trace_size)
-        notice(reader->notices,
-               "%s: skipped %" PRIu64 " bytes of hardware trace; perf script --itrace decodes them",
-               name, trace_size);
+    if (trace_size && !reader->has_given_trace)
+        notice(reader->notices, "%s: skipped %" PRIu64 " bytes of hardware trace; %s", name,
+               trace_size,
+               HAS_INTEL_PT ? "pscript --itrace decodes that of Intel PT"
+                            : "this build was made without libipt, which pscript --itrace needs");
     if (lacks_formats(&reader->metadata))
         notice(reader->notices,
                "%s: the tracepoint formats are missing, so their fields are not printed", name);
@@ -225,7 +239,7 @@ bool perfdata_reader_report(const struct perfdata_reader *reader, struct error *
                                "it ends before any event is described");
         return false;
     }
-    if (!reader->seen_sample)
+    if (!reader->seen_sample && !trace_size)
         notice(reader->notices,
                "%s: it holds no samples; the target may have been idle, or too brief for the rate",
                name);

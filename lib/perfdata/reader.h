@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "perfdata/auxtrace.h"
 #include "perfdata/metadata.h"
 #include "symbol/stored_names.h"
 
@@ -20,6 +21,12 @@ const struct metadata *perfdata_reader_metadata(const struct perfdata_reader *re
  * this goes through the whole file. Call it once, before the replay; the reader keeps the result.
  */
 const struct stored_names *perfdata_reader_load_names(struct perfdata_reader *reader);
+
+/*
+ * For a caller that decodes the hardware trace, which then does not count as skipped. Finds none in
+ * a pipe. Call it once, before the replay.
+ */
+void perfdata_reader_find_trace(struct perfdata_reader *reader, struct auxtrace *trace);
 
 /* Gives the sink every record up to the end, or up to the damage. Fails only if the sink does. */
 MUST_CHECK bool perfdata_reader_replay(struct perfdata_reader *reader, struct record_sink *sink,

@@ -139,7 +139,8 @@ static enum source_result next_stored_record(struct source *source, struct raw_r
     if (record->header.type != RECORD_AUXTRACE)
         return SOURCE_RECORD;
     enum source_result result = skip_hardware_trace(source, record, error);
-    record->bytes.len = 0;
+    if (!record->is_mapped)
+        record->bytes.len = 0;
     return result;
 }
 

@@ -78,6 +78,9 @@ const char *cause_of_truncation(const struct search *search, const struct queued
     const struct perf_event_attr *attr = &sample->event->attr;
     const struct object *object =
         sample->location_count ? sample->locations[sample->location_count - 1].object : NULL;
+    if (sample->event->is_from_trace)
+        return "the outer calls came before the trace or a gap in it, or lie deeper than --itrace "
+               "asks for, which can be as deep as g1024";
     if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
         return attr->sample_max_stack == UINT16_MAX
                    ? "prec could not unwind them further, and said why as it recorded"

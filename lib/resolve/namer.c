@@ -31,7 +31,8 @@ struct namer {
     bool has_met_kernel;
     const struct queued *waker; /* of the sample that comes next, or NULL */
     ARRAY(struct frame *) frames;
-    size_t text_size; /* of their names */
+    size_t text_size;           /* of their names */
+    const struct frame *target; /* NULL unless the sample is a branch */
     struct frame waker_frame, unsampled_frame;
     struct buffer trace;
 };
@@ -136,11 +137,35 @@ static void name_waker(struct namer *namer, const struct queued *waker)
     }
 }
 
+/* An address of 0 is outside the trace, and no frame that lacks a name. */
+static struct site *name_branch_end(struct namer *namer, const struct queued *queued, size_t end)
+{
+    const struct location *location = &queued->locations[end];
+    struct site *site = sites_find(namer->sites, location, false, queued->time_ns);
+    if (location->address) {
+        namer->quality.totals.frames++;
+        quality_count_names(&namer->quality, queued, location, site, 1);
+    }
+    return site;
+}
+
+static void name_branch(struct namer *namer, const struct queued *queued)
+{
+    struct site *source = name_branch_end(namer, queued, 0);
+    const struct site *target = name_branch_end(namer, queued, 1);
+    for (size_t i = 0; i < source->count; i++)
+        array_push(&namer->frames, &source->frames[i]);
+    namer->target = &target->frames[target->count - 1];
+}
+
 static void name_frames(struct namer *namer, const struct queued *queued)
 {
     namer->frames.count = namer->text_size = 0;
+    namer->target = NULL;
     if (queued->is_unsampled)
         array_push(&namer->frames, &namer->unsampled_frame);
+    else if (event_is_traced_branch(queued->event))
+        name_branch(namer, queued);
     else
         name_chain(namer, queued);
     if (namer->waker)
@@ -158,8 +183,10 @@ static void choose_fields(struct sample *sample, const struct queued *queued, un
         sample->fields |= FIELD_CPU;
     if (attr->sample_type & PERF_SAMPLE_TIME)
         sample->fields |= FIELD_TIME;
+    if (queued->event->is_from_trace)
+        sample->fields |= FIELD_FLAGS | FIELD_ADDR;
 
-    unsigned unusual = FIELD_PID | FIELD_SRCLINE;
+    unsigned unusual = FIELD_PID | FIELD_SRCLINE | FIELD_FLAGS | (sample->target ? 0 : FIELD_ADDR);
     if (attr->type == PERF_TYPE_TRACEPOINT) {
         sample->fields |= FIELD_TRACE;
         unusual |= FIELD_PERIOD | (queued->has_callers || queued->location_count ? 0 : FIELD_IP);
@@ -214,7 +241,13 @@ static bool deliver(struct namer *namer, const struct queued *queued, struct err
         .has_chain = queued->has_callers,
         .frames = namer->frames.items,
         .depth = namer->frames.count,
+        .target = namer->target,
     };
+    if (queued->event->is_from_trace) {
+        const struct record_branch *traced = (const void *)queued_raw(queued).ptr;
+        sample.branch = (struct branch_facts){traced->flags, traced->left_out};
+        sample.target_address = traced->target;
+    }
     choose_fields(&sample, queued, options->extra_fields);
     return options->sink->sample(options->sink, &sample, error);
 }
@@ -232,6 +265,13 @@ static void take_loss(struct namer *namer, const struct queued *queued)
     namer->dropped += queued->kind == QUEUED_DROPPED ? queued->period : 0;
     if (sink && sink->loss)
         sink->loss(sink, &(struct loss){queued->time_ns, queued->cpu, queued->period});
+}
+
+static void take_gap(struct namer *namer, const struct queued *queued)
+{
+    struct sample_sink *sink = namer->options->sink;
+    if (sink && sink->gap)
+        sink->gap(sink, (const void *)queued_raw(queued).ptr);
 }
 
 static bool take_sample(struct namer *namer, const struct queued *queued, struct error *error)
@@ -291,6 +331,8 @@ static bool take_batch(struct namer *namer, struct str batch, struct error *erro
     queued_each (queued, batch) {
         if (queued->kind == QUEUED_LOSS || queued->kind == QUEUED_DROPPED)
             take_loss(namer, queued);
+        else if (queued->kind == QUEUED_GAP)
+            take_gap(namer, queued);
         else if (!(queued->kind == QUEUED_SEAM ? take_seam(namer, error)
                                                : take_sample(namer, queued, error)))
             return false;

@@ -19,9 +19,13 @@ enum queued_kind {
     QUEUED_LOSS,    /* of `period` samples, by the kernel */
     QUEUED_DROPPED, /* `period` samples, by this queue */
     QUEUED_SEAM,    /* see seams.h */
+    QUEUED_GAP,     /* in a hardware trace; the raw data is a struct trace_gap */
 };
 
-/* Followed by its locations, then its raw data, padded so that the next is aligned. */
+/*
+ * Followed by its locations, then its raw data, padded so that the next is aligned. From a hardware
+ * trace, that data is a struct record_branch, and a branch's locations are its source and target.
+ */
 struct queued {
     const struct event *event;
     struct object *kernel;

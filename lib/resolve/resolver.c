@@ -154,6 +154,8 @@ static bool queue_sample(struct resolver *resolver, const struct record *record,
 {
     struct str raw =
         record->event->attr.type == PERF_TYPE_TRACEPOINT ? record->sample.raw : STR("");
+    if (record->event->is_from_trace)
+        raw = (struct str){(const char *)&record->sample.traced, sizeof record->sample.traced};
     struct queued queued = make_queued(resolver, record, comm, chain);
     queued.raw_size = (uint32_t)raw.len;
     return (!resolver->options.tap || tap_sample(resolver, record, chain, error)) &&
@@ -168,6 +170,15 @@ static bool queue_loss(struct resolver *resolver, const struct record *record, s
                           .period = record->lost,
                           .cpu = record->cpu};
     return queue_add(resolver->queue, &loss, NULL, NULL, error);
+}
+
+static bool queue_gap(struct resolver *resolver, const struct record *record, struct error *error)
+{
+    struct trace_gap gap = {record->gap.cause,     record->pid,     record->tid,
+                            record->cpu,           record->time_ns, record->gap.address,
+                            record->gap.is_comment};
+    struct queued queued = {.kind = QUEUED_GAP, .time_ns = record->time_ns, .raw_size = sizeof gap};
+    return queue_add(resolver->queue, &queued, NULL, (const char *)&gap, error);
 }
 
 static bool wants_frames(const struct resolver_options *options, const struct event *event)
@@ -236,7 +247,9 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
     if (resolver->options.titles && !add_title(resolver, thread, record, record->time_ns, error))
         return false;
-    if (wants_frames(&resolver->options, record->event))
+    if (event_is_traced_branch(record->event))
+        walker_locate_branch(resolver->walker, record, thread->process, &resolver->chain);
+    else if (wants_frames(&resolver->options, record->event))
         walker_walk(resolver->walker, record, thread->process, &resolver->chain);
     else
         resolver->chain = (struct chain){
@@ -300,6 +313,8 @@ static bool apply_record(struct resolver *resolver, const struct record *record,
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
         return queue_loss(resolver, record, error) && tap(resolver, record, error);
+    case RECORD_TRACE_GAP:
+        return queue_gap(resolver, record, error);
     case PERF_RECORD_THROTTLE:
         resolver->options.shortfalls->throttles++;
         break;
@@ -452,6 +467,11 @@ void resolver_destroy(struct resolver *resolver)
 struct record_sink *resolver_sink(struct resolver *resolver)
 {
     return &resolver->sink;
+}
+
+struct tasks *resolver_tasks(struct resolver *resolver)
+{
+    return &resolver->tasks;
 }
 
 struct wait_totals resolver_wait_totals(const struct resolver *resolver)

@@ -15,6 +15,8 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
 void resolver_destroy(struct resolver *resolver);
 
 struct record_sink *resolver_sink(struct resolver *resolver);
+/* As of the last record that the sink took, and for the thread that gives it records. */
+struct tasks *resolver_tasks(struct resolver *resolver);
 /* Once it has had RECORD_STOPPED. */
 struct wait_totals resolver_wait_totals(const struct resolver *resolver);
 /* Waits until the sink has had every sample. */

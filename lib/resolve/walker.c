@@ -370,6 +370,13 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     judge_recorded_chain(walker, record);
 }
 
+void walker_locate_branch(struct walker *walker, const struct record *record,
+                          struct process *process, struct chain *chain)
+{
+    walker_walk(walker, record, process, chain);
+    add_location(walker, PERF_CONTEXT_USER, record->sample.traced.target, true, false);
+}
+
 const walk_frames *walker_frames(const struct walker *walker)
 {
     return &walker->frames;

@@ -17,6 +17,9 @@ void walker_destroy(struct walker *walker);
 
 void walker_walk(struct walker *walker, const struct record *record, struct process *process,
                  struct chain *chain);
+/* The same, for a branch of a hardware trace: the chain gets its source and its target. */
+void walker_locate_branch(struct walker *walker, const struct record *record,
+                          struct process *process, struct chain *chain);
 
 /* Of the last walk: one for each user location if it unwound a stack copy with no VM, or else none.
  */

@@ -35,6 +35,7 @@ struct sample_parser {
     struct str header; /* and this is it */
     uint64_t header_line;
     struct sample sample;
+    struct branch_note note; /* for the sample that comes next */
     ARRAY(struct frame *) frames;
     struct cached_line *previous; /* the last frame of `sample`, until it has a source line */
     struct str previous_text;     /* its place in the input, as `previous` may be a stand-in */
@@ -221,6 +222,10 @@ static bool begin_sample(struct sample_parser *parser, struct str line)
 
     parser->sample = sample;
     parser->sample.has_chain = false;
+    parser->sample.branch = parser->note.facts;
+    if (sample.fields & FIELD_TIME && !sample.time_is_precise)
+        parser->sample.time_ns += parser->note.extra_ns;
+    parser->note = (struct branch_note){0};
     parser->open = true;
     parser->header = line;
     parser->header_line = parser->counts->lines;
@@ -292,6 +297,8 @@ static void take_comment(struct sample_parser *parser, struct str line)
 {
     struct loss loss;
     end_sample(parser);
+    if (branch_parse_note(line, &parser->note))
+        return;
     if (comments_parse_loss(line, &loss)) {
         report_loss(parser, &loss);
         return;
@@ -301,6 +308,17 @@ static void take_comment(struct sample_parser *parser, struct str line)
         comments_parse_opening(line, parser->info);
     if (parser->sink->comment)
         parser->sink->comment(parser->sink, line);
+}
+
+static bool take_gap(struct sample_parser *parser, struct str line)
+{
+    struct trace_gap gap;
+    if ((line.ptr[0] != 'i' && line.ptr[0] != '#') || !gap_parse(line, &gap))
+        return false;
+    end_sample(parser);
+    if (parser->sink->gap)
+        parser->sink->gap(parser->sink, &gap);
+    return true;
 }
 
 static bool take_unindented_line(struct sample_parser *parser, struct str line,
@@ -318,6 +336,8 @@ static bool take_unindented_line(struct sample_parser *parser, struct str line,
         end_sample(parser);
         return true;
     }
+    if (take_gap(parser, trimmed))
+        return true;
     if (header_line_is_comment(trimmed)) {
         take_comment(parser, trimmed);
         return true;

@@ -13,9 +13,9 @@ enum {
 };
 
 /* In the order of the bits of enum field. */
-static const char *const field_names[] = {"comm",   "pid",   "tid",    "cpu", "time",
-                                          "period", "event", "trace",  "ip",  "sym",
-                                          "symoff", "dso",   "srcline"};
+static const char *const field_names[] = {"comm",   "pid",   "tid",     "cpu",   "time",
+                                          "period", "event", "trace",   "ip",    "sym",
+                                          "symoff", "dso",   "srcline", "flags", "addr"};
 
 static unsigned find_field(struct str name)
 {
@@ -126,12 +126,15 @@ static void print_header(struct buffer *out, const struct sample *sample,
         text_add_printable(out, sample->event);
         buffer_add_str(out, STR(": "));
     }
+    if (fields & FIELD_FLAGS)
+        branch_print_flags(out, sample->branch.flags);
+    if (fields & FIELD_ADDR && !sample->target)
+        buffer_add_hex(out, sample->target_address, ADDRESS_WIDTH);
     if (fields & FIELD_TRACE)
         text_add_printable(out, sample->trace);
 }
 
-/* All that follows the tab or space before a frame, with the final newline. */
-static void print_frame(struct buffer *out, const struct frame *frame, unsigned fields)
+static void print_place(struct buffer *out, const struct frame *frame, unsigned fields)
 {
     buffer_add_hex(out, frame->address, ADDRESS_WIDTH);
     if (fields & FIELD_SYM && frame->symbol.len) {
@@ -148,6 +151,10 @@ static void print_frame(struct buffer *out, const struct frame *frame, unsigned 
         text_add_printable(out, frame->object);
         buffer_add_char(out, ')');
     }
+}
+
+static void end_frame(struct buffer *out, const struct frame *frame, unsigned fields)
+{
     if (fields & FIELD_SRCLINE && frame->srcline.len) {
         buffer_add_str(out, STR("\n  "));
         srcline_add_printable(out, frame->srcline);
@@ -155,6 +162,13 @@ static void print_frame(struct buffer *out, const struct frame *frame, unsigned 
     if (frame->kind == FRAME_INLINED)
         buffer_add_str(out, STR(" (inlined)"));
     buffer_add_char(out, '\n');
+}
+
+/* All that follows the tab or space before a frame, with the final newline. */
+static void print_frame(struct buffer *out, const struct frame *frame, unsigned fields)
+{
+    print_place(out, frame, fields);
+    end_frame(out, frame, fields);
 }
 
 struct printed_frame {
@@ -207,21 +221,45 @@ static void print_chain(struct buffer *out, const struct sample *sample,
     buffer_add_char(out, '\n');
 }
 
+static void print_one_line(struct buffer *out, const struct sample *sample, unsigned fields)
+{
+    struct frame place = {0};
+    if (fields & FIELD_IP && sample->depth) {
+        /* One line has room for the host function only, but the source line is the innermost. */
+        place = *sample->frames[sample->depth - 1];
+        place.srcline = sample->frames[0]->srcline;
+        buffer_add_char(out, ' ');
+        print_place(out, &place, fields);
+    }
+    if (fields & FIELD_ADDR && sample->target) {
+        buffer_add_str(out, STR(" => "));
+        print_place(out, sample->target, fields);
+    }
+    end_frame(out, &place, fields);
+}
+
+/* A list of fields asks for those and no more. */
+static void print_any_note(struct buffer *out, const struct sample *sample,
+                           const struct sample_style *style, unsigned fields)
+{
+    bool is_instruction = sample->fields & FIELD_ADDR && !sample->target;
+    if (!sample->branch.flags || is_instruction || style->only || style->no_branch_notes)
+        return;
+    bool is_precise = style->nanoseconds || sample->time_is_precise;
+    struct branch_note note = {sample->branch, is_precise ? 0 : sample->time_ns % NS_PER_US};
+    if (note.facts.left_out || note.extra_ns || !(fields & FIELD_FLAGS))
+        branch_print_note(out, note);
+}
+
 void sample_print(struct buffer *out, const struct sample *sample, const struct sample_style *style)
 {
     unsigned fields = style->only ? style->only : sample->usual_fields;
     fields = (fields | style->added) & ~style->removed & sample->fields;
 
+    print_any_note(out, sample, style, fields);
     print_header(out, sample, style, fields);
-    if (fields & FIELD_IP && sample->has_chain) {
+    if (fields & FIELD_IP && sample->has_chain)
         print_chain(out, sample, style, fields);
-    } else if (fields & FIELD_IP && sample->depth) {
-        /* One line has room for the host function only, but the source line is the innermost. */
-        struct frame place = *sample->frames[sample->depth - 1];
-        place.srcline = sample->frames[0]->srcline;
-        buffer_add_char(out, ' ');
-        print_frame(out, &place, fields);
-    } else {
-        buffer_add_char(out, '\n');
-    }
+    else
+        print_one_line(out, sample, fields);
 }

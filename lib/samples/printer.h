@@ -11,6 +11,7 @@ struct sample_style {
     unsigned removed; /* and these removed */
     bool nanoseconds;
     bool no_inline;
+    bool no_branch_notes;
     size_t max_stack;   /* 0 for no limit */
     size_t event_width; /* event names are right-aligned to this */
 };

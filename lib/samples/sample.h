@@ -9,6 +9,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "samples/branch.h"
 
 /* The fields of `perf script -F`. */
 enum field {
@@ -25,6 +26,8 @@ enum field {
     FIELD_SYMOFF = 1 << 10,
     FIELD_DSO = 1 << 11,
     FIELD_SRCLINE = 1 << 12,
+    FIELD_FLAGS = 1 << 13,
+    FIELD_ADDR = 1 << 14,
     FIELDS_OF_FRAME = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE,
 };
 
@@ -84,6 +87,10 @@ struct sample {
     bool has_chain;        /* otherwise there is at most the sampled location */
     struct frame **frames; /* leaf first */
     size_t depth;
+    /* Text has a branch's flags and source in `trace`, and its target as the frame. */
+    struct branch_facts branch;
+    uint64_t target_address;
+    const struct frame *target; /* NULL for an instruction, even one that branches */
 };
 
 /* Samples that the kernel or the recorder could not keep. */
@@ -109,6 +116,7 @@ struct sample_sink {
     struct sample_sink *(*fork)(struct sample_sink *sink);
     /* If set, a frame may have the address and offset of another place in the same function. */
     bool ignores_addresses;
+    void (*gap)(struct sample_sink *sink, const struct trace_gap *gap);
 };
 
 /* As stackcollapse-perf.pl weighs it. */

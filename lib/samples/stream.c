@@ -194,6 +194,16 @@ static void take_loss(struct sample_sink *sink, const struct loss *loss)
     add_comments((struct stream *)sink, buffer_str(&line));
 }
 
+static void take_gap(struct sample_sink *sink, const struct trace_gap *gap)
+{
+    SCOPED_BUFFER(line);
+    struct stream *stream = (struct stream *)sink;
+    gap_print(&line, gap);
+    add_comments(stream, buffer_str(&line));
+    if (stream->out)
+        writer_drain(stream->out);
+}
+
 static void take_comment(struct sample_sink *sink, struct str text)
 {
     struct stream *stream = (struct stream *)sink;
@@ -217,7 +227,8 @@ static bool pass_on(struct sample_sink *sink, struct error *error)
 
 struct sample_sink *stream_sink(struct stream *stream)
 {
-    stream->sink = (struct sample_sink){take_sample, take_loss, take_comment, pass_on};
+    stream->sink =
+        (struct sample_sink){take_sample, take_loss, take_comment, pass_on, .gap = take_gap};
     return &stream->sink;
 }
 

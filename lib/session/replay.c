@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/notices_once.h"
+#include "intel_pt/itrace.h"
 #include "perfdata/format.h"
 #include "perfdata/reader.h"
 #include "resolve/resolver.h"
@@ -20,6 +21,7 @@ struct replay {
     struct notices_once notices;
     struct shortfalls shortfalls;
     struct stream_totals totals;
+    struct itrace *itrace; /* NULL unless a hardware trace is decoded */
 };
 
 static void replay_init(struct replay *replay, const struct replay_request *request,
@@ -31,6 +33,7 @@ static void replay_init(struct replay *replay, const struct replay_request *requ
 
 static void replay_deinit(struct replay *replay)
 {
+    itrace_destroy(replay->itrace);
     notices_once_deinit(&replay->notices);
     shortfalls_deinit(&replay->shortfalls);
 }
@@ -54,6 +57,8 @@ static void end_stream(struct replay *replay)
     const struct notices *notices = &replay->notices.input;
     stream_end(replay->stream, &replay->totals);
     shortfalls_report(&replay->shortfalls, &replay->totals, notices);
+    if (replay->itrace)
+        itrace_report(replay->itrace, notices);
     samples_report_lost(notices, replay->totals.lost, replay->totals.samples);
 }
 
@@ -80,6 +85,14 @@ static void add_totals(struct stream_totals *sum, const struct stream_totals *pa
     sum->whole_stacks += part->whole_stacks;
     sum->frames += part->frames;
     sum->named_frames += part->named_frames;
+}
+
+static bool send_records(struct replay *replay, struct perfdata_reader *reader,
+                         struct resolver *resolver, struct error *error)
+{
+    struct record_sink *sink = resolver_sink(resolver);
+    return replay->itrace ? itrace_replay(replay->itrace, sink, resolver_tasks(resolver), error)
+                          : perfdata_reader_replay(reader, sink, error);
 }
 
 static bool resolve(struct replay *replay, struct input *input, const char *folder,
@@ -111,7 +124,7 @@ static bool resolve(struct replay *replay, struct input *input, const char *fold
 
     struct stream_totals totals;
     struct resolver *resolver = resolver_create(&options, error);
-    bool ok = resolver && perfdata_reader_replay(reader, resolver_sink(resolver), error) &&
+    bool ok = resolver && send_records(replay, reader, resolver, error) &&
               resolver_finish(resolver, &totals, error);
     resolver_destroy(resolver);
     if (ok)
@@ -156,10 +169,26 @@ static bool prepare_times(struct input *input, const char *folder, struct time_w
     return !looks_first || settle_times(input, folder, times, error);
 }
 
+/* Adds its events to `info`, or on failure releases that. */
+static bool open_trace(struct replay *replay, struct input *input, struct perfdata_reader *reader,
+                       struct stream_info *info, struct error *error)
+{
+    if (!replay->request->itrace)
+        return true;
+    replay->itrace = itrace_create(replay->request->itrace, reader, input, error);
+    if (replay->itrace)
+        describe_events(info, itrace_events(replay->itrace));
+    else
+        stream_info_deinit(info);
+    return replay->itrace;
+}
+
 enum replay_result replay_run(const struct replay_request *request, struct input *input,
                               const char *folder, struct stream *stream, struct error *error)
 {
-    if (!prepare_times(input, folder, &stream->selection.times, error))
+    /* A piece of trace may come long after the records of its time, so a pipe is read first. */
+    if ((request->itrace && !input_keep(input, error)) ||
+        !prepare_times(input, folder, &stream->selection.times, error))
         return REPLAY_FAILED;
     struct perfdata_reader *reader =
         perfdata_reader_create(input, folder, request->search.notices, error);
@@ -170,7 +199,8 @@ enum replay_result replay_run(const struct replay_request *request, struct input
     enum replay_result result = REPLAY_FAILED;
     replay_init(&replay, request, stream);
     size_t event_width = describe_recording(&info, perfdata_reader_metadata(reader));
-    if (begin_stream(&replay, &info, event_width, error) &&
+    if (open_trace(&replay, input, reader, &info, error) &&
+        begin_stream(&replay, &info, event_width, error) &&
         (request->header_only || resolve(&replay, input, folder, reader, error))) {
         if (!request->header_only)
             end_stream(&replay);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "intel_pt/options.h"
 #include "resolve/options.h"
 #include "samples/stream.h"
 #include "session/recording_files.h"
@@ -9,7 +10,8 @@
 struct replay_request {
     struct search search; /* the user's part of it */
     struct name_options names;
-    const char *producer; /* the program and its version */
+    const char *producer;                /* the program and its version */
+    const struct itrace_options *itrace; /* NULL to skip a hardware trace; for one file only */
     bool header_only;
     bool announces_lines; /* so that the filters keep them */
 };
