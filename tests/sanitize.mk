@@ -28,7 +28,7 @@ $(FUZZ_SOURCES:%.c=$(BUILD)/%): %: %.o $(BUILD)/libpflame.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -pthread $^ $(LIBS) -o $@
 
 $(BUILD)/fuzz/seeds: tests/fuzz/make-seeds $(SEED_TOOLS) $(PROGRAMS) \
-		$(BUILD)/tests/programs/faults
+		$(BUILD)/tests/programs/faults $(BUILD)/tests/programs/stepper
 	$< $(BUILD) $@
 
 fuzz: $(BUILD)/fuzz/seeds ## fuzz each of FUZZ_TARGETS for FUZZ_SECONDS, or for FUZZ_RUNS inputs

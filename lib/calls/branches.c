@@ -35,6 +35,19 @@ static uint32_t function_at(struct pairing *pairing, const struct frame *place)
         (struct function){place->symbol.len ? place->symbol : STR(NAME_UNKNOWN), place->object});
 }
 
+/* A compiler moves a function's rare paths, such as a catch, to "NAME.cold" or "NAME [clone
+ * .cold]". */
+static uint32_t whole_function_at(struct pairing *pairing, const struct frame *place)
+{
+    struct frame whole = *place;
+    const char *suffix = str_find(place->symbol, STR(".cold"));
+    if (suffix) {
+        whole.symbol = str_between(place->symbol.ptr, suffix);
+        str_drop(&whole.symbol, STR(" [clone "));
+    }
+    return function_at(pairing, &whole);
+}
+
 static bool is_function_start(const struct frame *place)
 {
     return place->has_offset && !place->offset;
@@ -89,9 +102,9 @@ static struct call_trace entered(const struct traced_thread *thread, enum traced
 static void enter(struct pairing *pairing, struct traced_thread *thread, const struct frame *place,
                   struct call_trace trace, const struct sample *sample)
 {
-    trace.running = function_at(pairing, place);
+    trace.running = whole_function_at(pairing, place);
     open_calls_push(pairing, thread,
-                    (struct call){.function = trace.running,
+                    (struct call){.function = function_at(pairing, place),
                                   .match = MATCH_BRANCH,
                                   .flaws = trace.entry == ENTERED_UNSEEN ? CALL_NO_ENTRY : 0,
                                   .trace = trace},
@@ -131,10 +144,11 @@ static void take_jump(struct pairing *pairing, struct traced_thread *thread,
             break;
         }
     }
+    uint32_t whole = whole_function_at(pairing, &branch->to);
+    if (!is_start || whole != function)
+        note_running(pairing, thread, whole);
     if (is_start)
         enter(pairing, thread, &branch->to, entered(thread, ENTERED_BY_JUMP), branch->sample);
-    else
-        note_running(pairing, thread, function);
 }
 
 /* A retpoline calls a place within itself, puts its target on the stack, and returns there. */
@@ -194,7 +208,7 @@ static void take_stray_return(struct pairing *pairing, struct traced_thread *thr
         thread->trace.is_leaving_handler = true;
     }
     bool is_to_caller =
-        top.entry == ENTERED_BY_CALL && top.caller == function_at(pairing, &branch->to);
+        top.entry == ENTERED_BY_CALL && top.caller == whole_function_at(pairing, &branch->to);
     if (top.entry == ENTERED_BY_SIGNAL || is_to_caller) {
         return_from(pairing, thread, depth);
         return;
@@ -300,7 +314,7 @@ void branches_take(struct pairing *pairing, struct traced_thread *thread,
         enter_outermost(pairing, thread, &branch->to, branch->sample);
         return;
     }
-    uint32_t function = function_at(pairing, &branch->from);
+    uint32_t function = whole_function_at(pairing, &branch->from);
     enter_outermost(pairing, thread, &branch->from, branch->sample);
     if (!is_thunk(&branch->from) && !thread->trace.is_leaving_handler)
         note_running(pairing, thread, function);

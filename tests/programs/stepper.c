@@ -7,6 +7,7 @@
  * SIGUSR2.
  *
  *     -a       trace from the first instruction
+ *     -1       stay on one CPU
  *     -t       as --per-thread: one trace with no times
  *     -p       write the pipe form
  *     -k       trace the kernel too
@@ -254,10 +255,11 @@ static void launch(char **command, bool traces_all)
 
 int main(int argc, char **argv)
 {
-    bool traces_all = false;
-    for (int key; (key = getopt(argc, argv, "+atpksrc:i:o:l:b:")) != -1;) {
+    bool traces_all = false, has_one_cpu = false;
+    for (int key; (key = getopt(argc, argv, "+1atpksrc:i:o:l:b:")) != -1;) {
         unsigned long number = optarg ? strtoul(optarg, NULL, 0) : 0;
         traces_all |= key == 'a';
+        has_one_cpu |= key == '1' || key == 't';
         form.is_per_thread |= key == 't';
         form.is_pipe |= key == 'p';
         form.is_snapshot |= key == 's';
@@ -282,7 +284,7 @@ int main(int argc, char **argv)
         living = 0;
         for (struct thread *thread = threads; thread < threads + thread_count; thread++) {
             if (!thread->has_exited)
-                run_slice(&cpus[form.is_per_thread ? 0 : turn++ / 3 % CPUS], thread);
+                run_slice(&cpus[has_one_cpu ? 0 : turn++ / 3 % CPUS], thread);
             living += !thread->has_exited;
         }
     }
