@@ -7,7 +7,7 @@ _pflame_values() {
         prec -q --list 2>/dev/null | awk '!/^#/ && !/not supported/ { print $1 }'
         ;;
     prec:--call-graph) echo dwarf fp lbr none ;;
-    pscript:-F | pscript:--fields) echo comm pid tid cpu time period event trace ip sym symoff dso srcline ;;
+    pscript:-F | pscript:--fields) echo comm pid tid cpu time period event trace ip sym symoff dso srcline flags addr ;;
     pcollapse:--from) echo samples folded bpftrace dtrace gdb jstack bcc pprof cpuprofile speedscope ;;
     pflame:--colors) echo hot mem io wakeup chain java js perl red green blue aqua yellow purple orange ;;
     pflame:--bgcolors) echo yellow blue green grey ;;
