@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/notices_once.h"
-#include "intel_pt/itrace.h"
+#include "itrace/itrace.h"
 #include "perfdata/format.h"
 #include "perfdata/reader.h"
 #include "resolve/resolver.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/input.h"
-#include "intel_pt/options.h"
+#include "itrace/options.h"
 #include "resolve/options.h"
 #include "samples/stream.h"
 #include "session/recording_files.h"

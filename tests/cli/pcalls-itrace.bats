@@ -2,7 +2,7 @@
 # Call trees from Intel PT, with pcalls and pexport.
 
 load common
-load intel_pt
+load itrace
 
 FOO_TWICE='main (no entry)
 main;foo

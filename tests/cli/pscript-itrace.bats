@@ -2,7 +2,7 @@
 # pscript --itrace: Intel PT as samples, against perf script on the same file.
 
 load common
-load intel_pt
+load itrace
 
 # same_as_perf OPTION...
 same_as_perf() {

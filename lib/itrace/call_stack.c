@@ -1,4 +1,4 @@
-#include "intel_pt/call_stack.h"
+#include "itrace/call_stack.h"
 
 #include "event/record.h"
 

@@ -1,7 +1,7 @@
 #include "built_in.h"
 #if HAS_INTEL_PT
 
-#include "intel_pt/clock.h"
+#include "itrace/clock.h"
 
 #include <sys/param.h>
 

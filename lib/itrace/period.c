@@ -1,4 +1,4 @@
-#include "intel_pt/period.h"
+#include "itrace/period.h"
 
 #include <sys/param.h>
 

@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "intel_pt/period.h"
+#include "itrace/period.h"
 #include "samples/branch.h"
 
 /* It may be a branch, have an instruction's sample, be both or a gap, or only tell the time. */

@@ -1,7 +1,7 @@
 /* The return addresses of the calls that a thread's trace has shown, and that have not returned. */
 #pragma once
 
-#include "intel_pt/flow.h"
+#include "itrace/flow.h"
 
 /* Zeroed is one whose outer calls are unknown. */
 struct call_stack {

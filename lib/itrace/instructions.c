@@ -1,7 +1,7 @@
 #include "built_in.h"
 #if HAS_INTEL_PT
 
-#include "intel_pt/instructions.h"
+#include "itrace/instructions.h"
 
 #include "base/cursor.h"
 #include "base/memory.h"

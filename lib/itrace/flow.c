@@ -1,10 +1,10 @@
 #include "built_in.h"
 #if HAS_INTEL_PT
 
-#include "intel_pt/flow.h"
+#include "itrace/flow.h"
 
-#include "intel_pt/clock.h"
-#include "intel_pt/instructions.h"
+#include "itrace/clock.h"
+#include "itrace/instructions.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,7 @@
 #include "../fuzz.h"
 
 #include "base/file.h"
-#include "intel_pt/itrace.h"
+#include "itrace/itrace.h"
 #include "resolve/resolver.h"
 #include "samples/stream.h"
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "intel_pt/options.h"
+#include "itrace/options.h"
 #include "perfdata/reader.h"
 #include "process/tasks.h"
 

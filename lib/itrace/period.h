@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "intel_pt/options.h"
-#include "intel_pt/setup.h"
+#include "itrace/options.h"
+#include "itrace/setup.h"
 
 /* Zeroed takes no samples. */
 struct period {

@@ -1,4 +1,4 @@
-#include "intel_pt/options.h"
+#include "itrace/options.h"
 
 #include "samples/branch.h"
 

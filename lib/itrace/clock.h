@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "intel_pt/packets.h"
-#include "intel_pt/setup.h"
+#include "itrace/packets.h"
+#include "itrace/setup.h"
 
 /* Set the first two and zero the rest. */
 struct trace_clock {

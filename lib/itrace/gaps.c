@@ -1,4 +1,4 @@
-#include "intel_pt/gaps.h"
+#include "itrace/gaps.h"
 
 #include "base/text.h"
 

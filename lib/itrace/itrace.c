@@ -1,11 +1,11 @@
 #include "built_in.h"
 #if HAS_INTEL_PT
 
-#include "intel_pt/itrace.h"
+#include "itrace/itrace.h"
 
-#include "intel_pt/call_stack.h"
-#include "intel_pt/gaps.h"
-#include "intel_pt/instructions.h"
+#include "itrace/call_stack.h"
+#include "itrace/gaps.h"
+#include "itrace/instructions.h"
 
 #include <sys/param.h>
 

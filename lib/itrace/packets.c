@@ -1,7 +1,7 @@
 #include "built_in.h"
 #if HAS_INTEL_PT
 
-#include "intel_pt/packets.h"
+#include "itrace/packets.h"
 
 #include <sys/param.h>
 #include <unistd.h>

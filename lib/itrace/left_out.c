@@ -2,7 +2,7 @@
 #include "built_in.h"
 #if !HAS_INTEL_PT
 
-#include "intel_pt/itrace.h"
+#include "itrace/itrace.h"
 
 #define LEFT_OUT "--itrace needs libipt, which this build of pflame was made without"
 

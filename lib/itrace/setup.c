@@ -1,4 +1,4 @@
-#include "intel_pt/setup.h"
+#include "itrace/setup.h"
 
 #include "perfdata/format.h"
 
