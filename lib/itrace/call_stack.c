@@ -24,7 +24,26 @@ static void take_return(struct call_stack *stack, const struct step *branch)
         stack->returns.count--;
 }
 
-void call_stack_follow(struct call_stack *stack, const struct step *branch)
+/* An exception or a longjmp ends in a jump into the middle of a function that has made a call. */
+static void take_indirect_jump(struct call_stack *stack, const struct step *branch,
+                               const struct known_code *code, struct process *process)
+{
+    uint64_t function = code->find_function(code->context, process, branch->to);
+    if (!function || function == branch->to ||
+        function == code->find_function(code->context, process, branch->from))
+        return;
+    size_t count = stack->returns.count;
+    for (size_t depth = count; depth && count - depth < FURTHEST_RETURN; depth--) {
+        uint64_t call = stack->returns.items[depth - 1] - 1;
+        if (code->find_function(code->context, process, call) == function) {
+            stack->returns.count = depth - 1;
+            return;
+        }
+    }
+}
+
+void call_stack_follow(struct call_stack *stack, const struct step *branch,
+                       const struct known_code *code, struct process *process)
 {
     uint64_t next = branch->from + branch->size;
     bool is_call = branch->flags & BRANCH_CALL && !(branch->flags & BRANCH_TRACE_END);
@@ -34,6 +53,8 @@ void call_stack_follow(struct call_stack *stack, const struct step *branch)
         array_push(&stack->returns, next);
     } else if (branch->flags & BRANCH_RETURN) {
         take_return(stack, branch);
+    } else if (branch->flags == BRANCH_TAKEN && branch->is_indirect && process) {
+        take_indirect_jump(stack, branch, code, process);
     }
     if (!(branch->flags & (BRANCH_TRACE_BEGIN | BRANCH_TRACE_END)))
         stack->last_callee = is_call ? branch->to : 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "itrace/flow.h"
+#include "process/known_code.h"
 
 /* Zeroed is one whose outer calls are unknown. */
 struct call_stack {
@@ -10,7 +11,9 @@ struct call_stack {
     bool is_whole;           /* the thread has been followed from its start */
 };
 
-void call_stack_follow(struct call_stack *stack, const struct step *branch);
+/* `process` is the thread's, or NULL. */
+void call_stack_follow(struct call_stack *stack, const struct step *branch,
+                       const struct known_code *code, struct process *process);
 /* Empties it. */
 void call_stack_restart(struct call_stack *stack, bool is_whole);
 /* Appends the call chain of an instruction, in the kernel's form and of at most `depth` frames. */

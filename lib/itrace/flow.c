@@ -355,6 +355,7 @@ static bool take_branch(struct flow *flow, const struct instruction *branch, str
     uint64_t return_address = pair_returns(flow, branch);
     bool has_bits = flow->goal == GOAL_BITS, ends_trace = flow->goal == GOAL_TRACE_END;
     step->flags = branch->flags | (flow->transaction.intx ? BRANCH_IN_TRANSACTION : 0U);
+    step->is_indirect = !branch->is_direct;
 
     if (!branch->is_direct && (ends_trace || flow->goal == GOAL_TARGET))
         return follow(flow, flow->goal_address, ends_trace, step);

@@ -17,8 +17,9 @@
 /* It may be a branch, have an instruction's sample, be both or a gap, or only tell the time. */
 struct step {
     uint64_t time_ns;
-    uint64_t from, to;      /* 0 outside the trace */
-    uint8_t size;           /* of the instruction at `from` */
+    uint64_t from, to; /* 0 outside the trace */
+    uint8_t size;      /* of the instruction at `from` */
+    bool is_indirect;
     unsigned flags;         /* enum branch_flag */
     unsigned untaken_flags; /* in their place, of a branch that was not taken */
     uint64_t period;        /* if not 0, there is a sample at `from` for this many instructions */

@@ -45,7 +45,7 @@ struct itrace {
     bool has_met_kernel;
 
     struct record_sink *next;
-    struct tasks *tasks;
+    struct known_code code;
 };
 
 static struct followed_thread *thread_of(struct itrace *itrace, int32_t tid)
@@ -67,7 +67,7 @@ static void destroy_thread(struct followed_thread *thread)
 /* Of the lane's thread. NULL if nothing is mapped there. */
 static struct object *find_object(const struct lane *lane, uint64_t address, struct str *code)
 {
-    struct tasks *tasks = lane->itrace->tasks;
+    struct tasks *tasks = lane->itrace->code.tasks;
     struct process *process = tasks_find_process(tasks, lane->pid);
     const struct mapping *mapping = process ? address_space_find(&process->space, address) : NULL;
     struct object *object = mapping ? tasks_object(tasks, process, mapping) : NULL;
@@ -127,7 +127,8 @@ static bool send_branch(struct itrace *itrace, const struct lane *lane, struct e
     const struct step *step = &lane->step;
     struct followed_thread *thread = thread_of(itrace, lane->tid);
     if (itrace->options.stack_depth)
-        call_stack_follow(&thread->stack, step);
+        call_stack_follow(&thread->stack, step, &itrace->code,
+                          tasks_find_process(itrace->code.tasks, lane->pid));
     if (!(step->flags & itrace->options.branches)) {
         thread->branches_left_out++;
         return true;
@@ -143,7 +144,7 @@ static bool advance(struct itrace *itrace, struct lane *lane, struct error *erro
 {
     const struct step *step = &lane->step;
     if (lane->pid < 0) {
-        const struct thread *thread = tasks_find_thread(itrace->tasks, lane->tid);
+        const struct thread *thread = tasks_find_thread(itrace->code.tasks, lane->tid);
         lane->pid = thread ? thread->process->pid : -1;
     }
     if ((step->gap && !send_gap(itrace, lane, error)) ||
@@ -321,11 +322,11 @@ const struct event_list *itrace_events(const struct itrace *itrace)
     return &itrace->events;
 }
 
-bool itrace_replay(struct itrace *itrace, struct record_sink *sink, struct tasks *tasks,
+bool itrace_replay(struct itrace *itrace, struct record_sink *sink, struct known_code code,
                    struct error *error)
 {
     itrace->next = sink;
-    itrace->tasks = tasks;
+    itrace->code = code;
     return perfdata_reader_replay(itrace->reader, &itrace->sink, error) &&
            advance_all(itrace, UINT64_MAX, error);
 }

@@ -8,7 +8,7 @@
 
 #include "itrace/options.h"
 #include "perfdata/reader.h"
-#include "process/tasks.h"
+#include "process/known_code.h"
 
 /* `input` is the reader's, and must be a file. It and the reader must outlive the result. */
 struct itrace *itrace_create(const struct itrace_options *options, struct perfdata_reader *reader,
@@ -17,8 +17,8 @@ void itrace_destroy(struct itrace *itrace);
 
 /* Those of the samples that it makes. */
 const struct event_list *itrace_events(const struct itrace *itrace);
-/* In place of perfdata_reader_replay(). `sink` keeps `tasks` up to date with what it takes. */
-MUST_CHECK bool itrace_replay(struct itrace *itrace, struct record_sink *sink, struct tasks *tasks,
-                              struct error *error);
+/* In place of perfdata_reader_replay(). `sink` keeps `code` up to date with what it takes. */
+MUST_CHECK bool itrace_replay(struct itrace *itrace, struct record_sink *sink,
+                              struct known_code code, struct error *error);
 /* Afterwards: says what could not be decoded. */
 void itrace_report(const struct itrace *itrace, const struct notices *notices);

@@ -25,10 +25,10 @@ const struct event_list *itrace_events(const struct itrace *itrace)
     return NULL;
 }
 
-bool itrace_replay(struct itrace *itrace, struct record_sink *sink, struct tasks *tasks,
+bool itrace_replay(struct itrace *itrace, struct record_sink *sink, struct known_code code,
                    struct error *error)
 {
-    (void)itrace, (void)sink, (void)tasks;
+    (void)itrace, (void)sink, (void)code;
     return fail(error, LEFT_OUT);
 }
 

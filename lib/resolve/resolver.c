@@ -469,9 +469,14 @@ struct record_sink *resolver_sink(struct resolver *resolver)
     return &resolver->sink;
 }
 
-struct tasks *resolver_tasks(struct resolver *resolver)
+static uint64_t find_function(void *walker, struct process *process, uint64_t address)
 {
-    return &resolver->tasks;
+    return walker_find_function(walker, process, address);
+}
+
+struct known_code resolver_known_code(struct resolver *resolver)
+{
+    return (struct known_code){&resolver->tasks, find_function, resolver->walker};
 }
 
 struct wait_totals resolver_wait_totals(const struct resolver *resolver)

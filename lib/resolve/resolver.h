@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "process/known_code.h"
 #include "resolve/options.h"
 #include "resolve/wait_totals.h"
 #include "samples/comments.h"
@@ -16,7 +17,7 @@ void resolver_destroy(struct resolver *resolver);
 
 struct record_sink *resolver_sink(struct resolver *resolver);
 /* As of the last record that the sink took, and for the thread that gives it records. */
-struct tasks *resolver_tasks(struct resolver *resolver);
+struct known_code resolver_known_code(struct resolver *resolver);
 /* Once it has had RECORD_STOPPED. */
 struct wait_totals resolver_wait_totals(const struct resolver *resolver);
 /* Waits until the sink has had every sample. */

@@ -392,6 +392,16 @@ const char *walker_function_name(struct walker *walker, const struct location *l
     return rules_function_name(walker->rules, location->object, location->offset);
 }
 
+uint64_t walker_find_function(struct walker *walker, struct process *process, uint64_t address)
+{
+    const struct mapping *mapping = address_space_find(&process->space, address);
+    struct object *object = mapping ? tasks_object(walker->tasks, process, mapping) : NULL;
+    if (!object || object->kind != OBJECT_FILE || object->state != OBJECT_OPEN)
+        return 0;
+    uint64_t offset = address - mapping->start + mapping->file_offset, entry;
+    return rules_find_entry(walker->rules, object, offset, &entry) ? address - (offset - entry) : 0;
+}
+
 bool walker_is_in_function(struct walker *walker, const struct location *location,
                            uint64_t function)
 {

@@ -28,6 +28,8 @@ const walk_frames *walker_frames(const struct walker *walker);
 struct interpreted_places *walker_places(struct walker *walker);
 /* Of a location in an open file. Mangled, and empty if unknown. */
 const char *walker_function_name(struct walker *walker, const struct location *location);
+/* The run-time address at which the function there starts, or 0. */
+uint64_t walker_find_function(struct walker *walker, struct process *process, uint64_t address);
 /* Whether the location is in the function that starts at that run-time address. */
 bool walker_is_in_function(struct walker *walker, const struct location *location,
                            uint64_t function);

@@ -91,8 +91,9 @@ static bool send_records(struct replay *replay, struct perfdata_reader *reader,
                          struct resolver *resolver, struct error *error)
 {
     struct record_sink *sink = resolver_sink(resolver);
-    return replay->itrace ? itrace_replay(replay->itrace, sink, resolver_tasks(resolver), error)
-                          : perfdata_reader_replay(reader, sink, error);
+    return replay->itrace
+               ? itrace_replay(replay->itrace, sink, resolver_known_code(resolver), error)
+               : perfdata_reader_replay(reader, sink, error);
 }
 
 static bool resolve(struct replay *replay, struct input *input, const char *folder,
@@ -186,6 +187,13 @@ static bool open_trace(struct replay *replay, struct input *input, struct perfda
 enum replay_result replay_run(const struct replay_request *request, struct input *input,
                               const char *folder, struct stream *stream, struct error *error)
 {
+    if (request->itrace && time_windows_need_extent(&stream->selection.times)) {
+        error_set(error, 0,
+                  "%s: where a trace ends is not known until it is decoded; give that --time to a "
+                  "second pscript, which reads the text of this one",
+                  input->name);
+        return REPLAY_FAILED;
+    }
     /* A piece of trace may come long after the records of its time, so a pipe is read first. */
     if ((request->itrace && !input_keep(input, error)) ||
         !prepare_times(input, folder, &stream->selection.times, error))

@@ -4,12 +4,8 @@ TRACED=$FIXTURES/traced
 SCENES=$BATS_FILE_TMPDIR/scenes
 
 setup_file() {
-    gcc -O2 -g "$TRACED/scenes.c" -o "$SCENES"
-}
-
-setup() {
-    common_setup
     grep -q 'HAS_INTEL_PT 1' "$BUILD/generated/built_in.h" || skip "this build has no libipt"
+    gcc -O2 -g "$TRACED/scenes.c" -o "$SCENES"
 }
 
 # trace SCENE [OPTION]...: writes perf.data.

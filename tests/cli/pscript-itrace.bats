@@ -61,6 +61,27 @@ ADDRESSES=(--ns -F '+flags,+addr,-sym,-symoff')
     same_as_perf --itrace=be --ns -F +flags
 }
 
+@test "long TNT packets with deferred targets, and transactions" {
+    needs_perf_script
+    trace jumps -d
+    same_as_perf --itrace=be "${ADDRESSES[@]}"
+    trace repeat -x
+    same_as_perf --itrace=be --ns -F +flags
+    assert_matches "$(<expected)" 'call +[(]x[)].*tx abrt'
+}
+
+@test "--time selects, and sends what counts from the end to a second pscript" {
+    trace repeat
+    pscript -q --itrace=b --ns perf.data >text
+    decode --itrace=b --ns --time +1us,+9us >part
+    assert_between "$(wc -l <part)" 50 500
+    pscript -q --time +1us,+9us text | grep -v '^#' | diff -b part -
+    run -1 pscript --itrace=b --time -1us, perf.data
+    assert_contains "$output" 'give that --time to a second pscript'
+    assert_equal "$(pscript -q --time -1us, text | grep -v '^#' | tail -n 1 | xargs)" \
+        "$(decode --itrace=b --ns | tail -n 1 | xargs)"
+}
+
 @test "a pipe, and a trace that is cut in the middle of packets, give the same" {
     local fields=(--itrace=be --ns -F 'time,flags,ip,sym,addr')
     trace repeat
@@ -134,6 +155,16 @@ ADDRESSES=(--ns -F '+flags,+addr,-sym,-symoff')
     assert_equal "$(grep ';deep;foo;bar ' stacks | grep -o ';deep' | wc -l)" 81
     pscript -q --itrace=i1ig3 perf.data | pcollapse -q >stacks
     assert_contains "$(<stacks)" 'scenes;[truncated];deep;foo;bar '
+}
+
+@test "the calls that a longjmp or an exception leaves go from the stacks" {
+    trace jumps
+    pscript -q --itrace=i1ig perf.data | pcollapse -q >stacks
+    assert_equal "$(grep -o '.*;bar ' stacks)" $'scenes;[truncated];main;bar \nscenes;[truncated];main;foo;bar '
+    g++ -O2 "$TRACED/throws.cc" -o app
+    "$PROGRAMS/stepper" perf.data ./app
+    pscript -q --itrace=i1ig1024 perf.data | pcollapse -q >stacks
+    assert_matches "$(grep ';after ' stacks)" '^app;.truncated.;main;catcher(.cold)?;after [0-9]+$'
 }
 
 @test "a thread that was followed from its start has whole stacks" {

@@ -13,6 +13,8 @@
  *     -k       trace the kernel too
  *     -s       say that the trace is made of snapshots
  *     -r       do not compress returns
+ *     -d       write long TNT packets, and defer the targets of jumps and calls until after them
+ *     -x       say that one transaction commits, and another aborts
  *     -c SIZE  cut the trace into pieces of this size
  *     -i N     interrupt every Nth instruction
  *     -o N     overflow at the Nth instruction
@@ -39,6 +41,7 @@ enum {
     MOST_THREADS = 16,
     TIME_SLICE = 700, /* instructions */
     GAP_LENGTH = 40,
+    TRANSACTION_LENGTH = 50,
 };
 
 enum kind {
@@ -61,6 +64,7 @@ struct thread {
 
 static struct thread threads[MOST_THREADS];
 static size_t thread_count;
+static bool has_transactions;
 static unsigned long instructions, interrupt_every, overflow_at, lose_at, damage_at;
 
 static struct user_regs_struct registers_of(const struct thread *thread)
@@ -78,8 +82,9 @@ static uint64_t peek(const struct thread *thread, uint64_t address)
 /* Gives a conditional branch's size too. */
 static enum kind classify(uint64_t code, uint64_t *size)
 {
+    static const uint8_t prefixes[] = {0x2e, 0x3e, 0x66, 0x67, 0xf2, 0xf3};
     bool is_repeated = false;
-    for (*size = 2; (code & 0xf0) == 0x40 || memchr("\x2e\x3e\x66\x67\xf2\xf3", code & 0xff, 6);
+    for (*size = 2; (code & 0xf0) == 0x40 || memchr(prefixes, code & 0xff, sizeof prefixes);
          code >>= 8, ++*size)
         is_repeated |= (code & 0xfe) == 0xf2;
     uint8_t opcode = code, next = code >> 8;
@@ -166,6 +171,12 @@ static void make_trouble(struct cpu *cpu, const struct thread *thread, uint64_t 
         cpu_start(cpu);
     } else if (instructions == damage_at) {
         cpu_damage(cpu);
+    } else if (has_transactions && instructions % TRANSACTION_LENGTH == 0) {
+        static const struct pt_packet_mode_tsx states[] = {
+            {.intx = 1}, {0}, {.intx = 1}, {.abrt = 1}};
+        size_t turn = instructions / TRANSACTION_LENGTH - 1;
+        if (turn < sizeof states / sizeof *states)
+            cpu_transact(cpu, address, states[turn]);
     } else if (interrupt_every && instructions % interrupt_every == 0) {
         cpu_interrupt(cpu, address);
     }
@@ -256,13 +267,15 @@ static void launch(char **command, bool traces_all)
 int main(int argc, char **argv)
 {
     bool traces_all = false, has_one_cpu = false;
-    for (int key; (key = getopt(argc, argv, "+1atpksrc:i:o:l:b:")) != -1;) {
+    for (int key; (key = getopt(argc, argv, "+1dxatpksrc:i:o:l:b:")) != -1;) {
         unsigned long number = optarg ? strtoul(optarg, NULL, 0) : 0;
         traces_all |= key == 'a';
         has_one_cpu |= key == '1' || key == 't';
         form.is_per_thread |= key == 't';
         form.is_pipe |= key == 'p';
         form.is_snapshot |= key == 's';
+        defers_targets |= key == 'd';
+        has_transactions |= key == 'x';
         traces_kernel |= key == 'k';
         compresses_returns &= key != 'r';
         form.piece_size = key == 'c' ? number : form.piece_size;

@@ -13,6 +13,8 @@ enum {
     PSB_PERIOD = 256, /* bytes */
     RETURN_STACK_SIZE = 64,
     TNT_BITS = 6,
+    LONG_TNT_BITS = 47,
+    MOST_DEFERRED = 4,
     MTC_SHIFT = 3,
     TSC_PER_CRYSTAL = 50,
     NOMINAL_RATIO = 24,
@@ -27,6 +29,8 @@ struct cpu {
     bool is_started, is_in_user, is_overflowing;
     uint64_t last_address;
     struct pt_packet_tnt bits;
+    uint64_t deferred[MOST_DEFERRED];
+    size_t deferred_count;
     uint64_t returns[RETURN_STACK_SIZE];
     size_t return_top, return_count;
     uint64_t last_cyc_tsc;
@@ -34,7 +38,7 @@ struct cpu {
 
 static struct cpu cpus[CPUS];
 static uint64_t tsc = 2000000000000;
-static bool traces_kernel, compresses_returns = true;
+static bool traces_kernel, defers_targets, compresses_returns = true;
 
 static void put(struct cpu *cpu, struct pt_packet packet)
 {
@@ -64,25 +68,34 @@ static void put_cyc(struct cpu *cpu)
         put(cpu, (struct pt_packet){ppt_cyc, .payload.cyc = {cycles}});
 }
 
-static void flush_bits(struct cpu *cpu)
-{
-    if (cpu->bits.bit_size)
-        put(cpu, (struct pt_packet){ppt_tnt_8, .payload.tnt = cpu->bits});
-    cpu->bits = (struct pt_packet_tnt){0};
-}
-
-static void put_address(struct cpu *cpu, enum pt_packet_type type, uint64_t address)
+static void put_compressed(struct cpu *cpu, enum pt_packet_type type, uint64_t address)
 {
     uint64_t difference = address ^ cpu->last_address;
     enum pt_ip_compression compression = !address                   ? pt_ipc_suppressed
                                          : difference <= UINT16_MAX ? pt_ipc_update_16
                                          : difference <= UINT32_MAX ? pt_ipc_update_32
                                                                     : pt_ipc_sext_48;
+    put(cpu, (struct pt_packet){type, .payload.ip = {compression, address}});
+    cpu->last_address = address ? address : cpu->last_address;
+}
+
+static void flush_bits(struct cpu *cpu)
+{
+    enum pt_packet_type type = cpu->bits.bit_size > TNT_BITS ? ppt_tnt_64 : ppt_tnt_8;
+    if (cpu->bits.bit_size)
+        put(cpu, (struct pt_packet){type, .payload.tnt = cpu->bits});
+    for (size_t i = 0; i < cpu->deferred_count; i++)
+        put_compressed(cpu, ppt_tip, cpu->deferred[i]);
+    cpu->bits = (struct pt_packet_tnt){0};
+    cpu->deferred_count = 0;
+}
+
+static void put_address(struct cpu *cpu, enum pt_packet_type type, uint64_t address)
+{
     flush_bits(cpu);
     if (type != ppt_fup)
         put_cyc(cpu);
-    put(cpu, (struct pt_packet){type, .payload.ip = {compression, address}});
-    cpu->last_address = address ? address : cpu->last_address;
+    put_compressed(cpu, type, address);
 }
 
 static void pass_ticks(struct cpu *cpu, uint64_t ticks)
@@ -141,13 +154,16 @@ static void cpu_bit(struct cpu *cpu, bool bit)
     if (!cpu->bits.bit_size)
         put_cyc(cpu);
     cpu->bits.payload = cpu->bits.payload << 1 | bit;
-    if (++cpu->bits.bit_size == TNT_BITS)
+    if (++cpu->bits.bit_size == (defers_targets ? LONG_TNT_BITS : TNT_BITS))
         flush_bits(cpu);
 }
 
 static void cpu_target(struct cpu *cpu, uint64_t address)
 {
-    put_address(cpu, ppt_tip, address);
+    if (defers_targets && cpu->bits.bit_size && cpu->deferred_count < MOST_DEFERRED)
+        cpu->deferred[cpu->deferred_count++] = address;
+    else
+        put_address(cpu, ppt_tip, address);
 }
 
 static void cpu_call(struct cpu *cpu, uint64_t return_address, uint64_t target)
@@ -168,14 +184,14 @@ static void cpu_return(struct cpu *cpu, uint64_t target)
     if (target == expected && compresses_returns)
         cpu_bit(cpu, true);
     else
-        cpu_target(cpu, target);
+        put_address(cpu, ppt_tip, target);
 }
 
 static void cpu_enter_kernel(struct cpu *cpu)
 {
     cpu->is_in_user = false;
     if (traces_kernel) {
-        cpu_target(cpu, KERNEL_ENTRY);
+        put_address(cpu, ppt_tip, KERNEL_ENTRY);
         cpu_bit(cpu, true);
     } else {
         put_address(cpu, ppt_tip_pgd, 0);
@@ -225,4 +241,16 @@ static void cpu_damage(struct cpu *cpu)
     flush_bits(cpu);
     cpu->trace[cpu->size++] = 0x02; /* an extended opcode, which the next byte is not */
     cpu->trace[cpu->size++] = 0xff;
+}
+
+/* Begins, commits or aborts a transaction before the instruction. An abort goes nowhere else. */
+static void cpu_transact(struct cpu *cpu, uint64_t address, struct pt_packet_mode_tsx state)
+{
+    if (!cpu->is_in_user)
+        return;
+    flush_bits(cpu);
+    put(cpu, (struct pt_packet){ppt_mode, .payload.mode = {pt_mol_tsx, {.tsx = state}}});
+    put_address(cpu, ppt_fup, address);
+    if (state.abrt)
+        put_address(cpu, ppt_tip, address);
 }

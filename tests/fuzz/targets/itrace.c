@@ -19,7 +19,7 @@ static void print_samples(struct perfdata_reader *reader, struct itrace *itrace)
     struct stream_totals totals = {0};
     struct resolver *resolver = resolver_create(&options, &error);
     CHECK(resolver);
-    if (itrace_replay(itrace, resolver_sink(resolver), resolver_tasks(resolver), &error) &&
+    if (itrace_replay(itrace, resolver_sink(resolver), resolver_known_code(resolver), &error) &&
         resolver_finish(resolver, &totals, &error))
         CHECK(totals.samples == stream.offered);
     resolver_destroy(resolver);
