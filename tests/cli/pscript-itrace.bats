@@ -167,7 +167,10 @@ ADDRESSES=(--ns -F '+flags,+addr,-sym,-symoff')
     assert_matches "$(grep ';after ' stacks)" '^app;.truncated.;main;catcher(.cold)?;after [0-9]+$'
 }
 
-@test "a thread that was followed from its start has whole stacks" {
+@test "a program or thread that was followed from its start has whole stacks" {
+    gcc -O2 -static -nostdlib "$TRACED/bare.c" -o bare
+    "$PROGRAMS/stepper" -a perf.data ./bare
+    assert_matches "$(pscript -q --itrace=i1ig perf.data | pcollapse -q)" $'\nbare;_start;anew [0-9]+$'
     trace threads
     pscript -q --itrace=i1ig perf.data | pcollapse -q | grep ';repeat;foo;bar ' >stacks
     assert_equal "$(count_lines truncated <stacks) of $(wc -l <stacks)" '1 of 2'
@@ -210,4 +213,19 @@ ADDRESSES=(--ns -F '+flags,+addr,-sym,-symoff')
     prec -q -o perf.data -- true
     run -1 pscript --itrace=cr perf.data
     assert_contains "$output" 'holds no Intel PT trace'
+}
+
+@test "a build with no libipt says so, with --itrace and without" {
+    needs_plain_build
+    trace pointer
+    echo '#define HAS_INTEL_PT 0' >built_in.h
+    local libraries
+    read -ra libraries < <(pkg-config --libs libdw libelf libzstd liblzma capstone zlib)
+    cc -D_GNU_SOURCE -I. -I"$ROOT/lib" "$ROOT"/lib/{itrace/left_out,perfdata/reader}.c \
+        "$BUILD/cmd/pscript.o" "$BUILD"/lib{cli,pflame}.a -pthread "${libraries[@]}" \
+        -liberty -ldl -lm -o pscript
+    run -1 ./pscript --itrace=cr perf.data
+    assert_contains "$output" 'needs libipt, which this build of pflame was made without'
+    run -0 ./pscript perf.data
+    assert_matches "$output" 'skipped [0-9]+ bytes .* made without libipt'
 }
