@@ -220,10 +220,9 @@ ADDRESSES=(--ns -F '+flags,+addr,-sym,-symoff')
     trace pointer
     echo '#define HAS_INTEL_PT 0' >built_in.h
     local libraries
-    read -ra libraries < <(pkg-config --libs libdw libelf libzstd liblzma capstone zlib)
+    mapfile -t libraries < <(ldd "$BUILD/bin/pscript" | awk '/=>/ && !/libipt/ { print $3 }')
     cc -D_GNU_SOURCE -I. -I"$ROOT/lib" "$ROOT"/lib/{itrace/left_out,perfdata/reader}.c \
-        "$BUILD/cmd/pscript.o" "$BUILD"/lib{cli,pflame}.a -pthread "${libraries[@]}" \
-        -liberty -ldl -lm -o pscript
+        "$BUILD/cmd/pscript.o" "$BUILD"/lib{cli,pflame}.a -pthread "${libraries[@]}" -liberty -o pscript
     run -1 ./pscript --itrace=cr perf.data
     assert_contains "$output" 'needs libipt, which this build of pflame was made without'
     run -0 ./pscript perf.data
