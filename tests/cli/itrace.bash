@@ -3,9 +3,19 @@
 TRACED=$FIXTURES/traced
 SCENES=$BATS_FILE_TMPDIR/scenes
 
+has_libipt() {
+    grep -q 'HAS_INTEL_PT 1' "$BUILD/generated/built_in.h"
+}
+
 setup_file() {
-    grep -q 'HAS_INTEL_PT 1' "$BUILD/generated/built_in.h" || skip "this build has no libipt"
-    gcc -O2 -g "$TRACED/scenes.c" -o "$SCENES"
+    if has_libipt; then
+        gcc -O2 -g "$TRACED/scenes.c" -o "$SCENES"
+    fi
+}
+
+setup() {
+    common_setup
+    has_libipt || skip "this build has no libipt"
 }
 
 # trace SCENE [OPTION]...: writes perf.data.
