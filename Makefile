@@ -18,8 +18,10 @@ SOURCES := $(LIB_SOURCES) $(CLI_SOURCES) $(COMMANDS:%=cmd/%.c)
 
 # Archives and --as-needed leave each command with only the code and libraries that it uses.
 ARCHIVES := $(BUILD)/libcli.a $(BUILD)/libpflame.a
-PACKAGES := libdw libelf libzstd liblzma capstone sqlite3 zlib
-LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) \
+PACKAGES := libdw libelf libzstd liblzma capstone zlib
+libraries_of = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(1))
+# musl gives a thread a stack of 128 KiB unless the executable asks for more.
+LIBS = -Wl,--as-needed,-z,stack-size=8388608 $(if $(STATIC),-static) $(call libraries_of,$(PACKAGES)) \
 	$(foreach name,$(BUILT_IN),$(LIBS_$(name))) -liberty -ldl -lm
 
 all: $(PROGRAMS) ## build the commands into build/bin
@@ -30,7 +32,7 @@ $(BUILD)/%.o: %.c | $(BUILD)/libraries.ok
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/libpflame.a: $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+$(BUILD)/libpflame.a: $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(UNBUILT_SOURCES),$(LIB_SOURCES)))
 $(BUILD)/libcli.a: $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 $(ARCHIVES):
 	@rm -f $@

@@ -1,14 +1,16 @@
 # The features that need a library of their own. `make WITHOUT="json intel_pt"` leaves those out,
 # and a command that is then asked for one says so.
 
-FEATURES := json intel_pt
-LIBS_json = $(shell $(PKG_CONFIG) --libs yajl)
+FEATURES := debuginfod intel_pt json sqlite
+LIBS_sqlite = $(call libraries_of,sqlite3)
+LIBS_json = $(if $(STATIC),-lyajl_s,$(call libraries_of,yajl))
 LIBS_intel_pt := -lipt
 
 # libipt is packaged only for x86.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
 LEFT_OUT := $(WITHOUT) $(if $(filter x86_64%,$(MACHINE)),,intel_pt)
 BUILT_IN := $(filter-out $(LEFT_OUT),$(FEATURES))
+UNBUILT_SOURCES := $(if $(filter sqlite,$(BUILT_IN)),,lib/export/descriptor_vfs.c)
 
 ifneq ($(filter-out $(FEATURES),$(WITHOUT)),)
 $(error WITHOUT takes some of: $(FEATURES))

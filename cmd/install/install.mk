@@ -28,6 +28,12 @@ uninstall: ## remove what install put there
 	for page in $(MANUALS); do rm -f '$(SHARE_DIR)'/man/man$${page##*.}/$$page; done
 	rm -f '$(ZSH_DIR)/_pflame'
 
+# debuginfod's client is a shared library, and Debian has no archive of libipt.
+NOT_STATIC = debuginfod $(if $(wildcard $(shell $(CC) -print-file-name=libipt.a)),,intel_pt)
+
+static: | $(AFTER_SETUP) ## build commands that need nothing installed into build/static/bin
+	+@$(MAKE) --no-print-directory all BUILD=$(BUILD)/static STATIC=1 WITHOUT='$(WITHOUT) $(NOT_STATIC)'
+
 dist: ## write a tarball of the last commit into build/
 	@mkdir -p $(BUILD)
 	git archive --prefix=pflame-$(VERSION)/ -o $(BUILD)/pflame-$(VERSION).tar.gz HEAD
@@ -40,4 +46,4 @@ deb: all ## write a Debian package into build/
 		ZSH_DIR='$(DEB_ROOT)/usr/share/zsh/vendor-completions'
 	cmd/install/make-deb $(BUILD)/deb $(VERSION) $(abspath $(BUILD))
 
-.PHONY: install uninstall dist deb
+.PHONY: install uninstall static dist deb

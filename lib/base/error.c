@@ -13,10 +13,8 @@ void error_set(struct error *error, int errnum, const char *format, ...)
 
     error->errnum = errnum;
     if (errnum) {
-        char scratch[128];
         size_t used = strlen(error->message);
-        snprintf(error->message + used, sizeof error->message - used, ": %s",
-                 strerror_r(errnum, scratch, sizeof scratch));
+        snprintf(error->message + used, sizeof error->message - used, ": %s", strerror(errnum));
     }
 }
 

@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "base/system.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <linux/mount.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -97,6 +97,11 @@ bool file_read_number(const char *path, long long *value)
     return end != text.bytes;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 void file_list(int folder, const char *glob, file_names *names, const char *path_format, ...)
 {
     char path[PATH_MAX];
@@ -106,14 +111,17 @@ void file_list(int folder, const char *glob, file_names *names, const char *path
     va_end(arguments);
 
     file_names_deinit(names);
-    struct dirent **entries = NULL;
-    int count = scandirat(folder, path, &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        if (fnmatch(glob, entries[i]->d_name, FNM_PERIOD) == 0)
-            array_push(names, memory_strdup(entries[i]->d_name));
-        free(entries[i]);
+    int fd = openat(folder, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing) {
+        file_close(&fd);
+        return;
     }
-    free(entries);
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (fnmatch(glob, entry->d_name, FNM_PERIOD) == 0)
+            array_push(names, memory_strdup(entry->d_name));
+    closedir(listing);
+    array_sort(names, compare_names);
 }
 
 void file_names_deinit(file_names *names)
@@ -165,10 +173,14 @@ int file_open_regular(const char *path)
 
 int file_mount_privately(const char *type)
 {
-    SCOPED_FD context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
-    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+    enum {
+        CLOSE_ON_EXEC = 1,
+        CREATE = 6
+    }; /* from <linux/mount.h>, since Linux 5.2 */
+    SCOPED_FD context = (int)syscall(SYS_fsopen, type, CLOSE_ON_EXEC);
+    if (context < 0 || syscall(SYS_fsconfig, context, CREATE, NULL, NULL, 0) < 0)
         return -1;
-    return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+    return (int)syscall(SYS_fsmount, context, CLOSE_ON_EXEC, 0);
 }
 
 bool file_stamp_read(int fd, struct file_stamp *stamp)

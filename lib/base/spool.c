@@ -1,11 +1,11 @@
 #include "base/spool.h"
 
 #include "base/clock.h"
+#include "base/fifo.h"
 #include "base/file.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/queue.h>
 #include <unistd.h>
 
 enum {
@@ -18,7 +18,7 @@ struct spill_file {
 };
 
 struct batch {
-    STAILQ_ENTRY(batch) later;
+    struct batch *later;
     struct buffer bytes; /* of one that was spilled, only the length */
 };
 
@@ -28,7 +28,7 @@ struct spool {
     size_t memory_limit, memory_used;
     uint64_t disk_limit;
     enum spool_overflow overflow;
-    STAILQ_HEAD(, batch) batches;
+    FIFO(struct batch) batches;
     ARRAY(struct buffer) spares; /* reused, because fresh memory costs page faults */
     struct spill_file reading, writing;
     bool closed, aborted;
@@ -47,7 +47,6 @@ struct spool *spool_create(size_t memory_limit, enum spool_overflow overflow)
     spool->memory_limit = memory_limit;
     spool->disk_limit = UINT64_MAX;
     spool->overflow = overflow;
-    STAILQ_INIT(&spool->batches);
     spool->reading.fd = spool->writing.fd = -1;
     return spool;
 }
@@ -56,8 +55,8 @@ void spool_destroy(struct spool *spool)
 {
     if (!spool)
         return;
-    for (struct batch *batch = STAILQ_FIRST(&spool->batches), *later; batch; batch = later) {
-        later = STAILQ_NEXT(batch, later);
+    for (struct batch *batch = spool->batches.first, *later; batch; batch = later) {
+        later = batch->later;
         buffer_deinit(&batch->bytes);
         free(batch);
     }
@@ -86,7 +85,7 @@ static void append(struct spool *spool, struct buffer bytes)
 {
     struct batch *batch = memory_new(struct batch);
     batch->bytes = bytes;
-    STAILQ_INSERT_TAIL(&spool->batches, batch, later);
+    fifo_push(&spool->batches, batch);
     spool->memory_used += sizeof *batch + bytes.capacity;
 }
 
@@ -199,17 +198,17 @@ bool spool_take(struct spool *spool, struct buffer *batch, struct error *error)
 {
     batch->len = 0;
     pthread_mutex_lock(&spool->lock);
-    while (STAILQ_EMPTY(&spool->batches) && !spool->closed)
+    while (!spool->batches.first && !spool->closed)
         pthread_cond_wait(&spool->changed, &spool->lock);
 
-    struct batch *first = STAILQ_FIRST(&spool->batches);
+    struct batch *first = spool->batches.first;
     bool taken =
         !first || first->bytes.bytes || take_from_file(spool, first->bytes.len, batch, error);
     if (first && taken) {
         if (first->bytes.bytes)
             take_from_memory(spool, first, batch);
         spool->memory_used -= sizeof *first + first->bytes.capacity;
-        STAILQ_REMOVE_HEAD(&spool->batches, later);
+        fifo_drop_first(&spool->batches);
         free(first);
     }
     unlock_and_wake(spool);

@@ -3,8 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/table.h"
-
-#include <linux/perf_event.h>
+#include "event/perf_abi.h"
 
 struct event {
     struct perf_event_attr attr;

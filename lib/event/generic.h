@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-
-#include <linux/perf_event.h>
+#include "event/perf_abi.h"
 
 struct generic_event {
     char name[32];

@@ -2,6 +2,10 @@
 
 #include "base/embed.h"
 #include "base/text.h"
+#include "built_in.h"
+
+#if HAS_SQLITE
+
 #include "export/descriptor_vfs.h"
 
 EMBED(export_schema, "lib/export/schema.sql");
@@ -97,3 +101,40 @@ bool database_finish(struct database *database, struct error *error)
                                 NULL, NULL, NULL));
     return database_check(database, error);
 }
+
+#else
+
+struct database *database_create(int fd, const char *name, struct error *error)
+{
+    (void)fd, (void)name;
+    error_set(error, 0,
+              "this build leaves SQLite out; install libsqlite3-dev, and build again with no "
+              "sqlite in WITHOUT");
+    return NULL;
+}
+
+/* There is no database to give to these. */
+
+void database_destroy(struct database *database)
+{
+    (void)database;
+}
+
+void database_insert(struct database *database, enum database_table table, const int64_t *numbers,
+                     size_t number_count, const struct str *texts, size_t text_count)
+{
+    (void)database, (void)table, (void)numbers, (void)number_count, (void)texts, (void)text_count;
+}
+
+bool database_check(const struct database *database, struct error *error)
+{
+    (void)database, (void)error;
+    return false;
+}
+
+bool database_finish(struct database *database, struct error *error)
+{
+    return database_check(database, error);
+}
+
+#endif

@@ -1,6 +1,7 @@
 #include "export/descriptor_vfs.h"
 
 #include "base/file.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "live/child.h"
 
 #include "base/file.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>

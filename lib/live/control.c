@@ -1,6 +1,7 @@
 #include "live/control.h"
 
 #include "base/buffer.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "live/pinned_readers.h"
 
 #include "base/clock.h"
+#include "base/system.h"
 #include "live/hold.h"
 #include "live/readings.h"
 #include "process/kernel_clock.h"
@@ -211,7 +212,7 @@ static void keep_within_share(struct pinned_reader *reader)
 static void switch_signals(struct pinned_reader *reader, bool of_waits, bool on)
 {
     const struct pinned_readers_options *options = &reader->readers->options;
-    struct f_owner_ex owner = {F_OWNER_TID, gettid()};
+    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)syscall(SYS_gettid)};
     uint64_t began_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     array_each (descriptor, &options->descriptors->all)
         if (descriptor->cpu == reader->cpu && descriptor->event->starts_wait == of_waits &&

@@ -214,13 +214,11 @@ static void add_tracking_event(struct event_list *events, bool user_only)
                                    .mmap2 = true,
                                    .comm = true,
                                    .comm_exec = true,
-                                   .task = true,
-                                   .ksymbol = !user_only,
-                                   .build_id = true};
+                                   .task = true};
     set_common(&attr);
-    if (perf_try(&attr) == EINVAL) /* before Linux 5.12 */
-        attr.build_id = attr.ksymbol = false;
-    event_list_add(events, &attr, STR("dummy"));
+    struct perf_event_attr since_5_12 = attr;
+    perf_attr_add_flags(&since_5_12, PERF_ATTR_BUILD_ID | (user_only ? 0 : PERF_ATTR_KSYMBOL));
+    event_list_add(events, perf_try(&since_5_12) == EINVAL ? &attr : &since_5_12, STR("dummy"));
 }
 
 bool plan_events(const struct plan *plan, struct event_list *events, bool *user_only,

@@ -1,11 +1,11 @@
 #include "live/readings.h"
 
+#include "base/fifo.h"
 #include "live/kept_stack.h"
 #include "process/kernel_clock.h"
 #include "process/live_registers.h"
 
 #include <pthread.h>
-#include <sys/queue.h>
 
 #define MOST_MEMORY (96 * MIB)
 /* The last stacks of this many threads are kept, for their next ones to share pages with. */
@@ -18,7 +18,7 @@ struct reading {
     int32_t tid;
     enum held_read held, interpreted;
     struct kept_stack beyond_copy;
-    STAILQ_ENTRY(reading) link;
+    struct reading *later;
     size_t frames_size;
     char frames[];
 };
@@ -27,7 +27,7 @@ struct readings {
     atomic_size_t *memory;
     struct kept_stack latest[LATEST_STACKS]; /* the reader's */
     pthread_mutex_t lock;
-    STAILQ_HEAD(, reading) queue;
+    FIFO(struct reading) queue;
 };
 
 void read_bytes_deinit(struct read_bytes *bytes)
@@ -41,7 +41,6 @@ struct readings *readings_create(atomic_size_t *memory)
     struct readings *readings = memory_new(struct readings);
     readings->memory = memory;
     pthread_mutex_init(&readings->lock, NULL);
-    STAILQ_INIT(&readings->queue);
     return readings;
 }
 
@@ -49,9 +48,9 @@ struct readings *readings_create(atomic_size_t *memory)
 static struct reading *take_first(struct readings *readings, uint64_t until_ns)
 {
     pthread_mutex_lock(&readings->lock);
-    struct reading *first = STAILQ_FIRST(&readings->queue);
+    struct reading *first = readings->queue.first;
     if (first && first->sample_time_ns <= until_ns)
-        STAILQ_REMOVE_HEAD(&readings->queue, link);
+        fifo_drop_first(&readings->queue);
     else
         first = NULL;
     pthread_mutex_unlock(&readings->lock);
@@ -102,7 +101,7 @@ void readings_put(struct readings *readings, const struct record *sample)
         readings_shrink(readings);
     }
     pthread_mutex_lock(&readings->lock);
-    STAILQ_INSERT_TAIL(&readings->queue, reading, link);
+    fifo_push(&readings->queue, reading);
     pthread_mutex_unlock(&readings->lock);
 }
 

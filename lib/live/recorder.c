@@ -1,6 +1,7 @@
 #include "live/recorder.h"
 
 #include "base/clock.h"
+#include "base/system.h"
 #include "live/attach.h"
 #include "live/feeder.h"
 #include "live/plan.h"

@@ -8,7 +8,7 @@
 
 #include <fnmatch.h>
 
-#define MOST_SIGNS 6
+#define MOST_SIGNS 7
 #define DOCUMENT_PROBE (16 * KIB)
 #define LONGEST_SIGN 256
 #define RECORD_INSTEAD "record the program with prec"
@@ -81,7 +81,7 @@ static const struct signs texts[] = {
     {{"a list of stacks from eu-stack", "gdb"}, {"TID [0-9]*:"}},
     {{"a Java thread dump", "jstack"},
      {"Full thread dump *", "\"*\" *prio=*", "\"*\" #[0-9]*", "java.lang.Thread.State: *",
-      "#+([0-9]) \"*\"*", "\"*\" *Id=[0-9]* *"}},
+      "#[0-9] \"*\"*", "#[0-9]*[0-9] \"*\"*", "\"*\" *Id=[0-9]* *"}},
     {{"a file of the kernel's function profiler", .advice = "give it to pcalls"},
      {"Function  *Hit *Time*"}},
     {{"a report from perf", .advice = "read its recording with pscript"},
@@ -222,7 +222,7 @@ static const struct lookalike *find_by_line(struct str line, const char *importe
         if (importer && !(row->format.importer && strcmp(row->format.importer, importer) == 0))
             continue;
         for (size_t i = 0; i < MOST_SIGNS && row->signs[i]; i++)
-            if (fnmatch(row->signs[i], text, FNM_EXTMATCH) == 0)
+            if (fnmatch(row->signs[i], text, 0) == 0)
                 return &row->format;
     }
     bool may_be_dtrace = !importer || strcmp(importer, lookalike_dtrace.importer) == 0;

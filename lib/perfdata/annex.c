@@ -2,9 +2,9 @@
 
 #include "base/cursor.h"
 #include "base/table.h"
+#include "event/perf_abi.h"
 #include "perfdata/format.h"
 
-#include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/input.h"
+#include "event/perf_abi.h"
 
-#include <linux/perf_event.h>
 #include <zstd.h>
 
 /* Set `name` and `offset`, and either `mapped` or `pipe`; zero the rest. */

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "symbol/elf_file.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
@@ -96,22 +95,27 @@ static bool find_in_run_path(const char *program, struct str name, struct buffer
     return found;
 }
 
-/* LD_LIBRARY_PATH and the system's folders, as our own loader has them. */
+#if defined(__aarch64__)
+#define MULTIARCH "/aarch64-linux-gnu"
+#else
+#define MULTIARCH "/x86_64-linux-gnu"
+#endif
+
+/* LD_LIBRARY_PATH, then the folders that the loaders of Debian, Fedora and Alpine search. */
 static bool find_in_library_path(struct str name, struct buffer *path)
 {
-    void *self = dlopen(NULL, RTLD_LAZY);
-    Dl_serinfo size;
-    if (!self || dlinfo(self, RTLD_DI_SERINFOSIZE, &size) != 0)
-        return false;
-    Dl_serinfo *folders = memory_zeroed(1, size.dls_size + sizeof size);
-    *folders = size;
-    bool found = false;
-    const Dl_serpath *each = folders->dls_serpath;
-    unsigned count = dlinfo(self, RTLD_DI_SERINFO, folders) == 0 ? size.dls_cnt : 0;
-    for (unsigned i = 0; !found && i < count; i++)
-        found = find_in_folder(str_from(each[i].dls_name), name, path);
-    free(folders);
-    return found || find_in_folder(STR("/usr/local/lib"), name, path);
+    const char *variable = getenv("LD_LIBRARY_PATH");
+    SCOPED_BUFFER(list);
+    buffer_printf(&list,
+                  "%s:/lib" MULTIARCH ":/usr/lib" MULTIARCH
+                  ":/lib64:/usr/lib64:/lib:/usr/lib:/usr/local/lib",
+                  variable ? variable : "");
+    for (struct str folders = buffer_str(&list); folders.len;) {
+        struct str folder = str_take_until(&folders, ':');
+        if (folder.len && find_in_folder(folder, name, path))
+            return true;
+    }
+    return false;
 }
 
 bool object_path_find(struct str name, const struct target *target, const char *command,

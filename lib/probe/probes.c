@@ -1,6 +1,7 @@
 #include "probe/probes.h"
 
 #include "base/intern.h"
+#include "base/system.h"
 #include "pmu/tracefs.h"
 #include "probe/function_exits.h"
 #include "probe/object_path.h"

@@ -1,5 +1,6 @@
 #include "process/repair.h"
 
+#include "base/fifo.h"
 #include "process/jit_files.h"
 #include "process/proc.h"
 #include "process/snapshot.h"
@@ -20,7 +21,7 @@ enum {
 
 /* A snapshot whose time has not come. */
 struct pending {
-    STAILQ_ENTRY(pending) later;
+    struct pending *later;
     struct snapshot snapshot;
     struct address_space space; /* as the snapshot has it */
 };
@@ -29,7 +30,7 @@ struct repair {
     struct tasks *tasks;
     struct record_sink *sink;
     struct record template; /* has the event and the time for the records that are made */
-    STAILQ_HEAD(, pending) pending;
+    FIFO(struct pending) pending;
 
     uint64_t next_loss_start_ns, next_loss_end_ns; /* told of, but not yet reached; or 0 */
     uint64_t loss_end_ns;                          /* of the latest that has been reached */
@@ -41,14 +42,13 @@ struct repair *repair_create(struct tasks *tasks, struct record_sink *sink)
     struct repair *repair = memory_new(struct repair);
     repair->tasks = tasks;
     repair->sink = sink;
-    STAILQ_INIT(&repair->pending);
     return repair;
 }
 
 static void drop_first_pending(struct repair *repair)
 {
-    struct pending *pending = STAILQ_FIRST(&repair->pending);
-    STAILQ_REMOVE_HEAD(&repair->pending, later);
+    struct pending *pending = repair->pending.first;
+    fifo_drop_first(&repair->pending);
     snapshot_deinit(&pending->snapshot);
     address_space_deinit(&pending->space);
     free(pending);
@@ -56,7 +56,7 @@ static void drop_first_pending(struct repair *repair)
 
 void repair_destroy(struct repair *repair)
 {
-    while (repair && !STAILQ_EMPTY(&repair->pending))
+    while (repair && repair->pending.first)
         drop_first_pending(repair);
     free(repair);
 }
@@ -69,7 +69,7 @@ static struct pending *take_snapshot(struct repair *repair, struct process *proc
     array_each (map, &pending->snapshot.code)
         if (!jit_files_is_dump(map->path))
             address_space_map(&pending->space, tasks_mapping_for(repair->tasks, process, map, 0));
-    STAILQ_INSERT_TAIL(&repair->pending, pending, later);
+    fifo_push(&repair->pending, pending);
     process->repair.read_at_ns = pending->snapshot.time_ns;
     process->repair.mappings_when_read = process->space.count;
     return pending;
@@ -88,7 +88,7 @@ static struct record make_record(const struct repair *repair, uint32_t type,
 static bool send_map(struct repair *repair, const struct process *process, struct record_map map,
                      struct error *error)
 {
-    struct record record = make_record(repair, PERF_RECORD_MMAP2, LIST_FIRST(&process->threads));
+    struct record record = make_record(repair, PERF_RECORD_MMAP2, process->threads);
     record.map = map;
     return repair->sink->take(repair->sink, &record, error);
 }
@@ -194,8 +194,7 @@ static bool update_threads(struct repair *repair, struct process *process,
         table_put(&living, (uint32_t)seen->tid, TABLE_NUMBER(true));
         ok = ok && send_comm(repair, thread, seen->comm, error);
     }
-    const struct thread *thread;
-    LIST_FOREACH (thread, &process->threads, siblings) {
+    for (const struct thread *thread = process->threads; thread; thread = thread->next_sibling) {
         struct record exit = make_record(repair, PERF_RECORD_EXIT, thread);
         if (!thread->has_exited && !table_get(&living, (uint32_t)thread->tid).number)
             ok = ok && repair->sink->take(repair->sink, &exit, error);
@@ -238,8 +237,7 @@ static bool has_same_image(const struct process *process, struct pending *pendin
 
 static bool forget_image(struct repair *repair, const struct process *process, struct error *error)
 {
-    const struct thread *thread;
-    LIST_FOREACH (thread, &process->threads, siblings) {
+    for (const struct thread *thread = process->threads; thread; thread = thread->next_sibling) {
         char unknown[COMM_SIZE];
         snprintf(unknown, sizeof unknown, ":%d", thread->tid);
         if (!thread->has_exited && !send_comm(repair, thread, unknown, error))
@@ -308,7 +306,7 @@ bool repair_prepare_for(struct repair *repair, const struct record *record, stru
         .misc = PERF_RECORD_MISC_USER, .event = record->event, .time_ns = record->time_ns};
     follow_losses(repair, record);
     for (struct pending *first;
-         (first = STAILQ_FIRST(&repair->pending)) && first->snapshot.time_ns <= record->time_ns;
+         (first = repair->pending.first) && first->snapshot.time_ns <= record->time_ns;
          drop_first_pending(repair))
         if (!apply(repair, first, error))
             return false;

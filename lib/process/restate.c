@@ -76,8 +76,7 @@ static void send_process(struct restating *to, const struct process *process)
 {
     int32_t pid = process->pid;
     send_fork(to, pid, process->parents_jit ? jit_files_of(process->parents_jit)->pid : 0);
-    const struct thread *thread;
-    LIST_FOREACH (thread, &process->threads, siblings)
+    for (const struct thread *thread = process->threads; thread; thread = thread->next_sibling)
         if (thread->is_announced)
             send(to, (struct record){PERF_RECORD_COMM, .pid = pid, .tid = thread->tid,
                                      .task.comm = str_from(thread->comm)});

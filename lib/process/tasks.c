@@ -64,9 +64,11 @@ static void free_thread(struct tasks *tasks, struct thread *thread)
 {
     struct process *process = thread->process;
     process->living_threads -= !thread->has_exited;
-    LIST_REMOVE(thread, siblings);
+    *thread->link_to_it = thread->next_sibling;
+    if (thread->next_sibling)
+        thread->next_sibling->link_to_it = thread->link_to_it;
     free(thread);
-    if (!LIST_EMPTY(&process->threads))
+    if (process->threads)
         return;
     if (tasks_find_process(tasks, process->pid) == process)
         table_remove(&tasks->processes, (uint32_t)process->pid);
@@ -81,7 +83,11 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, i
     struct thread *thread = memory_new(struct thread);
     thread->tid = tid;
     thread->process = process;
-    LIST_INSERT_HEAD(&process->threads, thread, siblings);
+    thread->link_to_it = &process->threads;
+    thread->next_sibling = process->threads;
+    if (thread->next_sibling)
+        thread->next_sibling->link_to_it = &thread->next_sibling;
+    process->threads = thread;
     process->living_threads++;
     snprintf(thread->comm, sizeof thread->comm, tid ? ":%d" : "swapper", tid);
 
@@ -157,8 +163,7 @@ static void take_exec(struct tasks *tasks, struct thread *thread, uint64_t time_
     /* A thread that execs takes over the id of the leader, and no EXIT is sent for its own. */
     process->living_threads += thread->has_exited;
     thread->has_exited = false;
-    struct thread *other;
-    LIST_FOREACH (other, &process->threads, siblings)
+    for (struct thread *other = process->threads; other; other = other->next_sibling)
         if (other != thread)
             end_thread(tasks, other, time_ns);
     if (process->jit && time_ns)

@@ -6,8 +6,6 @@
 #include "process/moved_text.h"
 #include "process/objects.h"
 
-#include <sys/queue.h>
-
 enum {
     /* The kernel's own limit is 15, but /proc has longer names for its workers. */
     LONGEST_OWN_COMM = 31,
@@ -31,7 +29,7 @@ struct repair_state {
 struct process {
     int32_t pid;
     uint64_t map_not_before_ns; /* a perf map from earlier is not its own; 0 if unknown */
-    LIST_HEAD(, thread) threads;
+    struct thread *threads;     /* the first, and the others are its siblings */
     size_t living_threads;
     struct address_space space;
     int32_t ancestors[KNOWN_ANCESTORS];
@@ -51,7 +49,7 @@ struct process {
 struct thread {
     int32_t tid;
     struct process *process;
-    LIST_ENTRY(thread) siblings;
+    struct thread *next_sibling, **link_to_it;
     char comm[COMM_SIZE];
     size_t title_len;  /* how much of its end is not its own name, but that of the process */
     bool is_announced; /* by a FORK or COMM record */

@@ -337,8 +337,8 @@ static bool take_exec(struct waits *waits, const struct record *record, struct e
 {
     const struct process *process = tasks_find_process(waits->tasks, record->pid);
     bool ok = true;
-    for (const struct thread *task = process ? LIST_FIRST(&process->threads) : NULL; task;
-         task = LIST_NEXT(task, siblings))
+    for (const struct thread *task = process ? process->threads : NULL; task;
+         task = task->next_sibling)
         ok = ok &&
              (task->tid == record->tid || end_thread(waits, task->tid, record->time_ns, error));
     struct timed_thread *thread = waits->starts_at_exec ? thread_of(waits, record, THREAD_RUNNING)

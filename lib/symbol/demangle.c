@@ -11,7 +11,11 @@
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 #define LONGEST_RESULT MIB
 #define MOST_CPU_SECONDS 1

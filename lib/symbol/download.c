@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "built_in.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -133,6 +134,8 @@ static int watch_progress(void *client, long received, long size)
 
 static bool load_client(struct downloads *downloads)
 {
+    if (!HAS_DEBUGINFOD)
+        return false;
     struct client *client = &downloads->client;
     void *library = dlopen("libdebuginfod.so.1", RTLD_NOW);
     if (!library)
@@ -214,8 +217,9 @@ static int fetch(struct downloads *downloads, const struct build_id *id, enum do
                  const char *name)
 {
     if (!downloads->has_tried_loading && !load_client(downloads))
-        notice(downloads->notices,
-               SERVERS_VARIABLE " is set, but the client is missing; install libdebuginfod1");
+        notice(downloads->notices, SERVERS_VARIABLE " is set, but %s",
+               HAS_DEBUGINFOD ? "the client is missing; install libdebuginfod1"
+                              : "this build leaves debuginfod out");
     downloads->has_tried_loading = true;
     if (!downloads->client.handle)
         return -1;

@@ -3,6 +3,8 @@
 #include "base/cursor.h"
 #include "base/table.h"
 
+#define AARCH64_IRELATIVE 1032 /* which musl's <elf.h> lacks */
+
 static const char *const plt_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
 
 enum {
@@ -30,7 +32,7 @@ static bool fills_a_slot(const GElf_Rela *relocation)
 {
     uint64_t type = GELF_R_TYPE(relocation->r_info);
     return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_IRELATIVE ||
-           type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_IRELATIVE;
+           type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == AARCH64_IRELATIVE;
 }
 
 /* From the address of each GOT slot to the name of what it is filled with. */
