@@ -37,5 +37,9 @@ test: $(TEST_NEEDS) ## run every test, or the files in TESTS="..."
 test-interpreters: $(TEST_NEEDS) ## test every version of Python, Ruby and PHP, from conda-forge
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/interpreters/run $(INTERPRETERS)
 
+SYSTEMS ?= bullseye trixie
+test-systems: ## as root, build and run the core tests in roots of Debian 11 and 13
+	@PFLAME_BUILD=$(abspath $(BUILD)) tests/systems/run $(SYSTEMS)
+
 -include $(UNIT_TESTS:%=%.d) $(LAYOUT_TOOLS:%=%.d) $(SEED_TOOLS:%=%.d)
-.PHONY: test test-interpreters
+.PHONY: test test-interpreters test-systems
