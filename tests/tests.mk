@@ -15,7 +15,7 @@ $(UNIT_TESTS) $(LAYOUT_TOOLS) $(SEED_TOOLS): %: %.o $(BUILD)/libpflame.a
 
 $(BUILD)/tests/programs/%: tests/programs/%.c samples/spin.h | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(CC) $(SAMPLE_FLAGS) -D_GNU_SOURCE -Isamples $< $(PROGRAM_FLAGS) -o $@
+	$(CC) $(SAMPLE_FLAGS) -D_GNU_SOURCE -Isamples $< $(PROGRAM_FLAGS) -ldl -o $@
 
 $(BUILD)/tests/programs/stepper: $(wildcard tests/programs/stepper_*.h) $(FEATURES_HEADER)
 $(BUILD)/tests/programs/stepper: PROGRAM_FLAGS = -I$(BUILD)/generated \

@@ -4,6 +4,13 @@
 
 #define LEFT_MARGIN "            "
 #define COLUMN_GAP "          "
+/*
+ * Each function of a stack has a row that repeats the rest of it, which is quadratic. So a longer
+ * stretch than perf would show is abridged, but for the row of the function that it ends in.
+ */
+#define LONGEST_UNFORKED 127
+#define KEPT_AT_EACH_END ((size_t)8)
+#define PREFETCHED_AHEAD 16
 
 /* Where a row's function is in a stack. */
 struct occurrence {
@@ -14,6 +21,18 @@ typedef ARRAY(struct occurrence) occurrences;
 
 struct amount {
     weight_t weight, samples;
+};
+
+/* An occurrence on its way down the tree. */
+struct descent {
+    struct amount amount;
+    const uint32_t *next_frame;
+    uint32_t frames_left, node;
+};
+
+/* The weight that has come to a node, and that has gone on to its children. */
+struct traffic {
+    weight_t all, onward;
 };
 
 /* A branch that is yet to be drawn, or with node 0 the rest of a fractal's branches. */
@@ -34,6 +53,9 @@ struct call_graphs {
     uint32_t *function_of_element;
 
     struct tree tree; /* of the row in hand; its old totals are numbers of samples */
+    bool abridges;    /* that row has no time of its own */
+    ARRAY(struct descent) descents;
+    ARRAY(struct traffic) traffic; /* by node */
     ARRAY(uint32_t) nodes;
     ARRAY(struct branch) pending;
     struct buffer bars; /* by depth: whether a line runs down to a later branch */
@@ -87,29 +109,88 @@ void call_graphs_destroy(struct call_graphs *graphs)
     free(graphs->by_row);
     interner_deinit(&graphs->functions);
     free(graphs->function_of_element);
+    array_deinit(&graphs->descents);
+    array_deinit(&graphs->traffic);
     array_deinit(&graphs->nodes);
     array_deinit(&graphs->pending);
     buffer_deinit(&graphs->bars);
     free(graphs);
 }
 
+static bool is_heavy(const struct call_graphs *graphs, double weight, double whole)
+{
+    return weight > 0 && 100 * weight >= graphs->style->threshold * whole;
+}
+
+static void end_descent(struct call_graphs *graphs, const struct descent *descent)
+{
+    struct tree *tree = &graphs->tree;
+    array_extend_zeroed(&tree->old_totals, tree->nodes.count);
+    tree->totals.items[descent->node] += descent->amount.weight;
+    tree->old_totals.items[descent->node] += descent->amount.samples;
+}
+
+/* A fractal's threshold is of the parent without its own time, and the others' of all samples. */
+static bool is_worth_descending(const struct call_graphs *graphs, uint32_t node)
+{
+    const struct traffic *traffic = graphs->traffic.items;
+    double whole = graphs->style->type == GRAPH_FRACTAL
+                       ? weight_value(traffic[graphs->tree.nodes.items[node].parent].onward)
+                       : graphs->section->total;
+    return node == TREE_ROOT || is_heavy(graphs, weight_value(traffic[node].all), whole);
+}
+
+/* Takes each descent one frame further, or ends it. */
+static void descend(struct call_graphs *graphs)
+{
+    struct tree *tree = &graphs->tree;
+    ptrdiff_t step = graphs->style->from_callee ? -1 : 1;
+    size_t kept = 0;
+    array_each (descent, &graphs->descents) {
+        tree->overfull |= tree->nodes.count == TREE_NODE_LIMIT;
+        if (!descent->frames_left || tree->overfull ||
+            !is_worth_descending(graphs, descent->node)) {
+            end_descent(graphs, descent);
+            continue;
+        }
+        graphs->descents.items[kept++] = *descent;
+    }
+    graphs->descents.count = kept;
+    array_each (descent, &graphs->descents) {
+        if (graphs->descents.items + kept - descent > PREFETCHED_AHEAD)
+            __builtin_prefetch(descent[PREFETCHED_AHEAD].next_frame);
+        uint32_t parent = descent->node;
+        descent->node =
+            tree_find_or_add(tree, parent, graphs->function_of_element[*descent->next_frame]);
+        if (--descent->frames_left)
+            descent->next_frame += step;
+        array_extend_zeroed(&graphs->traffic, tree->nodes.count);
+        graphs->traffic.items[parent].onward += descent->amount.weight;
+        graphs->traffic.items[descent->node].all += descent->amount.weight;
+    }
+}
+
+/*
+ * A level at a time, so as to stop at each node that is too light to be drawn. Nearly all of a
+ * large tree lies below those.
+ */
 static void grow_tree(struct call_graphs *graphs, uint32_t row)
 {
     const struct stacks *stacks = &graphs->section->stacks;
     tree_init(&graphs->tree, false);
+    graphs->traffic.count = 0;
+    array_extend_zeroed(&graphs->traffic, 1);
     array_each (occurrence, &graphs->by_row[row]) {
         struct stack stack = stacks_get(stacks, occurrence->stack);
         size_t depth =
             graphs->style->from_callee ? occurrence->index : stack.depth - occurrence->index;
-        uint32_t *names = array_reserve(&graphs->nodes, depth);
-        for (size_t i = 0; i < depth; i++)
-            names[i] = graphs->function_of_element[stack.names[graphs->style->from_callee
-                                                                   ? occurrence->index - i
-                                                                   : occurrence->index + i]];
-        tree_add(&graphs->tree, (struct stack){names, depth}, 0,
-                 stacks->weights.items[occurrence->stack],
-                 weight_of(stacks->samples.items[occurrence->stack]));
+        struct amount amount = {stacks->weights.items[occurrence->stack],
+                                weight_of(stacks->samples.items[occurrence->stack])};
+        array_push(&graphs->descents, (struct descent){amount, stack.names + occurrence->index,
+                                                       (uint32_t)depth, TREE_ROOT});
     }
+    while (graphs->descents.count)
+        descend(graphs);
 }
 
 static struct str name_of(const struct call_graphs *graphs, uint32_t node)
@@ -138,8 +219,7 @@ static int by_weight(const void *left, const void *right, void *context)
 
 static void note_if_heavy(struct call_graphs *graphs, uint32_t node, double whole)
 {
-    if (weight_at(graphs, node) > 0 &&
-        100 * weight_at(graphs, node) >= graphs->style->threshold * whole)
+    if (is_heavy(graphs, weight_at(graphs, node), whole))
         array_push(&graphs->nodes, node);
 }
 
@@ -239,6 +319,27 @@ static void print_name(const struct call_graphs *graphs, uint32_t node, struct b
     buffer_add_char(out, '\n');
 }
 
+/* Prints the frames that follow `node` without a fork, and returns the last, or `node`. */
+static uint32_t print_unforked(const struct call_graphs *graphs, uint32_t node, const char *margin,
+                               size_t bar_count, struct buffer *out)
+{
+    size_t count = 0;
+    for (uint32_t at = node; (at = only_branch(graphs, at));)
+        count++;
+    bool abridges = graphs->abridges && count > LONGEST_UNFORKED;
+    for (size_t i = 0; i < count; i++) {
+        node = only_branch(graphs, node);
+        bool is_shown = !abridges || i < KEPT_AT_EACH_END || i >= count - KEPT_AT_EACH_END;
+        if (is_shown || i == KEPT_AT_EACH_END)
+            print_bars(graphs, margin, bar_count, out);
+        if (is_shown)
+            print_name(graphs, node, out);
+        else if (i == KEPT_AT_EACH_END)
+            buffer_printf(out, "[%zu more frames]\n", count - 2 * KEPT_AT_EACH_END);
+    }
+    return node;
+}
+
 static void print_branch(struct call_graphs *graphs, struct branch branch, const char *margin,
                          struct buffer *out)
 {
@@ -256,23 +357,21 @@ static void print_branch(struct call_graphs *graphs, struct branch branch, const
     print_name(graphs, branch.node, out);
     if (!branch.node)
         return;
-    for (uint32_t next; (next = only_branch(graphs, branch.node)); branch.node = next) {
-        print_bars(graphs, margin, branch.depth + 1, out);
-        print_name(graphs, next, out);
-    }
-    push_branches(graphs, branch.node, branch.depth + 1);
+    uint32_t last = print_unforked(graphs, branch.node, margin, branch.depth + 1, out);
+    push_branches(graphs, last, branch.depth + 1);
 }
 
 static void print_graph(struct call_graphs *graphs, struct writer *writer)
 {
     struct buffer *out = &writer->buffer;
     const char *margin = LEFT_MARGIN;
-    uint32_t trunk = TREE_ROOT;
     tree_sum(&graphs->tree);
-    for (uint32_t next; (next = only_branch(graphs, trunk)); trunk = next) {
+    uint32_t trunk = only_branch(graphs, TREE_ROOT);
+    if (trunk != TREE_ROOT) {
         margin = LEFT_MARGIN "   ";
-        buffer_add_text(out, trunk == TREE_ROOT ? LEFT_MARGIN "|\n" LEFT_MARGIN "---" : margin);
-        print_name(graphs, next, out);
+        buffer_add_text(out, LEFT_MARGIN "|\n" LEFT_MARGIN "---");
+        print_name(graphs, trunk, out);
+        trunk = print_unforked(graphs, trunk, margin, 0, out);
     }
     push_branches(graphs, trunk, 0);
     bool drew = trunk != TREE_ROOT || graphs->pending.count;
@@ -290,6 +389,7 @@ void call_graphs_print(struct call_graphs *graphs, uint32_t row, struct writer *
     if (style->type != GRAPH_FRACTAL && 100 * (style->children ? weights->total : weights->self) <
                                             style->threshold * graphs->section->total)
         return;
+    graphs->abridges = !weights->self;
     grow_tree(graphs, row);
     (style->type == GRAPH_FLAT || style->type == GRAPH_FOLDED ? print_chains : print_graph)(graphs,
                                                                                             out);

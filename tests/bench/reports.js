@@ -1,7 +1,7 @@
 // The parts that measure preport, pcalls and pexport.
 
-import { mixRecording, sampleText } from './inputs.js';
-import { Unavailable, megabytes, peakResident, printRow, race, shell } from './measure.js';
+import { WIDE_STACKS, mixRecording, sampleText, wideProfile } from './inputs.js';
+import { Unavailable, megabytes, peakResident, printGrowth, printRow, race, shell } from './measure.js';
 
 const PERF_REPORT_CAP = 120;
 const COPIES = 250000;
@@ -20,6 +20,7 @@ export function report() {
             cap: PERF_REPORT_CAP,
         },
     ]);
+    printGrowth((times) => `preport ${wideProfile(times * WIDE_STACKS)}`);
 }
 
 function printCost(name, seconds, bareSeconds, count) {

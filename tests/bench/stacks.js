@@ -53,7 +53,7 @@ const PROGRAMS = [
 ];
 
 /** Reaching main or a thread's first function is enough: frame pointers lead no further. */
-const ROOT_FRAME = /^(_start|__libc_start_\w+|_dl_start\w*|start_thread|_*clone3?)\b/;
+const ROOT_FRAME = /^(_start|__libc_start_\w+|_dl_start\w*|start_thread|(__GI)?_*clone3?)\b/;
 /** Where Go's goroutines and threads start, and where a thread leaves one for the scheduler. */
 const GO_ROOT_FRAME = /^runtime\.(goexit|rt0_go|mstart|mcall|morestack)\b/;
 const isRoot = (frame) => ROOT_FRAME.test(frame) || GO_ROOT_FRAME.test(frame);

@@ -13,7 +13,7 @@ load recording
 
 @test "99% of the stacks of a C++ program reach their root" {
     record -- "$SAMPLES/mix" 1000
-    assert_share folded '^mix;(_start|_*clone3?|thread_start|\[libc[^;]*);' 99 100
+    assert_share folded '^mix;(_start|(__GI)?_*clone3?|thread_start|\[libc[^;]*);' 99 100
     assert_share_or_retry folded ';main;.*::work' 35 65
 }
 

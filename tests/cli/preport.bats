@@ -132,3 +132,13 @@ same_as_perf() {
     same_as_perf --percent-limit 2 -g folded,2,caller,count --no-children
     same_as_perf --percent-limit 2 -g flat,2 --no-children
 }
+
+@test "a deep stack is whole under its leaf, and abridged under each function above it" {
+    echo "$(seq -f 'step%g' -s ';' 2000);leaf 1" >deep.folded
+    preport deep.folded >report
+    assert_contains "$(<report)" $'step9\n               [1984 more frames]\n               step1994\n'
+    assert_between "$(wc -c <report)" 100000 2000000
+    assert_equal "$(awk '/%.* leaf$/ { inside = 1; next } /%/ { inside = 0 } inside && /step/' report | wc -l)" 2000
+    echo "$(seq -f 'step%g' -s ';' 127);leaf 1" >shallow.folded
+    refute_contains "$(preport shallow.folded)" 'more frames'
+}

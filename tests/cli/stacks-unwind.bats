@@ -176,10 +176,10 @@ FRAMES=$ROOT/tests/programs/frames.c
     needs_tracing
     in_tracefs prec -e raw_syscalls:sys_exit -c 1 -- "$PROGRAMS/births" threads >samples 2>messages
     fold_samples
-    assert_path 'ret_from_fork[^;]*' '(_*clone3?|\[libc[^;]*);ret_from_fork[^;]*'
+    assert_path 'ret_from_fork[^;]*' '((__GI)?_*clone3?|\[libc[^;]*);ret_from_fork[^;]*'
     assert_path make_threads "$START;main;make_threads"
     refute_contains "$(<folded)" '[truncated]'
-    assert_equal "$(weight folded '^births;(_*clone3?|\[libc[^;]*);entry_SYSCALL')" 0
+    assert_equal "$(weight folded '^births;((__GI)?_*clone3?|\[libc[^;]*);entry_SYSCALL')" 0
 }
 
 @test "a library loaded where another was gets its own names and unwind rules" {

@@ -5,7 +5,7 @@ STACKS=$FIXTURES/stacks
 RUNTIMES=$FIXTURES/runtimes
 # What comes before main, and before a thread's function. libc's own names need its debug file.
 START='_start(;[^;]*libc[^;]*)+'
-THREAD='(_*clone3?|thread_start|\[libc[^;]*);[^;]+'
+THREAD='((__GI)?_*clone3?|thread_start|\[libc[^;]*);[^;]+'
 FRAME_POINTERS=(-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer)
 
 # record_user ARGUMENT...: records user space alone, and fast enough for a brief program.
