@@ -140,7 +140,7 @@ static void print_thread(const listed_calls *calls, const struct traced_thread *
         parents.count = (size_t)call->depth + 1;
         array_push(&parents, (struct level){call->duration_ns, path.len});
 
-        row.has_branches = pairing->branches;
+        row.has_branches = pairing->counts_jumps;
         row.path = buffer_str(&path);
         row.share =
             parent.duration_ns ? 100 * (double)call->duration_ns / (double)parent.duration_ns : 0;
@@ -166,10 +166,11 @@ void call_listing_print(const struct call_listing *listing, const struct pairing
             array_push(&threads, pairing->threads.items[i]);
     array_sort(&threads, by_ids);
     struct columns columns = {&out->buffer, separator,
-                              pairing->branches ? traced_listing_columns : listing_columns,
+                              pairing->counts_jumps ? traced_listing_columns : listing_columns,
                               .widths_are_bytes = true};
     if (separator) {
-        columns_add_names(&columns, pairing->branches ? LISTING_NAMES " branches" : LISTING_NAMES);
+        columns_add_names(&columns,
+                          pairing->counts_jumps ? LISTING_NAMES " branches" : LISTING_NAMES);
     } else {
         columns_begin_comment(&columns);
         columns_add_titles(&columns);

@@ -286,8 +286,8 @@ void pairing_report(const struct pairing *pairing, const struct notices *notices
 void pairing_report_branches(const struct pairing *pairing, const struct notices *notices)
 {
     if (pairing->branches && !pairing->counts_jumps)
-        notice(notices, "the text has no jumps, so the branch counts are of calls and returns "
-                        "only; print it with --itrace=b");
+        notice(notices, "the text has no jumps, so the branches of a call cannot be counted; print "
+                        "it with --itrace=b");
 }
 
 void pairing_deinit(struct pairing *pairing)

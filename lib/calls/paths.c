@@ -152,15 +152,15 @@ static struct graph_row make_row(const struct call_paths *paths, struct tree_wal
     const struct tree *tree = &paths->tree;
     uint64_t total_ns = weight_count(tree->totals.items[at.node]);
     uint64_t parent_ns = weight_count(tree->totals.items[tree->nodes.items[at.node].parent]);
-    return (struct graph_row){.node = at.node,
-                              .level = at.depth - 1,
-                              .function = function_at(paths, at.node),
-                              .calls = paths->calls.items[at.node],
-                              .total_ns = total_ns,
-                              .self_ns = weight_count(tree_self(tree, at.node)),
-                              .share = parent_ns ? 100 * (double)total_ns / (double)parent_ns : 0,
-                              .branches = paths->pairing->branches ? &paths->branches.items[at.node]
-                                                                   : NULL};
+    return (struct graph_row){
+        .node = at.node,
+        .level = at.depth - 1,
+        .function = function_at(paths, at.node),
+        .calls = paths->calls.items[at.node],
+        .total_ns = total_ns,
+        .self_ns = weight_count(tree_self(tree, at.node)),
+        .share = parent_ns ? 100 * (double)total_ns / (double)parent_ns : 0,
+        .branches = paths->pairing->counts_jumps ? &paths->branches.items[at.node] : NULL};
 }
 
 #define GRAPH_NAMES "path object calls total_ns self_ns percent_of_parent"
@@ -222,7 +222,7 @@ static void print_separated(const struct graph_row *row, struct path_namer *name
 void call_paths_print_graph(struct call_paths *paths, struct call_limits limits,
                             const char *separator, struct writer *out)
 {
-    bool has_branches = paths->pairing->branches;
+    bool has_branches = paths->pairing->counts_jumps;
     struct columns columns = {&out->buffer, separator,
                               has_branches ? traced_graph_columns : graph_columns,
                               .widths_are_bytes = true};

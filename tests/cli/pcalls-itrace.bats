@@ -32,7 +32,7 @@ our_calls() {
     assert_equal "$(tree b)" "$FOO_TWICE"
     perf_calls
     our_calls --itrace=cr | diff expected -
-    our_calls --itrace=b --ns -F +flags | diff expected -
+    our_calls --itrace=b | diff expected -
 }
 
 @test "the database has perf's calls, with their times and branch counts" {

@@ -140,6 +140,7 @@ branch() {
         branch 19 'tr end  return' bake main
     } >samples
     assert_equal "$(pcalls --folded samples 2>&1 | tail -n +2)" $'app;bake 5000\napp;bake;knead 3000\napp;bake;puts 10000'
+    refute_contains "$(pcalls -q --tree samples && pcalls -q --graph -x, samples)" ranches
 }
 
 @test "entry and return probes of perf probe, and a word on coarse times" {
