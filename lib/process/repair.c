@@ -237,12 +237,13 @@ static bool has_same_image(const struct process *process, struct pending *pendin
 
 static bool forget_image(struct repair *repair, const struct process *process, struct error *error)
 {
-    for (const struct thread *thread = process->threads; thread; thread = thread->next_sibling) {
+    const struct thread *thread = process->threads; /* a process goes with its last thread */
+    do {
         char unknown[COMM_SIZE];
         snprintf(unknown, sizeof unknown, ":%d", thread->tid);
         if (!thread->has_exited && !send_comm(repair, thread, unknown, error))
             return false;
-    }
+    } while ((thread = thread->next_sibling));
     return send_unmap(repair, process, 0, END_OF_ADDRESSES, error);
 }
 
