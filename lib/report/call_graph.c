@@ -389,7 +389,7 @@ void call_graphs_print(struct call_graphs *graphs, uint32_t row, struct writer *
     if (style->type != GRAPH_FRACTAL && 100 * (style->children ? weights->total : weights->self) <
                                             style->threshold * graphs->section->total)
         return;
-    graphs->abridges = !weights->self;
+    graphs->abridges = weights->self <= 0;
     grow_tree(graphs, row);
     (style->type == GRAPH_FLAT || style->type == GRAPH_FOLDED ? print_chains : print_graph)(graphs,
                                                                                             out);
