@@ -18,6 +18,6 @@ void tracepoints_set_symbols(struct tracepoints *tracepoints, tracepoint_symbol_
 bool tracepoints_add_name(struct tracepoints *tracepoints, uint64_t id, struct buffer *out);
 /* NULL if the id has no format, or that has no such field. */
 const struct trace_field *tracepoints_find_field(const struct tracepoints *tracepoints, uint64_t id,
- struct str name);
+                                                 struct str name);
 /* The fields as the kernel's print format renders them, valid until the next call. */
 struct str tracepoints_render(struct tracepoints *tracepoints, uint64_t id, struct str raw);

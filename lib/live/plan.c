@@ -18,6 +18,8 @@
 #define LARGEST_RING (32 * MIB)
 #define RING_OF_SWITCHES (4 * MIB)
 #define ALL_RINGS (512 * MIB)
+/* Some tasks seldom fill a large machine, which then has CPUs to drain their rings at once. */
+#define ALL_RINGS_OF_TASKS (64 * MIB)
 enum {
     RING_HOLDS_MS = 200,
     SAMPLE_SIZE_WITHOUT_STACK = 512,
@@ -254,9 +256,11 @@ bool plan_events(const struct plan *plan, struct event_list *events, bool *user_
     return true;
 }
 
-size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool for_waits)
+size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool for_tasks,
+                      bool for_waits)
 {
     uint64_t wanted = 0;
+    size_t budget = for_tasks ? ALL_RINGS_OF_TASKS : ALL_RINGS;
     array_each (event, &events->events) {
         const struct perf_event_attr *attr = &(*event)->attr;
         uint64_t sample_size = SAMPLE_SIZE_WITHOUT_STACK + (uint64_t)attr->sample_stack_user;
@@ -264,6 +268,8 @@ size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool fo
             wait_rings_are_for(*event) != for_waits)
             continue;
         /* With a fixed period there is no telling how many will come. */
+        if (!attr->freq)
+            budget = ALL_RINGS;
         if ((*event)->is_auxiliary)
             wanted += RING_OF_SWITCHES;
         else
@@ -271,7 +277,7 @@ size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool fo
                 attr->freq ? attr->sample_freq * sample_size * RING_HOLDS_MS / 1000 : LARGEST_RING;
     }
     size_t size = SMALLEST_RING;
-    while (size < wanted && size < LARGEST_RING && 2 * size * cpu_count <= ALL_RINGS)
+    while (size < wanted && size < LARGEST_RING && 2 * size * cpu_count <= budget)
         size *= 2;
     return size;
 }

@@ -39,6 +39,7 @@ MUST_CHECK bool plan_add_wakers(struct event_list *events, struct error *error);
 MUST_CHECK bool plan_events(const struct plan *plan, struct event_list *events, bool *user_only,
                             struct error *error);
 /* A size that holds a fair fraction of a second, for the main rings or those of wait_rings.h. */
-size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool for_waits);
+size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool for_tasks,
+                      bool for_waits);
 /* How many waits a second to sample at most; 0 for all. */
 uint64_t plan_wait_budget(const struct plan *plan, const struct event_list *events);

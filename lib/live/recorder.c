@@ -87,11 +87,13 @@ static struct rings *create_rings(const struct recorder *recorder, bool for_wait
 {
     const struct recorder_options *options = &recorder->options;
     size_t asked = options->ring_size;
-    struct rings_options rings = {
-        &recorder->cpus,
-        asked ? asked : plan_ring_size(options->events, recorder->cpus.count, for_waits),
-        asked ? asked : SMALLEST_RING, .hides_losses = for_waits,
-        .prototype = &options->events->events.items[0]->attr};
+    struct rings_options rings = {&recorder->cpus,
+                                  asked
+                                      ? asked
+                                      : plan_ring_size(options->events, recorder->cpus.count,
+                                                       target_is_tasks(options->target), for_waits),
+                                  asked ? asked : SMALLEST_RING, .hides_losses = for_waits,
+                                  .prototype = &options->events->events.items[0]->attr};
     return rings_create(&rings, error);
 }
 
