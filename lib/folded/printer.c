@@ -1,42 +1,9 @@
 #include "folded/printer.h"
 
-#include "base/scan.h"
+#include "folded/order.h"
 #include "folded/timeline_comments.h"
 
-/* The byte at `at` of the text that starts at frame `frame`, or -1 at the stack's end. */
-static int byte_of_text(struct stack stack, size_t frame, struct str name, size_t at)
-{
-    if (at < name.len)
-        return (unsigned char)name.ptr[at];
-    return frame + 1 < stack.depth ? ';' : -1;
-}
-
-static int compare_stacks(const void *left, const void *right, void *context)
-{
-    const struct stacks *stacks = context;
-    struct stack a = stacks_get(stacks, *(const uint32_t *)left);
-    struct stack b = stacks_get(stacks, *(const uint32_t *)right);
-    size_t frame = scan_common_prefix(stack_bytes(a), stack_bytes(b)) / sizeof *a.names;
-    if (frame == a.depth || frame == b.depth)
-        return THREE_WAY(a.depth, b.depth);
-
-    /* The names differ and hold no semicolon, so they settle it. */
-    struct str name_a = interner_text(&stacks->names, a.names[frame]);
-    struct str name_b = interner_text(&stacks->names, b.names[frame]);
-    size_t at = scan_common_prefix(name_a, name_b);
-    return byte_of_text(a, frame, name_a, at) - byte_of_text(b, frame, name_b, at);
-}
-
-/* All stack ids, in the bytewise order of their text. The caller frees the result. */
-static uint32_t *sorted_ids(const struct stacks *stacks)
-{
-    uint32_t count = stacks_count(stacks);
-    uint32_t *ids = memory_resize(NULL, count, sizeof *ids);
-    for (uint32_t id = 0; id < count; id++)
-        ids[id] = id;
-    qsort_r(ids, count, sizeof *ids, compare_stacks, (void *)stacks);
-    return ids;
-}
+#define PREFETCHED_AHEAD 8
 
 void folded_print_stack(struct buffer *out, const struct interner *names, struct stack stack)
 {
@@ -60,8 +27,12 @@ void folded_print_line(struct buffer *out, const struct interner *names, struct 
 static void print_sorted(const struct stacks *stacks, const struct timeline *timeline,
                          struct writer *out)
 {
-    uint32_t *ids = sorted_ids(stacks);
+    uint32_t *ids = folded_order(stacks);
     for (uint32_t i = 0; i < stacks_count(stacks); i++) {
+        if (i + PREFETCHED_AHEAD < stacks_count(stacks)) {
+            __builtin_prefetch(stacks_get(stacks, ids[i + PREFETCHED_AHEAD]).names);
+            __builtin_prefetch(&stacks->weights.items[ids[i + PREFETCHED_AHEAD]]);
+        }
         if (timeline && stacks->weights.items[ids[i]])
             timeline_comments_print_when(&out->buffer, timeline,
                                          timeline_cells_of(timeline, ids[i]));
@@ -120,7 +91,7 @@ void folded_print_comparison(const struct comparison *comparison, bool normalise
                              struct writer *out)
 {
     const struct stacks *stacks = &comparison->stacks;
-    uint32_t *ids = sorted_ids(stacks);
+    uint32_t *ids = folded_order(stacks);
     for (uint32_t i = 0; i < stacks_count(stacks); i++) {
         const weight_t *weights = comparison->weights.items[ids[i]].of;
         weight_t old =

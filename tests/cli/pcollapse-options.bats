@@ -180,3 +180,15 @@ KERNEL='[kernel.kallsyms]'
     run -1 pcollapse --from folded clock faults
     assert_matches "$output" 'faults.*unlike units'
 }
+
+@test "many stacks come out in the order of their bytes, whatever their names start with" {
+    awk 'BEGIN { split("f f2 f.x f< f: g", names, " "); srand(1)
+                 for (i = 0; i < 30000; i++) {
+                     stack = "app"
+                     for (depth = i % 3 * 40; depth > 0; depth--) stack = stack ";shared"
+                     for (depth = int(rand() * 8); depth > 0; depth--) stack = stack ";" names[1 + int(rand() * 6)]
+                     print stack, 1
+                 } }' >stacks
+    pcollapse --from folded --bare stacks | cut -d ' ' -f 1 >ours
+    cut -d ' ' -f 1 stacks | LC_ALL=C sort -u | cmp - ours
+}
