@@ -81,7 +81,7 @@ static const struct signs texts[] = {
     {{"a list of stacks from eu-stack", "gdb"}, {"TID [0-9]*:"}},
     {{"a Java thread dump", "jstack"},
      {"Full thread dump *", "\"*\" *prio=*", "\"*\" #[0-9]*", "java.lang.Thread.State: *",
-      "#[0-9] \"*\"*", "#[0-9]*[0-9] \"*\"*", "\"*\" *Id=[0-9]* *"}},
+      "#[0-9] \"*\"*", "#[0-9][0-9] \"*\"*", "\"*\" *Id=[0-9]* *"}},
     {{"a file of the kernel's function profiler", .advice = "give it to pcalls"},
      {"Function  *Hit *Time*"}},
     {{"a report from perf", .advice = "read its recording with pscript"},

@@ -40,6 +40,7 @@ start_flood() {
 
 @test "the library is where no other user could put one in its place" {
     mkdir own
+    # shellcheck disable=SC2016 # the inner shell expands it
     XDG_RUNTIME_DIR=$PWD/own record --heap -- sh -c 'stat -c %a%u "${LD_PRELOAD%/*}" >folder'
     assert_matches "$(<folder)" "^7[05][05]$EUID\$"
 }

@@ -17,8 +17,9 @@ assert_refused() {
     assert_contains "$output" "$4"
 }
 
+# Those that take time, and so are sampled in every run.
 script_names() {
-    grep -oE '[^;]*\(node/(bakery|kitchen)\.js[^;]*\)' "$1" | grep -E '^(<module>|bake|knead|repeat)' | sort -u
+    grep -oE '[^;]*\(node/(bakery|kitchen)\.js[^;]*\)' "$1" | grep -E '^(<module> \(node/bakery|bake|knead|repeat)' | sort -u
 }
 
 @test "node's profile has all its samples, a timeline, and the names and event that prec gives" {
