@@ -6,6 +6,10 @@
 #include <inttypes.h>
 #include <malloc.h>
 
+#if !__GLIBC_PREREQ(2, 33)
+#define mallinfo2 mallinfo
+#endif
+
 enum {
     CODE_SIZE = 5 * 4096
 };
