@@ -54,9 +54,7 @@ static struct traced_profile *profile_of(struct reading *reading, struct json ev
 
 static void name_thread(struct reading *reading, struct json event, struct str name)
 {
-    SCOPED_BUFFER(printable);
-    text_add_printable(&printable, name);
-    struct str kept = arena_copy(&reading->parser->shared, buffer_str(&printable));
+    struct str kept = import_share_text(reading->parser, name);
     table_put(&reading->thread_names, thread_key(thread_of(event)),
               TABLE_POINTER((void *)kept.ptr));
 }

@@ -36,21 +36,6 @@ void java_thread_begin_mounted(struct import_parser *parser)
     parser->part_start = parser->frames.count;
 }
 
-static void put_mounted_first(struct import_parser *parser)
-{
-    import_reverse_frames(parser, 0, parser->part_start);
-    import_reverse_frames(parser, parser->part_start, parser->frames.count);
-    import_reverse_frames(parser, 0, parser->frames.count);
-}
-
-static bool ends_in_one_of(struct str method, const char *const *endings)
-{
-    for (; *endings; endings++)
-        if (str_ends(method, str_from(*endings)))
-            return true;
-    return false;
-}
-
 /* The JVM calls a thread runnable while it is in native code, even if that is blocked. */
 static bool waits_in_native_code(struct str method)
 {
@@ -67,7 +52,7 @@ static bool waits_in_native_code(struct str method)
                                           ".takeVirtualThreadListToUnblock",
                                           ".waitForProcessExit0",
                                           NULL};
-    return ends_in_one_of(method, endings);
+    return import_ends_with_any(method, endings);
 }
 
 /* For a thread whose state is not given. One that waits for a monitor shows no sign of it. */
@@ -83,7 +68,7 @@ static bool waits_in_java(struct str method)
                                           "VirtualThread.parkNanos",
                                           "VirtualThread.yieldContinuation",
                                           NULL};
-    return ends_in_one_of(method, endings);
+    return import_ends_with_any(method, endings);
 }
 
 static struct str state_of(struct import_parser *parser)
@@ -108,7 +93,7 @@ static struct str state_of(struct import_parser *parser)
 void java_thread_end(struct import_parser *parser)
 {
     if (parser->open && parser->frames.count) {
-        put_mounted_first(parser);
+        import_move_to_front(parser, parser->part_start);
         parser->sample.event = state_of(parser);
     }
     if (parser->wanted_event && strcmp(parser->wanted_event, "all") == 0)

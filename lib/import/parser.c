@@ -82,13 +82,18 @@ static struct str copy_printable(struct arena *arena, struct str text)
     return arena_copy(arena, buffer_str(&printable));
 }
 
+struct str import_share_text(struct import_parser *parser, struct str text)
+{
+    return copy_printable(&parser->shared, text);
+}
+
 struct frame *import_share_frame(struct import_parser *parser, struct frame frame)
 {
     struct frame *kept = arena_alloc(&parser->shared, sizeof *kept);
     *kept = frame;
-    kept->symbol = copy_printable(&parser->shared, frame.symbol);
-    kept->object = copy_printable(&parser->shared, frame.object);
-    kept->srcline = copy_printable(&parser->shared, frame.srcline);
+    kept->symbol = import_share_text(parser, frame.symbol);
+    kept->object = import_share_text(parser, frame.object);
+    kept->srcline = import_share_text(parser, frame.srcline);
     if (frame.kind != FRAME_INTERPRETED)
         frame_infer_kind(kept);
     return kept;
@@ -115,6 +120,14 @@ void import_move_to_front(struct import_parser *parser, size_t start)
     import_reverse_frames(parser, 0, start);
     import_reverse_frames(parser, start, parser->frames.count);
     import_reverse_frames(parser, 0, parser->frames.count);
+}
+
+bool import_ends_with_any(struct str text, const char *const *endings)
+{
+    for (; *endings; endings++)
+        if (str_ends(text, str_from(*endings)))
+            return true;
+    return false;
 }
 
 bool import_is_kernel_root(const struct frame *frame)

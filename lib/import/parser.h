@@ -45,6 +45,8 @@ void import_end_stack(struct import_parser *parser, uint64_t count);
 /* Drops the stack in hand, if any, as junk. */
 void import_drop_unfinished_stack(struct import_parser *parser);
 
+/* A printable copy of any bytes, which lasts to the input's end. */
+struct str import_share_text(struct import_parser *parser, struct str text);
 /* A frame for many stacks, which lasts to the input's end. Its text may hold any bytes. */
 struct frame *import_share_frame(struct import_parser *parser, struct frame frame);
 /* As import_add_frame(), for one of those. */
@@ -55,6 +57,8 @@ void import_name_thread(struct import_parser *parser, struct str name);
 void import_reverse_frames(struct import_parser *parser, size_t start, size_t end);
 /* Moves the frames from index `start` on before the others. */
 void import_move_to_front(struct import_parser *parser, size_t start);
+/* The list ends with NULL. */
+bool import_ends_with_any(struct str text, const char *const *endings);
 /* Whether kernel stacks begin with a function of this name. */
 bool import_is_kernel_root(const struct frame *frame);
 

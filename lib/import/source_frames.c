@@ -2,18 +2,10 @@
 
 #include "profile/symbol_text.h"
 
-static bool ends_with_any(struct str path, const char *const *endings)
-{
-    for (; *endings; endings++)
-        if (str_ends(path, str_from(*endings)))
-            return true;
-    return false;
-}
-
 static bool is_named_by_file_alone(struct str path)
 {
     static const char *const endings[] = {".py", ".rb", ".php", ".lua", NULL};
-    return ends_with_any(path, endings);
+    return import_ends_with_any(path, endings);
 }
 
 static bool is_script(struct source_frame source)
@@ -23,7 +15,7 @@ static bool is_script(struct source_frame source)
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
         if (str_starts(source.path, str_from(built_in[i])))
             return true;
-    return is_named_by_file_alone(source.path) || ends_with_any(source.path, javascript);
+    return is_named_by_file_alone(source.path) || import_ends_with_any(source.path, javascript);
 }
 
 /* What follows the innermost folder of packages, or empty. */
