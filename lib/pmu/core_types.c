@@ -4,7 +4,6 @@
 #include "pmu/access.h"
 #include "pmu/pmu.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -54,11 +53,10 @@ static int try_and_adjust(struct perf_event_attr *attr, int task, int cpu)
 void core_types_read(struct core_types *types)
 {
     *types = (struct core_types){0};
-    DIR *folder = opendir(PMU_FOLDER);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        add_if_of_cores(types, entry->d_name);
-    if (folder)
-        closedir(folder);
+    SCOPED_NAMES(names);
+    file_list(AT_FDCWD, "*", &names, PMU_FOLDER);
+    array_each (name, &names)
+        add_if_of_cores(types, *name);
     if (types->all.count < 2) {
         core_types_deinit(types);
         return;

@@ -16,7 +16,7 @@ struct origin {
     uint64_t hash;
     const struct event *event;
     char comm[COMM_SIZE];
-    struct chain chain;
+    struct kept_chain kept;
 };
 
 struct block {
@@ -44,14 +44,10 @@ static struct origin *hold_origin(struct leaks *leaks, const struct event *event
     struct origin *origin = table_get(&leaks->origins, hash).pointer;
     if (!origin) {
         origin = memory_new(struct origin);
-        *origin = (struct origin){.hash = hash, .event = event, .chain = *chain};
+        *origin = (struct origin){.hash = hash, .event = event};
         snprintf(origin->comm, sizeof origin->comm, "%s", comm);
-        memset(&origin->chain.locations, 0, sizeof origin->chain.locations);
-        array_reserve(&origin->chain.locations, chain->locations.count);
-        array_each (location, &chain->locations) {
-            object_hold(location->object);
-            array_push(&origin->chain.locations, *location);
-        }
+        array_reserve(&origin->kept.chain.locations, chain->locations.count);
+        kept_chain_set(&origin->kept, chain);
         table_add(&leaks->origins, hash, TABLE_POINTER(origin));
     }
     origin->references++;
@@ -66,9 +62,7 @@ static void destroy_block(struct leaks *leaks, struct block *block)
     if (--origin->references)
         return;
     table_remove(&leaks->origins, origin->hash);
-    array_each (location, &origin->chain.locations)
-        object_release(location->object);
-    array_deinit(&origin->chain.locations);
+    kept_chain_deinit(&origin->kept);
     free(origin);
 }
 
@@ -168,8 +162,8 @@ static bool emit(struct leaks *leaks, int32_t pid, const struct block *block, st
     struct record named = {PERF_RECORD_COMM, .task.comm = str_from(origin->comm)};
     struct record exited = {PERF_RECORD_EXIT, .task = {pid, pid}};
     return (has_thread || restate(leaks, &sample, named, error)) &&
-           restate_code(leaks, &sample, &origin->chain, error) &&
-           leaks->emit(leaks->context, &sample, origin->comm, &origin->chain, error) &&
+           restate_code(leaks, &sample, &origin->kept.chain, error) &&
+           leaks->emit(leaks->context, &sample, origin->comm, &origin->kept.chain, error) &&
            (has_thread || restate(leaks, &sample, exited, error));
 }
 
