@@ -1,3 +1,4 @@
+#include "base/crew.h"
 #include "base/version.h"
 #include "cli/measuring.h"
 #include "cli/output.h"
@@ -66,6 +67,7 @@ static const struct cli_option options[] = {
     {OPT_SWITCH_MAX_FILES, "switch-max-files", "N", "keep only the last N of those files"},
     {OPT_MAX_SIZE, "max-size", "SIZE", "stop when the file is this large"},
     {'m', "mmap-pages", "PAGES", "each CPU's ring buffer, in pages or with K, M or G"},
+    CLI_WORKERS_OPTION,
 };
 
 static const struct cli_command command = {
@@ -186,6 +188,8 @@ static void take_option(void *context, int key, const char *argument)
         take_call_graph(request, argument);
     else if (key == 'o')
         request->output = strcmp(argument, "-") ? argument : NULL;
+    else if (key == 'j')
+        request->workers = (unsigned)cli_integer(argument, 1, LARGEST_CREW);
     else if (key == 'm')
         request->ring_size = parse_ring_size(argument);
     else if (key == OPT_SWITCH_OUTPUT)
@@ -375,6 +379,7 @@ int main(int argc, char **argv)
                              .link_mask = cpu_host()->perf_link_mask,
                              .notices = &cli_notices},
                     .names = {.inlines = true, .may_download = true},
+                    .workers = cli_default_workers(),
                     .producer = "prec " PFLAME_VERSION,
                     .notices = &cli_notices},
     };

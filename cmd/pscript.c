@@ -1,3 +1,4 @@
+#include "base/crew.h"
 #include "base/file.h"
 #include "base/version.h"
 #include "cli/downloads.h"
@@ -71,6 +72,7 @@ static const struct cli_option options[] = {
     {OPT_STRICT, "strict", NULL, "fail on lines of text that make no sense"},
     {OPT_PER_EVENT_DUMP, "per-event-dump", NULL, "write FILE.EVENT.dump for each event"},
     {'o', "output", "FILE", "write to FILE; with --per-event-dump, to FILE.EVENT.dump"},
+    CLI_WORKERS_OPTION,
 };
 
 static const struct cli_command command = {
@@ -145,6 +147,8 @@ static void take_option(void *context, int key, const char *argument)
         job->replay.search.kallsyms = cli_existing_path(argument);
     else if (key == 'k')
         job->replay.search.vmlinux = cli_existing_path(argument);
+    else if (key == 'j')
+        job->replay.workers = (unsigned)cli_integer(argument, 1, LARGEST_CREW);
     else if (key == 'i')
         job->input = (char *)argument;
     else if (key == 'o')
@@ -266,9 +270,10 @@ static bool print(struct job *job, struct writer *out, struct error *error)
 
 int main(int argc, char **argv)
 {
-    struct job job = {
-        .replay = {.search.notices = &cli_notices, .producer = "pscript " PFLAME_VERSION},
-        .text.notices = &cli_notices};
+    struct job job = {.replay = {.search.notices = &cli_notices,
+                                 .workers = cli_default_workers(),
+                                 .producer = "pscript " PFLAME_VERSION},
+                      .text.notices = &cli_notices};
     choose_inputs(&job, cli_parse(&command, argc, argv, take_option, &job));
     if (job.per_event && job.replay.header_only)
         cli_usage_error("--header-only prints no samples, so it does not go with --per-event-dump");

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/crew.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -304,4 +305,9 @@ unsigned cli_default_threads(unsigned most)
     cpu_set_t cpus;
     unsigned count = sched_getaffinity(0, sizeof cpus, &cpus) ? most : (unsigned)CPU_COUNT(&cpus);
     return count < most ? count : most;
+}
+
+unsigned cli_default_workers(void)
+{
+    return cli_default_threads(2 * LARGEST_USUAL_CREW) / 2;
 }

@@ -63,6 +63,14 @@ const char *cli_current_option(void);
 /* One thread for each CPU that this process may use, up to `most`. */
 unsigned cli_default_threads(unsigned most);
 
+/* Of prec and pscript, whose stages run side by side. */
+#define CLI_WORKERS_OPTION                                                                         \
+    {                                                                                              \
+        'j', "threads", "N",                                                                       \
+            "use up to N threads in each stage (default: half the CPUs, up to 32)"                 \
+    }
+unsigned cli_default_workers(void);
+
 /* To stderr, unless -q was given. Control characters in names never reach the terminal. */
 extern const struct notices cli_notices;
 PRINTF_LIKE(1) void cli_message(const char *format, ...);

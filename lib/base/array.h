@@ -36,6 +36,16 @@ static inline void *array_grow(void *items, size_t *capacity, size_t wanted, siz
         (array)->items[(array)->count++] = pushed_;                                                \
     } while (0)
 
+/* `added` are not the array's own. */
+#define array_append(array, added, added_count)                                                    \
+    do {                                                                                           \
+        size_t added_ = (added_count);                                                             \
+        array_reserve(array, (array)->count + added_);                                             \
+        if (added_)                                                                                \
+            memcpy((array)->items + (array)->count, added, added_ * array_item_size(array));       \
+        (array)->count += added_;                                                                  \
+    } while (0)
+
 /* Lengthens the array with zeroed items until it has at least `wanted`. */
 #define array_extend_zeroed(array, wanted)                                                         \
     do {                                                                                           \

@@ -25,6 +25,14 @@ void *memory_zeroed(size_t count, size_t size)
     return with_huge_pages(memory, count * size);
 }
 
+void *memory_in_own_lines(size_t count, size_t size)
+{
+    void *memory = aligned_alloc(CACHE_LINE_SIZE, count * size);
+    if (!memory)
+        out_of_memory();
+    return memset(memory, 0, count * size);
+}
+
 void *memory_resize(void *memory, size_t count, size_t size)
 {
     memory = reallocarray(memory, count ? count : 1, size ? size : 1);

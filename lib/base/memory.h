@@ -12,12 +12,17 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
+/* Processors fetch lines of 64 bytes in pairs. */
+#define CACHE_LINE_SIZE 128
 
 /* Defined by the program that links the library. May be called from any thread. */
 _Noreturn void out_of_memory(void);
 
 /* `count` zeroed items. Release with free(). */
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+/* The same for a type aligned to CACHE_LINE_SIZE, so that threads that write one each do not meet.
+ */
+void *memory_in_own_lines(size_t count, size_t size) __attribute__((returns_nonnull));
 /* Like reallocarray(); new bytes are not initialised. */
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *memory_strdup(const char *text) __attribute__((returns_nonnull));

@@ -32,6 +32,19 @@ void writer_flush(struct writer *writer)
     writer->buffer.len = 0;
 }
 
+void writer_write(struct writer *writer, struct str text)
+{
+    const size_t worth_a_call = 32 * KIB;
+    if (text.len < worth_a_call || writer->fd < 0) {
+        buffer_add_str(&writer->buffer, text);
+        writer_drain(writer);
+        return;
+    }
+    writer_flush(writer);
+    if (!writer->errnum && !file_write_all(writer->fd, text))
+        writer->errnum = errno;
+}
+
 bool writer_check(const struct writer *writer, struct error *error)
 {
     return !writer->errnum || fail_errno(error, writer->errnum, "%s: cannot write", writer->name);

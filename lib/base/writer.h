@@ -22,6 +22,8 @@ struct writer {
  */
 MUST_CHECK bool writer_open(struct writer *writer, const char *path, struct error *error);
 void writer_flush(struct writer *writer);
+/* As adding it to the buffer and draining that, but a long text is not copied. */
+void writer_write(struct writer *writer, struct str text);
 /* Fails if a write has. */
 MUST_CHECK bool writer_check(const struct writer *writer, struct error *error);
 MUST_CHECK bool writer_close(struct writer *writer, struct error *error);

@@ -147,11 +147,18 @@ static bool forward_idle(struct record_sink *sink, struct error *error)
     return next->idle(next, error);
 }
 
+static void forward_window(struct record_sink *sink, const struct record *records, size_t count)
+{
+    struct record_sink *next = ((struct normalizer *)sink)->next;
+    next->foresee(next, records, count);
+}
+
 void normalizer_init(struct normalizer *normalizer, const struct event_list *events,
                      struct record_sink *next)
 {
     *normalizer =
         (struct normalizer){.sink = {take_record, forward_idle}, .next = next, .events = events};
+    normalizer->sink.foresee = next->foresee ? forward_window : NULL;
 }
 
 bool normalizer_finish(struct normalizer *normalizer, struct error *error)

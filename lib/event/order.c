@@ -2,6 +2,8 @@
 
 #include "base/scan.h"
 
+#include <sys/param.h>
+
 /* Of the next record, this much is fetched early: its fields and the top of its stack copy. */
 #define PREFETCH_SIZE 1536
 
@@ -10,10 +12,9 @@ void order_add(struct order *order, const struct record *record, struct str byte
     /* If only samples have times, sorting would put every mapping before them all. */
     uint64_t time_ns = record->event->attr.sample_id_all ? record->time_ns : 0;
     if (!lasting) {
-        order->scratch.len = 0;
-        record_add_compact(&order->scratch, record, bytes);
-        bytes.ptr = memcpy(memory_resize(NULL, order->scratch.len, 1), order->scratch.bytes,
-                           order->scratch.len);
+        char *copy = memory_resize(NULL, record_compact_size(record, bytes), 1);
+        record_copy_compact(copy, record, bytes);
+        bytes.ptr = copy;
     }
     array_push(&order->waiting,
                (struct ordered){time_ns, order->next_sequence++, bytes.ptr, !lasting});
@@ -35,39 +36,55 @@ static void release(const struct ordered *item)
         free((char *)item->bytes);
 }
 
-static bool deliver_until(struct order *order, uint64_t until_ns, struct record_sink *sink,
-                          struct error *error)
+static void make_due_until(struct order *order, uint64_t until_ns)
 {
     array_sort(&order->waiting, by_time);
     struct ordered *items = order->waiting.items;
-    size_t done = 0;
-    bool ok = true;
-    for (; ok && done < order->waiting.count && items[done].time_ns <= until_ns; done++) {
+    size_t count = array_upper_bound(&order->waiting, until_ns);
+    array_append(&order->due, items, count);
+    order->waiting.count -= count;
+    if (count)
+        memmove(items, items + count, order->waiting.count * sizeof *items);
+}
+
+static void fill_window(struct order *order, size_t first, size_t end)
+{
+    for (const struct ordered *item = order->due.items + first; first < end; first++, item++) {
         struct perf_event_header header;
-        struct record record;
-        memcpy(&header, items[done].bytes, sizeof header);
-        if (done + 1 < order->waiting.count)
-            scan_prefetch(items[done + 1].bytes, PREFETCH_SIZE);
-        if (!record_decode(&record, (struct str){items[done].bytes, header.size}, order->events))
-            ok = sink->take(sink, &record, error);
-        release(&items[done]);
+        memcpy(&header, item->bytes, sizeof header);
+        if (first + 1 < order->due.count)
+            scan_prefetch(item[1].bytes, PREFETCH_SIZE);
+        order->window.count += !record_decode(
+            window_next(&order->window), (struct str){item->bytes, header.size}, order->events);
     }
-    order->waiting.count -= done;
-    if (done)
-        memmove(items, items + done, order->waiting.count * sizeof *items);
+}
+
+bool order_flush(struct order *order, struct record_sink *sink, struct error *error)
+{
+    bool ok = true;
+    for (size_t first = 0, end; first < order->due.count;) {
+        end = MIN(first + window_size_for(sink), order->due.count);
+        if (ok)
+            fill_window(order, first, end);
+        ok = ok && window_deliver(&order->window, sink, error);
+        while (first < end)
+            release(&order->due.items[first++]);
+    }
+    order->due.count = 0;
     return ok;
 }
 
 bool order_end_round(struct order *order, struct record_sink *sink, struct error *error)
 {
-    uint64_t until_ns = order->safe_ns;
+    make_due_until(order, order->safe_ns);
     order->safe_ns = order->latest_ns;
-    return deliver_until(order, until_ns, sink, error);
+    return 2 * order->due.count < window_size_for(sink) || order_flush(order, sink, error);
 }
 
 bool order_finish(struct order *order, struct record_sink *sink, struct error *error)
 {
-    return deliver_until(order, UINT64_MAX, sink, error);
+    make_due_until(order, UINT64_MAX);
+    return order_flush(order, sink, error);
 }
 
 const char *order_lowest_in_use(const struct order *order, const char *otherwise)
@@ -82,6 +99,9 @@ void order_deinit(struct order *order)
 {
     array_each (item, &order->waiting)
         release(item);
+    array_each (item, &order->due)
+        release(item);
     array_deinit(&order->waiting);
-    buffer_deinit(&order->scratch);
+    array_deinit(&order->due);
+    array_deinit(&order->window);
 }

@@ -228,21 +228,49 @@ const char *record_decode(struct record *record, struct str bytes, const struct 
     return cursor.overrun ? "a record is too short for its fields" : NULL;
 }
 
-void record_add_compact(struct buffer *out, const struct record *record, struct str bytes)
+static bool has_unfilled_stack(const struct record *record)
 {
-    const struct record_sample *sample = &record->sample;
-    if (record->type != PERF_RECORD_SAMPLE ||
-        sample->stack_field.len <= sample->stack.len + 3 * WORD) {
-        buffer_add_str(out, bytes);
+    return record->type == PERF_RECORD_SAMPLE &&
+           record->sample.stack_field.len > record->sample.stack.len + 3 * WORD;
+}
+
+size_t record_compact_size(const struct record *record, struct str bytes)
+{
+    if (!has_unfilled_stack(record))
+        return bytes.len;
+    size_t kept = roundup(record->sample.stack.len, WORD);
+    return (size_t)(record->sample.stack_field.ptr - bytes.ptr) + WORD + (kept ? kept + WORD : 0);
+}
+
+void record_copy_compact(char *to, const struct record *record, struct str bytes)
+{
+    if (!has_unfilled_stack(record)) {
+        memcpy(to, bytes.ptr, bytes.len);
         return;
     }
-    size_t start = out->len;
-    size_t kept = roundup(sample->stack.len, WORD);
-    buffer_add_str(out, str_between(bytes.ptr, sample->stack_field.ptr));
-    buffer_add_u64(out, kept);
-    buffer_add(out, sample->stack.ptr, kept);
+    const struct record_sample *sample = &record->sample;
+    uint64_t filled = sample->stack.len, kept = roundup(filled, WORD);
+    char *at = mempcpy(to, bytes.ptr, (size_t)(sample->stack_field.ptr - bytes.ptr));
+    at = mempcpy(at, &kept, WORD);
     if (kept)
-        buffer_add_u64(out, sample->stack.len);
-    uint16_t size = (uint16_t)(out->len - start);
-    memcpy(out->bytes + start + offsetof(struct perf_event_header, size), &size, sizeof size);
+        at = mempcpy(mempcpy(at, sample->stack.ptr, kept), &filled, WORD);
+    uint16_t size = (uint16_t)(at - to);
+    memcpy(to + offsetof(struct perf_event_header, size), &size, sizeof size);
+}
+
+struct str record_whole_stack(const struct record *sample, struct buffer *scratch)
+{
+    if (!sample->sample.beyond_copy)
+        return sample->sample.held_stack.len ? sample->sample.held_stack : sample->sample.stack;
+    scratch->len = 0;
+    buffer_add_str(scratch, sample->sample.stack);
+    kept_stack_add_to(scratch, sample->sample.beyond_copy);
+    return buffer_str(scratch);
+}
+
+size_t record_whole_stack_size(const struct record *sample)
+{
+    const struct kept_stack *beyond = sample->sample.beyond_copy;
+    return MAX(sample->sample.stack.len + (beyond ? beyond->size : 0),
+               sample->sample.held_stack.len);
 }

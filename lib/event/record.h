@@ -6,6 +6,7 @@
 
 #include "base/build_id.h"
 #include "event/event.h"
+#include "event/kept_stack.h"
 
 /* Newer than the oldest headers that we build with. */
 enum {
@@ -97,7 +98,8 @@ struct record_sample {
     struct record_branch traced;
     struct block_claim claim;
     enum held_read held;
-    struct str held_stack; /* if it was read: the copy, and what lies beyond */
+    struct str held_stack;                /* if it was read: the copy, and what lies beyond */
+    const struct kept_stack *beyond_copy; /* or in place of that, the latter alone; or NULL */
     enum held_read interpreted;
     /* See runtime/interpreted_stack.h. With HELD_LATE, any that there are are of a later moment. */
     struct str interpreted_frames;
@@ -155,6 +157,8 @@ struct record_sink {
     bool (*idle)(struct record_sink *sink, struct error *error);
     /* May be NULL. Gets a live MMAP2, FORK or COMM at once, on another thread than `take` will. */
     void (*preview)(struct record_sink *sink, const struct record *record);
+    /* May be NULL. These are to be taken next, and are valid until the next call. See window.h. */
+    void (*foresee)(struct record_sink *sink, const struct record *records, size_t count);
 };
 
 static inline unsigned record_cpu_mode(const struct record *record)
@@ -179,5 +183,11 @@ static inline struct str record_take_bytes(struct str *records)
 /* `bytes` is one whole kernel record. Returns NULL, or what is wrong with it. */
 const char *record_decode(struct record *record, struct str bytes, const struct event_list *events);
 
-/* Appends a copy of a decoded record, less the unfilled part of its stack. */
-void record_add_compact(struct buffer *out, const struct record *record, struct str bytes);
+/* Of a copy of a decoded record, less the unfilled part of its stack. */
+size_t record_compact_size(const struct record *record, struct str bytes);
+/* Makes that copy. */
+void record_copy_compact(char *to, const struct record *record, struct str bytes);
+
+/* All that there is of a sample's stack. It may have to be put together in `scratch`. */
+struct str record_whole_stack(const struct record *sample, struct buffer *scratch);
+size_t record_whole_stack_size(const struct record *sample);

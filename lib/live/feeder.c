@@ -1,6 +1,8 @@
 #include "live/feeder.h"
 
+#include "base/crew.h"
 #include "base/spool.h"
+#include "event/window.h"
 #include "live/blocked_threads.h"
 #include "live/initial_records.h"
 #include "live/wait_rings.h"
@@ -17,6 +19,7 @@ struct feeder {
     struct feeder_options options;
     early_threads early_threads;
     struct spool *queue; /* each batch is records, and then its notes */
+    size_t queue_size;
     bool sink_was_behind;
     pthread_t thread;
     bool thread_is_running;
@@ -25,6 +28,7 @@ struct feeder {
     /* The feeding thread's, until it is joined. */
     struct table sources; /* from thread, CPU and event to the one id whose samples count */
     struct loss_ledger ledger;
+    record_window window;
     uint64_t latest_ns;
     bool is_enabled;
     bool fed_all;
@@ -137,21 +141,33 @@ static bool feed_losses(struct feeder *feeder, const struct batch_notes *notes, 
     return !record.lost || sink->take(sink, &record, error);
 }
 
-static bool feed_record(struct feeder *feeder, struct str bytes, struct error *error)
+static bool add_to_window(struct feeder *feeder, struct str bytes, struct error *error)
 {
-    struct record_sink *sink = feeder->options.sink;
-    struct record record;
-    const char *fault = record_decode(&record, bytes, feeder->options.recorder->events);
+    struct record *record = window_next(&feeder->window);
+    const char *fault = record_decode(record, bytes, feeder->options.recorder->events);
     if (fault)
         return fail(error, "the kernel sent a record that makes no sense: %s", fault);
-    if (record.type == PERF_RECORD_SAMPLE && feeder->options.readers)
-        pinned_readers_join(feeder->options.readers, &record);
+    if (record->type == PERF_RECORD_SAMPLE && feeder->options.readers)
+        pinned_readers_join(feeder->options.readers, record);
     /*
      * A CPU that was paused between stamping a record and showing it has missed its turn. Its
      * thread has not moved since, so the later time is as true of it.
      */
-    feeder->latest_ns = record.time_ns = MAX(record.time_ns, feeder->latest_ns);
-    return !count_and_filter(feeder, &record) || sink->take(sink, &record, error);
+    feeder->latest_ns = record->time_ns = MAX(record->time_ns, feeder->latest_ns);
+    feeder->window.count += count_and_filter(feeder, record);
+    return true;
+}
+
+static bool feed_window(struct feeder *feeder, struct str *records, struct error *error)
+{
+    struct record_sink *sink = feeder->options.sink;
+    for (size_t room = window_size_for(sink); room && records->len; room--)
+        if (!add_to_window(feeder, record_take_bytes(records), error))
+            return false;
+    bool ok = window_deliver(&feeder->window, sink, error);
+    if (feeder->options.readers)
+        pinned_readers_release(feeder->options.readers);
+    return ok;
 }
 
 static bool begin_sampling(struct feeder *feeder, uint64_t time_ns, struct error *error)
@@ -175,7 +191,7 @@ static bool feed_batch(struct feeder *feeder, struct str batch, struct error *er
     if (!feed_losses(feeder, &notes, error))
         return false;
     while (batch.len)
-        if (!feed_record(feeder, record_take_bytes(&batch), error))
+        if (!feed_window(feeder, &batch, error))
             return false;
     struct record tick = our_record(feeder, notes.mark ? notes.mark : RECORD_TICK, notes.until_ns);
     tick.pid = tick.tid = -1;
@@ -221,6 +237,7 @@ static bool feed_all(struct feeder *feeder, struct error *error)
 static void *run_feeder(void *context)
 {
     struct feeder *feeder = context;
+    crew_name_thread("unwind");
     feeder->fed_all = feed_all(feeder, &feeder->error);
     if (!feeder->fed_all)
         spool_abort(feeder->queue, &feeder->error);
@@ -234,7 +251,8 @@ struct feeder *feeder_start(const struct feeder_options *options, struct error *
     feeder->is_enabled = options->starts_enabled;
     if (!options->recorder->target->starts_at_exec)
         initial_records_list_threads(options->recorder->target, &feeder->early_threads);
-    feeder->queue = spool_create(QUEUE_SIZE, SPOOL_WAIT);
+    feeder->queue_size = QUEUE_SIZE * crew_queue_factor(options->recorder->workers);
+    feeder->queue = spool_create(feeder->queue_size, SPOOL_WAIT);
     int errnum = pthread_create(&feeder->thread, NULL, run_feeder, feeder);
     feeder->thread_is_running = !errnum;
     if (!errnum)
@@ -259,6 +277,7 @@ void feeder_destroy(struct feeder *feeder)
     join(feeder);
     spool_destroy(feeder->queue);
     array_deinit(&feeder->early_threads);
+    array_deinit(&feeder->window);
     table_deinit(&feeder->sources);
     loss_ledger_deinit(&feeder->ledger);
     free(feeder);
@@ -275,7 +294,7 @@ bool feeder_put(struct feeder *feeder, struct buffer *records, const struct batc
     if (notes->mark == RECORD_ENABLED)
         feeder->seeks_blocked = feeder->options.recorder->events->events.items[0]->starts_wait;
     buffer_add(records, notes, sizeof *notes);
-    feeder->sink_was_behind |= spool_usage(feeder->queue).memory_bytes >= QUEUE_SIZE;
+    feeder->sink_was_behind |= spool_usage(feeder->queue).memory_bytes >= feeder->queue_size;
     return spool_put(feeder->queue, records, error);
 }
 

@@ -61,7 +61,7 @@ struct pinned_readers {
     struct pinned_readers_options options;
     struct table by_cpu;
     atomic_size_t memory; /* that readings take */
-    struct read_bytes joined;
+    ARRAY(struct reading *) joined;
     atomic_bool are_on, mutes_waits, is_stopping;
     _Atomic uint64_t switching_ns; /* how long a reader last took to switch its wakes */
     atomic_bool want_stacks;       /* otherwise they are on only for interpreters */
@@ -339,7 +339,8 @@ void pinned_readers_destroy(struct pinned_readers *readers)
         free(reader);
     }
     table_deinit(&readers->by_cpu);
-    read_bytes_deinit(&readers->joined);
+    pinned_readers_release(readers);
+    array_deinit(&readers->joined);
     free(readers);
 }
 
@@ -401,8 +402,11 @@ static bool await_reading(struct pinned_reader *reader, struct record *sample)
 {
     for (;;) {
         bool was_reading = reader->is_reading;
-        if (readings_join(readings_for(reader, sample), sample, &reader->readers->joined))
+        struct reading *reading = readings_join(readings_for(reader, sample), sample);
+        if (reading) {
+            array_push(&reader->readers->joined, reading);
             return true;
+        }
         if (!was_reading || kernel_clock_now_ns() > sample->time_ns + LONGEST_WAIT_FOR_READ_NS)
             return false;
         nanosleep(&(struct timespec){.tv_nsec = POLL_FOR_READ_NS}, NULL);
@@ -426,4 +430,11 @@ void pinned_readers_join(struct pinned_readers *readers, struct record *sample)
         sample->sample.held = sample->sample.interpreted = why_no_reading(reader, sample->time_ns);
     if (!readers->options.reads)
         sample->sample.held = HELD_NEVER;
+}
+
+void pinned_readers_release(struct pinned_readers *readers)
+{
+    array_each (reading, &readers->joined)
+        reading_destroy(*reading, &readers->memory);
+    readers->joined.count = 0;
 }

@@ -42,6 +42,7 @@ bool pinned_readers_glance(struct pinned_readers *readers);
 uint64_t pinned_readers_mute_waits(struct pinned_readers *readers, bool mute);
 /*
  * For the thread that goes through the records in order. Gives the sample what was read for it,
- * which is valid until the next call.
+ * which is valid until pinned_readers_release().
  */
 void pinned_readers_join(struct pinned_readers *readers, struct record *sample);
+void pinned_readers_release(struct pinned_readers *readers);

@@ -1,7 +1,6 @@
 #include "live/readings.h"
 
 #include "base/fifo.h"
-#include "live/kept_stack.h"
 #include "process/kernel_clock.h"
 #include "process/live_registers.h"
 
@@ -20,7 +19,7 @@ struct reading {
     struct kept_stack beyond_copy;
     struct reading *later;
     size_t frames_size;
-    char frames[];
+    _Alignas(max_align_t) char frames[];
 };
 
 struct readings {
@@ -57,10 +56,10 @@ static struct reading *take_first(struct readings *readings, uint64_t until_ns)
     return first;
 }
 
-static void destroy_reading(struct readings *readings, struct reading *reading)
+void reading_destroy(struct reading *reading, atomic_size_t *memory)
 {
-    kept_stack_deinit(&reading->beyond_copy, readings->memory);
-    *readings->memory -= reading->frames_size;
+    kept_stack_deinit(&reading->beyond_copy, memory);
+    *memory -= reading->frames_size;
     free(reading);
 }
 
@@ -69,7 +68,7 @@ void readings_destroy(struct readings *readings)
     if (!readings)
         return;
     for (struct reading *reading; (reading = take_first(readings, UINT64_MAX));)
-        destroy_reading(readings, reading);
+        reading_destroy(reading, readings->memory);
     readings_shrink(readings);
     pthread_mutex_destroy(&readings->lock);
     free(readings);
@@ -111,26 +110,19 @@ void readings_shrink(struct readings *readings)
         kept_stack_deinit(&readings->latest[i], readings->memory);
 }
 
-bool readings_join(struct readings *readings, struct record *sample, struct read_bytes *bytes)
+struct reading *readings_join(struct readings *readings, struct record *sample)
 {
     struct reading *reading;
     /* Any before it were made too late for their samples. */
     while ((reading = take_first(readings, sample->time_ns)) &&
            (reading->sample_time_ns != sample->time_ns || reading->tid != sample->tid))
-        destroy_reading(readings, reading);
+        reading_destroy(reading, readings->memory);
     if (!reading)
-        return false;
-    bytes->stack.len = bytes->frames.len = 0;
-    if (reading->held == HELD_READ) {
-        buffer_add_str(&bytes->stack, sample->sample.stack);
-        kept_stack_add_to(&bytes->stack, &reading->beyond_copy);
-    }
-    buffer_add(&bytes->frames, reading->frames, reading->frames_size);
+        return NULL;
     sample->sample.held = reading->held;
-    sample->sample.held_stack = buffer_str(&bytes->stack);
+    sample->sample.beyond_copy = reading->held == HELD_READ ? &reading->beyond_copy : NULL;
     sample->sample.interpreted = reading->interpreted;
-    sample->sample.interpreted_frames = buffer_str(&bytes->frames);
+    sample->sample.interpreted_frames = (struct str){reading->frames, reading->frames_size};
     sample->sample.read_at_ns = reading->done_at_ns;
-    destroy_reading(readings, reading);
-    return true;
+    return reading;
 }

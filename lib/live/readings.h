@@ -26,8 +26,9 @@ void readings_put(struct readings *readings, const struct record *sample);
 /* Frees what is kept to make the next readings smaller. */
 void readings_shrink(struct readings *readings);
 
-/*
- * For the one that joins, which must go through the CPU's samples in order. False if the sample has
- * no reading. Otherwise fills in its fields for one, using `bytes` to hold them.
- */
-bool readings_join(struct readings *readings, struct record *sample, struct read_bytes *bytes);
+/* For the one that joins, which must go through the CPU's samples in order. */
+
+/* Fills in the sample's fields, which then point into the reading. NULL if it has none. */
+struct reading *readings_join(struct readings *readings, struct record *sample);
+/* `memory` is that of its readings. */
+void reading_destroy(struct reading *reading, atomic_size_t *memory);

@@ -92,7 +92,9 @@ static struct rings *create_rings(const struct recorder *recorder, bool for_wait
                                       ? asked
                                       : plan_ring_size(options->events, recorder->cpus.count,
                                                        target_is_tasks(options->target), for_waits),
-                                  asked ? asked : SMALLEST_RING, .hides_losses = for_waits,
+                                  asked ? asked : SMALLEST_RING,
+                                  .hides_losses = for_waits,
+                                  .workers = options->workers,
                                   .prototype = &options->events->events.items[0]->attr};
     return rings_create(&rings, error);
 }

@@ -18,6 +18,7 @@ struct recorder_options {
     struct event_list *events; /* from plan_events() */
     size_t ring_size;          /* 0 to choose one */
     uint64_t wait_budget;      /* from plan_wait_budget() */
+    unsigned workers;          /* the most that may copy out of the rings */
     bool starts_late;          /* a command's sampling waits for recorder_switch() */
     bool exclude_idle;
     bool list_modules;

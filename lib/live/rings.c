@@ -1,5 +1,6 @@
 #include "live/rings.h"
 
+#include "base/crew.h"
 #include "base/file.h"
 #include "pmu/access.h"
 #include "process/kernel_clock.h"
@@ -18,6 +19,7 @@
 #define LARGEST_RECORD (64 * KIB)
 /* A large ring is for riding out delays, not for making larger batches. */
 #define LARGEST_WATERMARK (2 * MIB)
+#define COPY_WORTH_A_WORKER (256 * KIB)
 
 /* Owned by an idle event on this process, so that it outlives any thread of the target. */
 struct ring {
@@ -34,6 +36,7 @@ struct waiting {
     uint64_t time_ns;
     uint64_t position;
     const struct ring *ring; /* NULL if it is among the others */
+    size_t size, offset;     /* of its copy */
 };
 
 struct rings {
@@ -44,6 +47,7 @@ struct rings {
     struct time_span full;
     ARRAY(struct waiting) waiting;
     struct buffer unwrapped;
+    struct crew *crew;
 };
 
 static void unmap_all(struct rings *rings)
@@ -106,6 +110,7 @@ struct rings *rings_create(const struct rings_options *options, struct error *er
                                                  .use_clockid = options->prototype->use_clockid,
                                                  .clockid = options->prototype->clockid};
     rings->hides_losses = options->hides_losses;
+    rings->crew = crew_create(options->workers, "drain");
     for (rings->size = options->size;; rings->size /= 2) {
         int errnum = map_all(rings, options, error);
         if (!errnum)
@@ -140,6 +145,7 @@ void rings_destroy(struct rings *rings)
 {
     if (!rings)
         return;
+    crew_destroy(rings->crew);
     unmap_all(rings);
     array_deinit(&rings->all);
     array_deinit(&rings->waiting);
@@ -215,7 +221,8 @@ static void gather(struct rings *rings, struct ring *ring, const struct event_li
         if (record.time_ns > until_ns)
             break;
         if (record.type != PERF_RECORD_LOST || !rings->hides_losses)
-            array_push(&rings->waiting, (struct waiting){record.time_ns, ring->new_tail, ring});
+            array_push(&rings->waiting, (struct waiting){record.time_ns, ring->new_tail, ring,
+                                                         record_compact_size(&record, bytes)});
         ring->new_tail += bytes.len;
     }
 }
@@ -265,6 +272,47 @@ bool rings_are_empty(const struct rings *rings)
     return true;
 }
 
+struct copying {
+    const struct rings *rings;
+    const struct event_list *events;
+    struct str others;
+    char *to;
+};
+
+static void copy_some(void *context, unsigned worker, size_t first, size_t end)
+{
+    const struct copying *copying = context;
+    const struct rings *rings = copying->rings;
+    SCOPED_BUFFER(unwrapped);
+    (void)worker;
+    for (size_t i = first; i < end; i++) {
+        const struct waiting *waiting = &rings->waiting.items[i];
+        struct str rest = str_skip(copying->others, waiting->position);
+        struct str bytes = waiting->ring
+                               ? record_at(rings, waiting->ring, waiting->position, &unwrapped)
+                               : record_take_bytes(&rest);
+        struct record record;
+        record_decode(&record, bytes, copying->events);
+        record_copy_compact(copying->to + waiting->offset, &record, bytes);
+    }
+}
+
+static void copy_waiting(struct rings *rings, const struct event_list *events, struct str others,
+                         struct buffer *out)
+{
+    size_t size = 0, count = rings->waiting.count;
+    array_each (waiting, &rings->waiting) {
+        waiting->offset = size;
+        size += waiting->size;
+    }
+    if (!size)
+        return;
+    struct copying copying = {rings, events, others, buffer_reserve(out, size)};
+    size_t step = howmany(COPY_WORTH_A_WORKER, howmany(size, count));
+    crew_run(rings->crew, &(struct crew_job){copy_some, &copying, count, step});
+    out->len += size;
+}
+
 void rings_drain(struct rings *rings, const struct event_list *events, uint64_t until_ns,
                  struct str others, struct buffer *out)
 {
@@ -272,20 +320,15 @@ void rings_drain(struct rings *rings, const struct event_list *events, uint64_t 
     rings->waiting.count = 0;
     for (struct str rest = others; rest.len;) {
         uint64_t position = others.len - rest.len;
-        record_decode(&record, record_take_bytes(&rest), events);
-        array_push(&rings->waiting, (struct waiting){record.time_ns, position});
+        struct str bytes = record_take_bytes(&rest);
+        record_decode(&record, bytes, events);
+        array_push(&rings->waiting, (struct waiting){record.time_ns, position, NULL,
+                                                     record_compact_size(&record, bytes)});
     }
     array_each (ring, &rings->all)
         gather(rings, ring, events, until_ns);
     sort_waiting(rings);
-    array_each (waiting, &rings->waiting) {
-        struct str rest = str_skip(others, waiting->position);
-        struct str bytes =
-            waiting->ring ? record_at(rings, waiting->ring, waiting->position, &rings->unwrapped)
-                          : record_take_bytes(&rest);
-        record_decode(&record, bytes, events);
-        record_add_compact(out, &record, bytes);
-    }
+    copy_waiting(rings, events, others, out);
     array_each (ring, &rings->all)
         give_room_back(rings, ring);
 }

@@ -12,6 +12,7 @@ struct rings_options {
     bool wakes_at_once; /* for every record, and not only when a ring is filling up */
     bool hides_losses;  /* what does not fit is not missed, so LOST records are left out */
     const struct perf_event_attr *prototype; /* says which clock the events will use */
+    unsigned workers;                        /* the most that may share the copying of a drain */
 };
 
 struct rings *rings_create(const struct rings_options *options, struct error *error);

@@ -144,6 +144,9 @@ static bool send_new_build_ids(struct perfdata_reader *reader, struct record_sin
                                struct error *error)
 {
     const struct metadata *metadata = &reader->metadata;
+    if (reader->build_ids_sent < metadata->build_ids.count &&
+        !order_flush(&reader->order, sink, error))
+        return false;
     while (reader->build_ids_sent < metadata->build_ids.count) {
         const struct listed_build_id *entry = &metadata->build_ids.items[reader->build_ids_sent++];
         struct record record = {.type = RECORD_BUILD_ID,
@@ -160,9 +163,10 @@ static bool end_round(struct perfdata_reader *reader, struct record_sink *sink, 
     if (!send_new_build_ids(reader, sink, error) || !order_end_round(&reader->order, sink, error))
         return false;
     if (source->pipe)
-        return !source_would_wait(source) || sink->idle(sink, error);
+        return !source_would_wait(source) ||
+               (order_flush(&reader->order, sink, error) && sink->idle(sink, error));
     reader->input->offset = source->offset;
-    if (!source->may_decompress_more)
+    if (!source->may_decompress_more && !reader->order.due.count)
         recording_parts_release_below(&reader->parts,
                                       order_lowest_in_use(&reader->order, source->mapped.ptr));
     return true;
@@ -176,7 +180,7 @@ bool perfdata_reader_replay(struct perfdata_reader *reader, struct record_sink *
     normalizer_init(&normalizer, &reader->metadata.events, sink);
     for (enum step step; ok && (step = read_next(reader)) != STEP_END;)
         ok = step != STEP_ROUND || end_round(reader, &normalizer.sink, error);
-    ok = ok && send_new_build_ids(reader, sink, error) &&
+    ok = ok && send_new_build_ids(reader, &normalizer.sink, error) &&
          order_finish(&reader->order, &normalizer.sink, error) &&
          normalizer_finish(&normalizer, error);
     normalizer_deinit(&normalizer);

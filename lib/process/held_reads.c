@@ -126,7 +126,7 @@ static void keep_wanted(struct held_reads *reads, const struct known_process *pr
 enum held_read held_reads_note_ran_out(struct held_reads *reads, const struct record *sample)
 {
     uint64_t sp = sample_stack_pointer(sample);
-    size_t had = MAX(sample->sample.stack.len, sample->sample.held_stack.len);
+    size_t had = record_whole_stack_size(sample);
     size_t asked = MAX(had, sample->event->attr.sample_stack_user);
     struct known_process *process = lock_process(reads, sample);
     if (sample->time_ns > process->ranges_read_at_ns + RANGES_TRUSTED_NS)

@@ -323,8 +323,8 @@ const struct address_space *objects_kernel_extras(const struct objects *objects)
     return &objects->kernel_extras;
 }
 
-struct object *objects_kernel_at(struct objects *objects, uint64_t address)
+struct object *objects_kernel_at(const struct objects *objects, uint64_t address)
 {
-    const struct mapping *extra = address_space_find(&objects->kernel_extras, address);
-    return extra ? extra->object : objects->kernel;
+    const struct mapping *extra = address_space_from(&objects->kernel_extras, address);
+    return extra && extra->start <= address ? extra->object : objects->kernel;
 }

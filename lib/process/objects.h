@@ -52,7 +52,7 @@ struct object *objects_kernel(const struct objects *objects);
 /* The modules and BPF programs. */
 const struct address_space *objects_kernel_extras(const struct objects *objects);
 /* The module or BPF program at the address, or else the image. */
-struct object *objects_kernel_at(struct objects *objects, uint64_t address);
+struct object *objects_kernel_at(const struct objects *objects, uint64_t address);
 
 /* Now and then, empties the cache of what is too old or too much. `now_ns` is that of a record. */
 void objects_sweep(struct objects *objects, uint64_t now_ns);

@@ -376,13 +376,18 @@ static bool was_recorded_as_jit_code(struct tasks *tasks, struct process *proces
     return jit && stored_object_has_place_in(jit, mapping->start, mapping->end);
 }
 
+static bool is_unidentified_file(const struct tasks *tasks, const struct object *object)
+{
+    return object->kind == OBJECT_FILE && object->state != OBJECT_OPEN && !object->pe &&
+           !object->identity.build_id.len && !objects_stored_names(tasks->objects, object);
+}
+
 static bool may_hold_jit_code(struct tasks *tasks, struct process *process,
                               const struct mapping *mapping)
 {
     const struct object *object = mapping->object;
     struct str path = str_from(object->path);
-    if (object->kind != OBJECT_FILE || object->state == OBJECT_OPEN || object->pe ||
-        object->identity.build_id.len || objects_stored_names(tasks->objects, object))
+    if (!is_unidentified_file(tasks, object))
         return false;
     if (!tasks->is_live && was_recorded_as_jit_code(tasks, process, mapping))
         return true;
@@ -399,6 +404,12 @@ struct object *tasks_object(struct tasks *tasks, struct process *process,
     if (object && object->state == OBJECT_UNOPENED)
         objects_open(tasks->objects, object);
     return !object || may_hold_jit_code(tasks, process, mapping) ? jit_of(tasks, process) : object;
+}
+
+bool tasks_object_is_settled(const struct tasks *tasks, const struct object *object)
+{
+    bool has_file = object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO;
+    return !(has_file && object->state == OBJECT_UNOPENED) && !is_unidentified_file(tasks, object);
 }
 
 void tasks_deinit(struct tasks *tasks)

@@ -90,4 +90,6 @@ struct mapping tasks_mapping_for(struct tasks *tasks, const struct process *proc
 /* The object of one of the process's mappings, opened if it has a file. */
 struct object *tasks_object(struct tasks *tasks, struct process *process,
                             const struct mapping *mapping);
+/* Whether that would only return a mapping's own object, whatever the process. */
+bool tasks_object_is_settled(const struct tasks *tasks, const struct object *object);
 void tasks_deinit(struct tasks *tasks);

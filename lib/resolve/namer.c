@@ -1,20 +1,15 @@
 #include "resolve/namer.h"
 
-#include "base/input.h"
 #include "event/syscall_text.h"
 #include "resolve/holding.h"
 #include "resolve/jit_hits.h"
+#include "resolve/name_ahead.h"
+#include "resolve/queued_sample.h"
 #include "resolve/waker_frames.h"
 #include "samples/event_name.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
-
-enum {
-    DEEPEST_RECORDED = 8170, /* what fits in a record of perf.data */
-    ADDED_ROOTS = 16,        /* by the filters, for the command, the thread and the like */
-    FRAME_LINE_REST = 64     /* a frame's address and offset, with room for the sample's heading */
-};
 
 struct namer {
     const struct resolver_options *options;
@@ -25,6 +20,7 @@ struct namer {
     struct holding holding;
     struct jit_hits jit_hits;
     struct quality quality;
+    struct name_ahead *ahead; /* NULL with no workers */
     uint64_t first_time_ns, last_time_ns;
     uint64_t dropped;
     struct object *kernel; /* of the sample in hand */
@@ -62,6 +58,7 @@ struct namer *namer_create(const struct resolver_options *options, struct queue 
     namer->holding = (struct holding){options, namer->places, queue};
     namer->quality = (struct quality){&options->search, namer->places, options->shortfalls};
     namer->jit_hits = (struct jit_hits){namer->places, namer->sites, &namer->quality};
+    namer->ahead = name_ahead_create(options, namer->sites, &namer->quality);
     if (options->tracepoints)
         tracepoints_set_symbols(options->tracepoints, find_kernel_function, namer);
     return namer;
@@ -71,6 +68,7 @@ void namer_destroy(struct namer *namer)
 {
     if (!namer)
         return;
+    name_ahead_destroy(namer->ahead);
     jit_hits_deinit(&namer->jit_hits);
     sites_destroy(namer->sites);
     places_destroy(namer->places);
@@ -78,14 +76,6 @@ void namer_destroy(struct namer *namer)
     array_deinit(&namer->frames);
     buffer_deinit(&namer->trace);
     free(namer);
-}
-
-/* No stack may be so deep that the filters refuse it, or be counted whole where a file cuts it. */
-static bool has_room(const struct namer *namer, size_t locations, size_t frames, size_t text_size)
-{
-    return (!namer->options->tap || locations <= DEEPEST_RECORDED) &&
-           frames <= SAMPLE_DEPTH_LIMIT - ADDED_ROOTS &&
-           text_size + frames * FRAME_LINE_REST < INPUT_UNIT_LIMIT;
 }
 
 /* Adds to the sample's frames. Only a sample's own stack counts as whole or not. */
@@ -102,9 +92,9 @@ static void name_chain(struct namer *namer, const struct queued *queued)
         }
         struct site *site =
             sites_find(namer->sites, location, queued->has_callers, queued->time_ns);
-        for (const struct frame *frame = site->frames; frame < site->frames + site->count; frame++)
-            namer->text_size += frame->symbol.len + frame->object.len + frame->srcline.len;
-        if (!has_room(namer, i + 1, namer->frames.count + site->count, namer->text_size)) {
+        namer->text_size += site->text_size;
+        if (!sample_has_room(namer->options, i + 1, namer->frames.count + site->count,
+                             namer->text_size)) {
             if (is_own)
                 quality_count_too_deep(&namer->quality, location);
             array_push(&namer->frames, sites_truncation(namer->sites));
@@ -173,27 +163,6 @@ static void name_frames(struct namer *namer, const struct queued *queued)
     namer->waker = NULL;
 }
 
-static void choose_fields(struct sample *sample, const struct queued *queued, unsigned extra)
-{
-    const struct perf_event_attr *attr = &queued->event->attr;
-    sample->fields = FIELD_PERIOD | FIELD_EVENT | FIELDS_OF_FRAME;
-    if (attr->sample_type & PERF_SAMPLE_TID)
-        sample->fields |= FIELD_COMM | FIELD_PID | FIELD_TID;
-    if (attr->sample_type & PERF_SAMPLE_CPU)
-        sample->fields |= FIELD_CPU;
-    if (attr->sample_type & PERF_SAMPLE_TIME)
-        sample->fields |= FIELD_TIME;
-    if (queued->event->is_from_trace)
-        sample->fields |= FIELD_FLAGS | FIELD_ADDR;
-
-    unsigned unusual = FIELD_PID | FIELD_SRCLINE | FIELD_FLAGS | (sample->target ? 0 : FIELD_ADDR);
-    if (attr->type == PERF_TYPE_TRACEPOINT) {
-        sample->fields |= FIELD_TRACE;
-        unusual |= FIELD_PERIOD | (queued->has_callers || queued->location_count ? 0 : FIELD_IP);
-    }
-    sample->usual_fields = (sample->fields & ~unusual) | extra;
-}
-
 static struct str render_trace(struct namer *namer, const struct queued *queued)
 {
     const struct perf_event_attr *attr = &queued->event->attr;
@@ -214,6 +183,20 @@ static void note_start(struct namer *namer, const struct queued *queued)
         namer->first_time_ns = start_ns;
 }
 
+static bool use_any_draft(struct namer *namer, const struct queued *queued, struct sample *sample)
+{
+    struct draft draft;
+    if (!namer->ahead || !name_ahead_take(namer->ahead, queued, &draft))
+        return false;
+    quality_count_frames(&namer->quality, queued->location_count, draft.unnamed,
+                         draft.unnamed_count);
+    quality_count_stack(&namer->quality, queued);
+    sample->frames = draft.frames;
+    sample->depth = draft.depth;
+    sample->draft = draft.text;
+    return true;
+}
+
 static bool deliver(struct namer *namer, const struct queued *queued, struct error *error)
 {
     const struct resolver_options *options = namer->options;
@@ -222,34 +205,16 @@ static bool deliver(struct namer *namer, const struct queued *queued, struct err
     if (queued->time_ns > namer->last_time_ns)
         namer->last_time_ns = queued->time_ns;
     note_start(namer, queued);
-    name_frames(namer, queued);
-    /* Even with no sink, as that finds the names of the kernel's functions in it. */
-    struct str trace = render_trace(namer, queued);
-    if (!options->sink)
-        return true;
-
-    struct sample sample = {
-        .comm = str_from(queued->comm),
-        .pid = queued->pid,
-        .tid = queued->tid,
-        .cpu = (uint32_t)queued->cpu,
-        .time_ns = queued->time_ns,
-        .time_is_precise = options->precise_times,
-        .period = queued->period,
-        .event = str_from(queued->event->name),
-        .trace = trace,
-        .has_chain = queued->has_callers,
-        .frames = namer->frames.items,
-        .depth = namer->frames.count,
-        .target = namer->target,
-    };
-    if (queued->event->is_from_trace) {
-        const struct record_branch *traced = (const void *)queued_raw(queued).ptr;
-        sample.branch = (struct branch_facts){traced->flags, traced->left_out};
-        sample.target_address = traced->target;
+    struct sample sample = queued_to_sample(queued, options);
+    if (!use_any_draft(namer, queued, &sample)) {
+        name_frames(namer, queued);
+        /* Even with no sink, as that finds the names of the kernel's functions in it. */
+        sample.trace = render_trace(namer, queued);
+        sample.frames = namer->frames.items;
+        sample.depth = namer->frames.count;
+        sample.target = namer->target;
     }
-    choose_fields(&sample, queued, options->extra_fields);
-    return options->sink->sample(options->sink, &sample, error);
+    return !options->sink || options->sink->sample(options->sink, &sample, error);
 }
 
 static void take_loss(struct namer *namer, const struct queued *queued)
@@ -321,13 +286,8 @@ static bool take_seam(struct namer *namer, struct error *error)
     return seams->finish_previous(seams, error);
 }
 
-static bool take_batch(struct namer *namer, struct str batch, struct error *error)
+static bool take_entries(struct namer *namer, struct str batch, struct error *error)
 {
-    if (namer->options->search.live)
-        sites_set_time(namer->sites, namer->last_time_ns);
-    sites_look_again(namer->sites);
-    if (!namer->has_met_kernel)
-        read_ahead(namer, batch);
     queued_each (queued, batch) {
         if (queued->kind == QUEUED_LOSS || queued->kind == QUEUED_DROPPED)
             take_loss(namer, queued);
@@ -337,7 +297,23 @@ static bool take_batch(struct namer *namer, struct str batch, struct error *erro
                                                : take_sample(namer, queued, error)))
             return false;
     }
-    return pass_on_names(namer, !batch.len, error);
+    return true;
+}
+
+static bool take_batch(struct namer *namer, struct str batch, struct error *error)
+{
+    struct sample_sink *sink = namer->options->sink;
+    if (namer->options->search.live)
+        sites_set_time(namer->sites, namer->last_time_ns);
+    sites_look_again(namer->sites);
+    if (!namer->has_met_kernel)
+        read_ahead(namer, batch);
+    if (namer->ahead)
+        name_ahead_batch(namer->ahead, batch);
+    bool ok = take_entries(namer, batch, error);
+    if (sink && sink->end_drafts)
+        sink->end_drafts(sink);
+    return ok && pass_on_names(namer, !batch.len, error);
 }
 
 bool namer_run(struct namer *namer, struct stream_totals *totals, struct error *error)

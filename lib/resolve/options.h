@@ -38,6 +38,7 @@ struct resolver_options {
     bool starts_at_exec;             /* the target is a command, and all that it starts */
     enum jit_holding holding;        /* needs a sink */
     enum frames_wanted frames;
+    unsigned workers;      /* the most for each of unwinding and naming; none unless at least two */
     unsigned extra_fields; /* printed beside perf's usual ones */
     bool precise_times;
     struct tracepoints *tracepoints; /* may be NULL */

@@ -5,22 +5,47 @@
 
 #include <inttypes.h>
 
+static const char *path_of_object(const struct object *object)
+{
+    return object ? object->path : "unmapped code";
+}
+
 static const char *path_of(const struct location *location)
 {
-    return location && location->object ? location->object->path : "unmapped code";
+    return path_of_object(location ? location->object : NULL);
+}
+
+struct unnamed_frames quality_explain_site(const struct quality *quality,
+                                           const struct queued *sample,
+                                           const struct location *location, const struct site *site)
+{
+    const char *cause = site->named
+                            ? cause_of_trampoline()
+                            : cause_of_no_name(quality->search, quality->places, sample, location);
+    return (struct unnamed_frames){cause, location->object, 1};
+}
+
+void quality_count_frames(struct quality *quality, uint64_t frames,
+                          const struct unnamed_frames *unnamed, size_t unnamed_count)
+{
+    quality->totals.frames += frames;
+    for (size_t i = 0; i < unnamed_count; i++) {
+        frames -= unnamed[i].count;
+        blame_add(&quality->shortfalls->unnamed, unnamed[i].cause,
+                  path_of_object(unnamed[i].object), unnamed[i].count);
+    }
+    quality->totals.named_frames += frames;
 }
 
 void quality_count_names(struct quality *quality, const struct queued *sample,
                          const struct location *location, const struct site *site, uint64_t count)
 {
-    if (site->named && !site->is_trampoline) {
+    if (site_has_name(site))
         quality->totals.named_frames += count;
-        return;
-    }
-    const char *cause = site->named
-                            ? cause_of_trampoline()
-                            : cause_of_no_name(quality->search, quality->places, sample, location);
-    blame_add(&quality->shortfalls->unnamed, cause, path_of(location), count);
+    else
+        blame_add(&quality->shortfalls->unnamed,
+                  quality_explain_site(quality, sample, location, site).cause, path_of(location),
+                  count);
 }
 
 static const char *path_of_interpreter(const struct queued *sample)

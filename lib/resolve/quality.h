@@ -14,6 +14,21 @@ struct quality {
     struct stream_totals totals;
 };
 
+/* Of one sample, for one cause. */
+struct unnamed_frames {
+    const char *cause;
+    const struct object *object; /* may be NULL */
+    uint64_t count;
+};
+
+/* For one frame at a site with no name. Outside JIT code it changes nothing. */
+struct unnamed_frames quality_explain_site(const struct quality *quality,
+                                           const struct queued *sample,
+                                           const struct location *location,
+                                           const struct site *site);
+/* All the frames of a sample, of which those that are not among `unnamed` have names. */
+void quality_count_frames(struct quality *quality, uint64_t frames,
+                          const struct unnamed_frames *unnamed, size_t unnamed_count);
 /* So many frames at that site, as named or not. `sample` is as for cause_of_no_name(). */
 void quality_count_names(struct quality *quality, const struct queued *sample,
                          const struct location *location, const struct site *site, uint64_t count);

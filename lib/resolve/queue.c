@@ -29,6 +29,7 @@ struct trailer {
 
 struct queue {
     enum queue_overflow overflow;
+    unsigned factor;
     const struct notices *notices;
     struct spool *spool;
     atomic_size_t distinct_objects; /* in all the batches */
@@ -48,13 +49,15 @@ struct queue {
     ZSTD_DCtx *decompressor;
 };
 
-struct queue *queue_create(enum queue_overflow overflow, const struct notices *notices)
+struct queue *queue_create(enum queue_overflow overflow, unsigned factor,
+                           const struct notices *notices)
 {
     struct queue *queue = memory_new(struct queue);
     queue->overflow = overflow;
+    queue->factor = factor;
     queue->notices = notices;
-    queue->spool =
-        spool_create(MEMORY_BEFORE_DISK, overflow == QUEUE_WAITS ? SPOOL_WAIT : SPOOL_SPILL);
+    queue->spool = spool_create(factor * MEMORY_BEFORE_DISK,
+                                overflow == QUEUE_WAITS ? SPOOL_WAIT : SPOOL_SPILL);
     spool_limit_disk(queue->spool, MOST_ON_DISK);
     queue->batch_number = 1;
     return queue;
@@ -154,7 +157,8 @@ bool queue_add(struct queue *queue, const struct queued *head, const struct loca
         refer_to(queue, locations[i].object);
     queue->batch_samples += head->kind == QUEUED_SAMPLE;
     queue->batch_losses += head->kind == QUEUED_LOSS ? head->period : 0;
-    return batch->len < BATCH_SIZE || head->kind == QUEUED_WAKER || queue_flush(queue, error);
+    return batch->len < queue->factor * BATCH_SIZE || head->kind == QUEUED_WAKER ||
+           queue_flush(queue, error);
 }
 
 /* Into a buffer of just that size, since the spool counts what a buffer can hold. */
@@ -200,7 +204,8 @@ static bool put(struct queue *queue, struct buffer *batch, struct error *error)
         release_objects(queue, batch);
         return false;
     }
-    if (is_put || (!is_crowded && spool_put_in_memory(spool, batch, MOST_IN_MEMORY))) {
+    if (is_put ||
+        (!is_crowded && spool_put_in_memory(spool, batch, queue->factor * MOST_IN_MEMORY))) {
         queue->dropped_samples = queue->dropped_losses = 0;
     } else {
         drop(queue, error);
@@ -218,7 +223,7 @@ bool queue_flush(struct queue *queue, struct error *error)
     struct trailer trailer = {queue->objects.count};
     size_t objects_size = queue->objects.count * sizeof(struct object *);
     if (queue->overflow != QUEUE_WAITS &&
-        spool_usage(queue->spool).all_bytes > BACKLOG_WORTH_COMPRESSING) {
+        spool_usage(queue->spool).all_bytes > queue->factor * BACKLOG_WORTH_COMPRESSING) {
         trailer.uncompressed_size = batch->len;
         compressed = compress(queue, objects_size + sizeof trailer);
         batch = &compressed;
@@ -293,7 +298,7 @@ void queue_abort(struct queue *queue, const struct error *cause)
 
 enum queue_pause queue_pause(struct queue *queue)
 {
-    if (spool_usage(queue->spool).memory_bytes > MEMORY_THAT_ENDS_A_PAUSE ||
+    if (spool_usage(queue->spool).memory_bytes > queue->factor * MEMORY_THAT_ENDS_A_PAUSE ||
         queue->distinct_objects > OBJECTS_THAT_END_A_PAUSE)
         return QUEUE_IS_FILLING;
     return spool_wait_for_close(queue->spool, PAUSE_NS) ? QUEUE_IS_CLOSED : QUEUE_HAS_ROOM;

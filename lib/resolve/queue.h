@@ -49,7 +49,9 @@ enum queue_overflow {
     QUEUE_DROPS, /* without trying the disk first */
 };
 
-struct queue *queue_create(enum queue_overflow overflow, const struct notices *notices);
+/* `factor` multiplies the size of a batch, and all the limits of memory. */
+struct queue *queue_create(enum queue_overflow overflow, unsigned factor,
+                           const struct notices *notices);
 void queue_destroy(struct queue *queue);
 
 /* For the producer. These fail once the consumer has aborted. */

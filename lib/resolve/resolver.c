@@ -1,9 +1,11 @@
 #include "resolve/resolver.h"
 
+#include "base/crew.h"
 #include "process/repair.h"
 #include "resolve/leaks.h"
 #include "resolve/namer.h"
 #include "resolve/waiting.h"
+#include "resolve/walk_ahead.h"
 #include "runtime/runtime.h"
 #include "samples/event_name.h"
 #include "samples/thread_name.h"
@@ -18,7 +20,8 @@ struct resolver {
     struct tasks tasks;
     struct repair *repair; /* NULL in a replay */
     struct walker *walker;
-    struct weaver *weaver; /* NULL unless interpreters are read */
+    struct walk_ahead *ahead; /* NULL with no workers */
+    struct weaver *weaver;    /* NULL unless interpreters are read */
     struct chain chain;
     struct buffer encoded_chain, thread_name;
     struct waiting waiting;
@@ -39,6 +42,7 @@ struct resolver {
 static void *run_namer(void *context)
 {
     struct resolver *resolver = context;
+    crew_name_thread("name");
     resolver->named_all = namer_run(resolver->namer, &resolver->totals, &resolver->error);
     if (!resolver->named_all)
         queue_abort(resolver->queue, &resolver->error);
@@ -240,6 +244,19 @@ static bool queue_leak(void *context, const struct record *record, const char *c
     return queue_sample(context, record, comm, chain, NULL, error);
 }
 
+static void make_chain(struct resolver *resolver, const struct record *record,
+                       struct process *process)
+{
+    struct chain *chain = &resolver->chain;
+    if (event_is_traced_branch(record->event))
+        walker_locate_branch(resolver->walker, record, process, chain);
+    else if (!wants_frames(&resolver->options, record->event))
+        *chain =
+            (struct chain){.locations = {chain->locations.items, 0, chain->locations.capacity}};
+    else if (!resolver->ahead || !walk_ahead_take(resolver->ahead, record, process, chain))
+        walker_walk(resolver->walker, record, process, chain);
+}
+
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
 {
     if (waiting_is_waking(&resolver->waiting, record->event))
@@ -247,13 +264,7 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
     struct thread *thread = tasks_thread(&resolver->tasks, record->pid, record->tid);
     if (resolver->options.titles && !add_title(resolver, thread, record, record->time_ns, error))
         return false;
-    if (event_is_traced_branch(record->event))
-        walker_locate_branch(resolver->walker, record, thread->process, &resolver->chain);
-    else if (wants_frames(&resolver->options, record->event))
-        walker_walk(resolver->walker, record, thread->process, &resolver->chain);
-    else
-        resolver->chain = (struct chain){
-            .locations = {resolver->chain.locations.items, 0, resolver->chain.locations.capacity}};
+    make_chain(resolver, record, thread->process);
     if (record->sample.held != HELD_NEVER)
         note_stack_depth(resolver, record);
     if (resolver->weaver)
@@ -297,9 +308,10 @@ static bool apply_record(struct resolver *resolver, const struct record *record,
     case PERF_RECORD_MMAP2:
         if (record_cpu_mode(record) != PERF_RECORD_MISC_KERNEL)
             return take_user_map(resolver, record, error);
-        objects_map_kernel(objects, record);
-        break;
+        /* fall through */
     case PERF_RECORD_KSYMBOL:
+        if (resolver->ahead)
+            walk_ahead_discard(resolver->ahead);
         objects_map_kernel(objects, record);
         break;
     case PERF_RECORD_COMM:
@@ -380,6 +392,11 @@ static void preview(struct record_sink *sink, const struct record *record)
     }
 }
 
+static void foresee(struct record_sink *sink, const struct record *records, size_t count)
+{
+    walk_ahead_foresee(((struct resolver *)sink)->ahead, records, count);
+}
+
 static bool pass_on(struct record_sink *sink, struct error *error)
 {
     struct resolver *resolver = (struct resolver *)sink;
@@ -413,6 +430,8 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
         (struct leaks){&resolver->tasks, &resolver->repaired_sink, queue_leak, resolver};
     resolver->walker =
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
+    resolver->ahead = walk_ahead_create(resolver->walker, &resolver->tasks, options->workers);
+    resolver->sink.foresee = resolver->ahead ? foresee : NULL;
     if (options->interpreted) {
         resolver->weaver = weaver_create(resolver->walker, options->interpreted, search->notices);
         walker_read_vms(resolver->walker, search->notices, options->names.lines);
@@ -422,7 +441,8 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
                      &(struct waiting_options){&resolver->options, &resolver->tasks,
                                                resolver->walker, resolver->weaver, queue_timed,
                                                options->tap ? tap_waking : NULL, resolver});
-    resolver->queue = queue_create(overflow_for(options), search->notices);
+    resolver->queue =
+        queue_create(overflow_for(options), crew_queue_factor(options->workers), search->notices);
     resolver->namer = namer_create(&resolver->options, resolver->queue);
 
     int errnum = pthread_create(&resolver->thread, NULL, run_namer, resolver);
@@ -456,6 +476,7 @@ void resolver_destroy(struct resolver *resolver)
     array_deinit(&resolver->chain.locations);
     waiting_deinit(&resolver->waiting);
     weaver_destroy(resolver->weaver);
+    walk_ahead_destroy(resolver->ahead);
     walker_destroy(resolver->walker);
     leaks_deinit(&resolver->leaks);
     shortfalls_deinit(&resolver->shortfalls);

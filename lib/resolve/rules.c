@@ -15,10 +15,15 @@ enum {
     ENTRY_STUB_SIZE = 96
 };
 
+struct cached_rule {
+    struct unwind_rule rule;
+    atomic_bool was_used; /* in this term of the cache */
+};
+
 /* The part of an object that is FOR_UNWINDING. */
 struct object_rules {
     struct object_part part;
-    struct table by_offset;
+    struct table settled, fresh; /* by key_of(); rules_settle() moves them from one to the other */
     struct arena arena;
     struct cache_term term;
     struct elf_file *file; /* the object's; NULL if it has none */
@@ -36,7 +41,8 @@ struct object_rules {
 struct rules {
     const struct search *search;
     struct unwind_rule frame_pointer, trampoline, unknown;
-    uint64_t time_ns; /* for the terms of the caches */
+    uint64_t time_ns;                   /* for the terms of the caches */
+    ARRAY(struct object_rules *) grown; /* those that have fresh rules */
 };
 
 struct rules *rules_create(const struct search *search)
@@ -48,23 +54,65 @@ struct rules *rules_create(const struct search *search)
     return rules;
 }
 
-void rules_begin_walk(struct rules *rules, uint64_t time_ns)
+/* The same code may have one rule as a leaf and another as a caller, whichever is met first. */
+static inline uint64_t key_of(uint64_t file_offset, bool is_caller)
 {
-    rules->time_ns = rules->search->live ? time_ns : 0;
+    return file_offset << 1 | is_caller;
 }
 
-static void empty_cache(struct object_rules *own)
+/* To make the busy ones again would hold up the workers for longer than the rings last. */
+static void drop_unused(struct object_rules *own)
 {
-    table_each (slot, &own->by_offset)
-        unwind_rule_deinit(slot->value.pointer);
-    table_deinit(&own->by_offset);
+    struct table kept = {0};
+    struct arena arena = {0};
+    table_each (slot, &own->settled) {
+        struct cached_rule *old = slot->value.pointer;
+        if (!old->was_used) {
+            unwind_rule_deinit(&old->rule);
+            continue;
+        }
+        struct cached_rule *moved = arena_alloc(&arena, sizeof *moved);
+        *moved = (struct cached_rule){old->rule};
+        moved->rule.without_fp = NULL;
+        table_add(&kept, slot->key, TABLE_POINTER(moved));
+    }
+    table_deinit(&own->settled);
     arena_deinit(&own->arena);
+    own->settled = kept;
+    own->arena = arena;
+}
+
+void rules_settle(struct rules *rules, uint64_t time_ns)
+{
+    rules->time_ns = rules->search->live ? time_ns : 0;
+    array_each (grown, &rules->grown) {
+        struct object_rules *own = *grown;
+        table_each (slot, &own->fresh)
+            table_add(&own->settled, slot->key, slot->value);
+        table_deinit(&own->fresh);
+        if (cache_term_evicts(&own->term, &own->arena, rules->time_ns))
+            drop_unused(own);
+    }
+    rules->grown.count = 0;
+}
+
+struct unwind_rule *rules_peek(const struct object *object, uint64_t file_offset, bool is_caller)
+{
+    const struct object_rules *own = (const struct object_rules *)object->parts[FOR_UNWINDING];
+    struct cached_rule *cached =
+        own ? table_get(&own->settled, key_of(file_offset, is_caller)).pointer : NULL;
+    if (cached && !atomic_load_explicit(&cached->was_used, memory_order_relaxed))
+        atomic_store_explicit(&cached->was_used, true, memory_order_relaxed);
+    return cached ? &cached->rule : NULL;
 }
 
 static void destroy_object_rules(struct object_part *part)
 {
     struct object_rules *own = (struct object_rules *)part;
-    empty_cache(own);
+    table_each (slot, &own->settled)
+        unwind_rule_deinit(slot->value.pointer);
+    table_deinit(&own->settled);
+    arena_deinit(&own->arena);
     runtime_table_destroy(own->runtime_table);
     dwarf_cfi_end(own->eh_frame);
     dwarf_end(own->dwarf);
@@ -75,6 +123,7 @@ static void destroy_object_rules(struct object_part *part)
 
 void rules_destroy(struct rules *rules)
 {
+    array_deinit(&rules->grown);
     free(rules);
 }
 
@@ -250,21 +299,23 @@ struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu, struc
         return scanned ? scanned : &rules->frame_pointer;
     }
     struct object_rules *own = rules_of(object);
-    if (cache_term_evicts(&own->term, &own->arena, rules->time_ns))
-        empty_cache(own);
-    struct unwind_rule *rule = table_get(&own->by_offset, file_offset).pointer;
-    if (rule)
+    struct unwind_rule *rule = rules_peek(object, file_offset, is_caller);
+    if (rule || (rule = table_get(&own->fresh, key_of(file_offset, is_caller)).pointer))
         return rule;
     /* Without the file there is no telling whether its code keeps a frame pointer. */
     if (!own->file)
         return &rules->unknown;
-    rule = arena_alloc(&own->arena, sizeof *rule);
+    struct cached_rule *cached = arena_alloc(&own->arena, sizeof *cached);
+    atomic_init(&cached->was_used, false);
+    rule = &cached->rule;
     *rule = object_has_changed(object) ? rules->unknown
                                        : make_rule(rules, cpu, object, file_offset, is_caller);
     const struct interpreter *interpreter = interpreter_of(object);
     rule->huge_frame_is_root =
         interpreter && interpreter->has_huge_root_frames && rule->cfa.base == PLACE_FP;
-    table_add(&own->by_offset, file_offset, TABLE_POINTER(rule));
+    if (!own->fresh.count)
+        array_push(&rules->grown, own);
+    table_add(&own->fresh, key_of(file_offset, is_caller), TABLE_POINTER(cached));
     return rule;
 }
 

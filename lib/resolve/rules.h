@@ -10,8 +10,14 @@
 struct rules *rules_create(const struct search *search);
 void rules_destroy(struct rules *rules);
 
-/* Rules that were found before this are no longer valid. */
-void rules_begin_walk(struct rules *rules, uint64_t time_ns);
+/*
+ * Any number of threads may call this, beside one that calls the others but for rules_settle().
+ * NULL unless the rule was made before that was last called.
+ */
+struct unwind_rule *rules_peek(const struct object *object, uint64_t file_offset, bool is_caller);
+/* After a walk, while its objects are still there. The rules that it found are no longer valid. */
+void rules_settle(struct rules *rules, uint64_t time_ns);
+
 /* Never NULL. */
 struct unwind_rule *rules_find(struct rules *rules, const struct cpu *cpu, struct object *object,
                                uint64_t file_offset, bool is_caller);

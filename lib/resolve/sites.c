@@ -84,6 +84,13 @@ struct frame *sites_truncation(struct sites *sites)
     return &sites->truncation;
 }
 
+static bool must_be_emptied(const struct sites *sites, const struct object_sites *own,
+                            const struct object *object)
+{
+    size_t limit = object && object->kind != OBJECT_JIT ? CACHE_LIMIT : PASSING_CACHE_LIMIT;
+    return own->arena.size > limit || own->seen_in_round < sites->forgot_in_round;
+}
+
 static inline struct object_sites *sites_of(struct sites *sites, struct object *object)
 {
     struct object_sites *own =
@@ -94,9 +101,8 @@ static inline struct object_sites *sites_of(struct sites *sites, struct object *
         object->parts[FOR_NAMING] = &own->part;
     }
     if (own->seen_in_round != sites->round) {
-        size_t limit = object && object->kind != OBJECT_JIT ? CACHE_LIMIT : PASSING_CACHE_LIMIT;
-        if (cache_term_evicts(&own->term, &own->arena, sites->time_ns) || own->arena.size > limit ||
-            own->seen_in_round < sites->forgot_in_round)
+        if (cache_term_evicts(&own->term, &own->arena, sites->time_ns) ||
+            must_be_emptied(sites, own, object))
             empty_cache(own);
         own->seen_in_round = sites->round;
     }
@@ -209,8 +215,35 @@ static struct site *make_site(struct sites *sites, struct object_sites *own,
             frame->symbol = name_host(sites, own, location->object, place);
             set_object(frame, location->object, place);
         }
+        site->text_size += frame->symbol.len + frame->object.len + frame->srcline.len;
     }
     return site;
+}
+
+static inline struct table_slot *find_slot(const struct object_sites *own, uint64_t shown_address,
+                                           const struct location *location)
+{
+    struct table_probe probe = table_probe(&own->by_address, shown_address);
+    struct table_slot *slot;
+    while ((slot = table_probe_next(&probe)) &&
+           ((struct site *)slot->value.pointer)->offset != location->offset)
+        continue;
+    return slot;
+}
+
+struct site *sites_peek(const struct sites *sites, const struct location *location)
+{
+    const struct object *object = location->object;
+    const struct object_sites *own =
+        object ? (const struct object_sites *)object->parts[FOR_NAMING] : &sites->unmapped;
+    /* The next sites_find() may empty such a cache. */
+    if (!own ||
+        (own->seen_in_round != sites->round &&
+         (cache_term_is_over(&own->term, sites->time_ns) || must_be_emptied(sites, own, object))))
+        return NULL;
+    const struct table_slot *slot =
+        find_slot(own, location->offset + location->is_return, location);
+    return slot ? slot->value.pointer : NULL;
 }
 
 struct site *sites_find(struct sites *sites, const struct location *location, bool in_chain,
@@ -221,12 +254,7 @@ struct site *sites_find(struct sites *sites, const struct location *location, bo
                                   : (struct jit_identity){0};
     uint64_t shown_address = in_chain ? location->offset + location->is_return : location->address;
     struct object_sites *own = sites_of(sites, location->object);
-
-    struct table_probe probe = table_probe(&own->by_address, shown_address);
-    struct table_slot *slot;
-    while ((slot = table_probe_next(&probe)) &&
-           ((struct site *)slot->value.pointer)->offset != location->offset)
-        continue;
+    struct table_slot *slot = find_slot(own, shown_address, location);
     struct site *site = slot ? slot->value.pointer : NULL;
     if (site && jit_identity_equal(site->jit, jit))
         return site;

@@ -12,9 +12,16 @@ struct site {
     struct jit_identity jit;
     bool named;
     bool is_trampoline; /* of an interpreter, so that its name does not say what ran */
+    bool was_drafted;   /* the sink has left its memos in the frames; see name_ahead.h */
+    size_t text_size;   /* of the frames' names */
     size_t count;
     struct frame frames[]; /* inlined calls first, then their host */
 };
+
+static inline bool site_has_name(const struct site *site)
+{
+    return site->named && !site->is_trampoline;
+}
 
 /* `places` must outlive them. */
 struct sites *sites_create(struct places *places, const struct name_options *options);
@@ -26,6 +33,11 @@ void sites_destroy(struct sites *sites);
  */
 struct site *sites_find(struct sites *sites, const struct location *location, bool in_chain,
                         uint64_t time_ns);
+/*
+ * That of a location in a chain, outside JIT code, if it has been made; or NULL. It changes
+ * nothing, so many threads may call it at once.
+ */
+struct site *sites_peek(const struct sites *sites, const struct location *location);
 /* Lets JIT files be read again, and caches that have grown large be emptied. */
 void sites_look_again(struct sites *sites);
 /* The same, and empties all the caches, so that each place is found anew. */

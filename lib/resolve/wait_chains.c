@@ -71,6 +71,7 @@ void wait_chains_begin(struct wait_chains *chains, const struct record *sample,
                chain->interpreted == INTERPRETED_WOVEN) {
         struct record copy_alone = *sample;
         copy_alone.sample.held_stack.len = copy_alone.sample.interpreted_frames.len = 0;
+        copy_alone.sample.beyond_copy = NULL;
         copy_alone.sample.interpreted = HELD_LATE;
         remake(chains, &copy_alone, thread);
         alone = chains->chain;

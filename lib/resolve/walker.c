@@ -6,6 +6,7 @@
 #include "resolve/rules.h"
 #include "resolve/vm_walk.h"
 
+#include <pthread.h>
 #include <sys/param.h>
 
 /* Further from its start than this, an address is not worth looking up as part of a function. */
@@ -25,9 +26,14 @@ struct walker {
     walk_frames frames;
     struct interpreted_places places;
     struct vm_walk *vm_walk; /* may be NULL */
+    struct buffer whole_stack;
+    struct walker *original;    /* NULL unless this is a worker */
+    pthread_mutex_t rules_lock; /* the original's is held by a worker that does more than peek */
 
     /* Of the sample in hand. */
-    struct process *process;
+    struct process *process; /* NULL in a worker */
+    struct address_space *space;
+    enum walk_obstacle obstacle;
     const struct cpu *cpu;
     struct chain *chain;
     const struct walk_input *input;  /* while a stack copy is being walked */
@@ -35,9 +41,34 @@ struct walker {
     struct unwind_rule jit_rules[2]; /* by whether it is a caller's */
 };
 
+static void lock_rules(struct walker *walker)
+{
+    if (walker->original)
+        pthread_mutex_lock(&walker->original->rules_lock);
+}
+
+static void unlock_rules(struct walker *walker)
+{
+    if (walker->original)
+        pthread_mutex_unlock(&walker->original->rules_lock);
+}
+
+static struct object *settle_object(struct walker *walker, const struct mapping *mapping)
+{
+    struct object *object = mapping->object;
+    if (!walker->original)
+        return tasks_object(walker->tasks, walker->process, mapping);
+    if (object && tasks_object_is_settled(walker->tasks, object))
+        return object;
+    if (!walker->obstacle)
+        walker->obstacle =
+            object && object->state == OBJECT_UNOPENED ? OBSTACLE_PASSING : OBSTACLE_LASTING;
+    return NULL;
+}
+
 static inline struct object *locate(struct walker *walker, uint64_t address, uint64_t *offset)
 {
-    const struct mapping *mapping = address_space_find(&walker->process->space, address);
+    const struct mapping *mapping = address_space_find(walker->space, address);
     *offset = address;
     if (!mapping) {
         walker->chain->has_missed = true;
@@ -45,10 +76,25 @@ static inline struct object *locate(struct walker *walker, uint64_t address, uin
     }
     struct object *object = mapping->object;
     if (!object || object->state != OBJECT_OPEN)
-        object = tasks_object(walker->tasks, walker->process, mapping);
-    if (object->kind != OBJECT_JIT)
+        object = settle_object(walker, mapping);
+    if (object && object->kind != OBJECT_JIT)
         *offset = address - mapping->start + mapping->file_offset;
     return object;
+}
+
+static struct unwind_rule *find_rule_ahead(struct walker *walker, struct object *object,
+                                           uint64_t offset, bool is_caller)
+{
+    struct unwind_rule *rule = rules_peek(object, offset, is_caller);
+    if (!rule && !object->pe) {
+        lock_rules(walker);
+        rule = rules_find(walker->rules, walker->cpu, object, offset, is_caller);
+        unlock_rules(walker);
+    }
+    if (rule && rule->kind != RULE_GENERAL)
+        return rule;
+    walker->obstacle = OBSTACLE_LASTING;
+    return NULL;
 }
 
 static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, bool is_caller)
@@ -58,6 +104,8 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, b
     struct object *object = locate(walker, address, &offset);
     if (!object)
         return NULL;
+    if (walker->original)
+        return find_rule_ahead(walker, object, offset, is_caller);
     struct unwind_rule *rule =
         walker->is_in_vm
             ? vm_walk_step(walker->vm_walk, &(struct location){object, offset, address},
@@ -83,8 +131,20 @@ static struct unwind_rule *find_rule_without_fp(struct walk_code *code, uint64_t
     struct walker *walker = (struct walker *)code;
     uint64_t offset;
     struct object *object = locate(walker, address, &offset);
-    return object ? rules_find_without_fp(walker->rules, walker->cpu, object, offset, is_caller)
-                  : NULL;
+    lock_rules(walker);
+    struct unwind_rule *rule =
+        object ? rules_find_without_fp(walker->rules, walker->cpu, object, offset, is_caller)
+               : NULL;
+    unlock_rules(walker);
+    return rule;
+}
+
+static bool starts_thread(struct walker *walker, struct object *object, uint64_t offset)
+{
+    lock_rules(walker);
+    bool starts = object && rules_is_thread_start(walker->rules, walker->cpu, object, offset);
+    unlock_rules(walker);
+    return starts;
 }
 
 static bool is_thread_start(struct walk_code *code, uint64_t address)
@@ -92,7 +152,7 @@ static bool is_thread_start(struct walk_code *code, uint64_t address)
     struct walker *walker = (struct walker *)code;
     uint64_t offset;
     struct object *object = locate(walker, address, &offset);
-    return object && rules_is_thread_start(walker->rules, walker->cpu, object, offset);
+    return starts_thread(walker, object, offset);
 }
 
 static bool may_follow_call(struct walk_code *code, uint64_t return_address)
@@ -100,7 +160,10 @@ static bool may_follow_call(struct walk_code *code, uint64_t return_address)
     struct walker *walker = (struct walker *)code;
     uint64_t offset;
     struct object *object = locate(walker, return_address - 1, &offset);
-    return object && rules_may_follow_call(walker->cpu, object, offset + 1);
+    lock_rules(walker);
+    bool may = object && rules_may_follow_call(walker->cpu, object, offset + 1);
+    unlock_rules(walker);
+    return may;
 }
 
 struct walker *walker_create(struct tasks *tasks, const struct search *search, const char *arch,
@@ -114,6 +177,16 @@ struct walker *walker_create(struct tasks *tasks, const struct search *search, c
     walker->cpus[false] = cpu_find(arch ? arch : HOST_ARCH, false);
     walker->cpus[true] = cpu_find(arch ? arch : HOST_ARCH, true);
     walker->judge_chains = judge_chains;
+    pthread_mutex_init(&walker->rules_lock, NULL);
+    return walker;
+}
+
+struct walker *walker_create_worker(struct walker *original)
+{
+    struct walker *walker = memory_new(struct walker);
+    *walker = (struct walker){original->code,         original->tasks,
+                              original->rules,        {original->cpus[false], original->cpus[true]},
+                              original->judge_chains, .original = original};
     return walker;
 }
 
@@ -128,7 +201,11 @@ void walker_destroy(struct walker *walker)
         return;
     vm_walk_destroy(walker->vm_walk);
     interpreted_places_deinit(&walker->places);
-    rules_destroy(walker->rules);
+    if (!walker->original) {
+        rules_destroy(walker->rules);
+        pthread_mutex_destroy(&walker->rules_lock);
+    }
+    buffer_deinit(&walker->whole_stack);
     array_deinit(&walker->frames);
     free(walker);
 }
@@ -233,8 +310,7 @@ static void judge_recorded_chain(struct walker *walker, const struct record *rec
          * cuts. */
         if (chain->locations.count == (limit ? limit : USUAL_KERNEL_DEPTH_LIMIT))
             chain->end = WALK_LOST_TRACK;
-    } else if (!last->object || !walker->cpu ||
-               !rules_is_thread_start(walker->rules, walker->cpu, last->object, last->offset)) {
+    } else if (!walker->cpu || !starts_thread(walker, last->object, last->offset)) {
         chain->end = WALK_NO_RULE;
     }
 }
@@ -283,7 +359,7 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
         return;
     }
     struct walk_input input = {.cpu = walker->cpu,
-                               .stack = sample->held_stack.len ? sample->held_stack : sample->stack,
+                               .stack = record_whole_stack(record, &walker->whole_stack),
                                .kernel_chain = kernel_chain};
     registers_from_perf(&input.registers, walker->cpu, attr->sample_regs_user, sample->registers);
     if (sample->only_registers) {
@@ -296,17 +372,18 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
      * at one address, only the lack of a stack shows it. If addresses are not randomised there may
      * be a stack too, the new one, but no caller is on it.
      */
-    bool may_be_stale =
-        walker->process->in_exec && record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
+    bool may_be_stale = walker->process && walker->process->in_exec &&
+                        record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
     if (may_be_stale &&
         (!sample->stack.len ||
-         !address_space_find(&walker->process->space, input.registers.values[walker->cpu->pc])))
+         !address_space_find(walker->space, input.registers.values[walker->cpu->pc])))
         return;
     bool has_vm_names = false;
     enum walk_end end = unwind(walker, record, &input, &has_vm_names);
     if (may_be_stale && lacks_its_caller(walker, end))
         return;
-    walker->process->in_exec = false;
+    if (walker->process)
+        walker->process->in_exec = false;
 
     chain->end = end;
     /* A short copy stopped at a page that was not there, so a larger one would not help. */
@@ -330,15 +407,17 @@ static uint64_t context_of_mode(unsigned mode)
     return mode == PERF_RECORD_MISC_USER ? PERF_CONTEXT_USER : PERF_CONTEXT_GUEST;
 }
 
-void walker_walk(struct walker *walker, const struct record *record, struct process *process,
-                 struct chain *chain)
+static bool has_stack_copy(const struct record *record)
+{
+    return record->sample.registers.len && record->event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+}
+
+static void walk(struct walker *walker, const struct record *record, struct chain *chain)
 {
     const struct record_sample *sample = &record->sample;
     const struct perf_event_attr *attr = &record->event->attr;
-    walker->process = process;
     walker->cpu = walker->cpus[sample->register_abi == PERF_SAMPLE_REGS_ABI_32];
     walker->chain = chain;
-    rules_begin_walk(walker->rules, record->time_ns);
     chain->locations.count = 0;
     chain->end = WALK_ROOT;
     chain->has_missed = false;
@@ -359,7 +438,7 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     struct str user_part = add_kernel_part(walker, sample->chain);
     if (sample->deferred_chain.len)
         user_part = sample->deferred_chain;
-    if (sample->registers.len && attr->sample_type & PERF_SAMPLE_STACK_USER) {
+    if (has_stack_copy(record)) {
         add_unwound_user_part(walker, record, user_part);
         return;
     }
@@ -368,6 +447,46 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
     else
         add_recorded_user_part(walker, record, user_part);
     judge_recorded_chain(walker, record);
+}
+
+void walker_walk(struct walker *walker, const struct record *record, struct process *process,
+                 struct chain *chain)
+{
+    walker->process = process;
+    walker->space = &process->space;
+    walk(walker, record, chain);
+    rules_settle(walker->rules, record->time_ns);
+}
+
+enum walk_obstacle walker_obstacle_in(const struct walker *walker, const struct record *record,
+                                      const struct process *process)
+{
+    if (!has_stack_copy(record))
+        return OBSTACLE_NONE;
+    if (walker->vm_walk && process->vm_text.size)
+        return OBSTACLE_LASTING;
+    return process->in_exec ? OBSTACLE_PASSING : OBSTACLE_NONE;
+}
+
+enum walk_obstacle walker_walk_ahead(struct walker *worker, const struct record *record,
+                                     struct address_space space, struct chain *chain)
+{
+    worker->space = &space;
+    worker->obstacle = OBSTACLE_NONE;
+    walk(worker, record, chain);
+    worker->space = NULL;
+    return worker->obstacle;
+}
+
+void walker_end_round(struct walker *walker, uint64_t time_ns)
+{
+    rules_settle(walker->rules, time_ns);
+}
+
+void walker_set_frames(struct walker *walker, const struct walk_frame *frames, size_t count)
+{
+    walker->frames.count = 0;
+    array_append(&walker->frames, frames, count);
 }
 
 void walker_locate_branch(struct walker *walker, const struct record *record,

@@ -21,6 +21,25 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
 void walker_locate_branch(struct walker *walker, const struct record *record,
                           struct process *process, struct chain *chain);
 
+/* Why a worker cannot walk a sample before its turn. */
+enum walk_obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_PASSING, /* an earlier sample may take it away, as by opening a file */
+    OBSTACLE_LASTING, /* a JIT or a VM has to be asked, or libdw to evaluate a row */
+};
+
+/* It shares the original's rules. Workers may walk at once, while tasks and the original rest. */
+struct walker *walker_create_worker(struct walker *original);
+enum walk_obstacle walker_obstacle_in(const struct walker *walker, const struct record *record,
+                                      const struct process *process);
+/* For a worker. With no obstacle here or in the process, the chain is that of walker_walk(). */
+enum walk_obstacle walker_walk_ahead(struct walker *worker, const struct record *record,
+                                     struct address_space space, struct chain *chain);
+/* For the original, once its workers are done and before the tasks change. */
+void walker_end_round(struct walker *walker, uint64_t time_ns);
+/* Makes a worker's frames those of the last walk. */
+void walker_set_frames(struct walker *walker, const struct walk_frame *frames, size_t count);
+
 /* Of the last walk: one for each user location if it unwound a stack copy with no VM, or else none.
  */
 const walk_frames *walker_frames(const struct walker *walker);

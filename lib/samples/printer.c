@@ -176,7 +176,8 @@ struct printed_frame {
     char text[];
 };
 
-static void print_chain_frame(struct buffer *out, struct frame *frame, unsigned fields)
+static void print_chain_frame(struct buffer *out, struct frame *frame,
+                              const struct sample_style *style, unsigned fields)
 {
     const struct printed_frame *known = frame->memo.pointer;
     if (known) {
@@ -186,7 +187,7 @@ static void print_chain_frame(struct buffer *out, struct frame *frame, unsigned 
     size_t start = out->len;
     buffer_add_char(out, '\t');
     print_frame(out, frame, fields);
-    if (!frame->memo_arena)
+    if (!frame->memo_arena || style->leaves_no_memos)
         return;
 
     size_t len = out->len - start;
@@ -208,10 +209,10 @@ static void print_chain(struct buffer *out, const struct sample *sample,
         if (frame->kind == FRAME_INLINED && style->no_inline)
             continue;
         if (frame->kind == FRAME_WAKER) {
-            print_chain_frame(out, frame, fields);
+            print_chain_frame(out, frame, style, fields);
             printed = 0;
         } else if (printed < limit) {
-            print_chain_frame(out, frame, fields);
+            print_chain_frame(out, frame, style, fields);
             printed += frame->kind != FRAME_INLINED;
         } else if (printed++ == limit) {
             buffer_add_char(out, '\t');

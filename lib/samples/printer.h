@@ -12,6 +12,7 @@ struct sample_style {
     bool nanoseconds;
     bool no_inline;
     bool no_branch_notes;
+    bool leaves_no_memos;
     size_t max_stack;   /* 0 for no limit */
     size_t event_width; /* event names are right-aligned to this */
 };

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/error.h"
+#include "base/buffer.h"
 #include "samples/branch.h"
 
 /* The fields of `perf script -F`. */
@@ -91,6 +91,12 @@ struct sample {
     struct branch_facts branch;
     uint64_t target_address;
     const struct frame *target; /* NULL for an instruction, even one that branches */
+    struct str draft;           /* what the sink's draft() made of it; or empty */
+};
+
+struct draft_output {
+    struct buffer *text;
+    bool may_leave_memos; /* no other thread is using the frames */
 };
 
 /* Samples that the kernel or the recorder could not keep. */
@@ -117,6 +123,11 @@ struct sample_sink {
     /* If set, a frame may have the address and offset of another place in the same function. */
     bool ignores_addresses;
     void (*gap)(struct sample_sink *sink, const struct trace_gap *gap);
+    /* Appends the sample's text before its turn. Many threads may at once, while the sink rests. */
+    void (*draft)(const struct sample_sink *sink, const struct sample *sample,
+                  struct draft_output output);
+    /* Goes with that. The drafts of the samples so far are valid only until this returns. */
+    void (*end_drafts)(struct sample_sink *sink);
 };
 
 /* As stackcollapse-perf.pl weighs it. */

@@ -17,8 +17,30 @@ static struct writer *writer_of(struct stream *stream, uint32_t target)
     return stream->out ? stream->out : &stream->dumps.items[target].writer;
 }
 
+/* Before anything else is added to the output. */
+static void write_drafts(struct stream *stream)
+{
+    if (stream->drafts.len)
+        writer_write(stream->out, stream->drafts);
+    stream->drafts = (struct str){0};
+}
+
+static void write_sample(struct stream *stream, const struct sample *sample, uint32_t target)
+{
+    if (stream->drafts.len && sample->draft.ptr == str_end(stream->drafts)) {
+        stream->drafts.len += sample->draft.len;
+        return;
+    }
+    write_drafts(stream);
+    if (sample->draft.len)
+        stream->drafts = sample->draft;
+    else
+        sample_print(&writer_of(stream, target)->buffer, sample, &stream->style);
+}
+
 static void write_comments(struct stream *stream, struct str lines)
 {
+    write_drafts(stream);
     if (stream->out) {
         buffer_add_str(&stream->out->buffer, lines);
         return;
@@ -46,6 +68,7 @@ static void write_held(void *context, struct held_piece piece)
         return;
     }
     struct writer *out = writer_of(stream, piece.target);
+    write_drafts(stream);
     buffer_add_str(&out->buffer, piece.text);
     writer_drain(out);
 }
@@ -137,7 +160,7 @@ static void print_in_turn(struct stream *stream, const struct sample *sample, ui
     const struct time_windows *times = &stream->selection.times;
     if (held_text_is_empty(&stream->held) &&
         !(times->expects_waits && time_windows_passed_one(times, sample->time_ns))) {
-        sample_print(&writer_of(stream, target)->buffer, sample, &stream->style);
+        write_sample(stream, sample, target);
         return;
     }
     sample_print(&text, sample, &stream->style);
@@ -154,6 +177,7 @@ static size_t print_selected(struct stream *stream, const struct sample *sample,
     }
     array_each (part, parts) {
         struct sample clipped = *sample;
+        clipped.draft = (struct str){0};
         clipped.time_ns = part->end_ns;
         clipped.period = part->end_ns - part->start_ns;
         bool is_late = clipped.time_ns < sample->time_ns &&
@@ -221,14 +245,32 @@ static bool pass_on(struct sample_sink *sink, struct error *error)
     struct stream *stream = (struct stream *)sink;
     if (!stream->out)
         return true;
+    write_drafts(stream);
     writer_flush(stream->out);
     return writer_check(stream->out, error);
+}
+
+static void draft(const struct sample_sink *sink, const struct sample *sample,
+                  struct draft_output output)
+{
+    struct sample_style style = ((const struct stream *)sink)->style;
+    style.leaves_no_memos = !output.may_leave_memos;
+    sample_print(output.text, sample, &style);
+}
+
+static void end_drafts(struct sample_sink *sink)
+{
+    write_drafts((struct stream *)sink);
 }
 
 struct sample_sink *stream_sink(struct stream *stream)
 {
     stream->sink =
         (struct sample_sink){take_sample, take_loss, take_comment, pass_on, .gap = take_gap};
+    if (stream->out) {
+        stream->sink.draft = draft;
+        stream->sink.end_drafts = end_drafts;
+    }
     return &stream->sink;
 }
 

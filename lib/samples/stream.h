@@ -24,6 +24,7 @@ struct stream {
     const char *dump_prefix;
     void (*dump_opened)(const struct writer *writer); /* may be NULL */
 
+    struct str drafts; /* adjacent ones that are due next in `out`, and need not be copied there */
     uint64_t offered, selected;
     unsigned fields_seen;
     struct clock_reference clock; /* as the comments last gave it */

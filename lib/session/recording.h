@@ -13,6 +13,7 @@ struct recording_request {
     struct event_list events;
     struct name_options names;
     size_t ring_size;     /* 0 to choose one */
+    unsigned workers;     /* the most for each stage */
     const char *producer; /* the program and its version */
     const char *output;   /* a perf.data to write; NULL for samples text */
     struct rotation_rules rotation;

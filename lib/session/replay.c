@@ -107,6 +107,7 @@ static bool resolve(struct replay *replay, struct input *input, const char *fold
                                        .events = &metadata->events,
                                        .arch = metadata->arch,
                                        .frames = frames_for(&stream->style),
+                                       .workers = request->workers,
                                        .tracepoints = metadata->tracepoints,
                                        .shortfalls = &replay->shortfalls,
                                        .sink = stream_sink(stream)};

@@ -12,6 +12,7 @@ struct replay_request {
     struct name_options names;
     const char *producer;                /* the program and its version */
     const struct itrace_options *itrace; /* NULL to skip a hardware trace; for one file only */
+    unsigned workers;                    /* the most for each stage */
     bool header_only;
     bool announces_lines; /* so that the filters keep them */
 };

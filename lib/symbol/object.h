@@ -4,7 +4,7 @@
  *
  * Mappings, queued samples and the cache hold references to an object. It goes with the last of
  * them, on whichever thread that is, and takes all that was learnt about it along. Once it has been
- * opened nothing in it changes but what is atomic, and its parts, which each belong to one thread.
+ * opened nothing in it changes but what is atomic, and its parts, which each belong to one stage.
  */
 #pragma once
 
@@ -75,15 +75,15 @@ struct object {
     /* A module's kernel; or for JIT code, that of the process that this one was forked from. */
     struct object *parent;
 
-    struct object_part *jit_files;             /* of an OBJECT_JIT: its struct jit_files */
-    struct object_part *interpreter;           /* if its file holds one, and it was looked for */
-    struct object_part *vm_build;              /* the same, of a virtual machine */
-    struct object_part *interpreted_places;    /* of a live OBJECT_INTERPRETED */
-    struct object_part *scanned_rules;         /* of that or a PE file; NULL until it is unwound */
-    struct object_part *places;                /* NULL until a name is sought in it */
-    struct object_part *parts[OBJECT_READERS]; /* NULL until that reader needs one */
-    atomic_size_t batches;                     /* how many of the queue's refer to it */
-    uint64_t last_batch;                       /* the latest of those */
+    struct object_part *jit_files;          /* of an OBJECT_JIT: its struct jit_files */
+    struct object_part *interpreter;        /* if its file holds one, and it was looked for */
+    struct object_part *vm_build;           /* the same, of a virtual machine */
+    struct object_part *interpreted_places; /* of a live OBJECT_INTERPRETED */
+    struct object_part *scanned_rules;      /* of that or a PE file; NULL until it is unwound */
+    struct object_part *places;             /* NULL until a name is sought in it */
+    struct object_part *_Atomic parts[OBJECT_READERS]; /* NULL until that reader needs one */
+    atomic_size_t batches;                             /* how many of the queue's refer to it */
+    uint64_t last_batch;                               /* the latest of those */
 };
 
 /* The caller has the one reference. */

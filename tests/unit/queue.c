@@ -54,7 +54,7 @@ static struct taken stall(enum queue_overflow overflow, const char *tmpdir, stru
     struct notices notices = {note_message, messages};
     struct object *object = object_create(OBJECT_FILE, STR("/bin/oven"));
     setenv("TMPDIR", tmpdir, true);
-    struct queue *queue = queue_create(overflow, &notices);
+    struct queue *queue = queue_create(overflow, 1, &notices);
     for (uint64_t number = 1; number <= count; number++)
         add_sample(queue, object, number);
     assert_true(queue_flush(queue, &error));

@@ -1,4 +1,4 @@
-#include "live/kept_stack.h"
+#include "event/kept_stack.h"
 
 #define KEPT_PAGE_SIZE (4 * KIB)
 
@@ -41,7 +41,7 @@ static void add_page(struct kept_stack *stack, struct kept_page *page)
 void kept_stack_init(struct kept_stack *stack, uint64_t address, struct str bytes,
                      const struct kept_stack *before, atomic_size_t *memory)
 {
-    *stack = (struct kept_stack){0};
+    *stack = (struct kept_stack){.size = bytes.len};
     array_reserve(&stack->pages, bytes.len / KEPT_PAGE_SIZE + 2);
     while (bytes.len) {
         struct str part = str_head(bytes, KEPT_PAGE_SIZE - address % KEPT_PAGE_SIZE);
@@ -54,7 +54,7 @@ void kept_stack_init(struct kept_stack *stack, uint64_t address, struct str byte
 
 void kept_stack_init_copy(struct kept_stack *stack, const struct kept_stack *original)
 {
-    *stack = (struct kept_stack){0};
+    *stack = (struct kept_stack){.size = original->size};
     array_reserve(&stack->pages, original->pages.count);
     array_each (page, &original->pages)
         add_page(stack, *page);
@@ -69,6 +69,7 @@ void kept_stack_deinit(struct kept_stack *stack, atomic_size_t *memory)
         free(*page);
     }
     array_deinit(&stack->pages);
+    stack->size = 0;
 }
 
 void kept_stack_add_to(struct buffer *out, const struct kept_stack *stack)

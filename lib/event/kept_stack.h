@@ -11,6 +11,7 @@
 /* Zeroed is empty. Stacks that share pages may belong to different threads of ours. */
 struct kept_stack {
     ARRAY(struct kept_page *) pages;
+    size_t size;
 };
 
 /* `bytes` were at `address`. Each `memory` is the one count of the bytes in all pages. */
