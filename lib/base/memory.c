@@ -41,6 +41,14 @@ void *memory_resize(void *memory, size_t count, size_t size)
     return with_huge_pages(memory, count * size);
 }
 
+void memory_give_back(void)
+{
+    /* musl does so as they are freed. */
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 char *memory_strdup(const char *text)
 {
     size_t size = strlen(text) + 1;

@@ -25,6 +25,8 @@ void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_in_own_lines(size_t count, size_t size) __attribute__((returns_nonnull));
 /* Like reallocarray(); new bytes are not initialised. */
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Gives the system the pages that have been freed. It may take milliseconds. */
+void memory_give_back(void);
 char *memory_strdup(const char *text) __attribute__((returns_nonnull));
 
 #define memory_new(type) ((type *)memory_zeroed(1, sizeof(type)))

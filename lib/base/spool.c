@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 enum {
-    SPARE_BUFFERS = 4
+    SPARE_BUFFERS = 4,
+    /* Or else each would come to be as large as the largest batch that there has ever been. */
+    BATCHES_UNTIL_SPARES_GO = 128
 };
 
 struct spill_file {
@@ -30,6 +32,7 @@ struct spool {
     enum spool_overflow overflow;
     FIFO(struct batch) batches;
     ARRAY(struct buffer) spares; /* reused, because fresh memory costs page faults */
+    uint64_t batches_taken;
     struct spill_file reading, writing;
     bool closed, aborted;
     struct error cause;
@@ -51,6 +54,13 @@ struct spool *spool_create(size_t memory_limit, enum spool_overflow overflow)
     return spool;
 }
 
+static void drop_spares(struct spool *spool)
+{
+    array_each (spare, &spool->spares)
+        buffer_deinit(spare);
+    array_deinit(&spool->spares);
+}
+
 void spool_destroy(struct spool *spool)
 {
     if (!spool)
@@ -60,9 +70,7 @@ void spool_destroy(struct spool *spool)
         buffer_deinit(&batch->bytes);
         free(batch);
     }
-    array_each (spare, &spool->spares)
-        buffer_deinit(spare);
-    array_deinit(&spool->spares);
+    drop_spares(spool);
     file_close(&spool->reading.fd);
     file_close(&spool->writing.fd);
     pthread_cond_destroy(&spool->changed);
@@ -172,6 +180,8 @@ static void take_from_memory(struct spool *spool, const struct batch *batch, str
     else
         buffer_deinit(bytes);
     *bytes = batch->bytes;
+    if (++spool->batches_taken % BATCHES_UNTIL_SPARES_GO == 0)
+        drop_spares(spool);
 }
 
 static bool take_from_file(struct spool *spool, size_t len, struct buffer *bytes,

@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "live/hold.h"
 #include "live/readings.h"
+#include "process/cache_term.h"
 #include "process/kernel_clock.h"
 
 #include <fcntl.h>
@@ -53,6 +54,7 @@ struct pinned_reader {
     struct stack_reader *stack_reader;
     struct read_bytes
         bytes; /* used again, as a fault on a fresh page takes longer than its copying */
+    struct cache_term term_of_stack;
     uint64_t paid_until_ns; /* the time at which its work so far is within its share */
     uint64_t cpu_time_ns, rested_until_ns;
 };
@@ -187,6 +189,7 @@ static void read_for_new_samples(struct pinned_reader *reader)
     each_source (source, reader)
         read_for_samples_of(reader, source);
     reader->is_reading = false;
+    cache_term_shrink(&reader->term_of_stack, &reader->bytes.stack, reader->hold.woke_at_ns);
     if (memory_before / DRAIN_FOR_EACH < readers->memory / DRAIN_FOR_EACH)
         eventfd_write(readers->options.wake_fd, 1);
 }

@@ -11,6 +11,9 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+/* Each thread has a heap of its own, which would keep all that the thread has ever had at once. */
+#define GIVE_BACK_EVERY_NS (5 * NS_PER_S)
+
 struct namer {
     const struct resolver_options *options;
     struct queue *queue;
@@ -23,6 +26,7 @@ struct namer {
     struct name_ahead *ahead; /* NULL with no workers */
     uint64_t first_time_ns, last_time_ns;
     uint64_t dropped;
+    uint64_t gave_back_ns;
     struct object *kernel; /* of the sample in hand */
     bool has_met_kernel;
     const struct queued *waker; /* of the sample that comes next, or NULL */
@@ -300,11 +304,21 @@ static bool take_entries(struct namer *namer, struct str batch, struct error *er
     return true;
 }
 
+static void keep_memory_flat(struct namer *namer)
+{
+    uint64_t elapsed_ns = namer->last_time_ns - namer->first_time_ns;
+    sites_set_time(namer->sites, namer->last_time_ns);
+    if (elapsed_ns < namer->gave_back_ns + GIVE_BACK_EVERY_NS)
+        return;
+    namer->gave_back_ns = elapsed_ns;
+    memory_give_back();
+}
+
 static bool take_batch(struct namer *namer, struct str batch, struct error *error)
 {
     struct sample_sink *sink = namer->options->sink;
     if (namer->options->search.live)
-        sites_set_time(namer->sites, namer->last_time_ns);
+        keep_memory_flat(namer);
     sites_look_again(namer->sites);
     if (!namer->has_met_kernel)
         read_ahead(namer, batch);

@@ -90,7 +90,7 @@ void rules_settle(struct rules *rules, uint64_t time_ns)
         table_each (slot, &own->fresh)
             table_add(&own->settled, slot->key, slot->value);
         table_deinit(&own->fresh);
-        if (cache_term_evicts(&own->term, &own->arena, rules->time_ns))
+        if (cache_term_evicts(&own->term, own->arena.size, rules->time_ns))
             drop_unused(own);
     }
     rules->grown.count = 0;

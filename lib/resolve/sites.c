@@ -101,7 +101,7 @@ static inline struct object_sites *sites_of(struct sites *sites, struct object *
         object->parts[FOR_NAMING] = &own->part;
     }
     if (own->seen_in_round != sites->round) {
-        if (cache_term_evicts(&own->term, &own->arena, sites->time_ns) ||
+        if (cache_term_evicts(&own->term, own->arena.size, sites->time_ns) ||
             must_be_emptied(sites, own, object))
             empty_cache(own);
         own->seen_in_round = sites->round;

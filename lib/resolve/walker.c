@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/version.h"
+#include "process/cache_term.h"
 #include "resolve/interpreter_jit.h"
 #include "resolve/rules.h"
 #include "resolve/vm_walk.h"
@@ -27,6 +28,7 @@ struct walker {
     struct interpreted_places places;
     struct vm_walk *vm_walk; /* may be NULL */
     struct buffer whole_stack;
+    struct cache_term term_of_stack;
     struct walker *original;    /* NULL unless this is a worker */
     pthread_mutex_t rules_lock; /* the original's is held by a worker that does more than peek */
 
@@ -418,6 +420,7 @@ static void walk(struct walker *walker, const struct record *record, struct chai
     const struct perf_event_attr *attr = &record->event->attr;
     walker->cpu = walker->cpus[sample->register_abi == PERF_SAMPLE_REGS_ABI_32];
     walker->chain = chain;
+    cache_term_shrink(&walker->term_of_stack, &walker->whole_stack, record->time_ns);
     chain->locations.count = 0;
     chain->end = WALK_ROOT;
     chain->has_missed = false;

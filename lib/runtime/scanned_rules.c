@@ -124,7 +124,7 @@ struct unwind_rule *scanned_rules_find(const struct cpu *cpu, struct object *obj
     struct scanned_rules *rules = rules_of(object);
     if (!rules->is_wanted || !cpu->rule_from_code)
         return NULL;
-    if (cache_term_evicts(&rules->term, &rules->arena, time_ns))
+    if (cache_term_evicts(&rules->term, rules->arena.size, time_ns))
         empty_cache(rules);
     struct scanned_rule *scanned = table_get(&rules->by_offset, offset).pointer;
     if (!scanned) {
