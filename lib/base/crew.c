@@ -10,7 +10,8 @@
 #include <sys/prctl.h>
 
 enum {
-    THREAD_NAME_SIZE = 16
+    THREAD_NAME_SIZE = 16,
+    STEPS_WORTH_ANOTHER_WORKER = 4
 };
 
 struct worker {
@@ -92,8 +93,12 @@ static void take_step(struct crew *crew, unsigned worker)
     job.work(job.context, worker, first, end);
     pthread_mutex_lock(&crew->lock);
     crew->done += end - first;
-    if (crew->done == job.count)
-        pthread_cond_signal(&crew->is_done);
+    if (crew->done < job.count)
+        return;
+    /* Or the owner would wake only to wait for the lock. */
+    pthread_mutex_unlock(&crew->lock);
+    pthread_cond_signal(&crew->is_done);
+    pthread_mutex_lock(&crew->lock);
 }
 
 static void *run_worker(void *context)
@@ -125,8 +130,10 @@ static unsigned start_workers(struct crew *crew, unsigned wanted)
 
 void crew_run(struct crew *crew, const struct crew_job *job)
 {
-    unsigned wanted = crew ? (unsigned)MIN(job->count / job->step, crew->size) : 0;
-    unsigned workers = wanted < 2 ? 0 : start_workers(crew, wanted);
+    size_t steps = job->count / job->step;
+    size_t wanted = MAX(steps / STEPS_WORTH_ANOTHER_WORKER, 2);
+    unsigned workers =
+        crew && steps >= 2 ? start_workers(crew, (unsigned)MIN(wanted, crew->size)) : 0;
     if (!workers) {
         job->work(job->context, 0, 0, job->count);
         return;

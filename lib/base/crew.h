@@ -18,7 +18,7 @@ struct crew_job {
     void (*work)(void *context, unsigned worker, size_t first, size_t end);
     void *context;
     size_t count;
-    size_t step; /* so many items are worth waking a worker for */
+    size_t step; /* a worker takes so many items at a time; they should take about 50 us */
 };
 
 /* NULL, which has the owner do all, for a size below two. `stage` must outlive the crew. */
@@ -30,9 +30,9 @@ void crew_run(struct crew *crew, const struct crew_job *job);
 /* Has top -H show the calling thread as "prec:STAGE". A stage's workers are "prec:STAGE+". */
 void crew_name_thread(const char *stage);
 
-/* The queue to a stage with a crew of that size is this many times as large, so it lasts as long.
+/* The queue and caches of a stage with a crew of that size may be this many times as large.
  */
-static inline unsigned crew_queue_factor(unsigned size)
+static inline unsigned crew_memory_factor(unsigned size)
 {
     const unsigned workers_for_each = 4;
     size = size < LARGEST_USUAL_CREW ? size : LARGEST_USUAL_CREW;

@@ -251,7 +251,7 @@ struct feeder *feeder_start(const struct feeder_options *options, struct error *
     feeder->is_enabled = options->starts_enabled;
     if (!options->recorder->target->starts_at_exec)
         initial_records_list_threads(options->recorder->target, &feeder->early_threads);
-    feeder->queue_size = QUEUE_SIZE * crew_queue_factor(options->recorder->workers);
+    feeder->queue_size = QUEUE_SIZE * crew_memory_factor(options->recorder->workers);
     feeder->queue = spool_create(feeder->queue_size, SPOOL_WAIT);
     int errnum = pthread_create(&feeder->thread, NULL, run_feeder, feeder);
     feeder->thread_is_running = !errnum;

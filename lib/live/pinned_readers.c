@@ -390,6 +390,11 @@ bool pinned_readers_glance(struct pinned_readers *readers)
     return needs_walk;
 }
 
+bool pinned_readers_are_on(const struct pinned_readers *readers)
+{
+    return readers->are_on;
+}
+
 uint64_t pinned_readers_mute_waits(struct pinned_readers *readers, bool mute)
 {
     readers->mutes_waits = mute;

@@ -35,6 +35,8 @@ void pinned_readers_destroy(struct pinned_readers *readers);
  * stops the reading. True if the unwinder should see them soon, as only it can tell what they need.
  */
 bool pinned_readers_glance(struct pinned_readers *readers);
+/* Whether samples wake them. */
+bool pinned_readers_are_on(const struct pinned_readers *readers);
 /*
  * For the same thread. The samples of a paused ring would still wake the readers. Returns how long
  * it last took them to make such a change.

@@ -256,6 +256,21 @@ bool plan_events(const struct plan *plan, struct event_list *events, bool *user_
     return true;
 }
 
+uint64_t plan_most_bytes_a_second(const struct event_list *events)
+{
+    uint64_t sum = 0;
+    array_each (event, &events->events) {
+        if (event_is_dummy(*event) && !(*event)->attr.context_switch)
+            continue;
+        if (!event_is_clock(*event) || (*event)->attr.context_switch)
+            return 0;
+        uint64_t sample_size =
+            SAMPLE_SIZE_WITHOUT_STACK + (uint64_t)(*event)->attr.sample_stack_user;
+        sum += howmany(sample_size * NS_PER_S, event_clock_period_ns(*event));
+    }
+    return sum;
+}
+
 size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool for_tasks,
                       bool for_waits)
 {

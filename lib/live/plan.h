@@ -43,3 +43,6 @@ size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool fo
                       bool for_waits);
 /* How many waits a second to sample at most; 0 for all. */
 uint64_t plan_wait_budget(const struct plan *plan, const struct event_list *events);
+/* Of samples in one CPU's ring. 0 if there is no telling, as there is not unless all are by time.
+ */
+uint64_t plan_most_bytes_a_second(const struct event_list *events);

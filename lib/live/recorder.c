@@ -19,6 +19,7 @@
 #define IN_FLIGHT_NS (200 * NS_PER_US)
 /* Room for two of the largest records. */
 #define SMALLEST_RING (128 * KIB)
+#define SHORTEST_BATCH_NS (50 * NS_PER_MS)
 #define SHORTEST_GLANCE_NS (3 * NS_PER_MS)
 /*
  * A virtual machine's memory says what its frames are, but only until it collects or exits. Each
@@ -48,7 +49,7 @@ struct recorder {
     uint64_t attached_ns; /* by CLOCK_BOOTTIME */
     bool is_enabled;
     uint64_t switched_ns; /* when `is_enabled` changed; 0 once the feeder has been told */
-    uint64_t enabled_at_ns, drained_until_ns;
+    uint64_t enabled_at_ns, drained_until_ns, passed_on_ns;
     uint64_t reads_waits_until_ns; /* the sink needs its turns then, even with no records */
     uint64_t cpu_time_ns;          /* the target's, in the times of sampling that are over */
     uint64_t cpu_time_before_ns;   /* all that it had when the last of those times began */
@@ -347,6 +348,26 @@ static bool has_news(const struct recorder *recorder)
            (recorder->waits.rings && !rings_are_empty(recorder->waits.rings));
 }
 
+static bool wait_for_records(const struct recorder *recorder, int control_fd, uint64_t timeout_ns)
+{
+    int wake_fd = recorder->options.wake_fd;
+    bool has_signals = recorder->readers && pinned_readers_are_on(recorder->readers);
+    uint64_t rate = has_signals && recorder->watcher && recorder->is_enabled
+                        ? plan_most_bytes_a_second(recorder->options.events)
+                        : 0;
+    return rate ? rings_wait_by_rate(recorder->rings, rate, wake_fd, control_fd, timeout_ns)
+                : rings_wait(recorder->rings, wake_fd, control_fd, timeout_ns);
+}
+
+/* At high rates, the later stages would otherwise spend their time in waking for small batches. */
+static bool may_hold_batch(struct recorder *recorder, uint64_t now_ns, uint64_t deadline_ns)
+{
+    if (now_ns < deadline_ns && now_ns < recorder->passed_on_ns + SHORTEST_BATCH_NS)
+        return true;
+    recorder->passed_on_ns = now_ns;
+    return false;
+}
+
 bool recorder_pump(struct recorder *recorder, int control_fd, uint64_t timeout_ns,
                    struct error *error)
 {
@@ -356,8 +377,8 @@ bool recorder_pump(struct recorder *recorder, int control_fd, uint64_t timeout_n
     uint64_t deadline_ns = now_ns + timeout_ns;
     for (bool is_early = true; is_early;) {
         uint64_t wait_ns = MIN(deadline_ns - now_ns, time_between_glances_ns(recorder));
-        bool was_woken = rings_wait(recorder->rings, recorder->options.wake_fd,
-                                    recorder_may_switch(recorder) ? control_fd : -1, wait_ns);
+        bool was_woken =
+            wait_for_records(recorder, recorder_may_switch(recorder) ? control_fd : -1, wait_ns);
         now_ns = clock_now_ns();
         is_early = !was_woken && now_ns < deadline_ns;
         thin_waits(recorder);
@@ -367,8 +388,9 @@ bool recorder_pump(struct recorder *recorder, int control_fd, uint64_t timeout_n
         bool needs_review = by_cpu_is_review_due(&recorder->by_cpu, exits);
         if (is_early && !needs_walk && !needs_review)
             continue;
+        bool may_hold = is_early || may_hold_batch(recorder, now_ns, deadline_ns);
         if (!report_silent_overflows(recorder, error) ||
-            !drain(recorder, (struct batch_notes){kernel_clock_now_ns() - IN_FLIGHT_NS, is_early},
+            !drain(recorder, (struct batch_notes){kernel_clock_now_ns() - IN_FLIGHT_NS, may_hold},
                    error))
             return false;
         if (needs_review)

@@ -168,17 +168,35 @@ void rings_pause(struct rings *rings, bool pause)
         ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, (unsigned long)pause);
 }
 
+static uint64_t head_of(const struct ring *ring)
+{
+    return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* `rings` may be NULL. */
 bool rings_wait(const struct rings *rings, int wake_fd, int other_fd, uint64_t timeout_ns)
 {
     ARRAY(struct pollfd) polls = {0};
-    array_reserve(&polls, rings->all.count + 2);
     array_push(&polls, (struct pollfd){wake_fd, POLLIN});
     array_push(&polls, (struct pollfd){other_fd, POLLIN});
-    array_each (ring, &rings->all)
-        array_push(&polls, (struct pollfd){ring->fd, POLLIN});
+    for (size_t i = 0; rings && i < rings->all.count; i++)
+        array_push(&polls, (struct pollfd){rings->all.items[i].fd, POLLIN});
     bool was_woken = poll(polls.items, polls.count, (int)howmany(timeout_ns, NS_PER_MS));
     array_deinit(&polls);
     return was_woken;
+}
+
+bool rings_wait_by_rate(const struct rings *rings, uint64_t bytes_a_second, int wake_fd,
+                        int other_fd, uint64_t timeout_ns)
+{
+    uint64_t watermark = rings->owner.attr.wakeup_watermark;
+    uint64_t filling_ns = watermark * (NS_PER_S / NS_PER_MS) / bytes_a_second * NS_PER_MS;
+    if (!filling_ns)
+        return rings_wait(rings, wake_fd, other_fd, timeout_ns);
+    bool needs_drain = rings_wait(NULL, wake_fd, other_fd, MIN(timeout_ns, filling_ns));
+    array_each (ring, &rings->all)
+        needs_drain |= head_of(ring) - ring->page->data_tail >= watermark / 2;
+    return needs_drain;
 }
 
 /* In `unwrapped` if it goes round the end. Records are aligned, so a header never does. */
@@ -195,11 +213,6 @@ static struct str record_at(const struct rings *rings, const struct ring *ring, 
     buffer_add(unwrapped, data + at, rings->size - at);
     buffer_add(unwrapped, data, size - (rings->size - at));
     return buffer_str(unwrapped);
-}
-
-static uint64_t head_of(const struct ring *ring)
-{
-    return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 }
 
 static bool lacks_room(const struct rings *rings, uint64_t used, size_t record_size)

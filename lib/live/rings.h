@@ -26,6 +26,13 @@ MUST_CHECK bool rings_connect(struct rings *rings, int fd, int cpu, struct error
  * the time passed first. Any thread may.
  */
 bool rings_wait(const struct rings *rings, int wake_fd, int other_fd, uint64_t timeout_ns);
+/*
+ * The same, without being woken by the rings: it sleeps only as long as one takes to fill up at
+ * that rate, and then looks. The kernel wakes all who wait on a ring at each signal that it sends
+ * for a sample, and that costs more than all else that the thread does.
+ */
+bool rings_wait_by_rate(const struct rings *rings, uint64_t bytes_a_second, int wake_fd,
+                        int other_fd, uint64_t timeout_ns);
 /* While they are paused, the kernel writes nothing to them, and counts that as lost. */
 void rings_pause(struct rings *rings, bool pause);
 bool rings_are_empty(const struct rings *rings);

@@ -55,7 +55,7 @@ struct namer *namer_create(const struct resolver_options *options, struct queue 
     namer->options = options;
     namer->places = places_create(&(struct places_options){&options->search, options->names,
                                                            options->name_tap ? &namer->log : NULL});
-    namer->sites = sites_create(namer->places, &options->names);
+    namer->sites = sites_create(namer->places, &options->names, options->workers);
     namer->queue = queue;
     namer->unsampled_frame =
         (struct frame){.symbol = STR(NAME_UNSAMPLED), .object = STR(NAME_UNKNOWN)};

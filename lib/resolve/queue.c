@@ -1,11 +1,14 @@
 #include "resolve/queue.h"
 
+#include "base/crew.h"
 #include "base/spool.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 #include <zstd.h>
 
-#define BATCH_SIZE (256 * KIB)
+#define BATCH_FOR_EACH_WORKER (256 * KIB)
+#define LARGEST_BATCH (2 * MIB)
 /* prec(1) states these. */
 #define MEMORY_BEFORE_DISK (16 * MIB)
 #define MOST_ON_DISK (1024 * MIB)
@@ -29,7 +32,8 @@ struct trailer {
 
 struct queue {
     enum queue_overflow overflow;
-    unsigned factor;
+    size_t batch_size;
+    unsigned factor; /* of the limits of memory */
     const struct notices *notices;
     struct spool *spool;
     atomic_size_t distinct_objects; /* in all the batches */
@@ -49,14 +53,15 @@ struct queue {
     ZSTD_DCtx *decompressor;
 };
 
-struct queue *queue_create(enum queue_overflow overflow, unsigned factor,
+struct queue *queue_create(enum queue_overflow overflow, unsigned workers,
                            const struct notices *notices)
 {
     struct queue *queue = memory_new(struct queue);
     queue->overflow = overflow;
-    queue->factor = factor;
+    queue->batch_size = MIN(MAX(workers, 1) * BATCH_FOR_EACH_WORKER, LARGEST_BATCH);
+    queue->factor = crew_memory_factor(workers);
     queue->notices = notices;
-    queue->spool = spool_create(factor * MEMORY_BEFORE_DISK,
+    queue->spool = spool_create(queue->factor * MEMORY_BEFORE_DISK,
                                 overflow == QUEUE_WAITS ? SPOOL_WAIT : SPOOL_SPILL);
     spool_limit_disk(queue->spool, MOST_ON_DISK);
     queue->batch_number = 1;
@@ -157,7 +162,7 @@ bool queue_add(struct queue *queue, const struct queued *head, const struct loca
         refer_to(queue, locations[i].object);
     queue->batch_samples += head->kind == QUEUED_SAMPLE;
     queue->batch_losses += head->kind == QUEUED_LOSS ? head->period : 0;
-    return batch->len < queue->factor * BATCH_SIZE || head->kind == QUEUED_WAKER ||
+    return batch->len < queue->batch_size || head->kind == QUEUED_WAKER ||
            queue_flush(queue, error);
 }
 

@@ -49,8 +49,8 @@ enum queue_overflow {
     QUEUE_DROPS, /* without trying the disk first */
 };
 
-/* `factor` multiplies the size of a batch, and all the limits of memory. */
-struct queue *queue_create(enum queue_overflow overflow, unsigned factor,
+/* Its batches and its limits of memory grow with the consumer's `workers`. */
+struct queue *queue_create(enum queue_overflow overflow, unsigned workers,
                            const struct notices *notices);
 void queue_destroy(struct queue *queue);
 

@@ -441,8 +441,7 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
                      &(struct waiting_options){&resolver->options, &resolver->tasks,
                                                resolver->walker, resolver->weaver, queue_timed,
                                                options->tap ? tap_waking : NULL, resolver});
-    resolver->queue =
-        queue_create(overflow_for(options), crew_queue_factor(options->workers), search->notices);
+    resolver->queue = queue_create(overflow_for(options), options->workers, search->notices);
     resolver->namer = namer_create(&resolver->options, resolver->queue);
 
     int errnum = pthread_create(&resolver->thread, NULL, run_namer, resolver);

@@ -1,5 +1,6 @@
 #include "resolve/sites.h"
 
+#include "base/crew.h"
 #include "process/cache_term.h"
 #include "runtime/runtime.h"
 #include "symbol/demangle.h"
@@ -21,6 +22,7 @@ struct object_sites {
 struct sites {
     struct places *places;
     struct name_options options;
+    size_t cache_limit;
     uint64_t round; /* counts the calls of sites_look_again() */
     uint64_t forgot_in_round;
     uint64_t time_ns; /* for the terms of the caches */
@@ -43,11 +45,13 @@ static void destroy_object_sites(struct object_part *part)
     free(own);
 }
 
-struct sites *sites_create(struct places *places, const struct name_options *options)
+struct sites *sites_create(struct places *places, const struct name_options *options,
+                           unsigned workers)
 {
     struct sites *sites = memory_new(struct sites);
     sites->places = places;
     sites->options = *options;
+    sites->cache_limit = CACHE_LIMIT * crew_memory_factor(workers);
     sites->round = 1;
     sites->truncation = TRUNCATION_FRAME;
     return sites;
@@ -87,7 +91,7 @@ struct frame *sites_truncation(struct sites *sites)
 static bool must_be_emptied(const struct sites *sites, const struct object_sites *own,
                             const struct object *object)
 {
-    size_t limit = object && object->kind != OBJECT_JIT ? CACHE_LIMIT : PASSING_CACHE_LIMIT;
+    size_t limit = object && object->kind != OBJECT_JIT ? sites->cache_limit : PASSING_CACHE_LIMIT;
     return own->arena.size > limit || own->seen_in_round < sites->forgot_in_round;
 }
 

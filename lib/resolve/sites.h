@@ -23,8 +23,9 @@ static inline bool site_has_name(const struct site *site)
     return site->named && !site->is_trampoline;
 }
 
-/* `places` must outlive them. */
-struct sites *sites_create(struct places *places, const struct name_options *options);
+/* `places` must outlive them. The caches may grow with the number of `workers`. */
+struct sites *sites_create(struct places *places, const struct name_options *options,
+                           unsigned workers);
 void sites_destroy(struct sites *sites);
 
 /*
