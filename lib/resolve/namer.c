@@ -260,7 +260,12 @@ static void read_ahead(struct namer *namer, struct str batch)
             places_expect_kernel(namer->places, queued->locations[0].object);
             namer->has_met_kernel = true;
         }
-        for (size_t i = 0; namer->has_met_kernel && i < queued->location_count; i++)
+    }
+    if (!namer->has_met_kernel)
+        return;
+    /* From the first, so that the order of notices does not depend on where a batch begins. */
+    queued_each (queued, batch) {
+        for (size_t i = 0; i < queued->location_count; i++)
             if (location_is_in(&queued->locations[i], OBJECT_FILE))
                 sites_find(namer->sites, &queued->locations[i], queued->has_callers,
                            queued->time_ns);

@@ -13,6 +13,7 @@ import { calls, exports, report } from './reports.js';
 import { rotation } from './rotation.js';
 import { soak } from './soak.js';
 import { stacks } from './stacks.js';
+import { stages } from './stages.js';
 import { stored } from './stored.js';
 import { timeline } from './timeline.js';
 import { waits } from './waits.js';
@@ -21,6 +22,7 @@ const parts = {
     record,
     script,
     stored,
+    stages,
     collapse,
     flame,
     browser,
