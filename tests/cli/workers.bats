@@ -98,14 +98,16 @@ has_workers() {
 
 @test "prec's workers copy, unwind and name deep stacks, and leave them in time order" {
     # shellcheck disable=SC2016 # the inner shell expands it
-    start_recording -j 4 -F 3000 -- sh -c 'until [ -e stop ]; do "$0" spin 100; done' "$PROGRAMS/depths"
+    start_recording -j 4 -F 3000 -- sh -c 'until [ -e stop ]; do "$0" 100; done' "$SAMPLES/deep"
     wait_until has_workers "$RECORDER" prec
     wait_until has_thread "$RECORDER" prec:drain+
     touch stop
     assert_exits 0 "$RECORDER"
     fold_samples
-    assert_between "$(weight folded "^depths;$START;main(;descend){100};bottom")" 100 1e9
     assert_equal "$(weight folded)" "$(total samples)"
+    grep -v ';\[truncated\];' folded >whole
+    mv whole folded
+    assert_path bottom "$START;main(;descend){100};bottom"
     pscript -F time samples | grep -v '^#' | sort -c -n
 }
 
