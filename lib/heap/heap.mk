@@ -10,7 +10,8 @@ PRELOAD_FLAGS := -O2 -fPIC -fvisibility=hidden -ftls-model=initial-exec -ffreest
 $(PRELOAD): $(PRELOAD_SOURCES) $(wildcard lib/heap/preload/*.h) lib/heap/shared.h \
 		lib/heap/heap.mk | $(BUILD)/libraries.ok
 	@mkdir -p $(@D)
-	$(CC) $(filter-out -pthread,$(PROJECT_FLAGS)) $(PRELOAD_FLAGS) $(PRELOAD_SOURCES) -ldl -lgcc -o $@
+	$(CC) $(filter-out -pthread,$(PROJECT_FLAGS)) $(CPPFLAGS) $(PRELOAD_FLAGS) $(PRELOAD_SOURCES) \
+		-ldl -lgcc -o $@
 
 $(BUILD)/lib/heap/library_file.o: $(PRELOAD)
 $(BUILD)/lib/heap/library_file.o: private PROJECT_FLAGS += -DGENERATED='"$(BUILD)/generated"'

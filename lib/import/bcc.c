@@ -112,7 +112,9 @@ static void take_thread(struct import_parser *parser, struct str text)
     struct sample *sample = &parser->sample;
     sample->comm = import_keep_text(parser, drop_id(text, sample));
     bool is_wait = parser->heading.weight == NS_PER_US;
-    sample->fields |= FIELD_COMM | (!sample->pid ? 0 : is_wait ? FIELD_TID : FIELD_PID);
+    sample->fields |= FIELD_COMM;
+    if (sample->pid)
+        sample->fields |= is_wait ? FIELD_TID : FIELD_PID;
 }
 
 static void add_waker(struct import_parser *parser, struct str text)

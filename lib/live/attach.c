@@ -85,7 +85,8 @@ static bool open_on_core_type(struct opening *opening, int task, int cpu, size_t
         /* To enable an inherited event can fail, and a missing task record would go unnoticed. */
         attr.disabled = !is_dummy || target->starts_at_exec;
         /* No exec enables the event of a CPU. */
-        attr.disabled &= task >= 0 || !attr.enable_on_exec;
+        if (task < 0 && attr.enable_on_exec)
+            attr.disabled = false;
         bool in_cgroup = target->cgroup_fd >= 0 && is_measuring;
         int fd = perf_open(&attr, in_cgroup ? target->cgroup_fd : task, cpu, leader,
                            in_cgroup ? PERF_FLAG_PID_CGROUP : 0);

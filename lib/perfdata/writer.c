@@ -124,7 +124,7 @@ static void add_features(struct perfdata_writer *writer,
     end_feature(writer, FEATURE_CPU_COUNT, out);
 
     const char *words[] = {"prec", options->argv ? PREC_ARGV_OPTION : NULL, "--", options->command};
-    buffer_add_u32(out, COUNT_OF(words) - !options->argv);
+    buffer_add_u32(out, (uint32_t)COUNT_OF(words) - !options->argv);
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (words[i])
             add_string(out, words[i]);

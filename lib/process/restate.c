@@ -12,7 +12,8 @@ struct restating {
 static void send(struct restating *to, struct record record)
 {
     record.event = to->event;
-    record.misc |= record.pid < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+    uint16_t mode = record.pid < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+    record.misc |= mode;
     to->ok = to->ok && to->sink->take(to->sink, &record, to->error);
 }
 

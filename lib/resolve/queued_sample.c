@@ -17,7 +17,7 @@ static void choose_fields(struct sample *sample, const struct queued *queued, un
     unsigned unusual = FIELD_PID | FIELD_SRCLINE | FIELD_FLAGS | (is_branch ? 0 : FIELD_ADDR);
     if (attr->type == PERF_TYPE_TRACEPOINT) {
         sample->fields |= FIELD_TRACE;
-        unusual |= FIELD_PERIOD | (queued->has_callers || queued->location_count ? 0 : FIELD_IP);
+        unusual |= FIELD_PERIOD | (queued->has_callers || queued->location_count ? 0U : FIELD_IP);
     }
     sample->usual_fields = (sample->fields & ~unusual) | extra;
 }

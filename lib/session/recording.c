@@ -186,8 +186,8 @@ static bool start_resolving(struct recording *recording, struct error *error)
         .events = &request->events,
         .starts_at_exec = recording->run->target.starts_at_exec,
         .holding = recording->run->target.starts_at_exec ? HOLD_ALL : HOLD_ANNOUNCED,
-        .extra_fields = FIELD_PID | (request->traces_calls ? 0 : FIELD_PERIOD) |
-                        (request->names.lines ? FIELD_SRCLINE : 0),
+        .extra_fields = FIELD_PID | (request->traces_calls ? 0U : FIELD_PERIOD) |
+                        (request->names.lines ? FIELD_SRCLINE : 0U),
         .precise_times = request->traces_calls,
         .tracepoints = recording->tracepoints,
         .held_reads = recording->held_reads,

@@ -182,13 +182,13 @@ static void write_file_header(const struct maker *maker, void *image, size_t tab
         header->e_shoff = table;
         header->e_shentsize = sizeof(Elf64_Shdr);
         header->e_shnum = count;
-        header->e_shstrndx = count - 1;
+        header->e_shstrndx = (uint16_t)(count - 1);
     } else {
         Elf32_Ehdr *header = image;
         header->e_shoff = (uint32_t)table;
         header->e_shentsize = sizeof(Elf32_Shdr);
         header->e_shnum = count;
-        header->e_shstrndx = count - 1;
+        header->e_shstrndx = (uint16_t)(count - 1);
     }
 }
 

@@ -48,8 +48,8 @@ uint64_t name_log_add_object(struct name_log *log, const struct object *object,
     add_number(log, identity->inode);
     add_number(log, identity->generation);
     add_number(log, object_version(object));
-    add_number(log, (sources.is_stripped ? STORED_IS_STRIPPED : 0) |
-                        (sources.has_debug_info ? STORED_HAS_DEBUG_INFO : 0));
+    add_number(log, (sources.is_stripped ? STORED_IS_STRIPPED : 0U) |
+                        (sources.has_debug_info ? STORED_HAS_DEBUG_INFO : 0U));
     add_entry(log, STORED_OBJECT, buffer_str(&log->body));
     return ++log->object_count;
 }
@@ -59,9 +59,9 @@ void name_log_add_place(struct name_log *log, uint64_t object_number, struct pla
 {
     begin_body(log);
     add_number(log, object_number);
-    add_number(log, (key.is_return ? STORED_IS_RETURN : 0) |
-                        (names->has_function ? STORED_HAS_FUNCTION : 0) |
-                        (names->lacks_dwo ? STORED_LACKS_DWO : 0));
+    add_number(log, (key.is_return ? STORED_IS_RETURN : 0U) |
+                        (names->has_function ? STORED_HAS_FUNCTION : 0U) |
+                        (names->lacks_dwo ? STORED_LACKS_DWO : 0U));
     add_number(log, key.address);
     add_number(log, key.since_ns);
     add_text(log, names->symbol);
