@@ -18,11 +18,11 @@ SOURCES := $(LIB_SOURCES) $(CLI_SOURCES) $(COMMANDS:%=cmd/%.c)
 
 # Archives and --as-needed leave each command with only the code and libraries that it uses.
 ARCHIVES := $(BUILD)/libcli.a $(BUILD)/libpflame.a
-PACKAGES := libdw libelf libzstd liblzma capstone zlib
+PACKAGES := libdw libelf libzstd zlib
 libraries_of = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(1))
 # musl gives a thread a stack of 128 KiB unless the executable asks for more.
 LIBS = -Wl,--as-needed,-z,stack-size=8388608 $(if $(STATIC),-static) $(call libraries_of,$(PACKAGES)) \
-	$(foreach name,$(BUILT_IN),$(LIBS_$(name))) -liberty -ldl -lm
+	$(foreach name,$(BUILT_IN),$(LIBS_$(name))) $(LDLIBS) -ldl -lm
 
 all: $(PROGRAMS) ## build the commands into build/bin
 

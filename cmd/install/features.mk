@@ -1,19 +1,22 @@
 # The features that need a library of their own. `make WITHOUT="json intel_pt"` leaves those out,
-# and a command that is then asked for one says so.
+# and WITHOUT=all every one. A command that then needs one says so. pflame(7) lists them.
 
-FEATURES := debuginfod intel_pt json sqlite
+FEATURES := capstone debuginfod demangle intel_pt json lzma sqlite
+LIBS_capstone = $(call libraries_of,capstone)
+LIBS_demangle := -liberty
+LIBS_lzma = $(call libraries_of,liblzma)
 LIBS_sqlite = $(call libraries_of,sqlite3)
 LIBS_json = $(if $(STATIC),-lyajl_s,$(call libraries_of,yajl))
 LIBS_intel_pt := -lipt
 
 # libipt is packaged only for x86.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
-LEFT_OUT := $(WITHOUT) $(if $(filter x86_64%,$(MACHINE)),,intel_pt)
+LEFT_OUT := $(patsubst all,$(FEATURES),$(WITHOUT)) $(if $(filter x86_64%,$(MACHINE)),,intel_pt)
 BUILT_IN := $(filter-out $(LEFT_OUT),$(FEATURES))
 UNBUILT_SOURCES := $(if $(filter sqlite,$(BUILT_IN)),,lib/export/descriptor_vfs.c)
 
-ifneq ($(filter-out $(FEATURES),$(WITHOUT)),)
-$(error WITHOUT takes some of: $(FEATURES))
+ifneq ($(filter-out all $(FEATURES),$(WITHOUT)),)
+$(error WITHOUT takes all, or some of: $(FEATURES))
 endif
 
 # Defines HAS_JSON and the like as 1 or 0. It is touched only if that changes.

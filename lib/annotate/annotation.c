@@ -1,6 +1,7 @@
 #include "annotate/annotation.h"
 
 #include "base/notices_once.h"
+#include "built_in.h"
 #include "samples/event_name.h"
 
 #include <inttypes.h>
@@ -117,7 +118,7 @@ static const char *why_no_instructions(const struct annotation *annotation,
         return "the input names no file for it";
     if (!listing->function.symbol)
         return "the file's symbols do not tell where it is";
-    return "it is not code for x86 or aarch64";
+    return HAS_CAPSTONE ? "it is not code for x86 or aarch64" : "this build leaves Capstone out";
 }
 
 static const char *advice_for(const struct annotation *annotation, const struct listing *listing)

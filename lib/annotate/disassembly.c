@@ -1,7 +1,10 @@
 #include "annotate/disassembly.h"
 
 #include "base/buffer.h"
+#include "built_in.h"
 #include "probe/avx_length.h"
+
+#if HAS_CAPSTONE
 
 #include <capstone/capstone.h>
 #include <elf.h>
@@ -154,3 +157,14 @@ bool disassemble(unsigned elf_machine, struct str code, uint64_t address, struct
     cs_close(&decoder.handle);
     return true;
 }
+
+#else
+
+bool disassemble(unsigned elf_machine, struct str code, uint64_t address, struct arena *texts,
+                 instructions *out)
+{
+    (void)elf_machine, (void)code, (void)address, (void)texts, (void)out;
+    return false;
+}
+
+#endif

@@ -22,7 +22,7 @@ typedef ARRAY(struct instruction) instructions;
 
 /*
  * Appends instructions that cover all of `code`; what cannot be decoded is given as bytes. False
- * for an unknown machine.
+ * for an unknown machine, and in a build without Capstone.
  */
 bool disassemble(unsigned elf_machine, struct str code, uint64_t address, struct arena *texts,
                  instructions *out);

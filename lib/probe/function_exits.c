@@ -1,10 +1,14 @@
 #include "probe/function_exits.h"
 
 #include "base/cursor.h"
+#include "built_in.h"
 #include "probe/avx_length.h"
 
-#include <capstone/capstone.h>
 #include <elf.h>
+
+#if HAS_CAPSTONE
+#include <capstone/capstone.h>
+#endif
 
 #define REFUSED_PREFIXES "\xf0\x26\x2e\x36\x3e"
 #define OTHER_PREFIXES "\x64\x65\x66\x67\xf2\xf3"
@@ -43,6 +47,8 @@ static void note_jump(const struct function_code *function, uint64_t address, ui
     else if (!stays)
         note_exit(function, address, EXIT_CERTAIN, condition);
 }
+
+#if HAS_CAPSTONE
 
 static int condition_of(const cs_insn *instruction)
 {
@@ -126,6 +132,16 @@ static bool find_in_x86(const struct function_code *function, struct code_part p
     cs_close(&handle);
     return part.bytes.len == 0;
 }
+
+#else
+
+static bool find_in_x86(const struct function_code *function, struct code_part part)
+{
+    (void)function, (void)part;
+    return false;
+}
+
+#endif
 
 /* The target of an aarch64 branch, whose distance in instructions is `width` bits from `lowest`. */
 static uint64_t branch_target(uint64_t address, uint32_t instruction, int lowest, int width)

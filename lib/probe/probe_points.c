@@ -6,6 +6,7 @@
 #include "symbol/debug_file.h"
 #include "symbol/demangle.h"
 #include "symbol/symtab.h"
+#include "unwind/cpu.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -281,6 +282,11 @@ bool probe_points_find(const struct elf_file *file, const char *path, struct str
     path = realpath(path, resolved) ? resolved : path;
     if (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64)
         return fail(error, "%s: only x86-64 and aarch64 code can be probed", path);
+    if (!cpu_can_decode(file->header.e_machine))
+        return fail(error,
+                    "%s: x86-64 code is probed with Capstone, which this build leaves out; install "
+                    "libcapstone-dev, and build again with no capstone in WITHOUT",
+                    path);
     struct finder finder = {.file = file, .cfi = dwarf_getcfi_elf(file->elf), .points = points};
     do
         array_push(&finder.globs, (struct glob){str_dup(str_take_until(&globs, ','))});

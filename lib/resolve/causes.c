@@ -1,5 +1,7 @@
 #include "resolve/causes.h"
 
+#include "built_in.h"
+
 #define JIT_FLAGS                                                                                  \
     "run node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions "                   \
     "-XX:+DumpPerfMapAtExit, or see pflame(7)"
@@ -118,7 +120,9 @@ const char *cause_of_truncation(const struct search *search, const struct queued
         return "the file was written over while it was being read";
     if (sample->end == WALK_LOST_TRACK)
         return "its stack was not in memory, or its unwind tables are wrong there";
-    return "code with no unwind tables; build it with -fasynchronous-unwind-tables";
+    return HAS_CAPSTONE ? "code with no unwind tables; build it with -fasynchronous-unwind-tables"
+                        : "code with no unwind tables; build it with -fasynchronous-unwind-tables, "
+                          "or pflame with Capstone, which this build leaves out";
 }
 
 const char *cause_of_no_weaving(const struct queued *sample)

@@ -1,5 +1,6 @@
 #include "runtime/hotspot_frames.h"
 
+#include "built_in.h"
 #include "runtime/hotspot_callers.h"
 #include "runtime/hotspot_interpreter.h"
 #include "runtime/hotspot_routines.h"
@@ -165,7 +166,9 @@ static bool open_jvm(struct hotspot *jvm)
 {
     const struct cpu *cpu = jvm->frame->cpu;
     jvm->release = ((const struct hotspot_build *)jvm->vm.build)->release;
-    jvm->cpu = cpu == &cpu_x86_64 ? &hotspot_x86_64 : cpu == &cpu_aarch64 ? &hotspot_aarch64 : NULL;
+    jvm->cpu = HAS_CAPSTONE && cpu == &cpu_x86_64 ? &hotspot_x86_64
+               : cpu == &cpu_aarch64              ? &hotspot_aarch64
+                                                  : NULL;
     if (!jvm->cpu)
         return false;
     if (!jvm->has_layout)

@@ -3,6 +3,9 @@
 
 #include "base/cursor.h"
 #include "base/memory.h"
+#include "built_in.h"
+
+#if HAS_CAPSTONE
 
 #include <capstone/capstone.h>
 
@@ -298,3 +301,5 @@ const struct hotspot_cpu hotspot_x86_64 = {
     .jumps_back = jumps_back,
     .find_entry = find_entry,
     .has_left_frame = has_left_frame};
+
+#endif

@@ -58,6 +58,8 @@ struct object_part *runtimes_find_vm(const struct elf_file *file)
             continue;
         if (file->header.e_ident[EI_CLASS] != ELFCLASS64)
             build->unreadable = "is a 32-bit build";
+        else if (!build->unreadable && !cpu_can_decode(file->header.e_machine))
+            build->unreadable = "is read with Capstone, which this build of pflame leaves out";
         build->kind = kind;
         build->part.destroy = destroy_vm_build;
         return &build->part;

@@ -26,6 +26,7 @@ struct scanned_rule {
 struct scanned_rules {
     struct object_part part;
     bool is_wanted;
+    struct unwind_rule unknown;
     struct table by_offset;
     struct arena arena;
     struct cache_term term;
@@ -124,6 +125,8 @@ struct unwind_rule *scanned_rules_find(const struct cpu *cpu, struct object *obj
     struct scanned_rules *rules = rules_of(object);
     if (!rules->is_wanted || !cpu->rule_from_code)
         return NULL;
+    if (!cpu_can_decode(cpu->elf_machine))
+        return &rules->unknown;
     if (cache_term_evicts(&rules->term, rules->arena.size, time_ns))
         empty_cache(rules);
     struct scanned_rule *scanned = table_get(&rules->by_offset, offset).pointer;

@@ -1,6 +1,9 @@
 #include "base/array.h"
 #include "base/table.h"
+#include "built_in.h"
 #include "runtime/v8_shape.h"
+
+#if HAS_CAPSTONE
 
 #include <capstone/capstone.h>
 
@@ -206,6 +209,28 @@ struct v8_shape v8_x86_shape(struct v8_x86_decoder *decoder, struct str code, si
     table_deinit(&scan.seen);
     return scan.shape;
 }
+
+#else
+
+/* No V8 for x86 is read, then: see runtimes_find_vm(). */
+
+struct v8_x86_decoder *v8_x86_decoder_create(void)
+{
+    return NULL;
+}
+
+void v8_x86_decoder_destroy(struct v8_x86_decoder *decoder)
+{
+    (void)decoder;
+}
+
+struct v8_shape v8_x86_shape(struct v8_x86_decoder *decoder, struct str code, size_t at)
+{
+    (void)decoder, (void)code, (void)at;
+    return (struct v8_shape){0};
+}
+
+#endif
 
 /* mov %rbp,%rsp; pop %rbp */
 bool v8_x86_has_epilogue(struct str code)

@@ -1,8 +1,14 @@
 #include "symbol/debug_file.h"
 
+#include "built_in.h"
+
 #include <elfutils/libdwelf.h>
-#include <lzma.h>
 #include <sys/mman.h>
+#include <zlib.h>
+
+#if HAS_LZMA
+#include <lzma.h>
+#endif
 
 #define MINIDEBUGINFO_LIMIT (256 * MIB)
 
@@ -61,7 +67,7 @@ static bool is_wanted(const struct elf_file *file, const struct wanted *wanted)
     struct str bytes = elf_file_bytes(file);
     bool matches = wanted->id.len
                        ? build_id_equal(&id, &wanted->id)
-                       : lzma_crc32((const uint8_t *)bytes.ptr, bytes.len, 0) == wanted->crc;
+                       : crc32_z(0, (const uint8_t *)bytes.ptr, bytes.len) == wanted->crc;
     /* The link may have the object's own name, and lead back to it. */
     return matches &&
            (elf_file_section(file, ".symtab", NULL) || elf_file_section(file, ".debug_info", NULL));
@@ -123,9 +129,9 @@ static struct elf_file *find_by_path(struct file_tree tree, struct str path, con
 
 struct elf_file *debug_file_find(const struct debug_source *source)
 {
-    const struct elf_file *main = source->file;
-    struct wanted wanted = {main ? elf_file_build_id(main) : source->object->identity.build_id};
-    const char *link = main ? dwelf_elf_gnu_debuglink(main->elf, &wanted.crc) : NULL;
+    const struct elf_file *own = source->file;
+    struct wanted wanted = {own ? elf_file_build_id(own) : source->object->identity.build_id};
+    const char *link = own ? dwelf_elf_gnu_debuglink(own->elf, &wanted.crc) : NULL;
     if (!wanted.id.len && !link)
         return NULL;
     struct elf_file *file = find_in_build_id_folders(source, &wanted);
@@ -166,6 +172,7 @@ bool debug_file_has_shared_part(const struct elf_file *file)
 
 struct elf_file *debug_file_from_minidebuginfo(const struct elf_file *main)
 {
+#if HAS_LZMA
     struct str packed = elf_file_section_bytes(main, ".gnu_debugdata", NULL);
     SCOPED_BUFFER(image);
     lzma_ret result = LZMA_BUF_ERROR;
@@ -181,6 +188,10 @@ struct elf_file *debug_file_from_minidebuginfo(const struct elf_file *main)
     if (fd >= 0 && !file_write_all(fd, buffer_str(&image)))
         file_close(&fd);
     return elf_file_open(fd);
+#else
+    (void)main;
+    return NULL;
+#endif
 }
 
 /* libdw inflates every section it knows when it opens a file, but passes over an empty one. */

@@ -2,10 +2,16 @@
  * libiberty keeps all that it needs on the stack, and so by default refuses a C++ name of over 1024
  * bytes. Nor does it limit its time or output, which back references can double again and again.
  * So the output is capped here, and the rare name that may need much stack or time gets a thread.
+ *
+ * Before 2022, as in Debian 11, it had no limit on the recursion in a Rust name, which can refer to
+ * itself, and knew no suffix there. Both are seen to here, whatever its version.
  */
 #include "symbol/demangle.h"
 
 #include "base/clock.h"
+#include "built_in.h"
+
+#if HAS_DEMANGLE
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -22,12 +28,16 @@
 /* What a caller's thread can spare, and what a thread of its own may have. */
 #define SPARE_STACK MIB
 #define LARGEST_STACK (256 * MIB)
+/* Several times what libiberty's own limit lets a Rust name take. */
+#define DEEPEST_RUST_STACK (512 * KIB)
 
 struct job {
     const char *mangled;
+    const char *as_rust; /* NULL if it is not to be tried as that */
     int options;
     struct buffer *out;
     size_t start; /* of the result in `out` */
+    uintptr_t stack_limit;
     bool succeeded;
     jmp_buf too_long;
 };
@@ -35,7 +45,8 @@ struct job {
 static void take_output(const char *text, size_t len, void *context)
 {
     struct job *job = context;
-    if (job->out->len - job->start + len > LONGEST_RESULT)
+    if (job->out->len - job->start + len > LONGEST_RESULT ||
+        (uintptr_t)__builtin_frame_address(0) < job->stack_limit)
         longjmp(job->too_long, 1);
     buffer_add(job->out, text, len);
 }
@@ -44,11 +55,14 @@ static void run(struct job *job)
 {
     if (setjmp(job->too_long))
         return;
-    /* Rust's older names are valid C++ too. It keeps its limit: a name can refer to itself. */
-    job->succeeded = rust_demangle_callback(job->mangled, job->options, take_output, job);
+    /* Rust's older names are valid C++ too. */
+    job->stack_limit = (uintptr_t)__builtin_frame_address(0) - DEEPEST_RUST_STACK;
+    job->succeeded =
+        job->as_rust && rust_demangle_callback(job->as_rust, job->options, take_output, job);
     if (job->succeeded)
         return;
     job->out->len = job->start;
+    job->stack_limit = 0;
     job->succeeded = cplus_demangle_v3_callback(job->mangled, job->options | DMGL_NO_RECURSE_LIMIT,
                                                 take_output, job);
 }
@@ -139,10 +153,58 @@ static bool may_loop_in_silence(const char *name, const struct census *census)
            census->conversions > harmless_conversions;
 }
 
+/* Of the back reference at `at`: B, a number in base 62, and _. Beyond `path` if it is none. */
+static size_t rust_reference_target(struct str path, size_t at, size_t *work)
+{
+    static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    uint64_t number = 0; /* It may overflow, as it does in libiberty. */
+    size_t end = at + 1;
+    for (; end < path.len && char_is_one_of(path.ptr[end], digits); end++, ++*work)
+        number = number * strlen(digits) + (uint64_t)(strchr(digits, path.ptr[end]) - digits);
+    return end < path.len && path.ptr[end] == '_' ? number + (end > at + 1) : path.len;
+}
+
+/*
+ * A loop that prints is caught by the stack that it takes. These steps print nothing before they
+ * recurse: N and a letter, I, and a back reference.
+ */
+static bool rust_path_loops_in_silence(struct str path)
+{
+    const size_t most_work_for_each_byte = 256;
+    size_t work = 0;
+    for (size_t start = 0; start < path.len; start++) {
+        if (path.ptr[start] != 'B')
+            continue;
+        for (size_t at = start; at < path.len && char_is_one_of(path.ptr[at], "BIN"); work++) {
+            if (work > path.len * most_work_for_each_byte)
+                return true;
+            char tag = path.ptr[at];
+            at = tag == 'B' ? rust_reference_target(path, at, &work) : at + 1 + (tag == 'N');
+        }
+    }
+    return false;
+}
+
+/* A copy without a suffix such as ".llvm.7". NULL if it is no Rust name, or a harmful one. */
+static char *copy_as_rust(const char *mangled)
+{
+    struct str path = str_from(mangled);
+    if (str_take(&path, STR("_R"))) {
+        path = str_take_until(&path, '.');
+        return rust_path_loops_in_silence(path) ? NULL
+                                                : str_dup(str_between(mangled, str_end(path)));
+    }
+    /* The older kind ends with "17h", a hash and "E", and may have dots within. */
+    while (path.len && !(str_ends(path, STR("E")) && (*str_end(path) == '.' || !*str_end(path))))
+        path.len--;
+    return path.len ? str_dup(path) : NULL;
+}
+
 static bool add_demangled(struct buffer *out, const char *mangled, bool with_signature)
 {
-    struct job job = {mangled, with_signature ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP : 0, out,
-                      out->len};
+    char *as_rust = copy_as_rust(mangled);
+    struct job job = {mangled, as_rust,
+                      with_signature ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP : 0, out, out->len};
     struct census census = take_census(mangled);
     size_t stack_size = stack_needed(mangled, &census);
     if (stack_size <= SPARE_STACK && !may_loop_in_silence(mangled, &census))
@@ -151,8 +213,19 @@ static bool add_demangled(struct buffer *out, const char *mangled, bool with_sig
         run_on_own_thread(&job, stack_size + 2 * SPARE_STACK);
     if (!job.succeeded)
         out->len = job.start;
+    free(as_rust);
     return job.succeeded;
 }
+
+#else
+
+static bool add_demangled(struct buffer *out, const char *mangled, bool with_signature)
+{
+    (void)out, (void)mangled, (void)with_signature;
+    return false;
+}
+
+#endif
 
 void demangle_add(struct buffer *out, const char *name, bool with_signature)
 {

@@ -1,6 +1,8 @@
 #include "symbol/elf_names.h"
 
+#include "built_in.h"
 #include "symbol/debug_file.h"
+#include "symbol/demangle.h"
 #include "symbol/fde_ranges.h"
 #include "symbol/plt.h"
 
@@ -55,6 +57,28 @@ static void read_functions(struct elf_names *names)
     symtab_finish(functions);
 }
 
+static bool has_mangled_name(const struct symtab *functions)
+{
+    array_each (symbol, &functions->symbols)
+        if (demangle_applies(symbol->name))
+            return true;
+    return false;
+}
+
+static void report_left_out(const struct elf_names *names, const struct debug_source *source)
+{
+    if (!HAS_LZMA && !names->full && names->main &&
+        elf_file_section(names->main, ".gnu_debugdata", NULL))
+        notice(source->search->notices,
+               "%s: its MiniDebugInfo is not read, as this build leaves liblzma out",
+               source->object->path);
+    if (!HAS_DEMANGLE && has_mangled_name(&names->functions))
+        notice(source->search->notices,
+               "%s: its names stay mangled, as this build leaves libiberty out; pipe the text "
+               "through c++filt -p",
+               source->object->path);
+}
+
 /* dwz moves what several objects have in common, names included, to a file that they share. */
 static bool add_shared_dwarf(struct elf_names *names, const struct debug_source *source,
                              Dwarf *dwarf)
@@ -106,6 +130,8 @@ struct elf_names *elf_names_create(const struct object *object, enum object_read
     if (!names->main || !elf_file_section(names->main, ".debug_info", NULL))
         names->debug = debug_file_find(&source);
     read_functions(names);
+    if (reader == FOR_NAMING)
+        report_left_out(names, &source);
 
     if (options->inlines || options->lines)
         read_dwarf(names, source);

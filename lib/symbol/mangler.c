@@ -8,6 +8,7 @@
  */
 #include "symbol/mangler.h"
 
+#include "built_in.h"
 #include "symbol/demangle.h"
 #include "symbol/type_spelling.h"
 #include "symbol/unnamed_types.h"
@@ -593,7 +594,8 @@ static bool has_more_than_a_name(struct mangler *mangler, Dwarf_Die *declaration
 const char *mangler_name(struct mangler *mangler, Dwarf_Die *function)
 {
     Dwarf_Die declaration = die_declaration(*function);
-    if (!is_cxx(&declaration, function) || !dwarf_diecu(function, &mangler->unit, NULL, NULL))
+    if (!HAS_DEMANGLE || !is_cxx(&declaration, function) ||
+        !dwarf_diecu(function, &mangler->unit, NULL, NULL))
         return NULL;
     const char *name = table_get(&mangler->names, (uintptr_t)declaration.addr).pointer;
     if (!name) {

@@ -13,6 +13,7 @@ void mangler_destroy(struct mangler *mangler);
 
 /*
  * For any DIE of a function that has no linkage name. It lives as long as the mangler. NULL if the
- * plain name is all that there is to say, as in C, or if the result would be too long.
+ * plain name is all that there is to say, as in C, if the result would be too long, or if this
+ * build could not demangle it.
  */
 const char *mangler_name(struct mangler *mangler, Dwarf_Die *function);

@@ -2,6 +2,9 @@
 
 #include "base/cursor.h"
 #include "base/version.h"
+#include "built_in.h"
+
+#include <elf.h>
 
 const struct cpu *cpu_find(const char *arch, bool is_32_bit)
 {
@@ -18,6 +21,11 @@ const struct cpu *cpu_host(void)
     return cpu_find(HOST_ARCH, false);
 }
 
+bool cpu_can_decode(unsigned elf_machine)
+{
+    return HAS_CAPSTONE || elf_machine == EM_AARCH64;
+}
+
 void registers_from_perf(struct registers *registers, const struct cpu *cpu, uint64_t perf_mask,
                          struct str values)
 {
@@ -29,5 +37,7 @@ void registers_from_perf(struct registers *registers, const struct cpu *cpu, uin
         if (number < cpu->perf_register_count && cpu->perf_to_dwarf[number] != NO_REGISTER)
             registers_set(registers, cpu->perf_to_dwarf[number],
                           cpu->word_size == sizeof(uint32_t) ? (uint32_t)value : value);
+        else if (cpu->perf_extended_mask >> number & 1)
+            registers_set(registers, number, value);
     }
 }

@@ -4,7 +4,8 @@
 #include "base/str.h"
 
 enum {
-    UNWIND_REGISTERS = 33,
+    AARCH64_VG = 46, /* see sve.h. perf has the same number for it. */
+    UNWIND_REGISTERS = 47,
     NO_REGISTER = 0xff,
 };
 
@@ -18,9 +19,11 @@ struct cpu {
     unsigned return_column; /* the link register, or `pc` where calls push */
     unsigned result;        /* of a system call */
     uint64_t callee_saved;  /* a bit for each register */
+    uint64_t constant;      /* the same, for those that have one value in all frames */
     uint64_t address_mask;  /* clears pointer authentication codes */
 
     uint64_t perf_mask;           /* what to ask for in sample_regs_user */
+    uint64_t perf_extended_mask;  /* more, which only some events and kernels give */
     uint64_t perf_link_mask;      /* the link register alone, which frame pointers need */
     const uint8_t *perf_to_dwarf; /* by perf's register number */
     unsigned perf_register_count;
@@ -53,6 +56,8 @@ extern const struct cpu cpu_x86_64, cpu_i386, cpu_aarch64;
 /* From `uname -m` and the width of the task. NULL if there is no unwinder for it. */
 const struct cpu *cpu_find(const char *arch, bool is_32_bit);
 const struct cpu *cpu_host(void);
+/* Whether this build has what it takes to follow a machine's instructions. x86 needs Capstone. */
+bool cpu_can_decode(unsigned elf_machine);
 
 struct registers {
     uint64_t known; /* a bit for each */

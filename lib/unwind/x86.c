@@ -1,6 +1,7 @@
 /* x86-64, and the 32-bit tasks that it runs. */
 #include "base/cursor.h"
 #include "base/memory.h"
+#include "built_in.h"
 #include "unwind/x86_scan.h"
 
 #include <elf.h>
@@ -100,6 +101,42 @@ static bool ends_after_clone(struct str code)
            str_find(end, STR("\xb8\xb3\x01\0\0\x0f\x05"));
 }
 
+/* musl's and Go's have no CFI. `code` starts at the trampoline, and sp is at a ucontext_t. */
+static bool rule_of_signal_return(struct str code, struct unwind_rule *rule)
+{
+    enum {
+        SAVED_RBP = 120,
+        SAVED_RSP = 160,
+        SAVED_RIP = 168
+    };
+    /* mov $SYS_rt_sigreturn,%rax; syscall */
+    if (!str_starts(code, STR("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")))
+        return false;
+    *rule = (struct unwind_rule){.kind = RULE_PLACES,
+                                 .is_signal_frame = true,
+                                 .cfa_is_loaded = true,
+                                 .cfa = {SAVED_RSP, PLACE_SP},
+                                 .return_address = {SAVED_RIP, PLACE_SP},
+                                 .fp = {SAVED_RBP, PLACE_SP}};
+    return true;
+}
+
+static bool rule_from_code(struct str code, size_t at, bool is_caller, struct unwind_rule *rule)
+{
+    return rule_of_signal_return(str_skip(code, at + is_caller), rule) ||
+           (HAS_CAPSTONE && x86_rule_from_code(code, at, is_caller, rule));
+}
+
+/* push %rbp, and soon after it mov %rsp,%rbp in either encoding. */
+static bool sets_rbp(struct str function)
+{
+    const size_t longest_prologue = 48;
+    struct str prologue = str_head(function, longest_prologue);
+    const char *push = str_find_char(prologue, '\x55');
+    struct str after = push ? str_between(push, str_end(prologue)) : STR("");
+    return str_find(after, STR("\x48\x89\xe5")) || str_find(after, STR("\x48\x8b\xec"));
+}
+
 /* push %ebp; mov %esp,%ebp */
 static bool sets_ebp(struct str function)
 {
@@ -121,12 +158,12 @@ const struct cpu cpu_x86_64 = {
     .perf_to_dwarf = perf_to_dwarf_64,
     .perf_register_count = COUNT_OF(perf_to_dwarf_64),
     .ends_with_call = ends_with_call,
-    .rule_from_code = x86_rule_from_code,
-    .rule_from_stub = x86_rule_from_stub,
-    .rule_from_entry = x86_rule_from_entry,
+    .rule_from_code = rule_from_code,
+    .rule_from_stub = HAS_CAPSTONE ? x86_rule_from_stub : NULL,
+    .rule_from_entry = HAS_CAPSTONE ? x86_rule_from_entry : NULL,
     .passes_result_on = passes_result_on,
     .ends_after_clone = ends_after_clone,
-    .sets_frame_pointer = x86_sets_frame_pointer,
+    .sets_frame_pointer = sets_rbp,
 };
 
 const struct cpu cpu_i386 = {

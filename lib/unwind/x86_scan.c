@@ -2,14 +2,16 @@
 
 #include "base/array.h"
 #include "base/table.h"
+#include "built_in.h"
+
+#if HAS_CAPSTONE
 
 #include <capstone/capstone.h>
 
 enum {
     MOST_INSTRUCTIONS = 2000,
     WORD = 8,
-    CALL_ALIGNMENT = 16,
-    LONGEST_PROLOGUE = 48
+    CALL_ALIGNMENT = 16
 };
 
 #define ANY_RETURN UINT64_MAX
@@ -293,30 +295,9 @@ static bool scan_code(struct str code, uint64_t start, bool follows_call, uint64
     return found;
 }
 
-/* musl's and Go's have no CFI. `code` starts at the trampoline, and sp is at a ucontext_t. */
-static bool rule_of_signal_return(struct str code, struct unwind_rule *rule)
-{
-    enum {
-        SAVED_RBP = 120,
-        SAVED_RSP = 160,
-        SAVED_RIP = 168
-    };
-    /* mov $SYS_rt_sigreturn,%rax; syscall */
-    if (!str_starts(code, STR("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")))
-        return false;
-    *rule = (struct unwind_rule){.kind = RULE_PLACES,
-                                 .is_signal_frame = true,
-                                 .cfa_is_loaded = true,
-                                 .cfa = {SAVED_RSP, PLACE_SP},
-                                 .return_address = {SAVED_RIP, PLACE_SP},
-                                 .fp = {SAVED_RBP, PLACE_SP}};
-    return true;
-}
-
 bool x86_rule_from_code(struct str code, size_t at, bool is_caller, struct unwind_rule *rule)
 {
-    return rule_of_signal_return(str_skip(code, at + is_caller), rule) ||
-           scan_code(code, at + is_caller, is_caller, ANY_RETURN, rule);
+    return scan_code(code, at + is_caller, is_caller, ANY_RETURN, rule);
 }
 
 bool x86_rule_from_stub(struct str code, size_t at, bool is_caller, struct unwind_rule *rule)
@@ -329,11 +310,4 @@ bool x86_rule_from_entry(struct str function, size_t at, bool is_caller, struct 
     return scan_code(function, 0, false, at + is_caller, rule);
 }
 
-/* push %rbp, and soon after it mov %rsp,%rbp in either encoding. */
-bool x86_sets_frame_pointer(struct str function)
-{
-    struct str prologue = str_head(function, LONGEST_PROLOGUE);
-    const char *push = str_find_char(prologue, '\x55');
-    struct str after = push ? str_between(push, str_end(prologue)) : STR("");
-    return str_find(after, STR("\x48\x89\xe5")) || str_find(after, STR("\x48\x8b\xec"));
-}
+#endif

@@ -7,8 +7,7 @@
 
 #include "unwind/rule.h"
 
-/* As struct cpu has them. */
+/* As struct cpu has them. Only if HAS_CAPSTONE. */
 bool x86_rule_from_code(struct str code, size_t at, bool is_caller, struct unwind_rule *rule);
 bool x86_rule_from_stub(struct str code, size_t at, bool is_caller, struct unwind_rule *rule);
 bool x86_rule_from_entry(struct str function, size_t at, bool is_caller, struct unwind_rule *rule);
-bool x86_sets_frame_pointer(struct str function);

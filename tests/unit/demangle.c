@@ -87,7 +87,30 @@ TEST(deep_nesting_does_not_overflow_the_stack)
             assert_stays(&name);
         }
     }
-    assert_demangled("_RNvB_5knead", false, "_RNvB_5knead");
+}
+
+TEST(a_rust_name_that_refers_to_itself_stays_mangled)
+{
+    const char *names[] = {"_RNvB_5knead", "_RB_", "_RIB_E", "_RNvB4_NvB1_1a", "_RINvC1a1bRB7_E",
+                           "_RINvC1a1bKB8_E", "_RINvC1a1bDB8_EL_E", "_RINvC1a1bB_E",
+                           /* 2 to the 64th, less 1 */
+                           "_RNvBlYGhA16ahyf_5knead"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_demangled(names[i], false, names[i]);
+    assert_demangled("_RINvC3rye5RGB1_NtB2_4OvenE", false, "rye::RGB1_::<rye::Oven>");
+}
+
+TEST(nor_does_nesting_in_a_rust_name_overflow_the_stack)
+{
+    const char *levels[] = {"Nv", "I", "R", "T", "A", "F", "M", "X", "DI"};
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        for (size_t depth = 2000; depth <= 200000; depth *= 10) {
+            SCOPED_BUFFER(name);
+            buffer_add_text(&name, "_RINvC1a1b");
+            repeat(&name, levels[i], depth);
+            assert_stays(&name);
+        }
+    }
 }
 
 TEST(a_name_that_doubles_without_end_stays_mangled)
@@ -118,6 +141,8 @@ int main(void)
         cmocka_unit_test(each_scheme_is_demangled_and_other_names_stay),
         cmocka_unit_test(long_names_are_demangled),
         cmocka_unit_test(deep_nesting_does_not_overflow_the_stack),
+        cmocka_unit_test(a_rust_name_that_refers_to_itself_stays_mangled),
+        cmocka_unit_test(nor_does_nesting_in_a_rust_name_overflow_the_stack),
         cmocka_unit_test(a_name_that_doubles_without_end_stays_mangled),
         cmocka_unit_test(so_does_one_that_would_take_for_ever_and_print_nothing),
     };
