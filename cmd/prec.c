@@ -264,11 +264,12 @@ static bool choose_heap(struct settings *settings, struct error *error)
                                                                  : DEFAULT_HEAP_INTERVAL,
                                 .slots_size = request->ring_size,
                                 .stack_copy = request->plan.stack_copy,
-                                .reads = (request->limits_stacks ? 0 : HEAP_READS_STACKS) |
-                                         (request->no_runtimes ? 0 : HEAP_READS_INTERPRETERS)};
+                                .reads = (request->limits_stacks ? 0U : HEAP_READS_STACKS) |
+                                         (request->no_runtimes ? 0U : HEAP_READS_INTERPRETERS)};
     heap_event_add(&request->events, heap.seeks_leaks, heap.interval);
     request->plan.period = heap.interval;
     request->plan.register_mask = heap_register_mask();
+    request->plan.extended_mask = 0;
     request->heap = heap_source_create(&heap, &cli_notices, error);
     if (request->heap)
         settings->run.environment = heap_source_environment(request->heap);
@@ -376,6 +377,7 @@ int main(int argc, char **argv)
         .run = RUN_INITIAL,
         .request = {.plan = {.stack_copy = DEFAULT_STACK_COPY,
                              .register_mask = cpu_host()->perf_mask,
+                             .extended_mask = cpu_host()->perf_extended_mask,
                              .link_mask = cpu_host()->perf_link_mask,
                              .notices = &cli_notices},
                     .names = {.inlines = true, .may_download = true},

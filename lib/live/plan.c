@@ -103,6 +103,18 @@ static void fall_back_to_clock(const struct plan *plan, struct event *event)
     event_rename(event, str_from(attr->exclude_kernel ? "cpu-clock:u" : modifier));
 }
 
+/* A PMU has to declare that it gives them, as software events and old kernels do not. */
+static void add_extended_registers(const struct plan *plan, struct event *event)
+{
+    if (plan->stacks != STACKS_CFI || !plan->extended_mask)
+        return;
+    struct event trial = *event;
+    trial.attr.sample_regs_user |= plan->extended_mask;
+    if (core_types_try(&trial, true) == 0 &&
+        trial.refusing_core_types == event->refusing_core_types)
+        event->attr.sample_regs_user = trial.attr.sample_regs_user;
+}
+
 static bool fit_to_machine(const struct plan *plan, struct event *event, bool *user_only,
                            struct error *error)
 {
@@ -125,8 +137,10 @@ static bool fit_to_machine(const struct plan *plan, struct event *event, bool *u
            attr->precise_ip)
         attr->precise_ip--;
     core_types_report(event, "nothing that runs on them is sampled", plan->notices);
-    if (!is_missing)
+    if (!is_missing) {
+        add_extended_registers(plan, event);
         return true;
+    }
     if (plan->stacks == STACKS_LBR)
         return fail(
             error,
@@ -233,8 +247,9 @@ bool plan_events(const struct plan *plan, struct event_list *events, bool *user_
         struct perf_event_attr *attr = &event->attr;
         set_common(attr);
         attr->sample_type |=
-            PERF_SAMPLE_IP | (attr->type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0);
-        attr->exclude_idle |= plan->exclude_idle && attr->type == PERF_TYPE_SOFTWARE;
+            PERF_SAMPLE_IP | (attr->type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0U);
+        if (plan->exclude_idle && attr->type == PERF_TYPE_SOFTWARE)
+            attr->exclude_idle = true;
         set_rate(event, plan->period, frequency);
         set_stacks(plan, attr);
         if (!fit_to_machine(plan, event, user_only, error))

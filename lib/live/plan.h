@@ -21,7 +21,8 @@ struct plan {
     enum stack_method stacks;
     uint32_t stack_copy;
     uint64_t register_mask;
-    uint64_t link_mask; /* the registers that a walk by frame pointers needs, if any */
+    uint64_t extended_mask; /* more registers, for the events that can give them */
+    uint64_t link_mask;     /* the registers that a walk by frame pointers needs, if any */
     bool exclude_idle;
     bool is_of_tasks; /* and not of CPUs or a cgroup */
     const struct notices *notices;

@@ -262,8 +262,8 @@ static void add_caller_from_link(struct walker *walker, const struct record *rec
     registers_from_perf(&registers, cpu, record->event->attr.sample_regs_user,
                         record->sample.registers);
     const struct unwind_rule *rule = find_rule(&walker->code, leaf, false);
-    if (!registers_has(&registers, cpu->return_column) || !rule || rule->kind != RULE_PLACES ||
-        rule->return_address.base != PLACE_UNCHANGED)
+    if (!registers_has(&registers, cpu->return_column) || !rule ||
+        !unwind_rule_returns_by_link(rule))
         return;
     uint64_t caller = registers.values[cpu->return_column] & cpu->address_mask;
     if (may_follow_call(&walker->code, caller))

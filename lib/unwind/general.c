@@ -13,7 +13,7 @@ struct machine {
     const struct general_step *step;
     const struct registers *registers;
     uint64_t cfa;
-    uint64_t used_registers; /* a bit for each */
+    uint64_t used_registers, lacked_registers; /* a bit for each */
     bool used_red_zone;
     uint64_t operands[OPERAND_LIMIT];
     size_t depth;
@@ -29,9 +29,14 @@ static bool push(struct machine *machine, uint64_t value)
 
 static bool push_register(struct machine *machine, uint64_t number, uint64_t addend)
 {
-    if (number >= UNWIND_REGISTERS || !registers_has(machine->registers, (unsigned)number))
+    if (number >= UNWIND_REGISTERS)
         return false;
-    machine->used_registers |= UINT64_C(1) << number;
+    uint64_t bit = UINT64_C(1) << number;
+    if (!(machine->registers->known & bit)) {
+        machine->lacked_registers |= bit;
+        return false;
+    }
+    machine->used_registers |= bit;
     return push(machine, machine->registers->values[number] + addend);
 }
 
@@ -125,6 +130,19 @@ static bool evaluate(struct machine *machine, const Dwarf_Op *ops, size_t count,
     return true;
 }
 
+static bool find_cfa(struct machine *machine)
+{
+    Dwarf_Op *ops;
+    size_t count;
+    return dwarf_frame_cfa(machine->step->row, &ops, &count) == 0 &&
+           evaluate(machine, ops, count, &machine->cfa);
+}
+
+static bool gives_value(const Dwarf_Op *last)
+{
+    return last->atom == DW_OP_stack_value || last->atom == DW_OP_regx;
+}
+
 static bool recover(struct machine *machine, unsigned number, uint64_t *value)
 {
     const struct general_step *step = machine->step;
@@ -136,10 +154,8 @@ static bool recover(struct machine *machine, unsigned number, uint64_t *value)
     if (count > 0) {
         if (!evaluate(machine, ops, count, value))
             return false;
-        uint8_t last = ops[count - 1].atom;
         uint64_t address = *value;
-        if (last == DW_OP_stack_value || last == DW_OP_regx ||
-            stack_copy_load(step->stack, address, value))
+        if (gives_value(&ops[count - 1]) || stack_copy_load(step->stack, address, value))
             return true;
         /* Below the stack pointer is a slot that an epilogue has popped. */
         if (address >= machine->registers->values[step->cpu->sp])
@@ -157,20 +173,19 @@ bool unwind_general_step(struct general_step *step, const struct registers *fram
 {
     const struct cpu *cpu = step->cpu;
     struct machine machine = {.step = step, .registers = frame};
-    Dwarf_Op *ops;
-    size_t count;
     int column = dwarf_frame_info(step->row, NULL, NULL, NULL);
     uint64_t value;
-    bool found = column >= 0 && dwarf_frame_cfa(step->row, &ops, &count) == 0 &&
-                 evaluate(&machine, ops, count, &machine.cfa) &&
-                 recover(&machine, (unsigned)column, &value);
-    uint64_t preserved = cpu->callee_saved | UINT64_C(1) << cpu->sp | UINT64_C(1) << cpu->pc;
+    bool found = column >= 0 && find_cfa(&machine) && recover(&machine, (unsigned)column, &value);
+    uint64_t preserved =
+        cpu->callee_saved | cpu->constant | UINT64_C(1) << cpu->sp | UINT64_C(1) << cpu->pc;
     step->used_scratch_register = machine.used_registers & ~preserved;
     step->used_red_zone = machine.used_red_zone;
+    step->lacked_constant = machine.lacked_registers & cpu->constant;
     if (!found)
         return false;
 
-    caller->known = 0;
+    *caller = *frame;
+    caller->known &= cpu->constant;
     registers_set(caller, cpu->pc, value);
     registers_set(caller, cpu->sp, machine.cfa);
     for (unsigned number = 0; number < cpu->pc; number++)
@@ -179,4 +194,19 @@ bool unwind_general_step(struct general_step *step, const struct registers *fram
             recover(&machine, number, &value))
             registers_set(caller, number, value);
     return true;
+}
+
+uint64_t unwind_general_slot(const struct general_step *step, const struct registers *frame,
+                             unsigned number)
+{
+    struct machine machine = {.step = step, .registers = frame};
+    Dwarf_Op storage[3];
+    Dwarf_Op *ops;
+    size_t count;
+    uint64_t address;
+    bool is_saved = find_cfa(&machine) &&
+                    dwarf_frame_register(step->row, (int)number, storage, &ops, &count) == 0 &&
+                    count > 0 && !gives_value(&ops[count - 1]) &&
+                    evaluate(&machine, ops, count, &address);
+    return is_saved ? address : 0;
 }

@@ -19,6 +19,7 @@ struct general_step {
     /* Results: what the frame's base and its return address depend on. */
     bool used_red_zone;
     bool used_scratch_register;
+    bool lacked_constant; /* see struct cpu */
 };
 
 /*
@@ -30,3 +31,6 @@ struct general_step {
  */
 bool unwind_general_step(struct general_step *step, const struct registers *frame,
                          struct registers *caller);
+/* Where the frame has saved a register of its caller. 0 if it has not, or if that is unknown. */
+uint64_t unwind_general_slot(const struct general_step *step, const struct registers *frame,
+                             unsigned number);

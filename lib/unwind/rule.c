@@ -97,6 +97,8 @@ static enum rule_kind reduce_row(const struct cpu *cpu, Dwarf_Frame *row, struct
         reduce_register(cpu, row, (unsigned)column, &rule->return_address);
     if (return_address == UNDEFINED)
         return RULE_ROOT;
+    rule->keeps_link = return_address == REDUCED && (unsigned)column == cpu->return_column &&
+                       rule->return_address.base == PLACE_UNCHANGED;
     /* A frame pointer that libdw calls undefined was never touched, and the ABI preserves it. */
     bool simple = return_address == REDUCED && (unsigned)column == cpu->return_column &&
                   reduce_cfa(cpu, row, rule) &&
@@ -105,16 +107,27 @@ static enum rule_kind reduce_row(const struct cpu *cpu, Dwarf_Frame *row, struct
     return simple ? RULE_PLACES : RULE_GENERAL;
 }
 
+/* After an SVE frame's epilogue, gcc 12 gives a new offset to a CFA that was an expression. */
+static bool has_valid_cfa(Dwarf_Frame *row)
+{
+    Dwarf_Op *ops;
+    size_t count;
+    return dwarf_frame_cfa(row, &ops, &count) == 0;
+}
+
 bool unwind_rule_from_cfi(struct unwind_rule *rule, const struct cpu *cpu, Dwarf_CFI *cfi,
                           uint64_t elf_address)
 {
     Dwarf_Frame *row;
     if (!cfi || dwarf_cfi_addrframe(cfi, elf_address, &row) != 0)
         return false;
-    *rule = (struct unwind_rule){.cfi = cfi, .elf_address = elf_address};
-    rule->kind = (uint8_t)reduce_row(cpu, row, rule);
+    struct unwind_rule reduced = {.cfi = cfi, .elf_address = elf_address};
+    reduced.kind = (uint8_t)reduce_row(cpu, row, &reduced);
+    bool is_valid = reduced.kind != RULE_GENERAL || has_valid_cfa(row);
+    if (is_valid)
+        *rule = reduced;
     free(row);
-    return true;
+    return is_valid;
 }
 
 struct unwind_rule unwind_rule_at_entry(const struct cpu *cpu)

@@ -48,6 +48,7 @@ struct unwind_rule {
     bool has_frame_record;  /* where `fp` was saved, although the CFA does not go by it */
     bool has_second_record; /* linked to the first, and with no return address in it */
     bool hides_caller; /* it leaves the frame pointer at its caller's record, and has none itself */
+    bool keeps_link;   /* of RULE_GENERAL: the return address is still in the link register */
     int32_t callee_distance; /* from a return address to the function that was called, or 0 */
     struct place cfa, return_address, fp;
     struct place link; /* of an interrupted caller, on a CPU with a link register */
@@ -60,11 +61,18 @@ struct unwind_rule {
     Dwarf_Frame *row;
 };
 
-/* False if `cfi`, which may be NULL, has no row for the address. `cfi` must outlive the rule. */
+/* False if `cfi`, which may be NULL, has no valid row for the address. It must outlive the rule. */
 bool unwind_rule_from_cfi(struct unwind_rule *rule, const struct cpu *cpu, Dwarf_CFI *cfi,
                           uint64_t elf_address);
 /* The rule for the first instruction of any function, and so for a stub that only jumps. */
 struct unwind_rule unwind_rule_at_entry(const struct cpu *cpu);
+
+static inline bool unwind_rule_returns_by_link(const struct unwind_rule *rule)
+{
+    return rule->kind == RULE_PLACES ? rule->return_address.base == PLACE_UNCHANGED
+                                     : rule->keeps_link;
+}
+
 /* longjmp and coroutine switches give the caller a stack pointer other than the CFA. */
 bool unwind_row_sets_sp(const struct cpu *cpu, Dwarf_Frame *row);
 /* NULL if the rule has no CFI. */

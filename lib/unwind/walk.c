@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "unwind/general.h"
 #include "unwind/kernel_chain.h"
+#include "unwind/sve.h"
 
 /* With room for the largest register files. */
 #define LARGEST_SIGNAL_FRAME (32 * KIB)
@@ -14,7 +15,8 @@ struct walk {
     struct walk_code *code;
     struct stack_copy stack;
     struct registers registers;
-    bool general;     /* following every register */
+    bool general;            /* following every register */
+    struct sve_callers *sve; /* if so */
     bool sp_is_bound; /* after a frame record on aarch64, sp is only known to be at least this */
     bool needs_proof; /* of the last step */
     enum walk_end left_stack; /* how it came to a stack other than the copy's, or WALK_ROOT */
@@ -69,7 +71,7 @@ static bool step_by_places(struct walk *walk, const struct unwind_rule *rule)
     bool has_fp = restore(walk, rule->fp, cfa, cpu->fp, &fp);
     bool has_link = rule->link.base && restore(walk, rule->link, cfa, cpu->return_column, &link);
 
-    walk->registers.known = 0;
+    walk->registers.known &= cpu->constant;
     registers_set(&walk->registers, cpu->pc, pc);
     registers_set(&walk->registers, cpu->sp, cfa);
     if (has_fp)
@@ -138,7 +140,8 @@ static bool step_by_row(struct walk *walk, Dwarf_Frame *row, bool was_interrupte
     struct general_step step = {walk->cpu, row, &walk->stack};
     struct registers caller;
     bool stepped = unwind_general_step(&step, &walk->registers, &caller) ||
-                   (step.used_red_zone && step_without_red_zone(walk, &step, &caller));
+                   (step.used_red_zone && step_without_red_zone(walk, &step, &caller)) ||
+                   (step.lacked_constant && sve_step(&step, &walk->registers, walk->sve, &caller));
     walk->needs_proof = step.used_red_zone || (step.used_scratch_register && !was_interrupted);
     if (stepped)
         walk->registers = caller;
@@ -277,6 +280,8 @@ static enum walk_end walk_once(struct walk *walk, const struct walk_input *input
         struct unwind_rule *caller = check_caller(walk, rule, frame.sp, frame.interrupted, &frame);
         if (!caller)
             return why_lost(rule);
+        if (walk->general && walk->sve->is_unsettled)
+            walk->sp_is_bound = !sve_settle(walk->sve, cpu, walk->stack, caller, &walk->registers);
         if (rule->hides_caller && rule->switches_stack)
             walk_frames_add_hidden(frames, caller, frame.address + 1);
         rule = caller;
@@ -294,8 +299,11 @@ enum walk_end unwind_walk(const struct walk_input *input, struct walk_code *code
     struct walk walk = {input->cpu, code, walk_input_stack(input), input->registers};
     code->registers = &walk.registers;
     enum walk_end end = walk_once(&walk, input, frames);
+    struct sve_callers sve;
     if (end == WALK_ENDS) {
-        walk = (struct walk){input->cpu, code, walk_input_stack(input), input->registers, true};
+        sve.is_unsettled = false;
+        walk =
+            (struct walk){input->cpu, code, walk_input_stack(input), input->registers, true, &sve};
         end = walk_once(&walk, input, frames);
     }
     code->registers = NULL;
