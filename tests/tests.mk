@@ -37,8 +37,8 @@ test: $(TEST_NEEDS) ## run every test, or the files in TESTS="..."
 test-interpreters: $(TEST_NEEDS) ## test every version of Python, Ruby and PHP, from conda-forge
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/interpreters/run $(INTERPRETERS)
 
-SYSTEMS ?= bullseye trixie
-test-systems: ## as root, build and run the core tests in roots of Debian 11 and 13
+SYSTEMS ?= bullseye trixie rhel8 musl
+test-systems: ## as root, build and test on Debian 11 and 13, RHEL 8's glibc, and musl
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/systems/run $(SYSTEMS)
 
 -include $(UNIT_TESTS:%=%.d) $(LAYOUT_TOOLS:%=%.d) $(SEED_TOOLS:%=%.d)
