@@ -248,6 +248,13 @@ static void note_change_of_stack(struct walk *walk, const struct unwind_rule *ru
         walk->left_stack = WALK_STACK_SWITCH;
 }
 
+static void settle_vector_length(struct walk *walk, struct unwind_rule *caller)
+{
+    if (walk->general && walk->sve->is_unsettled)
+        walk->sp_is_bound =
+            !sve_settle(walk->sve, walk->cpu, walk->stack, caller, &walk->registers);
+}
+
 /* WALK_ENDS if the walk must be made again, following every register. */
 static enum walk_end walk_once(struct walk *walk, const struct walk_input *input,
                                walk_frames *frames)
@@ -280,8 +287,7 @@ static enum walk_end walk_once(struct walk *walk, const struct walk_input *input
         struct unwind_rule *caller = check_caller(walk, rule, frame.sp, frame.interrupted, &frame);
         if (!caller)
             return why_lost(rule);
-        if (walk->general && walk->sve->is_unsettled)
-            walk->sp_is_bound = !sve_settle(walk->sve, cpu, walk->stack, caller, &walk->registers);
+        settle_vector_length(walk, caller);
         if (rule->hides_caller && rule->switches_stack)
             walk_frames_add_hidden(frames, caller, frame.address + 1);
         rule = caller;

@@ -39,8 +39,9 @@ char *__strcpy_chk(char *out, const char *text, size_t room)
     return strcpy(out, text);
 }
 
-void *rawmemchr(const char *bytes, int wanted)
+void *rawmemchr(const void *start, int wanted)
 {
+    const char *bytes = start;
     while (*bytes != (char)wanted)
         bytes++;
     return (void *)bytes;

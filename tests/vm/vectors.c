@@ -2,6 +2,8 @@
  * vectors BYTES: 100 ms of CPU below main;outer;middle;leaf, with SVE vectors of that length. The
  * last two keep some in their frames, whose sizes so depend on it.
  */
+#ifdef __ARM_FEATURE_SVE
+
 #include "spin.h"
 
 #include <arm_sve.h>
@@ -37,3 +39,5 @@ int main(int argc, char **argv)
         outer();
     return 0;
 }
+
+#endif
