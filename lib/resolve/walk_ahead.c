@@ -90,7 +90,8 @@ void walk_ahead_discard(struct walk_ahead *ahead)
 
 static bool changes_mappings(const struct record *record)
 {
-    return record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2 ||
+    bool is_map = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+    return (is_map && record->map.is_code) ||
            (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
            (record->type == PERF_RECORD_FORK && record->pid == record->tid);
 }
