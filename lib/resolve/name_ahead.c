@@ -88,6 +88,12 @@ static void add_unnamed(struct name_worker *worker, size_t first, struct unnamed
     array_push(&worker->unnamed, added);
 }
 
+/* Most sites are leaves that are sampled a few times, so it is cheaper to print those anew. */
+static bool needs_memos(const struct site *site, const struct location *location)
+{
+    return !site->was_drafted && !location->is_leaf;
+}
+
 static enum progress find_frames(const struct name_ahead *ahead, struct name_worker *worker,
                                  const struct planned *planned)
 {
@@ -98,7 +104,7 @@ static enum progress find_frames(const struct name_ahead *ahead, struct name_wor
         if (location_is_in(location, OBJECT_JIT))
             return LEFT_TO_ITS_TURN;
         struct site *site = sites_peek(ahead->sites, location);
-        if (!site || !site->was_drafted) {
+        if (!site || needs_memos(site, location)) {
             array_push(&worker->lacking, location);
             continue;
         }
@@ -180,7 +186,9 @@ static void make_sites(struct name_ahead *ahead, const struct planned *planned)
     for (size_t i = 0; i < planned->lacking.count; i++) {
         const struct location *location = worker->lacking.items[planned->lacking.first + i];
         struct site *site = sites_find(ahead->sites, location, true, sample->time_ns);
-        for (size_t each = 0; !site->was_drafted && each < site->count; each++) {
+        if (!needs_memos(site, location))
+            continue;
+        for (size_t each = 0; each < site->count; each++) {
             struct frame *frame = &site->frames[each];
             unused.len = 0;
             print_draft(ahead, sample, &frame, 1, (struct draft_output){&unused, true});

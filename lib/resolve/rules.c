@@ -7,6 +7,7 @@
 #include "runtime/runtime.h"
 #include "runtime/scanned_rules.h"
 #include "symbol/debug_file.h"
+#include "symbol/eh_frame.h"
 #include "symbol/elf_names.h"
 #include "symbol/plt.h"
 
@@ -27,7 +28,7 @@ struct object_rules {
     struct arena arena;
     struct cache_term term;
     struct elf_file *file; /* the object's; NULL if it has none */
-    Dwarf_CFI *eh_frame;
+    struct eh_frame eh_frame;
     const struct runtime *runtime; /* whose compiler made it, or NULL */
     struct runtime_table *runtime_table;
 
@@ -114,7 +115,7 @@ static void destroy_object_rules(struct object_part *part)
     table_deinit(&own->settled);
     arena_deinit(&own->arena);
     runtime_table_destroy(own->runtime_table);
-    dwarf_cfi_end(own->eh_frame);
+    eh_frame_deinit(&own->eh_frame);
     dwarf_end(own->dwarf);
     elf_names_destroy(own->names);
     elf_file_close(own->debug_file);
@@ -133,7 +134,8 @@ static struct object_rules *add_object_rules(struct object *object)
     own->part.destroy = destroy_object_rules;
     object->parts[FOR_UNWINDING] = &own->part;
     own->file = object_has_changed(object) ? NULL : object->files[FOR_UNWINDING];
-    own->eh_frame = own->file ? dwarf_getcfi_elf(own->file->elf) : NULL;
+    if (own->file)
+        eh_frame_init(&own->eh_frame, own->file);
     own->runtime = own->file ? runtime_of_file(own->file) : NULL;
     own->runtime_table = own->runtime ? runtimes_open_table(own->file) : NULL;
     return own;
@@ -275,7 +277,7 @@ static struct unwind_rule make_rule(struct rules *rules, const struct cpu *cpu,
     if (!file || file->header.e_machine != cpu->elf_machine ||
         !elf_file_address_of(file, file_offset, &address))
         return rules->unknown;
-    if (unwind_rule_from_cfi(&rule, cpu, own->eh_frame, address))
+    if (unwind_rule_from_cfi(&rule, cpu, own->eh_frame.cfi, address))
         return rule;
     if (file->header.e_entry && address - file->header.e_entry < ENTRY_STUB_SIZE &&
         str_starts(str_basename(str_from(object->path)), STR("ld-")))
