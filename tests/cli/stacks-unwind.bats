@@ -60,6 +60,16 @@ FRAMES=$ROOT/tests/programs/frames.c
     done
 }
 
+@test "unwind tables that come before their index, as gold and BOLT leave them" {
+    needs_command ld.gold
+    for layout in -pie -no-pie; do
+        build split "$ROOT/samples/split.c" -g0 -fuse-ld=gold $layout
+        assert_equal "$(readelf -SW split | grep -o ' \.eh_frame[_a-z]* ' | xargs)" '.eh_frame .eh_frame_hdr'
+        record_user -- ./split 1
+        assert_path knead "$START;main;bake;knead"
+    done
+}
+
 @test "the dynamic linker's resolver is unwound" {
     LD_BIND_NOT=1 record_user --duration 0.3 -- "$PROGRAMS/frames" through_plt
     assert_path '(_dl_runtime_resolve|\[ld-)[^;]*' "($START;main;through_plt|[^[][^;]*|\[ld-[^;]*)"
