@@ -1,13 +1,15 @@
 # The features that need a library of their own. `make WITHOUT="json intel_pt"` leaves those out,
 # and WITHOUT=all every one. A command that then needs one says so. pflame(7) lists them.
 
-FEATURES := capstone debuginfod demangle intel_pt json lzma sqlite
+FEATURES := capstone debuginfod demangle intel_pt json libdeflate lzma sqlite
 LIBS_capstone = $(call libraries_of,capstone)
 LIBS_demangle := -liberty
 LIBS_lzma = $(call libraries_of,liblzma)
 LIBS_sqlite = $(call libraries_of,sqlite3)
 LIBS_json = $(if $(STATIC),-lyajl_s,$(call libraries_of,yajl))
 LIBS_intel_pt := -lipt
+# Without it, compressed debug info is only slower to read.
+LIBS_libdeflate := -ldeflate
 
 # libipt is packaged only for x86.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)

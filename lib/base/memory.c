@@ -49,6 +49,12 @@ void memory_give_back(void)
 #endif
 }
 
+void *memory_try(size_t size)
+{
+    void *memory = malloc(size ? size : 1);
+    return memory ? with_huge_pages(memory, size) : NULL;
+}
+
 char *memory_strdup(const char *text)
 {
     size_t size = strlen(text) + 1;

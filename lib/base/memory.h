@@ -27,6 +27,8 @@ void *memory_in_own_lines(size_t count, size_t size) __attribute__((returns_nonn
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Gives the system the pages that have been freed. It may take milliseconds. */
 void memory_give_back(void);
+/* For a size that only an input vouches for: NULL if it cannot be had. Not initialised. */
+void *memory_try(size_t size);
 char *memory_strdup(const char *text) __attribute__((returns_nonnull));
 
 #define memory_new(type) ((type *)memory_zeroed(1, sizeof(type)))

@@ -1,6 +1,7 @@
 #include "symbol/debug_file.h"
 
 #include "built_in.h"
+#include "symbol/inflate.h"
 
 #include <elfutils/libdwelf.h>
 #include <sys/mman.h>
@@ -212,6 +213,8 @@ Dwarf *debug_file_open_dwarf(struct elf_file *file, enum dwarf_need need)
         unsigned needed_for;
     } sections[] = {
         {".debug_info", 1 << DWARF_FOR_INLINES | 1 << DWARF_FOR_LINES},
+        {".debug_abbrev", 1 << DWARF_FOR_INLINES | 1 << DWARF_FOR_LINES},
+        {".debug_str", 1 << DWARF_FOR_INLINES | 1 << DWARF_FOR_LINES},
         {".debug_line", 1 << DWARF_FOR_LINES},
         {".debug_frame", 1 << DWARF_FOR_FRAMES},
         {".debug_loc", 0},
@@ -224,8 +227,11 @@ Dwarf *debug_file_open_dwarf(struct elf_file *file, enum dwarf_need need)
     if (!file || !(elf_file_section(file, for_frames ? ".debug_frame" : ".debug_info", NULL) ||
                    elf_file_section(file, for_frames ? ".zdebug_frame" : ".zdebug_info", NULL)))
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        if (!(sections[i].needed_for >> need & 1))
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        if (sections[i].needed_for >> need & 1)
+            elf_file_inflate_section(file, sections[i].name);
+        else
             hide_section(file, sections[i].name);
+    }
     return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }

@@ -60,6 +60,9 @@ void elf_file_close(struct elf_file *file)
     elf_end(file->without_sections);
     if (file->with_sections.len)
         munmap((void *)file->with_sections.ptr, file->with_sections.len);
+    array_each (bytes, &file->inflated)
+        free(*bytes);
+    array_deinit(&file->inflated);
     free(file->location);
     array_deinit(&file->segments);
     free(file);

@@ -20,6 +20,7 @@ struct elf_file {
     struct file_stamp stamp;
     GElf_Ehdr header;
     ARRAY(struct elf_segment) segments;
+    ARRAY(char *) inflated; /* the contents of sections, from symbol/inflate.h */
 
     /* Only where the section headers are made up: the file as it is, and the bytes of `elf`. */
     Elf *without_sections;

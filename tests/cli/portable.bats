@@ -71,7 +71,7 @@ in_empty_root() {
     mkdir include
     ln -s /usr/include/{linux,asm-generic,"$(cc -dumpmachine)"/asm,elfutils,capstone,yajl,lzma} \
         /usr/include/{libelf,gelf,dwarf,zstd,zstd_errors,lzma,xxhash,sqlite3,zlib,zconf,intel-pt}.h \
-        /usr/include/libiberty/*.h include
+        /usr/include/libdeflate.h /usr/include/libiberty/*.h include
     cd "$ROOT"
     printf '%s\n' lib/*/*.c cmd/*.c cmd/*/*.c | xargs -P"$(nproc)" -n 40 musl-gcc -fsyntax-only \
         -std=gnu11 -D_GNU_SOURCE -DGENERATED='""' -Wall -Werror -Ilib -Icmd -I"$BUILD/generated" \
