@@ -25,10 +25,16 @@ bool writer_open(struct writer *writer, const char *path, struct error *error)
     return true;
 }
 
+static void write_out(struct writer *writer, struct str bytes)
+{
+    if (!writer->errnum &&
+        !file_write_all(writer->fd, pipe_pages_send(&writer->pages, writer->fd, bytes)))
+        writer->errnum = errno;
+}
+
 void writer_flush(struct writer *writer)
 {
-    if (!writer->errnum && !file_write_all(writer->fd, buffer_str(&writer->buffer)))
-        writer->errnum = errno;
+    write_out(writer, buffer_str(&writer->buffer));
     writer->buffer.len = 0;
 }
 
@@ -41,8 +47,7 @@ void writer_write(struct writer *writer, struct str text)
         return;
     }
     writer_flush(writer);
-    if (!writer->errnum && !file_write_all(writer->fd, text))
-        writer->errnum = errno;
+    write_out(writer, text);
 }
 
 bool writer_check(const struct writer *writer, struct error *error)
@@ -67,5 +72,6 @@ void writer_abandon(struct writer *writer)
     file_close(&writer->fd);
     destination_destroy(writer->destination);
     buffer_deinit(&writer->buffer);
+    pipe_pages_deinit(&writer->pages);
     *writer = (struct writer){.fd = -1};
 }

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/destination.h"
+#include "base/pipe_pages.h"
 
 struct writer {
     struct buffer buffer;
@@ -14,6 +15,7 @@ struct writer {
     struct destination *destination; /* NULL for stdout */
     const char *name;                /* for messages */
     const char *temporary_path;      /* NULL when the output is written in place */
+    struct pipe_pages pages;
 };
 
 /*
