@@ -7,6 +7,8 @@
 
 #include "base/scan.h"
 
+#include <sys/param.h>
+
 #define FEWEST_FOR_KEYS 256
 
 struct keyed {
@@ -29,9 +31,9 @@ struct sorter {
     ARRAY(struct group) groups;
 };
 
-static uint32_t word_at(struct stack stack, size_t frame)
+static uint32_t word_at(struct stored_stack stack, size_t frame)
 {
-    return 2 * stack.names[frame] + (frame + 1 < stack.depth);
+    return 2 * stored_stack_name(stack, frame) + (frame + 1 < stack.depth);
 }
 
 /* -1 past its end. */
@@ -52,12 +54,25 @@ static int compare_words(const void *left, const void *right, void *context)
     return byte_of_word(a, name_a, at) - byte_of_word(b, name_b, at);
 }
 
+static size_t count_shared_frames(struct stored_stack a, struct stored_stack b)
+{
+    size_t depth = MIN(a.depth, b.depth);
+    if (a.width == b.width)
+        return scan_common_prefix((struct str){a.ids, depth * a.width},
+                                  (struct str){b.ids, depth * b.width}) /
+               a.width;
+    size_t frame = 0;
+    while (frame < depth && stored_stack_name(a, frame) == stored_stack_name(b, frame))
+        frame++;
+    return frame;
+}
+
 static int compare_stacks(const void *left, const void *right, void *context)
 {
     const struct stacks *stacks = context;
-    struct stack a = stacks_get(stacks, *(const uint32_t *)left);
-    struct stack b = stacks_get(stacks, *(const uint32_t *)right);
-    size_t frame = scan_common_prefix(stack_bytes(a), stack_bytes(b)) / sizeof *a.names;
+    struct stored_stack a = stacks_get_stored(stacks, *(const uint32_t *)left);
+    struct stored_stack b = stacks_get_stored(stacks, *(const uint32_t *)right);
+    size_t frame = count_shared_frames(a, b);
     if (frame == a.depth || frame == b.depth)
         return THREE_WAY(a.depth, b.depth);
     return compare_words(&(uint32_t){word_at(a, frame)}, &(uint32_t){word_at(b, frame)}, context);
@@ -90,7 +105,8 @@ static void split_group(struct sorter *sorter, struct group group)
     size_t end = group.shared + 64 / sorter->rank_bits;
     sorter->keyed.count = 0;
     for (uint32_t i = 0; i < group.count; i++) {
-        struct stack stack = stacks_get(sorter->stacks, ids[i]);
+        stacks_prefetch(sorter->stacks, ids + i, group.count - i);
+        struct stored_stack stack = stacks_get_stored(sorter->stacks, ids[i]);
         uint64_t key = 0;
         for (size_t frame = group.shared; frame < end; frame++)
             key = key << sorter->rank_bits |

@@ -3,24 +3,41 @@
 #include "folded/order.h"
 #include "folded/timeline_comments.h"
 
-#define PREFETCHED_AHEAD 8
-
-void folded_print_stack(struct buffer *out, const struct interner *names, struct stack stack)
+static void print_names(struct buffer *out, const struct interner *names, struct stored_stack stack)
 {
     for (size_t i = 0; i < stack.depth; i++) {
         if (i)
             buffer_add_char(out, ';');
-        buffer_add_str(out, interner_text(names, stack.names[i]));
+        buffer_add_str(out, interner_text(names, stored_stack_name(stack, i)));
     }
+}
+
+static void end_line(struct buffer *out, weight_t weight)
+{
+    buffer_add_char(out, ' ');
+    weight_print(out, weight, false);
+    buffer_add_char(out, '\n');
+}
+
+void folded_print_stack(struct buffer *out, const struct interner *names, struct stack stack)
+{
+    print_names(out, names,
+                (struct stored_stack){stack_bytes(stack).ptr, stack.depth, sizeof *stack.names});
 }
 
 void folded_print_line(struct buffer *out, const struct interner *names, struct stack stack,
                        weight_t weight)
 {
     folded_print_stack(out, names, stack);
-    buffer_add_char(out, ' ');
-    weight_print(out, weight, false);
-    buffer_add_char(out, '\n');
+    end_line(out, weight);
+}
+
+static void print_stored(const struct stacks *stacks, uint32_t id, weight_t weight,
+                         struct writer *out)
+{
+    print_names(&out->buffer, &stacks->names, stacks_get_stored(stacks, id));
+    end_line(&out->buffer, weight);
+    writer_drain(out);
 }
 
 /* `timeline` may be NULL. */
@@ -29,16 +46,11 @@ static void print_sorted(const struct stacks *stacks, const struct timeline *tim
 {
     uint32_t *ids = folded_order(stacks);
     for (uint32_t i = 0; i < stacks_count(stacks); i++) {
-        if (i + PREFETCHED_AHEAD < stacks_count(stacks)) {
-            __builtin_prefetch(stacks_get(stacks, ids[i + PREFETCHED_AHEAD]).names);
-            __builtin_prefetch(&stacks->weights.items[ids[i + PREFETCHED_AHEAD]]);
-        }
+        stacks_prefetch(stacks, ids + i, stacks_count(stacks) - i);
         if (timeline && stacks->weights.items[ids[i]])
             timeline_comments_print_when(&out->buffer, timeline,
                                          timeline_cells_of(timeline, ids[i]));
-        folded_print_line(&out->buffer, &stacks->names, stacks_get(stacks, ids[i]),
-                          stacks->weights.items[ids[i]]);
-        writer_drain(out);
+        print_stored(stacks, ids[i], stacks->weights.items[ids[i]], out);
     }
     free(ids);
 }
@@ -47,11 +59,8 @@ void folded_print_stacks(const struct stacks *stacks, struct writer *out)
 {
     if (!stacks->ordered)
         print_sorted(stacks, NULL, out);
-    array_each (run, &stacks->runs) {
-        folded_print_line(&out->buffer, &stacks->names, stacks_get(stacks, run->stack),
-                          run->weight);
-        writer_drain(out);
-    }
+    array_each (run, &stacks->runs)
+        print_stored(stacks, run->stack, run->weight, out);
 }
 
 static void print_by_time(const struct stacks *stacks, struct timeline *timeline,
@@ -67,9 +76,7 @@ static void print_by_time(const struct stacks *stacks, struct timeline *timeline
             weight += cell++->weight;
         timeline_comments_print_when(&out->buffer, timeline,
                                      (struct cell_range){first, (size_t)(cell - first)});
-        folded_print_line(&out->buffer, &stacks->names, stacks_get(stacks, cell_stack(first)),
-                          weight_of(weight));
-        writer_drain(out);
+        print_stored(stacks, cell_stack(first), weight_of(weight), out);
     }
 }
 

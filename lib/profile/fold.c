@@ -5,12 +5,26 @@
 #include "profile/sample_times.h"
 #include "profile/stack_namer.h"
 
+#include <pthread.h>
+#include <sys/param.h>
+
+/* A thread keeps this many distinct stacks to itself, or one for each of its names if that is more.
+ */
+#define MOST_STACKS_IN_A_PART 65536
+
+/* Once threads share the samples, their stacks come together here. */
+struct pool {
+    pthread_mutex_t lock;
+    struct stacks stacks;
+};
+
 struct fold {
     struct sample_sink sink;
     const struct fold_options *options;
     struct stack_namer namer;
     struct stacks stacks;
     ARRAY(struct fold *) parts;
+    struct pool *pool; /* NULL until there is a part; the whole owns it */
 
     struct event_choice events;
     uint64_t samples;
@@ -52,6 +66,19 @@ static void count_turn(struct fold *fold, const struct sample *sample)
     fold->latest_tid = sample->tid;
 }
 
+static void move_to_pool(struct fold *fold)
+{
+    pthread_mutex_lock(&fold->pool->lock);
+    stacks_add_all(&fold->pool->stacks, &fold->stacks);
+    pthread_mutex_unlock(&fold->pool->lock);
+    stacks_clear(&fold->stacks);
+}
+
+static bool has_too_many_stacks(const struct stacks *stacks)
+{
+    return stacks_count(stacks) >= MAX(MOST_STACKS_IN_A_PART, interner_count(&stacks->names));
+}
+
 static void add_sample(void *context, const struct sample *sample, struct stack stack)
 {
     struct fold *fold = context;
@@ -79,6 +106,8 @@ static bool take_sample(struct sample_sink *sink, const struct sample *sample, s
     if (fold->options->no_idle)
         return idle_filter_add(&fold->idle, sample, stack, error);
     add_sample(fold, sample, stack);
+    if (fold->pool && has_too_many_stacks(&fold->stacks))
+        move_to_pool(fold);
     return true;
 }
 
@@ -100,7 +129,12 @@ static struct sample_sink *fork_part(struct sample_sink *sink)
     struct fold *fold = (struct fold *)sink;
     if (needs_order(fold->options) || !event_choice_is_final(&fold->events))
         return NULL;
+    if (!fold->pool) {
+        fold->pool = memory_new(struct pool);
+        *fold->pool = (struct pool){PTHREAD_MUTEX_INITIALIZER, {.packed = true}};
+    }
     struct fold *part = fold_create(fold->options);
+    part->pool = fold->pool;
     event_choice_init_copy(&part->events, &fold->events);
     array_push(&fold->parts, part);
     return fold_sink(part, fold->namer.info);
@@ -119,6 +153,7 @@ struct fold *fold_create(const struct fold_options *options)
     fold->namer = (struct stack_namer){options, &fold->stacks.names};
     fold->idle = (struct idle_filter){add_sample, fold};
     fold->stacks.ordered = options->ordered;
+    fold->stacks.packed = true;
     fold->events.wanted = options->event;
     return fold;
 }
@@ -140,6 +175,9 @@ void fold_destroy(struct fold *fold)
         return;
     array_each (part, &fold->parts)
         destroy_one(*part);
+    if (fold->pool)
+        stacks_deinit(&fold->pool->stacks);
+    free(fold->pool);
     destroy_one(fold);
 }
 
@@ -159,7 +197,7 @@ void fold_gather(struct fold *fold)
 {
     array_each (item, &fold->parts) {
         struct fold *part = *item;
-        stacks_add_all(&fold->stacks, &part->stacks);
+        move_to_pool(part);
         event_choice_add_tallies(&fold->events, &part->events);
         fold->samples += part->samples;
         fold->total += part->total;
@@ -169,6 +207,8 @@ void fold_gather(struct fold *fold)
         destroy_one(part);
     }
     fold->parts.count = 0;
+    if (fold->pool)
+        move_to_pool(fold);
     idle_filter_end_input(&fold->idle);
     fold->times.clock = (struct clock_reference){0};
 }
@@ -184,6 +224,7 @@ bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, str
 {
     const struct fold_options *options = fold->options;
     fold_gather(fold);
+    stacks_end_adding(fold->pool ? &fold->pool->stacks : &fold->stacks);
     if (!event_choice_report(&fold->events, "--event-filter", options->notices, error) ||
         (options->no_idle && !idle_filter_report(&fold->idle, options->notices, error)))
         return false;
@@ -215,5 +256,5 @@ bool fold_finish_samples(struct fold *fold, struct profile_summary *summary, str
 
 const struct stacks *fold_stacks(const struct fold *fold)
 {
-    return &fold->stacks;
+    return fold->pool ? &fold->pool->stacks : &fold->stacks;
 }

@@ -135,6 +135,21 @@ KERNEL='[kernel.kallsyms]'
     pcollapse --ordered -j 4 twice | cmp - <(pcollapse --ordered -j 1 twice)
 }
 
+# Ids take one, two and four bytes, and each thread has more stacks than it keeps to itself.
+@test "very many stacks and names fold alike on any number of threads" {
+    awk 'BEGIN { for (i = 0; i < 400000; i++) {
+                     leaf = i % 3 ? i % 499 : i % 70001
+                     printf "w 1 1.000000: 1 cycles:\n\t1 f%d (/a)\n\t2 f%d (/a)\n\n", leaf, i % 601
+                     weights["w;f" i % 601 ";f" leaf]++
+                 }
+                 for (stack in weights)
+                     print stack, weights[stack] >"unsorted" }' >input
+    LC_ALL=C sort unsorted >expected
+    for threads in 1 2; do
+        pcollapse -j "$threads" input | cmp - expected
+    done
+}
+
 @test "memory depends on the stacks, not on the input's length or its addresses" {
     needs_command time
     awk 'BEGIN { for (i = 0; i < 1500000; i++)
