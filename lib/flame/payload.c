@@ -1,14 +1,27 @@
 #include "flame/payload.h"
 
 #include "base/scan.h"
+#include "base/side_task.h"
 #include "base/text.h"
 #include "flame/digits.h"
 #include "flame/excerpts.h"
 #include "flame/payload_rows.h"
 
+#define NODES_WORTH_A_THREAD 20000
+
 enum {
     HAS_WEIGHT = 1,
     HAS_OLD_WEIGHT = 2
+};
+
+struct payload {
+    struct graph *graph;
+    size_t node_count;
+    weight_t step;          /* divides every weight */
+    uint32_t *sorted_names; /* all ids */
+    uint32_t *lines;        /* by name id; 0 for a name that no frame has */
+    struct side_task task;
+    struct writer nodes; /* the task's result */
 };
 
 static size_t count_characters(struct str text)
@@ -54,59 +67,72 @@ static void write_attributes(const struct graph *graph, const struct name_attrib
     buffer_add_text(out, "/></extra>\n");
 }
 
-/* `lines` comes with a nonzero for each name in use, and leaves with their line numbers. */
-static void write_names(const struct graph *graph, uint32_t *lines, struct writer *out)
+static void write_names(const struct payload *payload, struct writer *out)
 {
-    uint32_t *ids = interner_sorted_ids(&graph->tree->names);
+    const struct graph *graph = payload->graph;
     SCOPED_BUFFER(text);
     struct str previous = STR("");
-    uint32_t line = 0;
     for (uint32_t i = 0; i < interner_count(&graph->tree->names); i++) {
-        const struct graph_name *name = &graph->names[ids[i]];
-        if (!lines[ids[i]])
+        uint32_t id = payload->sorted_names[i];
+        const struct graph_name *name = &graph->names[id];
+        if (!payload->lines[id])
             continue;
-        lines[ids[i]] = ++line;
         add_name(&text, name, previous);
         previous = name->label.text;
         if (name->attributes)
-            write_attributes(graph, name->attributes, line, &out->buffer);
+            write_attributes(graph, name->attributes, payload->lines[id], &out->buffer);
         digits_drain("names", &text, &graph->xml, out);
     }
     digits_flush("names", &text, &graph->xml, out);
-    free(ids);
 }
 
-/* What the viewer must know of the whole tree before it reads the nodes. */
-struct survey {
-    size_t nodes;
-    weight_t step; /* divides every weight */
-};
-
-static struct survey survey_tree(const struct graph *graph, uint32_t *name_is_used)
+static inline void survey_node(struct payload *payload, uint32_t node)
 {
-    const struct tree *tree = graph->tree;
-    struct survey survey = {.step = payload_rows_step(graph->rows)};
-    struct tree_walk walk = {0};
-    weight_t last = 0;
-    do {
-        uint32_t name = tree->nodes.items[walk.node].name;
-        weight_t total = tree->totals.items[walk.node];
-        if (name != TREE_OWN_TIME)
-            name_is_used[name] = true;
-        if (total != last)
-            survey.step = digits_common_step(survey.step, last = total);
-        if (tree->old_totals.count && !graph->lanes)
-            survey.step = digits_common_step(survey.step, tree_old_total(tree, walk.node));
-        survey.nodes++;
-    } while (tree_walk_next(tree, &walk, true));
-    survey.step = survey.step ? survey.step : WEIGHT_ONE;
-    return survey;
+    const struct tree *tree = payload->graph->tree;
+    uint32_t name = tree->nodes.items[node].name;
+    if (name != TREE_OWN_TIME)
+        payload->lines[name] = true;
+    payload->step = digits_common_step(payload->step, tree->totals.items[node]);
+    if (tree->old_totals.count && !payload->graph->lanes)
+        payload->step = digits_common_step(payload->step, tree_old_total(tree, node));
+    payload->node_count++;
 }
 
-static void write_nodes(const struct graph *graph, const uint32_t *lines, weight_t step,
-                        struct writer *out)
+/* Finds what the viewer must know of the whole tree before it reads the nodes. */
+static void survey_tree(struct payload *payload)
 {
+    const struct tree *tree = payload->graph->tree;
+    payload->step = payload_rows_step(payload->graph->rows);
+    if (tree->has_unlinked_nodes) {
+        struct tree_walk walk = {0};
+        do
+            survey_node(payload, walk.node);
+        while (tree_walk_next(tree, &walk, true));
+    } else {
+        for (uint32_t node = 0; node < tree->nodes.count; node++)
+            survey_node(payload, node);
+    }
+    payload->step = payload->step ? payload->step : WEIGHT_ONE;
+}
+
+/* Those that survey_tree() has marked. */
+static void number_names(struct payload *payload)
+{
+    const struct interner *names = &payload->graph->tree->names;
+    payload->sorted_names = interner_sorted_ids(names);
+    for (uint32_t i = 0, line = 0; i < interner_count(names); i++)
+        if (payload->lines[payload->sorted_names[i]])
+            payload->lines[payload->sorted_names[i]] = ++line;
+}
+
+static void *write_nodes(void *context)
+{
+    struct payload *payload = context;
+    const struct graph *graph = payload->graph;
     const struct tree *tree = graph->tree;
+    const uint32_t *lines = payload->lines;
+    const weight_t step = payload->step;
+    struct writer *out = &payload->nodes;
     SCOPED_BUFFER(text);
     struct tree_walk walk = {0};
     uint32_t child_depth = 0;
@@ -125,15 +151,17 @@ static void write_nodes(const struct graph *graph, const uint32_t *lines, weight
         digits_drain("nodes", &text, NULL, out);
     } while (tree_walk_next(tree, &walk, true));
     digits_flush("nodes", &text, NULL, out);
+    return NULL;
 }
 
-static void write_settings(struct graph *graph, struct survey survey, struct buffer *out)
+static void write_settings(const struct payload *payload, struct buffer *out)
 {
+    struct graph *graph = payload->graph;
     const struct flame_options *options = graph->options;
     const struct xml *xml = &graph->xml;
     buffer_printf(out, "<profile xmlns=\"urn:pflame\" nodes=\"%zu\" step=\"%.17g\" whole=\"%.17g\"",
-                  survey.nodes, weight_value(survey.step) * options->factor,
-                  (double)graph->whole / (double)survey.step);
+                  payload->node_count, weight_value(payload->step) * options->factor,
+                  (double)graph->whole / (double)payload->step);
     buffer_printf(
         out, " time=\"%d\" differential=\"%d\" negate=\"%d\" inverted=\"%d\" reversed=\"%d\"",
         graph->is_time, graph->differential, options->negate, options->inverted, options->reversed);
@@ -161,17 +189,34 @@ static void write_settings(struct graph *graph, struct survey survey, struct buf
     buffer_add_text(out, ">\n");
 }
 
-void payload_write(struct graph *graph, struct writer *out)
+struct payload *payload_begin(struct graph *graph)
 {
-    uint32_t *lines = memory_zeroed(interner_count(&graph->tree->names), sizeof *lines);
-    struct survey survey = survey_tree(graph, lines);
+    struct payload *payload = memory_new(struct payload);
+    payload->graph = graph;
+    payload->lines = memory_zeroed(interner_count(&graph->tree->names), sizeof *payload->lines);
+    payload->nodes.fd = -1;
+    survey_tree(payload);
+    number_names(payload);
+    side_task_start(&payload->task, write_nodes, payload,
+                    payload->node_count >= NODES_WORTH_A_THREAD);
+    return payload;
+}
+
+void payload_finish(struct payload *payload, struct writer *out)
+{
+    struct graph *graph = payload->graph;
     buffer_add_text(&out->buffer, "<metadata>\n");
-    write_settings(graph, survey, &out->buffer);
-    write_names(graph, lines, out);
-    write_nodes(graph, lines, survey.step, out);
-    payload_rows_write(graph, survey.step, out);
+    write_settings(payload, &out->buffer);
+    write_names(payload, out);
+    side_task_finish(&payload->task);
+    writer_write(out, buffer_str(&payload->nodes.buffer));
+    payload_rows_write(graph, payload->step, out);
     if (graph->options->embeds_source)
         excerpts_write(graph, out);
     buffer_add_text(&out->buffer, "</profile>\n</metadata>\n");
-    free(lines);
+
+    writer_abandon(&payload->nodes);
+    free(payload->sorted_names);
+    free(payload->lines);
+    free(payload);
 }

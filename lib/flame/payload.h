@@ -17,4 +17,7 @@
 
 #include "flame/graph.h"
 
-void payload_write(struct graph *graph, struct writer *out);
+/* Another thread may spell the nodes from now on, so leave the graph's tree as it is. */
+struct payload *payload_begin(struct graph *graph);
+/* Writes the payload, and frees it. */
+void payload_finish(struct payload *payload, struct writer *out);

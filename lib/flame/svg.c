@@ -65,6 +65,7 @@ static void write_document(struct graph *graph, struct writer *out)
     struct background background =
         options->background.is_given ? options->background : background_of_palette(graph->palette);
     bool has_rows = graph->rows->all.count > 0;
+    struct payload *payload = payload_begin(graph);
     struct layout layout;
     layout_init(&layout, graph);
     write_root(graph, layout.height, background, &out->buffer);
@@ -73,7 +74,7 @@ static void write_document(struct graph *graph, struct writer *out)
         write_opening_at_root(layout.height, &out->buffer);
     picture_draw(&layout, graph, out);
     layout_deinit(&layout);
-    payload_write(graph, out);
+    payload_finish(payload, out);
     buffer_printf(&out->buffer,
                   "<script><![CDATA[\n(() => {\n\"use strict\";\n%s%s})();\n]]></script>\n</svg>\n",
                   has_rows ? viewer_rows_script : "", viewer_script);

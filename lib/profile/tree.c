@@ -135,8 +135,10 @@ static void order_children(struct tree *tree, uint32_t parent, const uint32_t *r
     sort_keys(keys);
 
     /* Time after the last child needs no node. */
-    if (keys->count && nodes[(uint32_t)array_last(keys)].name == TREE_OWN_TIME)
+    if (keys->count && nodes[(uint32_t)array_last(keys)].name == TREE_OWN_TIME) {
         keys->count--;
+        tree->has_unlinked_nodes = true;
+    }
     uint32_t *link = &nodes[parent].first_child;
     array_each (key, keys) {
         *link = (uint32_t)*key;

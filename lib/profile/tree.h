@@ -22,8 +22,9 @@ struct tree {
     ARRAY(struct tree_node) nodes;
     /* By node: its own weight while the tree is built, and afterwards its total. */
     ARRAY(weight_t) totals, old_totals;
-    bool ordered;  /* only neighbouring stacks merge, and children keep their order */
-    bool overfull; /* stacks were left out, for TREE_NODE_LIMIT */
+    bool ordered;            /* only neighbouring stacks merge, and children keep their order */
+    bool overfull;           /* stacks were left out, for TREE_NODE_LIMIT */
+    bool has_unlinked_nodes; /* which are in `nodes`, but which no walk comes to */
 
     struct table later_children; /* by parent and name, where there are more than a few */
     ARRAY(uint32_t) path;        /* the nodes of the last stack */

@@ -64,6 +64,7 @@ size_t tree_merge_narrowest(struct tree *tree, size_t limit)
     if (!gone)
         return 0;
     uint32_t merged_name = intern(&tree->names, STR(NAME_MERGED));
+    tree->has_unlinked_nodes = true;
     struct tree_walk walk = {0};
     do
         merge_children(tree, walk.node, threshold, merged_name);
