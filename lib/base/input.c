@@ -113,7 +113,7 @@ static bool fail_too_long(const struct input *input, struct error *error)
                 input->name, (uintmax_t)input->offset, INPUT_UNIT_LIMIT / MIB);
 }
 
-static void unmap_window(struct block *block)
+void block_release(struct block *block)
 {
     if (block->window)
         munmap(block->window, block->window_size);
@@ -124,14 +124,14 @@ static void unmap_window(struct block *block)
 static bool map_block(struct input *input, struct block *block, input_split_fn *split,
                       const void *context, struct error *error)
 {
-    unmap_window(block);
+    block_release(block);
     uint64_t left = input->size > input->offset ? input->size - input->offset : 0;
     size_t slack = input->offset % (size_t)getpagesize();
     for (size_t wanted = input->block_size; left && !block->text.len; wanted *= 2) {
         if (wanted > INPUT_UNIT_LIMIT)
             return fail_too_long(input, error);
         size_t size = MIN(wanted, left);
-        unmap_window(block);
+        block_release(block);
         char *window = mmap(NULL, slack + size, PROT_READ, MAP_PRIVATE, input->fd,
                             (off_t)(input->offset - slack));
         if (window == MAP_FAILED)
@@ -149,7 +149,7 @@ static bool read_block(struct input *input, struct block *block, input_split_fn 
                        const void *context, struct error *error)
 {
     struct buffer *storage = &block->storage;
-    unmap_window(block);
+    block_release(block);
     storage->len = 0;
     buffer_add_str(storage, buffer_str(&input->pending));
     input->pending.len = 0;
@@ -192,6 +192,6 @@ size_t input_split_at_line(struct str text, const void *context)
 
 void block_deinit(struct block *block)
 {
-    unmap_window(block);
+    block_release(block);
     buffer_deinit(&block->storage);
 }

@@ -55,4 +55,6 @@ MUST_CHECK bool input_next_block(struct input *input, struct block *block, input
                                  const void *context, struct error *error);
 input_split_fn input_split_at_line;
 
+/* Lets the text go. The next read would too, but unmapping is slow, and other threads wait then. */
+void block_release(struct block *block);
 void block_deinit(struct block *block);

@@ -53,8 +53,15 @@ void intern_all(struct interner *interner, const struct hashed_str *texts, size_
         if (i + 2 * ahead < count && table->slots) {
             const struct hashed_str *far = &texts[i + 2 * ahead], *near = &texts[i + ahead];
             __builtin_prefetch(far->text.ptr);
+            __builtin_prefetch(str_end(far->text));
             __builtin_prefetch(&table->slots[table_probe(table, far->hash).at]);
-            __builtin_prefetch(table->slots[table_probe(table, near->hash).at].value.pointer);
+            struct table_probe probe = table_probe(table, near->hash);
+            const struct table_slot *slot = table_probe_next(&probe);
+            if (slot) {
+                const struct entry *entry = slot->value.pointer;
+                __builtin_prefetch(entry);
+                __builtin_prefetch(entry->text + near->text.len);
+            }
         }
         ids[i] = find_or_add(interner, texts[i].text, texts[i].hash);
     }

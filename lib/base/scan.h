@@ -17,6 +17,7 @@
 typedef char scan_vector __attribute__((vector_size(16)));
 
 #define SCAN_STEP sizeof(scan_vector)
+#define SCAN_STRIDE (4 * SCAN_STEP)
 
 static inline scan_vector scan_load(const char *bytes)
 {
@@ -48,10 +49,14 @@ static inline size_t scan_first(uint64_t mask)
 /* The first `wanted` in the range, or `end`. */
 static inline const char *scan_find(const char *at, const char *end, char wanted)
 {
-    for (; (size_t)(end - at) >= SCAN_STEP; at += SCAN_STEP) {
-        uint64_t mask = scan_mask((scan_vector)(scan_load(at) == wanted));
-        if (mask)
-            return at + scan_first(mask);
+    if ((size_t)(end - at) >= SCAN_STEP) {
+        /* The last step overlaps the one before. */
+        for (const char *last = end - SCAN_STEP;; at += SCAN_STEP) {
+            at = at < last ? at : last;
+            uint64_t mask = scan_mask((scan_vector)(scan_load(at) == wanted));
+            if (mask || at == last)
+                return mask ? at + scan_first(mask) : end;
+        }
     }
     while (at < end && *at != wanted)
         at++;
@@ -80,11 +85,22 @@ static inline struct str scan_take_until(struct str *text, char separator)
     return taken;
 }
 
+static inline bool scan_strides_are_equal(const char *a, const char *b)
+{
+    scan_vector differences = {0};
+#pragma GCC unroll 4
+    for (size_t at = 0; at < SCAN_STRIDE; at += SCAN_STEP)
+        differences |= scan_load(a + at) ^ scan_load(b + at);
+    return !scan_mask((scan_vector)(differences != 0));
+}
+
 /* How many leading bytes the two have in common. */
 static inline size_t scan_common_prefix(struct str a, struct str b)
 {
     size_t len = a.len < b.len ? a.len : b.len;
     size_t at = 0;
+    while (at + SCAN_STRIDE <= len && scan_strides_are_equal(a.ptr + at, b.ptr + at))
+        at += SCAN_STRIDE;
     for (; at + SCAN_STEP <= len; at += SCAN_STEP) {
         uint64_t mask = scan_mask((scan_vector)(scan_load(a.ptr + at) != scan_load(b.ptr + at)));
         if (mask)

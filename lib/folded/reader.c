@@ -1,6 +1,7 @@
 #include "folded/reader.h"
 
 #include "base/cursor.h"
+#include "base/side_task.h"
 #include "base/spool.h"
 #include "folded/heading.h"
 #include "folded/lines.h"
@@ -8,7 +9,6 @@
 #include "profile/naming.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
 #define HELD_IN_MEMORY (32 * MIB)
 #define WORTH_A_THREAD MIB
@@ -37,8 +37,8 @@ struct batch {
     struct folded_reader *reader;
     struct block block;
     struct folded_lines lines;
-    pthread_t thread;
-    bool has_thread, failed;
+    struct side_task task;
+    bool failed;
     struct error error;
 };
 
@@ -228,19 +228,9 @@ static void *take_batch(void *context)
     return NULL;
 }
 
-static void start_batch(struct batch *batch)
-{
-    batch->has_thread = batch->lines.count && batch->block.text.len >= WORTH_A_THREAD &&
-                        pthread_create(&batch->thread, NULL, take_batch, batch) == 0;
-    if (!batch->has_thread)
-        take_batch(batch);
-}
-
 static bool finish_batch(struct batch *batch, struct error *error)
 {
-    if (batch->has_thread)
-        pthread_join(batch->thread, NULL);
-    batch->has_thread = false;
+    side_task_finish(&batch->task);
     if (batch->failed)
         *error = batch->error;
     return !batch->failed;
@@ -257,7 +247,8 @@ static bool read_blocks(struct folded_reader *reader, struct input *input, struc
         ok = finish_batch(&batches[!turn], error) && ok;
         if (!ok || !batch->block.text.len)
             break;
-        start_batch(batch);
+        side_task_start(&batch->task, take_batch, batch,
+                        batch->lines.count && batch->block.text.len >= WORTH_A_THREAD);
     }
     for (size_t i = 0; i < COUNT_OF(batches); i++) {
         block_deinit(&batches[i].block);

@@ -360,6 +360,7 @@ static const char *take_line(struct sample_parser *parser, const char *at, const
     const char *newline = scan_find(at, end, '\n');
     struct str line = str_between(at, newline);
     struct str whole_line = str_between(at, newline + (newline < end));
+    scan_prefetch_after(whole_line);
     parser->counts->lines++;
     if (!(*at == '\t' && add_frame(parser, whole_line)) &&
         !take_unindented_line(parser, line, whole_line)) {

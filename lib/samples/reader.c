@@ -77,6 +77,7 @@ static bool parse_next_block(struct worker *worker)
     struct block_counts counts = {0};
     struct error error;
 
+    block_release(&worker->block);
     pthread_mutex_lock(&reading->read_lock);
     size_t index = reading->blocks_read++;
     bool ok = input_next_block(reading->input, &worker->block, sample_parser_split,

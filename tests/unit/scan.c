@@ -4,7 +4,7 @@
 #include "base/scan.h"
 
 enum {
-    LONGEST = 3 * SCAN_STEP + 2
+    LONGEST = 2 * SCAN_STRIDE + SCAN_STEP + 2
 };
 
 /* Exactly as long as it says, so that a sanitizer sees any read past it. `at` may be `len`. */
