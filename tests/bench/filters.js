@@ -1,6 +1,7 @@
 // The parts that measure pcollapse and pflame.
 
-import { WIDE_STACKS, hostileText, sampleText, wideProfile } from './inputs.js';
+import { DISTINCT_STACKS, WIDE_STACKS } from './inputs.js';
+import { distinctSamples, hostileText, sampleText, wideProfile } from './inputs.js';
 import { megabytes, peakResident, printGrowth, printRow, race, shell } from './measure.js';
 
 function raceFilters(title, filters, commandOf) {
@@ -22,6 +23,9 @@ export function collapse() {
     raceFilters(`${samples}, from a file`, filters, (filter) => `${filter} ${text}`);
     raceFilters(`${samples}, from a pipe`, filters, (filter) => `cat ${text} | ${filter}`);
     printGrowth((times) => `pcollapse < <(cat ${`${text} `.repeat(times)})`);
+
+    console.log(`${DISTINCT_STACKS} samples whose stacks all differ`);
+    printGrowth((times) => `pcollapse ${distinctSamples(times * DISTINCT_STACKS)}`);
 }
 
 export function flame() {

@@ -8,6 +8,7 @@ import { BUILD, FOLDER, Unavailable, isInstalled, shell } from './measure.js';
 export const PERF_RECORD = 'perf record -q -N -m 32M -e cpu-clock';
 export const MIX_ROUNDS = 12000;
 export const WIDE_STACKS = 300000;
+export const DISTINCT_STACKS = 200000;
 
 const MIX = join(BUILD, 'samples/mix');
 const THIS_FILE = fileURLToPath(import.meta.url);
@@ -99,5 +100,42 @@ export function wideProfile(stackCount = WIDE_STACKS) {
         const paretoCount = () => Math.floor(fraction() ** (-1 / 1.2));
         const lines = stacks.slice(1).map((stack) => `${stack.join(';')} ${paretoCount()}\n`);
         writeLines(file, lines.sort());
+    });
+}
+
+const [FORK_LEVELS, FORK_CHOICES] = [20, 4];
+
+/** Writes what `textOf` makes of each stack. They fork at every level, so hardly two are alike. */
+function writeForkingStacks(file, count, textOf) {
+    const batch = 10000;
+    const { below } = seededChance();
+    const choices = () => Array.from({ length: FORK_LEVELS }, () => below(FORK_CHOICES));
+    for (let done = 0; done < count; done += batch) {
+        writeLines(file, Array.from({ length: batch }, (_, index) => textOf(choices(), done + index)));
+    }
+}
+
+export function distinctSamples(count) {
+    const frame = (choice, level) => {
+        const address = (0x400000 + 64 * (level * FORK_CHOICES + choice)).toString(16);
+        return `\t${address} f${level}_${choice}+0x10 (/a)\n`;
+    };
+    const sample = (choices, index) => {
+        const header = `app 7 ${(100 + index / 1000).toFixed(6)}: 1000000 cpu-clock:\n`;
+        return `${header}${choices.map(frame).reverse().join('')}\n`;
+    };
+    return kept(`distinct-${count}.txt`, THIS_FILE, (file) => writeForkingStacks(file, count, sample));
+}
+
+export function distinctProfile(count) {
+    const line = (choices) => `app;${choices.map((choice, level) => `f${level}_${choice}`).join(';')} 1\n`;
+    return kept(`distinct-${count}.folded`, THIS_FILE, (file) => writeForkingStacks(file, count, line));
+}
+
+/** Three stacks that have all but their leaves in common. */
+export function deepProfile(depth) {
+    return kept(`deep-${depth}.folded`, THIS_FILE, (file) => {
+        const callers = Array.from({ length: depth - 1 }, (_, level) => `level_${level}`).join(';');
+        writeLines(file, ['knead', 'proof', 'bake'].map((leaf) => `app;${callers};${leaf} 1\n`));
     });
 }

@@ -1,9 +1,11 @@
 // The parts that measure preport, pcalls and pexport.
 
-import { WIDE_STACKS, mixRecording, sampleText, wideProfile } from './inputs.js';
+import { DISTINCT_STACKS, WIDE_STACKS, deepProfile, distinctProfile } from './inputs.js';
+import { mixRecording, sampleText, wideProfile } from './inputs.js';
 import { Unavailable, megabytes, peakResident, printGrowth, printRow, race, shell } from './measure.js';
 
 const PERF_REPORT_CAP = 120;
+const DEEP_FRAMES = 200;
 const COPIES = 250000;
 
 /** Makes one read() and one write() for each byte. */
@@ -20,7 +22,17 @@ export function report() {
             cap: PERF_REPORT_CAP,
         },
     ]);
+
+    console.log(`${WIDE_STACKS} stacks that have most of their frames in common`);
     printGrowth((times) => `preport ${wideProfile(times * WIDE_STACKS)}`);
+    console.log(`${DISTINCT_STACKS} stacks that fork at every level`);
+    printGrowth((times) => `preport ${distinctProfile(times * DISTINCT_STACKS)}`);
+    console.log(`Three samples ${DEEP_FRAMES} frames deep`);
+    printGrowth((times) => `preport ${deepProfile(times * DEEP_FRAMES)}`);
+    for (const times of [1, 10]) {
+        shell(`preport ${deepProfile(times * DEEP_FRAMES)} >deep.report`);
+        printRow(`${times}x the input, the report's size`, megabytes('deep.report'));
+    }
 }
 
 function printCost(name, seconds, bareSeconds, count) {
