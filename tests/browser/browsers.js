@@ -26,6 +26,28 @@ function withoutScript(url) {
     return copy.href;
 }
 
+// The page that each browser last opened as a tab.
+const inTabs = new WeakMap();
+
+/** A tab is far cheaper than a window, but one that is behind another is not drawn. */
+async function newVisiblePage(browser) {
+    if (inTabs.get(browser)?.isClosed() === false) return browser.newPage({ type: 'window' });
+    const page = await browser.newPage();
+    inTabs.set(browser, page);
+    return page;
+}
+
+// Each of these starts a process, or draws a part of the browser itself, for every new page.
+const CHROMIUM_UNUSED_FEATURES = [
+    'InitialWebUI',
+    'PreloadTopChromeWebUI',
+    'SpareRendererForSitePerProcess',
+    'WebUIOmniboxAimPopup',
+    'WebUIOmniboxFullPopup',
+    'WebUIOmniboxPopup',
+    'WebUIReloadButton',
+];
+
 class Chromium {
     name = 'Chromium';
     #path = findCommands('chromium', 'chromium-browser')[0];
@@ -43,6 +65,7 @@ class Chromium {
                 '--disable-gpu',
                 '--disable-quic',
                 '--disable-component-update',
+                `--disable-features=${CHROMIUM_UNUSED_FEATURES}`,
                 '--no-proxy-server',
                 '--host-resolver-rules=MAP * ~NOTFOUND',
             ],
@@ -54,9 +77,8 @@ class Chromium {
         return (await (await this.#launch()).version()).split('/')[1];
     }
 
-    /** A blank page in a window of its own, since a tab behind another is not drawn. */
     async newPage(colorScheme = 'light') {
-        const page = await (await this.#launch()).newPage({ type: 'window' });
+        const page = await newVisiblePage(await this.#launch());
         await page.emulateMediaFeatures([{ name: 'prefers-color-scheme', value: colorScheme }]);
         return page;
     }
@@ -89,6 +111,13 @@ const FIREFOX_PREFERENCES = {
     'ui.useOverlayScrollbars': 1,
     // A scroll is over when the next frame is drawn.
     'general.smoothScroll': false,
+    // A new page takes the process of the last one, and a tab opens with no animation.
+    'dom.ipc.keepProcessesAlive.file': 1,
+    'dom.ipc.keepProcessesAlive.web': 1,
+    'dom.ipc.processCount': 1,
+    'dom.ipc.processPrelaunch.enabled': false,
+    'browser.newtab.preload': false,
+    'ui.prefersReducedMotion': 1,
 };
 
 /** Its protocol can neither set the colour scheme nor turn scripts off. */
@@ -113,7 +142,7 @@ class Firefox {
     }
 
     async newPage(colorScheme = 'light') {
-        return (await this.#launch(colorScheme)).newPage({ type: 'window' });
+        return newVisiblePage(await this.#launch(colorScheme));
     }
 
     async visitWithoutScript(page, url) {

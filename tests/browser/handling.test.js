@@ -133,11 +133,11 @@ const BUSY_PAGES = [
 for (const colorScheme of ['light', 'dark']) {
     viewerTest(`all text has a contrast of 4.5 on a ${colorScheme} page`, async (open) => {
         for (const url of BUSY_PAGES) {
-            const { checked, faint } = await (
-                await open(url, { colorScheme })
-            ).evaluate(findFaintText);
+            const viewer = await open(url, { colorScheme });
+            const { checked, faint } = await viewer.evaluate(findFaintText);
             assert.ok(checked > 20);
             assert.deepEqual(faint, [], url);
+            await viewer.close();
         }
     });
 }
@@ -149,5 +149,6 @@ viewerTest('nothing is cut off at 800 by 400', async (open) => {
         assert.ok((await viewer.box('#scroller')).height >= 96, url);
         await viewer.press('?');
         assert.deepEqual(await viewer.evaluate(findCutOff), [], url);
+        await viewer.close();
     }
 });

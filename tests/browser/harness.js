@@ -120,7 +120,7 @@ export function viewerTest(name, body, skip = false) {
             const surprises = [];
             const open = async (url, options = {}) => {
                 const page = await browser.newPage(options.colorScheme);
-                context.after(() => page.close());
+                context.after(() => page.isClosed() || page.close());
                 watch(page, surprises);
                 return visit(browser, page, url, options);
             };

@@ -85,6 +85,7 @@ viewerTest('a URL that gives frames by number shows what it did', async (open) =
         const viewer = await open(`${draw(stacks)}#${hash}`);
         assert.deepEqual(await viewer.rows(), rows, hash);
         assert.match(await viewer.text('notice'), /^this link gives frames by number/);
+        await viewer.close();
     }
     const viewer = await open(`${bakery}#up=1`);
     assert.equal(await viewer.text('notice'), '');
@@ -105,6 +106,7 @@ viewerTest('nonsense in a URL gives the whole graph and a notice', async (open) 
         const viewer = await open(`${bakery}#${hash}&table=x&colour=constructor&function=x`);
         assert.equal((await viewer.frames()).length, 10, hash);
         assert.notEqual(await viewer.text('notice'), '', hash);
+        await viewer.close();
     }
 });
 

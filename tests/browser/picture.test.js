@@ -28,7 +28,9 @@ const CASES = {
 for (const [name, [input, ...flags]] of Object.entries(CASES)) {
     viewerTest(`the viewer draws what the picture does: ${name}`, async (open) => {
         const url = draw(input, ...flags);
-        const picture = await (await open(url, { script: false })).frames();
+        const still = await open(url, { script: false });
+        const picture = await still.frames();
+        await still.close();
         const viewer = await (await open(url)).frames();
         const words = ({ tooltip, label, fill, isDashed }) => ({ tooltip, label, fill, isDashed });
         assert.ok(picture.length > 3);

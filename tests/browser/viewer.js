@@ -251,6 +251,11 @@ export class Viewer {
         await this.#page.reload();
     }
 
+    /** A page is closed with its test, but the next one opens sooner if this one has gone. */
+    close() {
+        return this.#page.close();
+    }
+
     /** Writes the window to a PNG file. */
     async screenshot(path) {
         await this.#page.screenshot({ path, captureBeyondViewport: false });
