@@ -47,7 +47,9 @@ $(LINT)/%.clang: % Makefile
 	mkdir -p $(@D)
 	clang $(LINT_FLAGS) -Werror -MMD -MP -MT $@ -MF $@.d -fsyntax-only $< && $(STAMP)
 
-TIDY = $(call LIST_HEADERS,$(1)) && $(CLANG_TIDY) --quiet $< -- $(1) -w -fno-caret-diagnostics
+# The analyser is faster with its heap in huge pages.
+TIDY = $(call LIST_HEADERS,$(1)) && GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+	$(CLANG_TIDY) --quiet $< -- $(1) -w -fno-caret-diagnostics
 
 $(LINT)/%.c.tidy: %.c $(filter %/.clang-tidy,$(ALL_FILES)) .clang-tidy
 	$(call TIDY,$(LINT_FLAGS)) && $(STAMP)
