@@ -4,7 +4,8 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/programs/*.c tests/programs/*.cc)))
 
-TESTS ?= $(UNIT_SOURCES) $(wildcard tests/cli/*.bats tests/browser/*.test.js)
+# The longest kind comes first, so that the jobs of tests/run end together.
+TESTS ?= $(wildcard tests/browser/*.test.js) $(wildcard tests/cli/*.bats) $(UNIT_SOURCES)
 
 # Each prints the layout that the library finds in an interpreter's file.
 LAYOUT_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/interpreters/*_found.c))
@@ -30,6 +31,11 @@ $(BUILD)/tests/programs/%: tests/programs/%.cc samples/spin.h | $(AFTER_SETUP)
 TEST_NEEDS := all $(patsubst %.c,$(BUILD)/%,$(filter %.c,$(TESTS))) \
 	$(if $(filter-out %.c,$(TESTS)),$(SAMPLES) $(TEST_PROGRAMS) $(LAYOUT_TOOLS)) \
 	$(if $(filter %.js %/pexport-trace.bats,$(TESTS)),$(NODE_MODULES))
+
+# With no other goal to run beside it, it builds on every CPU. A -j on the command line wins.
+ifeq ($(MAKELEVEL) $(filter-out setup,$(MAKECMDGOALS)),0 test)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 test: $(TEST_NEEDS) ## run every test, or the files in TESTS="..."
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/run $(TESTS)

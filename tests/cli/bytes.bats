@@ -87,7 +87,6 @@ END
 
 @test "pprof has the types of Go's heap profiles" {
     needs_command go
-    export GOCACHE=$BATS_RUN_TMPDIR/go
     pexport --format pprof heap >out.pb.gz
     run -0 go tool pprof -top -alloc_space -unit B out.pb.gz
     assert_matches "$output" 'Type: alloc_space.*1199500000B .* grow'

@@ -1,7 +1,7 @@
 # Loaded by every bats file: paths, a scratch folder for each test, assertions and skips.
 # shellcheck disable=SC2034 # the variables are for the files that load this one
 
-bats_require_minimum_version 1.5.0
+bats_require_minimum_version 1.8.0
 
 ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 BUILD=${PFLAME_BUILD:-$ROOT/build}
@@ -13,7 +13,7 @@ BATS_TEST_TIMEOUT=120
 MOST_RETRIES=2
 STATUS_SIGPIPE=141
 
-export LC_ALL=C
+export LC_ALL=C GOCACHE=$BUILD/go-cache
 unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL MFLAGS
 
 # A file with a setup or teardown of its own calls common_setup first in it, and common_teardown

@@ -49,6 +49,7 @@ tell() {
     done
 }
 
+# bats test_tags=alone
 @test "brief threads are sampled by CPU in each phase, and in no other" {
     needs_system_sampling
     record "${CONTROLLED[@]}" -- "$PROGRAMS/phases" 8 100 brief

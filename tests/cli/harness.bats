@@ -68,6 +68,49 @@ assert_fails_at_once() {
     assert_matches "$output" 'inner.# .in test file inner.bats, line 4.*failed with status 3'
 }
 
+# inner_file NAME [LINE]...: a bats file. In it, `meet A B` says that A has begun, and waits for B.
+inner_file() {
+    printf '%s\n' "load '$ROOT/tests/cli/common'" "OUTER='$PWD'" \
+        'meet() { touch "$OUTER/$1"; wait_until test -e "$OUTER/$2"; }' "${@:2}" >"$1.bats"
+}
+
+# run_side_by_side STATUS [COMMAND]...: has tests/run run a.bats and b.bats, under that command.
+run_side_by_side() {
+    run "-$1" env -i PATH="${PATH//$BATS_LIBEXEC:/}" PFLAME_BUILD="$PWD" TEST_JOBS=3 \
+        "${@:2}" "$ROOT/tests/run" a.bats b.bats
+}
+
+@test "files run side by side, each prints its lines together, and the totals are of all" {
+    inner_file a '@test a1 { meet a1 b1; }' '@test a2 { meet a2 b2; skip; }'
+    inner_file b '@test b1 { meet b1 a1; }' '@test b2 { meet b2 a2; false; }'
+    run_side_by_side 1
+    assert_matches "$(grep -oE 'ok [12] [ab]' <<<"$output" | cut -c 6 | xargs)" '^(a a b b|b b a a)$'
+    assert_equal "$(<test-totals)" $'1 skipped\n2 passed, 1 failed'
+}
+
+@test "tests that are tagged run once, after the others, and one at a time" {
+    local note='{ echo "$BATS_TEST_DESCRIPTION" >>"$OUTER/order"; sleep 0.1; echo end >>"$OUTER/order"; }'
+    inner_file a '# bats test_tags=alone' "@test first $note" "@test shared $note"
+    inner_file b '# bats file_tags=alone' "@test second $note"
+    run_side_by_side 0
+    assert_equal "$(xargs <order)" 'shared end first end second end'
+    assert_equal "$(<test-totals)" '3 passed, 0 failed'
+}
+
+@test "a sanitizer's report fails the file that caused it, and a late one fails the run" {
+    cc -fsanitize=address -x c - -o overflows <<<'int main(int n) { char a[1]; return a[n]; }' ||
+        skip "the compiler has no sanitizer"
+    inner_file a '@test a { "$OUTER/overflows" || true; meet a ended; }'
+    inner_file b '@test b { meet b a; }' 'teardown_file() { touch "$OUTER/ended"; }'
+    run_side_by_side 1 "$ROOT/tests/sanitized" .
+    assert_matches "$output" $'ok 1 a\nnot ok 0 a sanitizer reported this:.*stack-buffer-overflow'
+    assert_equal "$(<test-totals)" '2 passed, 1 failed'
+
+    inner_file a '@test a { echo "SUMMARY: late" >"$OUTER/reports/report.1"; }'
+    run_side_by_side 1 "$ROOT/tests/sanitized" .
+    assert_equal "$(<test-totals)" '2 passed, 1 failed'
+}
+
 @test "assert_exits takes one status only" {
     start sh -c 'exit 3'
     assert_exits 3 $!

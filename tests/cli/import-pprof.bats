@@ -7,7 +7,6 @@ load folding
 # Leaves Go's profiles of a real program in the current folder.
 profile_go() {
     needs_command go
-    export GOCACHE=$BATS_RUN_TMPDIR/go
     local made=$BATS_FILE_TMPDIR/go
     if [[ ! -d $made ]]; then
         mkdir "$made"

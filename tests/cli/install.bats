@@ -39,6 +39,7 @@ setup() {
 @test "the tarball builds with a packager's flags, and without git, node or Python" {
     git -C "$ROOT" rev-parse HEAD >/dev/null 2>&1 || skip "this is not a git checkout"
     needs_command readelf
+    [[ ! ${SANITIZER_REPORTS:-} ]] || skip "it builds and runs commands that have no sanitizer"
     project_make dist
     tar -xf "$BUILD"/pflame-*.tar.gz --strip-components 1
     mkdir absent

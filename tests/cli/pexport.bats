@@ -37,7 +37,7 @@ query() {
 }
 
 pprof() {
-    GOCACHE=$BATS_RUN_TMPDIR/go go tool pprof "$@" out.pb.gz 2>&1 | tr -s ' '
+    go tool pprof "$@" out.pb.gz 2>&1 | tr -s ' '
 }
 
 export_pprof() {

@@ -6,7 +6,7 @@ load common
 
 setup_file() {
     [[ ! ${SANITIZER_REPORTS:-} ]] || return 0
-    env -u MAKEFLAGS make -s -j"$(nproc)" -C "$ROOT" static BUILD="$BUILD/tests"
+    env -u MAKEFLAGS make -s -j"$(nproc)" -C "$ROOT" static BUILD="$BUILD/tests" CFLAGS=-O0
 }
 
 setup() {

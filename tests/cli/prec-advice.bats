@@ -61,6 +61,7 @@ STALL=(sh -c '"$0" 3 >/dev/null & sleep 0.1; kill -STOP $PPID; sleep 0.06; kill 
     refute_contains "$(<messages)" 'came faster'
 }
 
+# bats test_tags=alone
 @test "but not to a user who can lock no more" {
     needs_root
     local nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)

@@ -48,6 +48,7 @@ thread_names() {
     assert_between "$named" "$((unnamed + 50))" 1e9
 }
 
+# bats test_tags=alone
 @test "processes that were there before are named with -p, --tree and -a" {
     needs_system_sampling
     printf '%s\n' "$SPIN" >spin.sh

@@ -163,7 +163,7 @@ attach() {
 
 @test "a Go program runs as it does untraced, and the notice says that counts may be high" {
     needs_command go
-    GOCACHE=$BATS_RUN_TMPDIR/go go build -o bakery "$FIXTURES/runtimes/bakery.go"
+    go build -o bakery "$FIXTURES/runtimes/bakery.go"
     prec --functions main.knead -- ./bakery >samples 2>messages
     assert_contains "$(<messages)" 'is in Go'
     assert_between "$(hits samples | sed 's/main.knead=//')" 800 1600
@@ -185,6 +185,7 @@ attach() {
     assert_matches "$(pcalls -q --tree samples)" 'k_serve  \(no entry\)'
 }
 
+# bats test_tags=alone
 @test "probes are removed at the end, on a failure and on each signal" {
     local signal
     start prec -q --functions k_leaf --functions missing -- "$CALLS" nested
@@ -201,6 +202,7 @@ attach() {
     done
 }
 
+# bats test_tags=alone
 @test "probes are removed when the reader goes" {
     start_server
     mkfifo stream
@@ -211,6 +213,7 @@ attach() {
     has_no_probes $!
 }
 
+# bats test_tags=alone
 @test "the next run clears the probes of a killed one, and not those of a running one" {
     start_server
     attach

@@ -33,6 +33,7 @@ assert_mostly_whole() {
     assert_mostly_whole 500
 }
 
+# bats test_tags=alone
 @test "it is whole in a recording, and without privilege" {
     prec -q -o deep.data -- "$SAMPLES/deep" 200
     pscript -q deep.data >samples

@@ -63,6 +63,7 @@ SURVIVOR=(sh -c '"$0" "$@" >/dev/null && touch survived')
     wait_until test -e survived
 }
 
+# bats test_tags=alone
 @test "a failure leaves no probe behind" {
     needs_probes
     cp "$SAMPLES/split" probed

@@ -19,6 +19,7 @@ assert_true_turns() {
     assert_true_turns 50
 }
 
+# bats test_tags=alone
 @test "nor does it without privilege, on CPUs that are overloaded" {
     publish "$PROGRAMS/deep-turns"
     needs_user_space_only

@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 # prec --list, and the names that -e takes.
 
+# Other tests add and remove probes, which are among the events.
+# bats file_tags=alone
+
 load common
 load tracing
 

@@ -54,6 +54,12 @@ assert_in_time_order() {
     }
     sleep 2
     assert_equal "$(count_lines 'perf-[0-9]*\.map' samples)" 0
+    # It need not use a CPU for all of that time.
+    local jit
+    jit=$(pgrep -P "$RECORDER")
+    kill -STOP "$jit"
+    sleep 20
+    kill -CONT "$jit"
     wait_until has_unnamed 1000
     sleep 0.5
     local before=$SECONDS
@@ -105,6 +111,7 @@ behind_a_hold() {
     fold_samples
 }
 
+# bats test_tags=alone
 # shellcheck disable=SC2016
 @test "a map that is deleted or reused while the stream is held still names its own process" {
     needs_namespaces

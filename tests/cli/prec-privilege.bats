@@ -19,6 +19,7 @@ setup() {
     assert_contains "$(tail -n 1 messages)" "user space only"
 }
 
+# bats test_tags=alone
 @test "the rings fit a small locked-memory limit" {
     needs_user_space_only
     for kib in 64 0; do
@@ -29,6 +30,7 @@ setup() {
     done
 }
 
+# bats test_tags=alone
 @test "--argv works with no more locked memory than every user has" {
     needs_user_space_only
     ulimit -l 0

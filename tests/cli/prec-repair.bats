@@ -142,6 +142,7 @@ in_foreign_proc() {
     assert_share folded "^split;$START;main;" 97 100
 }
 
+# bats test_tags=alone
 @test "tasks outside the pid namespace are not taken for one program, or for the idle task" {
     needs_namespaces
     needs_system_sampling

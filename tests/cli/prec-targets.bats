@@ -79,6 +79,7 @@ first_cpu() {
     assert_between "$(total samples)" 5 100000
 }
 
+# bats test_tags=alone
 @test "-a sees a process that it was not told of" {
     needs_system_sampling
     start_shifts
@@ -88,6 +89,7 @@ first_cpu() {
     assert_share folded '^shifts;.*;long_shift' 1 100
 }
 
+# bats test_tags=alone
 @test "-C samples those CPUs alone" {
     needs_system_sampling
     local cpu
@@ -97,6 +99,7 @@ first_cpu() {
     assert_between "$(weight folded '^split;.*;main;')" 20 200
 }
 
+# bats test_tags=alone
 @test "with no target it samples the system until Ctrl-C, without idle CPUs" {
     needs_system_sampling
     start_shifts

@@ -5,6 +5,7 @@ load common
 load recording
 load unprivileged
 
+# bats test_tags=alone
 @test "with privilege, brief threads are sampled, and nothing else is" {
     needs_system_sampling
     start sh -c 'while :; do :; done'
@@ -14,6 +15,7 @@ load unprivileged
     assert_share folded '^brief-jobs;[^[].*;do_job' 30 99
 }
 
+# bats test_tags=alone
 @test "so are those of an attached process, into a recording" {
     needs_system_sampling
     start "$PROGRAMS/brief-jobs" 100000
@@ -38,6 +40,7 @@ load unprivileged
     assert_equal "$(awk '/^:/' samples)" ''
 }
 
+# bats test_tags=alone
 @test "a long thread is not counted twice once its neighbours are sampled by CPU" {
     needs_system_sampling
     record -- sh -c "'$PROGRAMS/brief-jobs' 300 & '$SAMPLES/split' 5; wait"

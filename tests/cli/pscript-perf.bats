@@ -75,6 +75,7 @@ setup_file() {
     assert_contains "$(<ours)" "prev_comm=sleep"
 }
 
+# bats test_tags=alone
 @test "the whole system, with kernel functions" {
     needs_system_sampling
     perf_record data "${CLOCK[@]}" -a dd if=/dev/zero of=/dev/null bs=1M count=1000 status=none

@@ -89,7 +89,7 @@ milliseconds() {
 @test "pprof's duration starts with the first wait" {
     needs_command go
     pexport --format pprof samples >out.pb.gz
-    assert_contains "$(GOCACHE=$BATS_RUN_TMPDIR/go go tool pprof -top out.pb.gz)" 'Duration: 10s'
+    assert_contains "$(go tool pprof -top out.pb.gz)" 'Duration: 10s'
 }
 
 @test "a recording's waits are clipped, alone or beside another recording" {

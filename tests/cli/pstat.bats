@@ -116,6 +116,7 @@ WHAT='type|config|pinned|exclude_(user|kernel|hv|idle|host)|precise_ip'
     done
 }
 
+# bats test_tags=alone
 @test "-a counts the time of every CPU" {
     needs_system_sampling
     pstat -x, -o counts -a --duration 0.5

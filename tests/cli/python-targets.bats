@@ -36,6 +36,7 @@ has_frames() {
     (($(grep -cE "[ .]$1 [(]" samples) >= $2))
 }
 
+# bats test_tags=alone
 @test "-a reads every interpreter" {
     needs_system_sampling
     record -a -- "$PYTHON" "$SCRIPTS/bakery.py" 4
@@ -90,6 +91,7 @@ has_frames() {
     assert_share folded "$(frames run rest)" 97 100
 }
 
+# bats test_tags=alone
 @test "and so do they with -a, where no reader is woken for them" {
     needs_system_sampling
     play crowd --off-cpu -a -m 32M
@@ -133,6 +135,7 @@ publish_python() {
     unprivileged "$PYTHON" -c '' || skip "another user may not run this Python"
 }
 
+# bats test_tags=alone
 @test "without privilege, on overloaded CPUs, a late read is never joined to a native leaf" {
     publish_python
     build_native

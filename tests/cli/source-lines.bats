@@ -33,7 +33,7 @@ assert_twins() {
 }
 
 pprof() {
-    GOCACHE=$BATS_RUN_TMPDIR/go go tool pprof "$@" 2>&1
+    go tool pprof "$@" 2>&1
 }
 
 # lined STACK...: folded text that announces its lines.
@@ -156,7 +156,7 @@ lined() {
     needs_command go
     printf '%s\n' 'package main' 'var sum int' 'func main() {' \
         'for i := 0; i < 300000000; i++ { sum += i }' '}' >hot.go
-    GOCACHE=$BATS_RUN_TMPDIR/go go build -ldflags='-s -w' -o app hot.go
+    go build -ldflags='-s -w' -o app hot.go
     record_user --srcline -- ./app
     assert_contains "$(<folded)" ";main.main:$PWD/hot.go:4 "
 }

@@ -110,6 +110,7 @@ make_cgroup() {
     CGROUP=$top/pflame-test-$$
 }
 
+# bats test_tags=alone
 @test "-G samples one cgroup, with those inside it, and nothing else" {
     make_cgroup
     start "$SAMPLES/mix" 100000
@@ -125,6 +126,7 @@ make_cgroup() {
     assert_contains "$output" "there is no cgroup 'no-such-cgroup'"
 }
 
+# bats test_tags=alone
 @test "-G with --off-cpu counts the cgroup's sleepers and its waits" {
     make_cgroup
     start "$PROGRAMS/waiter" >said

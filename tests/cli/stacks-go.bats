@@ -11,7 +11,7 @@ STRIPPED='-ldflags=-s -w'
 
 go_build() {
     needs_command go
-    GOCACHE=$BATS_RUN_TMPDIR/go go build "$@"
+    go build "$@"
 }
 
 # build_crossing ARGUMENT...: Go compiles C files only as part of a package.

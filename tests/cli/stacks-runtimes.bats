@@ -21,7 +21,7 @@ build_jit() {
 
 build_go() {
     needs_command go
-    GOCACHE=$BATS_RUN_TMPDIR/go go build -o bakery "$@" "$RUNTIMES/bakery.go"
+    go build -o bakery "$@" "$RUNTIMES/bakery.go"
 }
 
 # assert_whole PERCENT: at least so many of the stacks reach their root.

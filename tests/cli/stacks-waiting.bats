@@ -47,6 +47,7 @@ start_waiter() {
     assert_matches "$(pflame folded)" '<title>nap \([0-9.,]+ m?s,'
 }
 
+# bats test_tags=alone
 @test "time spent waiting for a CPU is in --wall, and not in --off-cpu" {
     start taskset -c 0 sh -c 'while :; do :; done'
     record_waits --wall -- taskset -c 0 nice -n 3 "$PROGRAMS/frames" growing
@@ -83,7 +84,7 @@ start_waiter() {
 @test "a blocked Go program has its callers too" {
     needs_x86_64
     needs_command go
-    GOCACHE=$BATS_RUN_TMPDIR/go go build -o bakery "$RUNTIMES/bakery.go"
+    go build -o bakery "$RUNTIMES/bakery.go"
     mkfifo silence
     start sh -c 'exec ./bakery idle <>silence'
     wait_until grep -qs '^0 0x0 ' "/proc/$!"/task/$!/syscall

@@ -124,7 +124,7 @@ END
     pcollapse samples >folded
     for input in samples folded; do
         pexport --format pprof "$input" >out.pb.gz
-        GOCACHE=$BATS_RUN_TMPDIR/go run -0 go tool pprof -traces -tagfocus waker_stack=hog out.pb.gz
+        run -0 go tool pprof -traces -tagfocus waker_stack=hog out.pb.gz
         assert_matches "$output" 'waker: +pool.7.*waker_stack: +serve;hog;unlock;wake_up.* 30ms +futex_wait'
         refute_contains "$output" nap
     done
