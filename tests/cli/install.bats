@@ -36,6 +36,7 @@ setup() {
     assert_contains "$(cat out.svg)" '<title>knead ('
 }
 
+# bats test_tags=alone
 @test "the tarball builds with a packager's flags, and without git, node or Python" {
     git -C "$ROOT" rev-parse HEAD >/dev/null 2>&1 || skip "this is not a git checkout"
     needs_command readelf
