@@ -10,14 +10,19 @@
 #include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
-/* Wherever it lands, it holds an aligned huge page. */
-#define MAPPING_SIZE (2 * HUGE_PAGE)
+/*
+ * Two take turns. By the time that one is let go the pipe is mostly done with it, so this CPU frees
+ * it, and is given the same memory again while it is still in the cache.
+ */
+#define PAGE_COUNT 2
+/* With room to align them. */
+#define MAPPING_SIZE ((PAGE_COUNT + 1) * HUGE_PAGE)
 /* A trickle gains nothing, and write() packs it into fewer of the pipe's slots. */
 #define FEWEST_BYTES (64 * KIB)
 
 static char *huge_page_of(const struct pipe_pages *pages)
 {
-    return pages->mapping + -(uintptr_t)pages->mapping % HUGE_PAGE;
+    return pages->mapping + -(uintptr_t)pages->mapping % HUGE_PAGE + pages->turn * HUGE_PAGE;
 }
 
 static bool map_for_pipe(struct pipe_pages *pages, int fd)
@@ -35,6 +40,7 @@ static bool map_for_pipe(struct pipe_pages *pages, int fd)
 /* With small pages, the faults would cost more than write() does. */
 static bool take_new_page(struct pipe_pages *pages)
 {
+    pages->turn = (pages->turn + 1) % PAGE_COUNT;
     char *page = huge_page_of(pages);
     if (madvise(page, HUGE_PAGE, MADV_DONTNEED) < 0)
         return false;

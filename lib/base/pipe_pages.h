@@ -13,7 +13,8 @@
 /* Zeroed is ready for use. */
 struct pipe_pages {
     char *mapping;
-    size_t used;     /* of the huge page in it */
+    size_t turn;     /* which huge page in it is being filled */
+    size_t used;     /* of that one */
     bool is_refused; /* for want of a pipe, of huge pages or of vmsplice() */
 };
 
