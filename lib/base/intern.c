@@ -1,5 +1,6 @@
 #include "base/intern.h"
 
+#include "base/scan.h"
 #include "base/text.h"
 
 /* All that a lookup needs is in one place, since it is cache misses that it spends its time on. */
@@ -13,7 +14,7 @@ static inline uint32_t find(const struct interner *interner, struct str text, ui
     struct table_probe probe = table_probe(&interner->ids, hash);
     for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
         const struct entry *entry = slot->value.pointer;
-        if (str_equal((struct str){entry->text, entry->len}, text))
+        if (entry->len == text.len && scan_equal(entry->text, text.ptr, text.len))
             return entry->id;
     }
     return INTERN_ABSENT;

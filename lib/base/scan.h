@@ -94,6 +94,16 @@ static inline bool scan_strides_are_equal(const char *a, const char *b)
     return !scan_mask((scan_vector)(differences != 0));
 }
 
+/* Whether two runs of `len` bytes are equal. Most are short, and then two loads cover each. */
+static inline bool scan_equal(const char *a, const char *b, size_t len)
+{
+    if (len < SCAN_STEP || len > 2 * SCAN_STEP)
+        return str_equal((struct str){a, len}, (struct str){b, len});
+    size_t last = len - SCAN_STEP;
+    return !scan_mask((scan_vector)((scan_load(a) != scan_load(b)) |
+                                    (scan_load(a + last) != scan_load(b + last))));
+}
+
 /* How many leading bytes the two have in common. */
 static inline size_t scan_common_prefix(struct str a, struct str b)
 {

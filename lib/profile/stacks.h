@@ -91,9 +91,12 @@ static inline struct stored_stack stacks_get_stored(const struct stacks *stacks,
     return (struct stored_stack){bytes.ptr, bytes.len >> __builtin_ctzl(width), width};
 }
 
-/* For a loop that is at the first of `count` ids: starts loading the stacks that it comes to soon.
+/*
+ * For a loop that is at the first of `count` ids: starts loading the stacks that it comes to soon.
+ * gcc drops a call to a function that only prefetches, unless it is inlined first.
  */
-static inline void stacks_prefetch(const struct stacks *stacks, const uint32_t *ids, size_t count)
+__attribute__((always_inline)) static inline void stacks_prefetch(const struct stacks *stacks,
+                                                                  const uint32_t *ids, size_t count)
 {
     const size_t ahead = 8;
     if (count <= 2 * ahead)

@@ -73,7 +73,7 @@ static inline struct cached_line *find_line(const struct sample_parser *parser, 
     struct table_probe probe = table_probe(&parser->cache, hash);
     for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
         struct cached_line *line = slot->value.pointer;
-        if (str_equal((struct str){line->text, line->len}, text))
+        if (line->len == text.len && scan_equal(line->text, text.ptr, text.len))
             return line;
     }
     return NULL;
@@ -372,7 +372,7 @@ static const char *take_line(struct sample_parser *parser, const char *at, const
 
 static inline bool line_is_at(const struct cached_line *line, const char *at, const char *end)
 {
-    return line && line->len <= (size_t)(end - at) && memcmp(at, line->text, line->len) == 0;
+    return line && line->len <= (size_t)(end - at) && scan_equal(at, line->text, line->len);
 }
 
 /* The hot loop: takes lines for as long as they are the ones that came next before. */

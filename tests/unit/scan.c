@@ -23,6 +23,7 @@ static void check_scans(size_t len, size_t at, char odd)
     struct str plain = make_text(len, len, odd);
     assert_int_equal(scan_find(text.ptr, str_end(text), odd) - text.ptr, at);
     assert_int_equal(scan_common_prefix(text, plain), at);
+    assert_int_equal(scan_equal(text.ptr, plain.ptr, len), at == len);
     assert_int_equal(scan_printable_ascii(text), odd == ' ' ? len : at);
     free((char *)text.ptr);
     free((char *)plain.ptr);
