@@ -3,18 +3,28 @@
 #include "base/scan.h"
 #include "base/text.h"
 
+#include <sys/param.h>
+
+/* How many texts intern_all() looks up side by side. */
+#define GROUP_SIZE 64
+
 /* All that a lookup needs is in one place, since it is cache misses that it spends its time on. */
 struct entry {
     uint32_t id, len;
     char text[];
 };
 
+static inline bool is_entry_of(const struct entry *entry, struct str text)
+{
+    return entry->len == text.len && scan_equal(entry->text, text.ptr, text.len);
+}
+
 static inline uint32_t find(const struct interner *interner, struct str text, uint64_t hash)
 {
     struct table_probe probe = table_probe(&interner->ids, hash);
     for (const struct table_slot *slot; (slot = table_probe_next(&probe));) {
         const struct entry *entry = slot->value.pointer;
-        if (entry->len == text.len && scan_equal(entry->text, text.ptr, text.len))
+        if (is_entry_of(entry, text))
             return entry->id;
     }
     return INTERN_ABSENT;
@@ -45,27 +55,35 @@ uint32_t intern(struct interner *interner, struct str text)
     return find_or_add(interner, text, hash_str(text));
 }
 
+/* Each pass starts the loads that the next one needs. */
+static void intern_group(struct interner *interner, const struct hashed_str *texts, size_t count,
+                         uint32_t *ids)
+{
+    const struct table *table = &interner->ids;
+    for (size_t i = 0; i < count && table->slots; i++) {
+        __builtin_prefetch(&table->slots[table_probe(table, texts[i].hash).at]);
+        __builtin_prefetch(texts[i].text.ptr);
+        __builtin_prefetch(str_end(texts[i].text));
+    }
+    const struct entry *likely[GROUP_SIZE];
+    for (size_t i = 0; i < count; i++) {
+        likely[i] = table_get(table, texts[i].hash).pointer;
+        if (likely[i]) {
+            __builtin_prefetch(likely[i]);
+            __builtin_prefetch(likely[i]->text + texts[i].text.len);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        ids[i] = likely[i] && is_entry_of(likely[i], texts[i].text)
+                     ? likely[i]->id
+                     : find_or_add(interner, texts[i].text, texts[i].hash);
+}
+
 void intern_all(struct interner *interner, const struct hashed_str *texts, size_t count,
                 uint32_t *ids)
 {
-    const size_t ahead = 8;
-    const struct table *table = &interner->ids;
-    for (size_t i = 0; i < count; i++) {
-        if (i + 2 * ahead < count && table->slots) {
-            const struct hashed_str *far = &texts[i + 2 * ahead], *near = &texts[i + ahead];
-            __builtin_prefetch(far->text.ptr);
-            __builtin_prefetch(str_end(far->text));
-            __builtin_prefetch(&table->slots[table_probe(table, far->hash).at]);
-            struct table_probe probe = table_probe(table, near->hash);
-            const struct table_slot *slot = table_probe_next(&probe);
-            if (slot) {
-                const struct entry *entry = slot->value.pointer;
-                __builtin_prefetch(entry);
-                __builtin_prefetch(entry->text + near->text.len);
-            }
-        }
-        ids[i] = find_or_add(interner, texts[i].text, texts[i].hash);
-    }
+    for (size_t done = 0; done < count; done += GROUP_SIZE)
+        intern_group(interner, texts + done, MIN(count - done, GROUP_SIZE), ids + done);
 }
 
 static int compare_ids(const void *a, const void *b, void *interner)
