@@ -35,6 +35,7 @@ tell() {
     assert_between "$(weight folded ';main;measured')" 340 480
 }
 
+# bats test_tags=alone
 @test "no waiting counts while sampling is disabled" {
     needs_kernel_sampling
     local mode enabled_ns

@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 # The sums of --wall and --off-cpu: with frequent switches, many threads, and no privilege.
 
+# How often threads switch, and for how long they wait, depends on what else runs.
+# bats file_tags=alone
+
 load common
 load recording
 load stacks
@@ -79,7 +82,6 @@ assert_in_time_order() {
     assert_client_share ask_quick 12
 }
 
-# bats test_tags=alone
 @test "a higher -F samples every wait, and the closing line says that it was costly" {
     needs_kernel_sampling
     play "converse 300" --off-cpu -F max --call-graph dwarf,512 -m 32M
@@ -89,7 +91,6 @@ assert_in_time_order() {
     refute_contains "$(<messages)" "the cost"
 }
 
-# bats test_tags=alone
 @test "threads that wake together lose nothing, though their samples overflow the rings" {
     needs_kernel_sampling
     play "pool 300 5" --wall -m 1M
@@ -132,7 +133,6 @@ assert_in_time_order() {
     assert_contains "$(<messages)" "moves to another CPU counts as waiting"
 }
 
-# bats test_tags=alone
 @test "threads that wait for a CPU from before the attach count" {
     needs_kernel_sampling
     start taskset -c 0 sh -c 'while :; do :; done'

@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 # prec --wakers.
 
+# It looks at the wakings of the whole machine.
+# bats file_tags=alone
+
 load common
 load recording
 load stacks

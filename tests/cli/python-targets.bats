@@ -85,6 +85,7 @@ has_frames() {
     assert_between "$(weight folded ';nap \(')" 290e6 1e10
 }
 
+# bats test_tags=alone
 @test "long waits have their frames though hundreds of threads block at once" {
     play crowd --off-cpu -m 32M
     pcollapse -q samples | grep -E 'nanosleep|select' >folded
