@@ -85,23 +85,24 @@ static inline struct str scan_take_until(struct str *text, char separator)
     return taken;
 }
 
-static inline bool scan_strides_are_equal(const char *a, const char *b)
+/* Compares a stride, but starts no step after `last`. */
+static inline bool scan_steps_are_equal(const char *a, const char *b, size_t last)
 {
     scan_vector differences = {0};
 #pragma GCC unroll 4
-    for (size_t at = 0; at < SCAN_STRIDE; at += SCAN_STEP)
+    for (size_t step = 0; step < SCAN_STRIDE; step += SCAN_STEP) {
+        size_t at = step < last ? step : last;
         differences |= scan_load(a + at) ^ scan_load(b + at);
+    }
     return !scan_mask((scan_vector)(differences != 0));
 }
 
-/* Whether two runs of `len` bytes are equal. Most are short, and then two loads cover each. */
+/* Whether two runs of `len` bytes are equal. For most names, that takes no branch on the length. */
 static inline bool scan_equal(const char *a, const char *b, size_t len)
 {
-    if (len < SCAN_STEP || len > 2 * SCAN_STEP)
+    if (len < SCAN_STEP || len > SCAN_STRIDE)
         return str_equal((struct str){a, len}, (struct str){b, len});
-    size_t last = len - SCAN_STEP;
-    return !scan_mask((scan_vector)((scan_load(a) != scan_load(b)) |
-                                    (scan_load(a + last) != scan_load(b + last))));
+    return scan_steps_are_equal(a, b, len - SCAN_STEP);
 }
 
 /* How many leading bytes the two have in common. */
@@ -109,7 +110,7 @@ static inline size_t scan_common_prefix(struct str a, struct str b)
 {
     size_t len = a.len < b.len ? a.len : b.len;
     size_t at = 0;
-    while (at + SCAN_STRIDE <= len && scan_strides_are_equal(a.ptr + at, b.ptr + at))
+    while (at + SCAN_STRIDE <= len && scan_steps_are_equal(a.ptr + at, b.ptr + at, SCAN_STRIDE))
         at += SCAN_STRIDE;
     for (; at + SCAN_STEP <= len; at += SCAN_STEP) {
         uint64_t mask = scan_mask((scan_vector)(scan_load(a.ptr + at) != scan_load(b.ptr + at)));

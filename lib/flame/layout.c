@@ -77,8 +77,9 @@ static bool place_frame(struct placer *placer, struct tree_walk walk)
     return true;
 }
 
+/* Gives up once there are more than `most_frames`. */
 static void place_frames(struct layout *layout, const struct graph *graph, double min_width,
-                         double stretch)
+                         double stretch, size_t most_frames)
 {
     const struct flame_options *options = graph->options;
     double whole = graph->lanes ? weight_value(lane_span(graph)) : graph_width(graph, TREE_ROOT);
@@ -96,7 +97,8 @@ static void place_frames(struct layout *layout, const struct graph *graph, doubl
     array_extend_zeroed(&layout->lanes, MAX(graph->lanes, 1));
     array_push(&placer.next_x, LAYOUT_MARGIN);
     struct tree_walk walk = {0};
-    while (tree_walk_next(graph->tree, &walk, place_frame(&placer, walk)))
+    while (tree_walk_next(graph->tree, &walk, place_frame(&placer, walk)) &&
+           layout->frames.count <= most_frames)
         continue;
     array_deinit(&placer.next_x);
 }
@@ -106,7 +108,8 @@ static void place_few_enough(struct layout *layout, const struct graph *graph)
 {
     double min_width = graph->options->min_width, stretch = 1;
     for (;;) {
-        place_frames(layout, graph, min_width, stretch);
+        place_frames(layout, graph, min_width, stretch,
+                     min_width < MIN_WIDTH_IF_CROWDED ? CROWDED_FRAMES : SIZE_MAX);
         bool is_crowded = layout->frames.count > CROWDED_FRAMES;
         if (is_crowded && min_width < MIN_WIDTH_IF_CROWDED)
             min_width = MIN_WIDTH_IF_CROWDED;
@@ -167,7 +170,7 @@ void layout_init(struct layout *layout, const struct graph *graph)
 {
     *layout = (struct layout){0};
     if (graph->options->min_width_is_given) {
-        place_frames(layout, graph, graph->options->min_width, 1);
+        place_frames(layout, graph, graph->options->min_width, 1, SIZE_MAX);
     } else {
         place_few_enough(layout, graph);
         for (uint32_t lane = 0; lane < layout->lanes.count; lane++)

@@ -17,9 +17,9 @@ enum {
 struct payload {
     struct graph *graph;
     size_t node_count;
-    weight_t step;          /* divides every weight */
-    uint32_t *sorted_names; /* all ids */
-    uint32_t *lines;        /* by name id; 0 for a name that no frame has */
+    weight_t step; /* divides every weight */
+    const uint32_t *sorted_names;
+    uint32_t *lines; /* by name id; 0 for a name that no frame has */
     struct side_task task;
     struct writer nodes; /* the task's result */
 };
@@ -119,7 +119,7 @@ static void survey_tree(struct payload *payload)
 static void number_names(struct payload *payload)
 {
     const struct interner *names = &payload->graph->tree->names;
-    payload->sorted_names = interner_sorted_ids(names);
+    payload->sorted_names = tree_sorted_names(payload->graph->tree);
     for (uint32_t i = 0, line = 0; i < interner_count(names); i++)
         if (payload->lines[payload->sorted_names[i]])
             payload->lines[payload->sorted_names[i]] = ++line;
@@ -138,6 +138,10 @@ static void *write_nodes(void *context)
     uint32_t child_depth = 0;
     do {
         uint32_t name = tree->nodes.items[walk.node].name;
+        /* From sorted input the nodes are nearly in this order, but too seldom for the CPU to see.
+         */
+        scan_prefetch_after((struct str){(const char *)&tree->nodes.items[walk.node], 1});
+        scan_prefetch_after((struct str){(const char *)&tree->totals.items[walk.node], 1});
         weight_t self = tree_self(tree, walk.node);
         weight_t old_self = tree->old_totals.count ? tree_old_self(tree, walk.node) : 0;
         digits_add(&text, name == TREE_OWN_TIME ? 0 : lines[name]);
@@ -216,7 +220,6 @@ void payload_finish(struct payload *payload, struct writer *out)
     buffer_add_text(&out->buffer, "</profile>\n</metadata>\n");
 
     writer_abandon(&payload->nodes);
-    free(payload->sorted_names);
     free(payload->lines);
     free(payload);
 }

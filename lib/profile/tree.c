@@ -21,6 +21,7 @@ void tree_deinit(struct tree *tree)
     array_deinit(&tree->old_totals);
     table_deinit(&tree->later_children);
     array_deinit(&tree->path);
+    free(tree->sorted_names);
 }
 
 /* Until tree_finish(), children are in reverse: each new one goes in front. */
@@ -64,6 +65,23 @@ uint32_t tree_find_or_add(struct tree *tree, uint32_t parent, uint32_t name)
     return find_child(tree, parent, name);
 }
 
+/* Below a node that has no child there is nothing to search. Fills in `path`, and returns its last.
+ */
+static uint32_t add_chain(struct tree *tree, uint32_t node, struct stack chain, uint32_t *path)
+{
+    size_t count = tree->nodes.count + chain.depth;
+    struct tree_node *nodes = array_reserve(&tree->nodes, count);
+    weight_t *totals = array_reserve(&tree->totals, count);
+    for (uint32_t i = 0, child = (uint32_t)tree->nodes.count; i < chain.depth; i++, child++) {
+        nodes[node].first_child = child;
+        nodes[child] = (struct tree_node){chain.names[i], node};
+        totals[child] = 0;
+        path[i] = node = child;
+    }
+    tree->nodes.count = tree->totals.count = count;
+    return node;
+}
+
 uint32_t tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t weight,
                   weight_t old_weight)
 {
@@ -72,9 +90,12 @@ uint32_t tree_add(struct tree *tree, struct stack stack, size_t shared, weight_t
         return TREE_ROOT;
     uint32_t *path = array_reserve(&tree->path, stack.depth);
     uint32_t node = shared ? path[shared - 1] : TREE_ROOT;
-    for (size_t i = shared; i < stack.depth; i++)
-        path[i] = node =
-            (tree->ordered ? add_latest_child : find_child)(tree, node, stack.names[i]);
+    size_t i = shared;
+    for (; i < stack.depth && tree->nodes.items[node].first_child; i++)
+        path[i] = node = tree->ordered ? add_latest_child(tree, node, stack.names[i])
+                                       : find_child(tree, node, stack.names[i]);
+    if (i < stack.depth)
+        node = add_chain(tree, node, (struct stack){stack.names + i, stack.depth - i}, path + i);
     if (tree->ordered)
         node = add_latest_child(tree, node, TREE_OWN_TIME);
 
@@ -108,8 +129,14 @@ void tree_replace_nodes(struct tree *tree, struct tree *other)
 
 typedef ARRAY(uint64_t) child_keys;
 
+/* They come latest first, and so from sorted input in the reverse of their order. */
 static void sort_keys(child_keys *keys)
 {
+    for (size_t low = 0, high = keys->count; low < high--; low++) {
+        uint64_t key = keys->items[low];
+        keys->items[low] = keys->items[high];
+        keys->items[high] = key;
+    }
     const size_t most_for_insertion = 16;
     if (keys->count > most_for_insertion) {
         array_sort(keys, array_compare_keys);
@@ -160,10 +187,20 @@ void tree_sum(struct tree *tree)
     }
 }
 
+const uint32_t *tree_sorted_names(struct tree *tree)
+{
+    if (tree->sorted_name_count != interner_count(&tree->names)) {
+        free(tree->sorted_names);
+        tree->sorted_names = interner_sorted_ids(&tree->names);
+        tree->sorted_name_count = interner_count(&tree->names);
+    }
+    return tree->sorted_names;
+}
+
 void tree_finish(struct tree *tree)
 {
     tree_sum(tree);
-    uint32_t *sorted = interner_sorted_ids(&tree->names);
+    const uint32_t *sorted = tree_sorted_names(tree);
     uint32_t *rank_of_name = memory_zeroed(interner_count(&tree->names), sizeof *rank_of_name);
     for (uint32_t rank = 0; rank < interner_count(&tree->names); rank++)
         rank_of_name[sorted[rank]] = rank;
@@ -177,7 +214,6 @@ void tree_finish(struct tree *tree)
     }
     array_deinit(&keys);
     free(rank_of_name);
-    free(sorted);
 }
 
 static int heaviest_first(const void *left, const void *right, void *context)

@@ -28,6 +28,8 @@ struct tree {
 
     struct table later_children; /* by parent and name, where there are more than a few */
     ARRAY(uint32_t) path;        /* the nodes of the last stack */
+    uint32_t *sorted_names;
+    uint32_t sorted_name_count;
 };
 
 void tree_init(struct tree *tree, bool ordered);
@@ -52,6 +54,9 @@ void tree_sum(struct tree *tree);
 void tree_finish(struct tree *tree);
 /* And this puts the heaviest first; equals stay as they came. */
 void tree_finish_by_weight(struct tree *tree);
+
+/* All ids in `names`, in bytewise order. The tree keeps them until it has more names. */
+const uint32_t *tree_sorted_names(struct tree *tree);
 
 static inline weight_t tree_old_total(const struct tree *tree, uint32_t node)
 {

@@ -150,3 +150,8 @@ load pflame
     run -1 pflame large
     assert_contains "$output" "large:200002: the counts add up to more than the limit"
 }
+
+@test "a line may start as the one before does, up to and into its count, or after blanks" {
+    printf '%s\n' 'a;b 1 2' 'a;b 1' '  a;b 1 4' $'\xef\xbb\xbfa;b 1;c 8' 'a;b 16' 'a;bc 32' 'a 64' >input
+    assert_equal "$(pcollapse --from folded --bare input)" $'a 64\na;b 17\na;b 1 6\na;b 1;c 8\na;bc 32'
+}
