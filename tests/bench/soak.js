@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { readFileSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { Unavailable, isInstalled, printRow, startShell } from './measure.js';
+import { Unavailable, isInstalled, median, printRow, startShell } from './measure.js';
 
 const MINUTES = Number(process.env.SOAK_MINUTES) || 10;
 const DESCRIPTOR_LIMIT = 256;
@@ -11,6 +11,8 @@ const POLL_MS = 250;
 const MIB = 1 << 20;
 /** How far a later minute's peak may be above that of the first two, and still count as flat. */
 const ALLOWANCE = { heap: 16 * MIB, descriptors: 8, spool: 16 * MIB };
+/** A peak follows the worst moment, so a slow creep shows sooner in the median. */
+const CREEP_ALLOWANCE = 8 * MIB;
 const WHOLE_ALLOWANCE_PERCENT = 1;
 
 /** Files come and go while they are listed. */
@@ -36,8 +38,10 @@ function watchUsage(pid, minutes) {
     const start = performance.now();
     return setInterval(() => {
         const minute = minutes[Math.floor((performance.now() - start) / 60000)];
-        for (const [key, value] of Object.entries(minute ? readUsage(pid) : {}))
-            minute[key] = Math.max(minute[key], value);
+        if (!minute) return;
+        const usage = readUsage(pid);
+        for (const [key, value] of Object.entries(usage)) minute[key] = Math.max(minute[key], value);
+        minute.heaps.push(usage.heap);
     }, POLL_MS);
 }
 
@@ -72,6 +76,7 @@ function printMinute(minute, index) {
     printRow(
         `minute ${index + 1}: ${minute.samples} samples`,
         `${(minute.heap / MIB).toFixed(0).padStart(4)} MiB of heap`,
+        `(median ${(median(minute.heaps) / MIB).toFixed(0).padStart(3)})`,
         `${String(minute.descriptors).padStart(3)} descriptors`,
         `${(minute.spool / MIB).toFixed(0).padStart(3)} MiB of spool`,
         `${percent(minute.samples, minute.truncated)} whole`,
@@ -85,6 +90,7 @@ function judge(minutes) {
     const grown = Object.keys(ALLOWANCE).filter((key) =>
         minutes.some((minute) => minute[key] > Math.max(first[key], second[key]) + ALLOWANCE[key]),
     );
+    if (median(last.heaps) > median(second.heaps) + CREEP_ALLOWANCE) grown.push('the median heap');
     if (grown.length) throw new Error(`not flat: ${grown.join(', ')}`);
     const fall =
         wholePercent(first.samples, first.truncated) - wholePercent(last.samples, last.truncated);
@@ -97,7 +103,8 @@ export async function soak() {
     console.log(`${MINUTES} minutes of soak-load under ulimit -n ${DESCRIPTOR_LIMIT}; peaks`);
     const usage = { heap: 0, descriptors: 0, spool: 0 };
     const counts = { samples: 0, truncated: 0, brief: 0, briefTruncated: 0 };
-    const minutes = Array.from({ length: Math.max(MINUTES, 2) }, () => ({ ...usage, ...counts }));
+    const emptyMinute = () => ({ ...usage, ...counts, heaps: [] });
+    const minutes = Array.from({ length: Math.max(MINUTES, 2) }, emptyMinute);
     const load = `"$ROOT/tests/bench/soak-load" ${60 * minutes.length}`;
     const prec = startShell(`ulimit -n ${DESCRIPTOR_LIMIT} && exec prec -- ${load}`);
     const timer = watchUsage(prec.pid, minutes);
