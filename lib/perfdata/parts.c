@@ -259,7 +259,7 @@ void recording_parts_release_below(struct recording_parts *parts, const char *in
 {
     struct str *mapping = parts->mappings.items;
     size_t size = (size_t)(in_use - mapping->ptr) / RELEASE_STEP * RELEASE_STEP;
-    if (size && munmap((char *)mapping->ptr, size) == 0)
+    if (size && paging_unmap(&parts->paging, str_head(*mapping, size)))
         *mapping = str_skip(*mapping, size);
 }
 
@@ -269,6 +269,7 @@ void recording_parts_deinit(struct recording_parts *parts)
         source_deinit(source);
     array_each (mapping, &parts->mappings)
         munmap((char *)mapping->ptr, mapping->len);
+    crew_destroy(parts->paging.crew);
     array_deinit(&parts->sources);
     array_deinit(&parts->mappings);
     file_names_deinit(&parts->paths);

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "perfdata/metadata.h"
+#include "perfdata/paging.h"
 #include "perfdata/source.h"
 #include "symbol/stored_names.h"
 
@@ -11,8 +12,9 @@ struct recording_parts {
     ARRAY(struct source) sources; /* several for a directory, to be merged by time */
     ARRAY(struct str) mappings;
     struct source of_prec; /* at the first record, if prec may have written the file */
-    bool is_pipe_form;     /* the pipe form, though it may have been saved to a file */
-    bool is_unfinished;    /* its writer was killed */
+    struct paging paging;
+    bool is_pipe_form;  /* the pipe form, though it may have been saved to a file */
+    bool is_unfinished; /* its writer was killed */
     /* Damage that was found on opening. It is reported last, after the samples that can be read. */
     bool has_damage;
     struct error damage;

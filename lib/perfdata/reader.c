@@ -70,6 +70,7 @@ static enum step read_next(struct perfdata_reader *reader)
     struct source *source = &parts->sources.items[reader->current];
     struct raw_record raw;
     struct error error;
+    paging_map_ahead(&parts->paging, source->mapped);
     enum source_result result = source_next(source, &raw, &error);
     if (result == SOURCE_RECORD) {
         const char *fault = take_record(reader, &raw);
@@ -128,6 +129,11 @@ const struct stored_names *perfdata_reader_load_names(struct perfdata_reader *re
 {
     reader->names = recording_parts_load_names(&reader->parts);
     return reader->names;
+}
+
+void perfdata_reader_use_workers(struct perfdata_reader *reader, unsigned workers)
+{
+    reader->parts.paging.crew = crew_create(workers, "read");
 }
 
 void perfdata_reader_find_trace(struct perfdata_reader *reader, struct auxtrace *trace)

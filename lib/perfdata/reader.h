@@ -28,6 +28,8 @@ const struct stored_names *perfdata_reader_load_names(struct perfdata_reader *re
  */
 void perfdata_reader_find_trace(struct perfdata_reader *reader, struct auxtrace *trace);
 
+/* For the paging of a mapped file. Call it at most once. */
+void perfdata_reader_use_workers(struct perfdata_reader *reader, unsigned workers);
 /* Gives the sink every record up to the end, or up to the damage. Fails only if the sink does. */
 MUST_CHECK bool perfdata_reader_replay(struct perfdata_reader *reader, struct record_sink *sink,
                                        struct error *error);

@@ -124,6 +124,7 @@ static bool resolve(struct replay *replay, struct input *input, const char *fold
         options.search.recorded_at_ns = S_ISREG(status.st_mode) ? clock_ns_of(status.st_mtim) : 0;
     }
 
+    perfdata_reader_use_workers(reader, request->workers);
     struct stream_totals totals;
     struct resolver *resolver = resolver_create(&options, error);
     bool ok = resolver && send_records(replay, reader, resolver, error) &&
