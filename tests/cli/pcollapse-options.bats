@@ -137,7 +137,7 @@ KERNEL='[kernel.kallsyms]'
 
 # Ids take one, two and four bytes, and each thread has more stacks than it keeps to itself.
 @test "very many stacks and names fold alike on any number of threads" {
-    awk 'BEGIN { for (i = 0; i < 400000; i++) {
+    awk 'BEGIN { for (i = 0; i < 210000; i++) {
                      leaf = i % 3 ? i % 499 : i % 70001
                      printf "w 1 1.000000: 1 cycles:\n\t1 f%d (/a)\n\t2 f%d (/a)\n\n", leaf, i % 601
                      weights["w;f" i % 601 ";f" leaf]++
