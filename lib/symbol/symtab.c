@@ -1,5 +1,11 @@
 #include "symbol/symtab.h"
 
+#include <sys/param.h>
+
+enum {
+    SYMBOLS_IN_GROUP = 16
+};
+
 /* Hand-written assembly often leaves its labels untyped. */
 static bool is_code(const GElf_Sym *symbol, const GElf_Shdr *home, const char *name)
 {
@@ -123,20 +129,28 @@ void symtab_finish(struct symtab *symtab)
         }
     }
     symtab->symbols.count = kept;
+    symtab->group_starts.count = 0;
+    for (size_t i = 0; i < kept; i += SYMBOLS_IN_GROUP)
+        array_push(&symtab->group_starts, symbols[i].start);
 }
 
 const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address)
 {
-    size_t after = array_upper_bound(&symtab->symbols, address);
-    const struct symbol *symbol = after ? &symtab->symbols.items[after - 1] : NULL;
-    if (!symbol)
+    size_t groups = array_upper_bound(&symtab->group_starts, address);
+    if (!groups)
         return NULL;
+    size_t first = (groups - 1) * SYMBOLS_IN_GROUP;
+    size_t count = MIN(symtab->symbols.count - first, SYMBOLS_IN_GROUP);
+    const struct symbol *group = &symtab->symbols.items[first];
+    const struct symbol *symbol =
+        &group[array_upper_bound_raw(group, count, sizeof *group, address) - 1];
     return address < (symbol->end > symbol->start ? symbol->end : symbol->limit) ? symbol : NULL;
 }
 
 void symtab_deinit(struct symtab *symtab)
 {
     array_deinit(&symtab->symbols);
+    array_deinit(&symtab->group_starts);
 }
 
 bool symbol_is_part_of(const char *symbol, const char *function)

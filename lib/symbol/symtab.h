@@ -15,6 +15,8 @@ struct symbol {
 /* Zeroed is empty. */
 struct symtab {
     ARRAY(struct symbol) symbols;
+    ARRAY(uint64_t)
+        group_starts; /* once it is finished. These fit in the cache, and those do not */
 };
 
 /* Adds the functions in .symtab, or in .dynsym. False if `file`, which may be NULL, has none. */
