@@ -19,6 +19,18 @@ static bool return_address_moves(const struct general_step *step, const struct r
            unwind_general_slot(step, &longer, step->cpu->return_column);
 }
 
+/* clang saves the frame pointer in case it needs the register, and seldom does. */
+static void prefer_unchanged_fp(struct sve_callers *callers, unsigned fp,
+                                const struct registers *frame)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < SVE_LENGTHS && registers_has(frame, fp); i++)
+        if (registers_has(&callers->by_length[i], fp) &&
+            callers->by_length[i].values[fp] == frame->values[fp])
+            callers->by_length[kept++] = callers->by_length[i];
+    callers->count = kept ? kept : SVE_LENGTHS;
+}
+
 bool sve_step(struct general_step *step, const struct registers *frame, struct sve_callers *callers,
               struct registers *caller)
 {
@@ -29,6 +41,7 @@ bool sve_step(struct general_step *step, const struct registers *frame, struct s
         if (!unwind_general_step(step, &guess, &callers->by_length[i]))
             callers->by_length[i].known = 0;
     }
+    prefer_unchanged_fp(callers, step->cpu->fp, frame);
     *caller = callers->by_length[0];
     caller->known &= UINT64_C(1) << step->cpu->pc | UINT64_C(1) << step->cpu->sp;
     callers->is_unsettled = caller->known;
@@ -52,7 +65,7 @@ bool sve_settle(struct sve_callers *callers, const struct cpu *cpu, struct stack
     const struct registers *fitting = NULL;
     bool is_only_one = true;
     callers->is_unsettled = false;
-    for (size_t i = 0; i < SVE_LENGTHS; i++) {
+    for (size_t i = 0; i < callers->count; i++) {
         const struct registers *guess = &callers->by_length[i];
         /* A length that cannot be tried may be the true one. */
         if (!registers_has(guess, cpu->fp))

@@ -16,6 +16,7 @@ enum {
 
 struct sve_callers {
     bool is_unsettled;
+    size_t count;
     struct registers by_length[SVE_LENGTHS]; /* the shortest first; with none known if it failed */
 };
 

@@ -206,12 +206,14 @@ TEST(a_caller_that_goes_by_its_frame_pointer_needs_no_length)
     assert_walk(sample, GCC, BY_FP, PLAIN, ROOT);
 }
 
-TEST(a_saved_frame_pointer_is_believed_only_if_no_other_could_be)
+TEST(a_saved_frame_pointer_is_believed_if_no_other_could_be_or_the_register_agrees)
 {
-    struct sample sample = {SAVES_FP, IN(BY_FP), .stack = {[4] = AT(10), [11] = IN(ROOT)}};
+    struct sample sample = {SAVES_FP, IN(BY_FP), .fp = 1, .stack = {[4] = AT(10), [11] = IN(ROOT)}};
     assert_walk(sample, SAVES_FP, BY_FP, ROOT);
     sample.stack[2] = AT(20);
     assert_walk(sample, SAVES_FP, BY_FP);
+    sample.fp = AT(10);
+    assert_walk(sample, SAVES_FP, BY_FP, ROOT);
 }
 
 int main(void)
@@ -221,7 +223,8 @@ int main(void)
         cmocka_unit_test(the_callers_record_shows_the_length_for_all_frames_beyond),
         cmocka_unit_test(a_frame_pointer_of_some_outer_frame_does_not),
         cmocka_unit_test(a_caller_that_goes_by_its_frame_pointer_needs_no_length),
-        cmocka_unit_test(a_saved_frame_pointer_is_believed_only_if_no_other_could_be),
+        cmocka_unit_test(
+            a_saved_frame_pointer_is_believed_if_no_other_could_be_or_the_register_agrees),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,12 +19,13 @@ load ../cli/recording
 # The emulated CPUs share the time of one, so at 19 Hz each has the work of 1216 Hz. Each takes more
 # samples than its ring holds.
 @test "a load on every CPU loses nothing, and comes out in order" {
-    record -F 19 -o perf.data -- "$BUILD/tests/vm/everywhere" 1500
+    record -F 19 -- "$BUILD/tests/vm/everywhere" 1500
     assert_equal "$(total lost)" 0
-    pscript -F cpu,ip,sym -G perf.data | awk '$3 == "work" { count[$1]++ }
-        END { for (cpu in count) print count[cpu] }' | sort -n >counts
+    pcollapse -q --count --tid samples | awk -F';' '/;work[; ]/ { n = split($NF, words, " ")
+        count[$1] += words[n] } END { for (thread in count) print count[thread] }' | sort -n >counts
+    echo "# $(xargs <counts) $(cat messages; tail -n 2 samples)" >&3
     assert_equal "$(wc -l <counts)" 64
     assert_between "$(head -n 1 counts)" 17 60
     assert_share folded 'truncated.*;work' 0 0
-    pscript -F time perf.data | grep -v '^#' | sort -c -g
+    grep -oE ' [0-9]+\.[0-9]{6}:' samples | sort -c -g
 }
