@@ -1,4 +1,7 @@
-/* everywhere MS: a thread on each CPU works for that much CPU time, all at once. */
+/*
+ * everywhere ROUNDS MS: in each round a thread on every CPU works for that long, all at once. Then
+ * all rest for as long.
+ */
 #define _GNU_SOURCE
 #include "spin.h"
 
@@ -7,15 +10,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static pthread_barrier_t all_started;
-static double ms;
+static pthread_barrier_t all_done;
+static long rounds, ms;
 
-static KEEP void *work(void *unused)
+static KEEP void work(void)
 {
-    pthread_barrier_wait(&all_started);
-    while (cpu_ms() < ms)
+    for (double end = cpu_ms() + (double)ms; cpu_ms() < end;)
         for (volatile int i = 0; i < 50000; i++)
             continue;
+}
+
+static void *run_rounds(void *unused)
+{
+    for (long i = 0; i < rounds; i++) {
+        pthread_barrier_wait(&all_done);
+        usleep((useconds_t)ms * 1000);
+        work();
+    }
     return unused;
 }
 
@@ -23,8 +34,11 @@ int main(int argc, char **argv)
 {
     static pthread_t threads[CPU_SETSIZE];
     unsigned count = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
-    ms = argc > 1 ? strtod(argv[1], NULL) : 0;
-    pthread_barrier_init(&all_started, NULL, count);
+    if (argc != 3)
+        return 2;
+    rounds = strtol(argv[1], NULL, 10);
+    ms = strtol(argv[2], NULL, 10);
+    pthread_barrier_init(&all_done, NULL, count);
     for (unsigned cpu = 0; cpu < count; cpu++) {
         cpu_set_t only;
         pthread_attr_t attributes;
@@ -32,7 +46,7 @@ int main(int argc, char **argv)
         CPU_SET(cpu, &only);
         pthread_attr_init(&attributes);
         pthread_attr_setaffinity_np(&attributes, sizeof only, &only);
-        if (pthread_create(&threads[cpu], &attributes, work, NULL) != 0)
+        if (pthread_create(&threads[cpu], &attributes, run_rounds, NULL) != 0)
             return 1;
     }
     for (unsigned cpu = 0; cpu < count; cpu++)

@@ -16,16 +16,17 @@ load ../cli/recording
     assert_equal "$(total lost)" 0
 }
 
-# The emulated CPUs share the time of one, so at 19 Hz each has the work of 1216 Hz. Each takes more
-# samples than its ring holds.
-@test "a load on every CPU loses nothing, and comes out in order" {
-    record -F 19 -- "$BUILD/tests/vm/everywhere" 1500
+# qemu 7 lets busy CPUs starve the others, and then perf loses samples too. So the load has pauses.
+# Each CPU takes more samples in all than the 15 that its ring holds.
+@test "a load spread over every CPU loses nothing, and comes out in order" {
+    prec -q -F 19 -o perf.data -- "$BUILD/tests/vm/everywhere" 6 400
+    pscript perf.data >samples
     assert_equal "$(total lost)" 0
-    pcollapse -q --count --tid samples | awk -F';' '/;work[; ]/ { n = split($NF, words, " ")
-        count[$1] += words[n] } END { for (thread in count) print count[thread] }' | sort -n >counts
-    echo "# $(xargs <counts) $(cat messages; tail -n 2 samples)" >&3
+    grep -oE ' \[0[0-9]{2}\] ' samples | sort | uniq -c | sort -n >counts
     assert_equal "$(wc -l <counts)" 64
-    assert_between "$(head -n 1 counts)" 17 60
-    assert_share folded 'truncated.*;work' 0 0
+    assert_between "$(awk 'NR == 1 { print $1 }' counts)" 16 60
     grep -oE ' [0-9]+\.[0-9]{6}:' samples | sort -c -g
+    fold_samples
+    assert_share folded ';run_rounds;work(;|$)' 50 100
+    assert_share folded 'truncated.*;work' 0 0
 }
