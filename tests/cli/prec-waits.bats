@@ -23,6 +23,10 @@ play() {
     pcollapse -q samples >folded
 }
 
+needs_real_cpu() {
+    [[ ! ${EMULATED:-} ]] || skip "one emulated CPU is too slow for this load"
+}
+
 without_privilege() {
     needs_user_space_only
     AS=("${UNPRIVILEGED[@]}")
@@ -73,6 +77,7 @@ assert_in_time_order() {
 }
 
 @test "only some of many waits are sampled, and the shares stay true" {
+    needs_real_cpu
     needs_kernel_sampling
     play "converse 2000" --wall -F 400
     assert_contains "$(<messages)" "of the time are estimates, as not every wait was sampled"
@@ -83,6 +88,7 @@ assert_in_time_order() {
 }
 
 @test "a higher -F samples every wait, and the closing line says that it was costly" {
+    needs_real_cpu
     needs_kernel_sampling
     play "converse 300" --off-cpu -F max --call-graph dwarf,512 -m 32M
     refute_contains "$(<messages)" estimates
@@ -92,6 +98,7 @@ assert_in_time_order() {
 }
 
 @test "threads that wake together lose nothing, though their samples overflow the rings" {
+    needs_real_cpu
     needs_kernel_sampling
     play "pool 300 5" --wall -m 1M
     assert_equal "$(total lost)" 0

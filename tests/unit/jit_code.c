@@ -34,9 +34,9 @@ TEST(the_latest_function_at_an_address_names_it_and_covered_ones_are_freed)
         const struct jit_function *function = jit_code_find(&code, address, 0);
         assert_int_equal(function ? function->serial : 0, expected[address]);
         if (serial == 5000)
-            heap_at_first = mallinfo2().uordblks;
+            heap_at_first = (size_t)mallinfo2().uordblks;
     }
-    assert_true(mallinfo2().uordblks <= heap_at_first + 100 * KIB);
+    assert_true((size_t)mallinfo2().uordblks <= heap_at_first + 100 * KIB);
     jit_code_deinit(&code);
 }
 
