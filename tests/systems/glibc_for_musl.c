@@ -1,4 +1,5 @@
-/* What Debian's archives of elfutils, zlib and zstd call, and musl lacks. The names are glibc's. */
+/* What Debian's archives of elfutils and its libraries call, and musl lacks. The names are glibc's.
+ */
 #define _GNU_SOURCE
 #include <stdarg.h>
 #include <stdio.h>
@@ -29,6 +30,15 @@ int __sprintf_chk(char *out, int flag, size_t room, const char *format, ...)
     return length;
 }
 
+int __fprintf_chk(FILE *out, int flag, const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    int length = vfprintf(out, format, list);
+    va_end(list);
+    return length;
+}
+
 char *__stpcpy_chk(char *out, const char *text, size_t room)
 {
     return stpcpy(out, text);
@@ -37,6 +47,11 @@ char *__stpcpy_chk(char *out, const char *text, size_t room)
 char *__strcpy_chk(char *out, const char *text, size_t room)
 {
     return strcpy(out, text);
+}
+
+char *__strcat_chk(char *out, const char *text, size_t room)
+{
+    return strcat(out, text);
 }
 
 void *rawmemchr(const void *start, int wanted)
