@@ -206,7 +206,10 @@ static bool is_folded(struct str peeked)
     struct str start = str_head(peeked, FOLDED_PROBE);
     if (has_timeline(start))
         return true;
-    if (resembles_samples(start))
+    /* Cut after the first colon of a "::", a stack would pass for a header that ends in an event.
+     */
+    size_t whole_lines = start.len < FOLDED_PROBE ? start.len : input_split_at_line(start, NULL);
+    if (resembles_samples(str_head(start, whole_lines)))
         return false;
     /* One folded line can be longer than the probe. */
     return resembles_folded(start) || (start.len == FOLDED_PROBE && str_find_char(start, ';') &&

@@ -150,3 +150,12 @@ END
         ./pcollapse --from speedscope "$FIXTURES/profiles/py-spy.json"
     refuses "--from speedscope" ./pcollapse "$FIXTURES/profiles/py-spy.json"
 }
+
+@test "folded text is known wherever a look at its start ends, even inside a ::" {
+    local padding
+    for padding in '' x xx xxx xxxx xxxxx xxxxxx xxxxxxx; do
+        { echo "a$padding 1" && printf 'ab::c 1\n%.0s' {1..4000}; } >folded
+        run -1 pcollapse folded
+        assert_contains "$output" "already folded"
+    done
+}
