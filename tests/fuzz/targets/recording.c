@@ -25,6 +25,7 @@ static void print_samples(struct perfdata_reader *reader, uint64_t *choices)
         .names = {.inlines = choose(choices), .lines = choose(choices)},
         .arch = metadata->arch,
         .frames = choose_below(choices, FRAMES_NEVER + 1),
+        .workers = choose(choices) ? 3 : 1,
         .tracepoints = metadata->tracepoints,
         .sink = stream_sink(&stream),
     };
