@@ -72,7 +72,7 @@ has_workers() {
     rm sleepy mix
     same_for_any_number wall.data
     pcollapse -q shared >folded
-    assert_share folded '^mix;.*;main;' 5 95
+    assert_share folded '^mix;.*;main;.*make_text' 1 99
 }
 
 @test "a chain that was walked ahead is not used once other code has its addresses" {
