@@ -15,8 +15,8 @@ struct symbol {
 /* Zeroed is empty. */
 struct symtab {
     ARRAY(struct symbol) symbols;
-    ARRAY(uint64_t)
-        group_starts; /* once it is finished. These fit in the cache, and those do not */
+    /* Once it is finished. These stay in the CPU's cache, as the symbols do not. */
+    ARRAY(uint64_t) group_starts;
 };
 
 /* Adds the functions in .symtab, or in .dynsym. False if `file`, which may be NULL, has none. */
