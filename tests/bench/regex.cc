@@ -5,7 +5,7 @@
 #include <map>
 #include <regex>
 
-int main(int, char **words)
+void replace(char **words)
 {
     std::regex pattern(words[1]);
     std::string text = words[2];
