@@ -7,6 +7,7 @@ import { BUILD, FOLDER, Unavailable, isInstalled, shell } from './measure.js';
 
 export const PERF_RECORD = 'perf record -q -N -m 32M -e cpu-clock';
 export const MIX_ROUNDS = 12000;
+export const MIX_SECONDS = 8;
 export const WIDE_STACKS = 300000;
 export const DISTINCT_STACKS = 200000;
 
@@ -35,8 +36,10 @@ function recording(name, command) {
     });
 }
 
-export function mixRecording(rounds = MIX_ROUNDS) {
-    return recording(`mix-${rounds}.data`, `mix ${rounds}`);
+/** For a fixed time, so that it has 40,000 samples however fast the machine is. */
+export function mixRecording(seconds = MIX_SECONDS) {
+    const endless = 1e9;
+    return recording(`mix-${seconds}s.data`, `sh -c 'timeout ${seconds} mix ${endless}; [ $? = 124 ]'`);
 }
 
 export function compilerRecording() {

@@ -57,11 +57,13 @@ export function printRow(name, ...figures) {
     console.log(`  ${name.padEnd(44)}${figures.join('   ')}`);
 }
 
+/** By the shell's clock, as node takes a third as long to start a shell as some jobs take. */
 function timeOnce(entry) {
     const capped = entry.cap ? `timeout ${entry.cap} ${entry.command}` : entry.command;
-    const start = performance.now();
-    const result = attempt(`{ ${capped}; } >/dev/null`);
-    const seconds = (performance.now() - start) / 1000;
+    const clock = 'echo $EPOCHREALTIME';
+    const result = attempt(`${clock}; trap '${clock}' EXIT; { ${capped}; } >/dev/null`);
+    const [start, end] = result.stdout.split('\n').map(Number);
+    const seconds = end - start;
     entry.isCapped = Boolean(entry.cap) && result.status !== 0 && seconds >= entry.cap;
     if (entry.isCapped) return entry.cap;
     check(entry.command, result);

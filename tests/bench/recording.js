@@ -1,7 +1,7 @@
 // The parts that measure prec and pscript.
 
 import { availableParallelism } from 'node:os';
-import { MIX_ROUNDS, PERF_RECORD, compilerRecording, mixRecording } from './inputs.js';
+import { MIX_SECONDS, PERF_RECORD, compilerRecording, mixRecording } from './inputs.js';
 import { RUNS, median, megabytes, printRow, race, shell } from './measure.js';
 import { peakHeap, printGrowth } from './measure.js';
 
@@ -47,7 +47,7 @@ function raceToSvg(title, data) {
 
 export async function script() {
     raceToSvg('A recording of mix.cc', mixRecording());
-    const commandOf = (times) => `pscript -i ${mixRecording((times * MIX_ROUNDS) / 10)}`;
+    const commandOf = (times) => `pscript -i ${mixRecording((times * MIX_SECONDS) / 10)}`;
     printGrowth(commandOf);
     for (const times of [1, 10])
         printRow(`${times}x the input, without mapped files`, await peakHeap(commandOf(times)));
