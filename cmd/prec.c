@@ -386,6 +386,7 @@ int main(int argc, char **argv)
                     .notices = &cli_notices},
     };
     struct recording_request *request = &settings.request;
+    memory_keep_large_blocks_apart();
     struct cli_words operands = cli_parse(&command, argc, argv, take_option, &settings);
     measuring_take_command(&settings.run, operands);
     request->plan.exclude_idle = run_has_no_target(&settings.run);

@@ -41,6 +41,14 @@ void *memory_resize(void *memory, size_t count, size_t size)
     return with_huge_pages(memory, count * size);
 }
 
+void memory_keep_large_blocks_apart(void)
+{
+#ifdef __GLIBC__
+    /* This is where it starts. Setting it keeps it from rising. */
+    mallopt(M_MMAP_THRESHOLD, 128 * KIB);
+#endif
+}
+
 void memory_give_back(void)
 {
     /* musl does so as they are freed. */

@@ -25,6 +25,11 @@ void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_in_own_lines(size_t count, size_t size) __attribute__((returns_nonnull));
 /* Like reallocarray(); new bytes are not initialised. */
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+/*
+ * For a program that runs for days. glibc comes to put large blocks in its heaps, where they leave
+ * holes, and where the huge pages that they asked for fill in what has been given back.
+ */
+void memory_keep_large_blocks_apart(void);
 /* Gives the system the pages that have been freed. It may take milliseconds. */
 void memory_give_back(void);
 /* For a size that only an input vouches for: NULL if it cannot be had. Not initialised. */
