@@ -55,6 +55,12 @@ struct name_ahead *name_ahead_create(const struct resolver_options *options, str
     struct name_ahead *ahead = memory_new(struct name_ahead);
     *ahead = (struct name_ahead){options, sites, quality, crew,
                                  memory_in_own_lines(options->workers, sizeof *ahead->workers)};
+    /* So that even an empty slice points somewhere. */
+    for (unsigned i = 0; i < options->workers; i++) {
+        array_reserve(&ahead->workers[i].frames, 1);
+        array_reserve(&ahead->workers[i].unnamed, 1);
+        buffer_reserve(&ahead->workers[i].text, 1);
+    }
     return ahead;
 }
 
