@@ -271,6 +271,11 @@ bool plan_events(const struct plan *plan, struct event_list *events, bool *user_
     return true;
 }
 
+static uint64_t sample_size_of(const struct event *event)
+{
+    return SAMPLE_SIZE_WITHOUT_STACK + (uint64_t)event->attr.sample_stack_user;
+}
+
 uint64_t plan_most_bytes_a_second(const struct event_list *events)
 {
     uint64_t sum = 0;
@@ -279,9 +284,7 @@ uint64_t plan_most_bytes_a_second(const struct event_list *events)
             continue;
         if (!event_is_clock(*event) || (*event)->attr.context_switch)
             return 0;
-        uint64_t sample_size =
-            SAMPLE_SIZE_WITHOUT_STACK + (uint64_t)(*event)->attr.sample_stack_user;
-        sum += howmany(sample_size * NS_PER_S, event_clock_period_ns(*event));
+        sum += howmany(sample_size_of(*event) * NS_PER_S, event_clock_period_ns(*event));
     }
     return sum;
 }
@@ -293,7 +296,7 @@ size_t plan_ring_size(const struct event_list *events, size_t cpu_count, bool fo
     size_t budget = for_tasks ? ALL_RINGS_OF_TASKS : ALL_RINGS;
     array_each (event, &events->events) {
         const struct perf_event_attr *attr = &(*event)->attr;
-        uint64_t sample_size = SAMPLE_SIZE_WITHOUT_STACK + (uint64_t)attr->sample_stack_user;
+        uint64_t sample_size = sample_size_of(*event);
         if (event_is_dummy(*event) || (*event)->unsupported ||
             wait_rings_are_for(*event) != for_waits)
             continue;

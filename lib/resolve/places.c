@@ -1,11 +1,10 @@
 #include "resolve/places.h"
 
+#include "base/side_task.h"
 #include "resolve/file_notices.h"
 #include "runtime/interpreted_places.h"
 #include "symbol/kernel_names.h"
 #include "symbol/pe_names.h"
-
-#include <pthread.h>
 
 /* An object's `places`. */
 struct object_places {
@@ -29,8 +28,7 @@ struct places {
 
     struct object *kernel;             /* once its names have been asked for */
     struct kernel_names *kernel_names; /* the reader's, until it is joined */
-    pthread_t kernel_reader;
-    bool has_kernel_reader;
+    struct side_task kernel_reader;
 
     struct place_names found, from_store;
     struct buffer jit_name;
@@ -60,17 +58,12 @@ static void start_kernel_reader(struct places *places, struct object *kernel)
     if (places->kernel || !kernel)
         return;
     places->kernel = object_hold(kernel);
-    places->has_kernel_reader =
-        pthread_create(&places->kernel_reader, NULL, read_kernel_names, places) == 0;
-    if (!places->has_kernel_reader)
-        read_kernel_names(places);
+    side_task_start(&places->kernel_reader, read_kernel_names, places, true);
 }
 
 static struct kernel_names *await_kernel_names(struct places *places)
 {
-    if (places->has_kernel_reader)
-        pthread_join(places->kernel_reader, NULL);
-    places->has_kernel_reader = false;
+    side_task_finish(&places->kernel_reader);
     return places->kernel_names;
 }
 

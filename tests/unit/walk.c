@@ -1,7 +1,7 @@
 /* Walks over stacks made by hand, for what no program on one CPU can show. */
 #include "unit.h"
 
-#include "unwind/walk.h"
+#include "made_code.h"
 
 enum {
     FUNCTION_SIZE = 0x100,
@@ -29,19 +29,6 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address,
 {
     struct program *program = (struct program *)code;
     return address / FUNCTION_SIZE < FUNCTIONS ? &program->rules[address / FUNCTION_SIZE] : NULL;
-}
-
-static struct unwind_rule *find_no_rule(struct walk_code *code __attribute__((unused)),
-                                        uint64_t address __attribute__((unused)),
-                                        bool is_caller __attribute__((unused)))
-{
-    return NULL;
-}
-
-static bool never(struct walk_code *code __attribute__((unused)),
-                  uint64_t address __attribute__((unused)))
-{
-    return false;
 }
 
 /* Frames of two words, as Go lays them out for each CPU. */
