@@ -70,7 +70,7 @@ static struct v8_bytecode *learn(struct v8 *v8, uint64_t object, uint64_t shared
         .hash = hash_header(v8, object), .tenure = v8_tenure_begin(v8->frame)};
     if (!found.function)
         return NULL;
-    if (known && known->function->shown->hash == found.function->shown->hash) {
+    if (known && v8_function_is(known->function, found.function)) {
         found.tenure.found_at_ns = known->tenure.found_at_ns;
         found.tenure.is_contested = known->tenure.is_contested;
     } else if (known) {
@@ -107,8 +107,7 @@ static bool still_holds(struct v8 *v8, uint64_t object, struct v8_bytecode *know
 static bool has_moved_away(struct v8 *v8, const struct v8_bytecode *known)
 {
     const struct v8_function *function = v8_function_of_frame(v8);
-    return function && !known->tenure.is_contested &&
-           function->shown->hash == known->function->shown->hash;
+    return function && !known->tenure.is_contested && v8_function_is(function, known->function);
 }
 
 static const struct v8_bytecode *find_or_recall(struct v8 *v8, uint64_t object, bool is_certain)

@@ -90,7 +90,7 @@ static bool may_be_newer(struct v8 *v8, const struct v8_code *code, bool has_fra
     if (code->tenure.is_contested)
         return true;
     const struct v8_function *function = has_frame ? v8_function_of_frame(v8) : NULL;
-    return function && function->shown->hash != code->function->shown->hash;
+    return function && !v8_function_is(function, code->function);
 }
 
 static void read_code(struct v8 *v8, const struct v8_code *code)

@@ -12,6 +12,12 @@ struct v8_function {
     const struct v8_script *script;
 };
 
+/* Whether they are one, which may have moved. One that was compiled anew is another. */
+static inline bool v8_function_is(const struct v8_function *one, const struct v8_function *other)
+{
+    return one->shown->hash == other->shown->hash && one->script->id == other->script->id;
+}
+
 /* The shared object of a closure; 0 if the value is none. */
 uint64_t v8_shared_of(struct v8 *v8, uint64_t closure);
 /* No other function has had the same. 0 if the value is not the shared object of one in a script.

@@ -39,7 +39,7 @@ static struct str shorten_path(struct str path)
     return folder.len ? str_between(folder.ptr, str_end(path)) : file;
 }
 
-static struct v8_script *read_script(struct v8 *v8, uint64_t object)
+static struct v8_script *read_script(struct v8 *v8, uint64_t object, uint64_t id)
 {
     SCOPED_BUFFER(name);
     SCOPED_BUFFER(path);
@@ -53,7 +53,7 @@ static struct v8_script *read_script(struct v8 *v8, uint64_t object)
     add_path(&path, name.len ? buffer_str(&name) : STR("<eval>"));
     struct v8_script *script = arena_alloc(&v8->vm.arena, sizeof *script);
     *script = (struct v8_script){arena_copy(&v8->vm.arena, buffer_str(&path)),
-                                 .first_line = (uint32_t)first_line};
+                                 .first_line = (uint32_t)first_line, .id = id};
     script->short_path = shorten_path(script->path);
     return script;
 }
@@ -117,7 +117,7 @@ struct v8_script *v8_script_at(struct v8 *v8, uint64_t object, bool needs_lines)
     uint64_t id = v8_word(v8, object, V8_SCRIPT_ID);
     uint64_t key = hash_continue(object, &id, sizeof id);
     struct v8_script *script = table_get(&v8->scripts, key).pointer;
-    if (!script && (script = read_script(v8, object)))
+    if (!script && (script = read_script(v8, object, id)))
         table_add(&v8->scripts, key, TABLE_POINTER(script));
     if (!script || !needs_lines || has_final_lines(script))
         return script;

@@ -6,6 +6,7 @@
 struct v8_script {
     struct str path, short_path;
     uint32_t first_line; /* from 0 */
+    uint64_t id;         /* V8 counts them, so it stays when the script moves */
 
     /* V8 seldom has these, so they are counted in the source when first needed. */
     const uint32_t *line_starts;

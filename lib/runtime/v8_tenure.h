@@ -40,7 +40,8 @@ static inline void v8_tenure_renew(struct v8_tenure *tenure, const struct vm_fra
 static inline bool v8_tenure_holds(struct v8_tenure *tenure, const struct vm_frame *frame,
                                    uint64_t witness)
 {
-    uint64_t trust_ns = MIN((tenure->checked_at_ns - tenure->found_at_ns) / 2, V8_LONGEST_TRUST_NS);
+    uint64_t known_ns = tenure->checked_at_ns - tenure->found_at_ns;
+    uint64_t trust_ns = known_ns < V8_RECENT_NS ? 0 : MIN(known_ns / 2, V8_LONGEST_TRUST_NS);
     bool holds = tenure->checked_at_ns == frame->read_at_ns ||
                  (witness && witness == tenure->witness && !tenure->is_contested &&
                   frame->sampled_at_ns < tenure->checked_at_ns + trust_ns);

@@ -127,6 +127,12 @@ assert_red_and_tan() {
     assert_red_and_tan 60
 }
 
+@test "nor that which several before it had, one after another" {
+    FLAGS=(--expose-gc)
+    play namesakes
+    assert_red_and_tan 60
+}
+
 @test "nor that of a closure that has taken the address of its own" {
     FLAGS=(--max-semi-space-size=1 "${INTERPRETED[@]}")
     play closures
