@@ -78,8 +78,11 @@ folds_alike() {
 
 @test "source lines and inlined calls are read" {
     script dwarf -F +srcline >input
-    pcollapse --strict --inlined input >folded
-    assert_share_or_retry folded ';main;in_main(_\[i\])?;spin_\[i\]' 25 42
+    pcollapse --strict --count --inlined input >folded
+    local spinning
+    spinning=$(script dwarf | grep -A 1 ' spin+.*(inlined)$' | count_lines ' in_main+')
+    assert_between "$spinning" 10 1e9
+    assert_equal "$(weight folded ';main;in_main(_\[i\])?;spin_\[i\]')" "$spinning"
     pcollapse --strict --srcline input >folded
     assert_share folded ';spin:spin.h:[0-9]+' 85 100
 }

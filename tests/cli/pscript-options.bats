@@ -49,9 +49,13 @@ assert_selects() {
 
 @test "--max-stack keeps the leaf and marks the cut" {
     assert_same_as_perf "$CHAINS" --no-inline --max-stack 1
+    fold_recording "$CHAINS" -e cpu-clock
+    local spinning
+    spinning=$(weight folded '^family;.*;in_main;spin$')
+    assert_between "$spinning" 10 1e9
     for input in "$CHAINS" "$TEXT"; do
         fold_recording "$input" -e cpu-clock --max-stack 1
-        assert_share_or_retry folded '^family;\[truncated\];in_main;spin$' 20 42
+        assert_equal "$(weight folded '^family;\[truncated\];in_main;spin$')" "$spinning"
     done
 }
 
