@@ -88,6 +88,14 @@ run_side_by_side() {
     assert_equal "$(<test-totals)" $'1 skipped\n2 passed, 1 failed'
 }
 
+@test "each failure is repeated at the end, with its file and its cause" {
+    inner_file a '@test a1 { false; }' '@test a2 { true; }'
+    inner_file b '@test b1 { skip; }'
+    run_side_by_side 1
+    assert_matches "$(<test-failures)" $'^# FAILED a.bats: a1\n.*false.* failed$'
+    assert_contains "$output" "$(<test-failures)"$'\n1 skipped'
+}
+
 @test "tests that are tagged run once, after the others, and one at a time" {
     local note='{ echo "$BATS_TEST_DESCRIPTION" >>"$OUTER/order"; sleep 0.1; echo end >>"$OUTER/order"; }'
     inner_file a '# bats test_tags=alone' "@test first $note" "@test shared $note"
