@@ -263,7 +263,8 @@ static void read_ahead(struct namer *namer, struct str batch)
     }
     if (!namer->has_met_kernel)
         return;
-    /* From the first, so that the order of notices does not depend on where a batch begins. */
+    /* From the first, so that the notices about files come in one order, wherever a batch begins.
+     */
     queued_each (queued, batch) {
         for (size_t i = 0; i < queued->location_count; i++)
             if (location_is_in(&queued->locations[i], OBJECT_FILE))

@@ -3,11 +3,8 @@
 #include "base/cursor.h"
 #include "base/version.h"
 #include "process/cache_term.h"
-#include "resolve/interpreter_jit.h"
-#include "resolve/rules.h"
-#include "resolve/vm_walk.h"
+#include "resolve/rule_finder.h"
 
-#include <pthread.h>
 #include <sys/param.h>
 
 /* Further from its start than this, an address is not worth looking up as part of a function. */
@@ -19,9 +16,7 @@ enum {
 };
 
 struct walker {
-    struct walk_code code;
-    struct tasks *tasks;
-    struct rules *rules;
+    struct rule_finder finder;
     const struct cpu *cpus[2]; /* by whether the task is 32-bit; NULL if unsupported */
     bool judge_chains;
     walk_frames frames;
@@ -29,166 +24,26 @@ struct walker {
     struct vm_walk *vm_walk; /* may be NULL */
     struct buffer whole_stack;
     struct cache_term term_of_stack;
-    struct walker *original;    /* NULL unless this is a worker */
-    pthread_mutex_t rules_lock; /* the original's is held by a worker that does more than peek */
-
-    /* Of the sample in hand. */
-    struct process *process; /* NULL in a worker */
-    struct address_space *space;
-    enum walk_obstacle obstacle;
-    const struct cpu *cpu;
-    struct chain *chain;
-    const struct walk_input *input;  /* while a stack copy is being walked */
-    bool is_in_vm;                   /* and `vm_walk` takes part in that */
-    struct unwind_rule jit_rules[2]; /* by whether it is a caller's */
+    struct chain *chain; /* of the sample in hand */
 };
-
-static void lock_rules(struct walker *walker)
-{
-    if (walker->original)
-        pthread_mutex_lock(&walker->original->rules_lock);
-}
-
-static void unlock_rules(struct walker *walker)
-{
-    if (walker->original)
-        pthread_mutex_unlock(&walker->original->rules_lock);
-}
-
-static struct object *settle_object(struct walker *walker, const struct mapping *mapping)
-{
-    struct object *object = mapping->object;
-    if (!walker->original)
-        return tasks_object(walker->tasks, walker->process, mapping);
-    if (object && tasks_object_is_settled(walker->tasks, object))
-        return object;
-    if (!walker->obstacle)
-        walker->obstacle =
-            object && object->state == OBJECT_UNOPENED ? OBSTACLE_PASSING : OBSTACLE_LASTING;
-    return NULL;
-}
-
-static inline struct object *locate(struct walker *walker, uint64_t address, uint64_t *offset)
-{
-    const struct mapping *mapping = address_space_find(walker->space, address);
-    *offset = address;
-    if (!mapping) {
-        walker->chain->has_missed = true;
-        return NULL;
-    }
-    struct object *object = mapping->object;
-    if (!object || object->state != OBJECT_OPEN)
-        object = settle_object(walker, mapping);
-    if (object && object->kind != OBJECT_JIT)
-        *offset = address - mapping->start + mapping->file_offset;
-    return object;
-}
-
-static struct unwind_rule *find_rule_ahead(struct walker *walker, struct object *object,
-                                           uint64_t offset, bool is_caller)
-{
-    struct unwind_rule *rule = rules_peek(object, offset, is_caller);
-    if (!rule && !object->pe) {
-        lock_rules(walker);
-        rule = rules_find(walker->rules, walker->cpu, object, offset, is_caller);
-        unlock_rules(walker);
-    }
-    if (rule && rule->kind != RULE_GENERAL)
-        return rule;
-    walker->obstacle = OBSTACLE_LASTING;
-    return NULL;
-}
-
-static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, bool is_caller)
-{
-    struct walker *walker = (struct walker *)code;
-    uint64_t offset;
-    struct object *object = locate(walker, address, &offset);
-    if (!object)
-        return NULL;
-    if (walker->original)
-        return find_rule_ahead(walker, object, offset, is_caller);
-    struct unwind_rule *rule =
-        walker->is_in_vm
-            ? vm_walk_step(walker->vm_walk, &(struct location){object, offset, address},
-                           code->registers, is_caller)
-            : NULL;
-    if (rule)
-        return rule;
-    rule = &walker->jit_rules[is_caller];
-    if (object->kind == OBJECT_JIT && walker->input &&
-        interpreter_jit_make_rule(walker->rules, walker->process, walker->input, code->registers,
-                                  is_caller, rule))
-        return rule;
-    rule = rules_find(walker->rules, walker->cpu, object, offset, is_caller);
-    if (object->kind != OBJECT_JIT || !is_caller || rule->kind != RULE_FRAME_POINTER)
-        return rule;
-    struct object *callee = locate(walker, array_last(&walker->frames).address, &offset);
-    return callee ? rules_find_jit_caller(walker->rules, callee, offset) : NULL;
-}
-
-static struct unwind_rule *find_rule_without_fp(struct walk_code *code, uint64_t address,
-                                                bool is_caller)
-{
-    struct walker *walker = (struct walker *)code;
-    uint64_t offset;
-    struct object *object = locate(walker, address, &offset);
-    lock_rules(walker);
-    struct unwind_rule *rule =
-        object ? rules_find_without_fp(walker->rules, walker->cpu, object, offset, is_caller)
-               : NULL;
-    unlock_rules(walker);
-    return rule;
-}
-
-static bool starts_thread(struct walker *walker, struct object *object, uint64_t offset)
-{
-    lock_rules(walker);
-    bool starts = object && rules_is_thread_start(walker->rules, walker->cpu, object, offset);
-    unlock_rules(walker);
-    return starts;
-}
-
-static bool is_thread_start(struct walk_code *code, uint64_t address)
-{
-    struct walker *walker = (struct walker *)code;
-    uint64_t offset;
-    struct object *object = locate(walker, address, &offset);
-    return starts_thread(walker, object, offset);
-}
-
-static bool may_follow_call(struct walk_code *code, uint64_t return_address)
-{
-    struct walker *walker = (struct walker *)code;
-    uint64_t offset;
-    struct object *object = locate(walker, return_address - 1, &offset);
-    lock_rules(walker);
-    bool may = object && rules_may_follow_call(walker->cpu, object, offset + 1);
-    unlock_rules(walker);
-    return may;
-}
 
 struct walker *walker_create(struct tasks *tasks, const struct search *search, const char *arch,
                              bool judge_chains)
 {
     struct walker *walker = memory_new(struct walker);
-    walker->code =
-        (struct walk_code){find_rule, find_rule_without_fp, is_thread_start, may_follow_call};
-    walker->tasks = tasks;
-    walker->rules = rules_create(search);
+    rule_finder_init(&walker->finder, tasks, search, &walker->frames);
     walker->cpus[false] = cpu_find(arch ? arch : HOST_ARCH, false);
     walker->cpus[true] = cpu_find(arch ? arch : HOST_ARCH, true);
     walker->judge_chains = judge_chains;
-    pthread_mutex_init(&walker->rules_lock, NULL);
     return walker;
 }
 
 struct walker *walker_create_worker(struct walker *original)
 {
     struct walker *walker = memory_new(struct walker);
-    *walker = (struct walker){original->code,         original->tasks,
-                              original->rules,        {original->cpus[false], original->cpus[true]},
-                              original->judge_chains, .original = original};
+    rule_finder_init_worker(&walker->finder, &original->finder, &walker->frames);
+    memcpy(walker->cpus, original->cpus, sizeof walker->cpus);
+    walker->judge_chains = original->judge_chains;
     return walker;
 }
 
@@ -203,10 +58,7 @@ void walker_destroy(struct walker *walker)
         return;
     vm_walk_destroy(walker->vm_walk);
     interpreted_places_deinit(&walker->places);
-    if (!walker->original) {
-        rules_destroy(walker->rules);
-        pthread_mutex_destroy(&walker->rules_lock);
-    }
+    rule_finder_deinit(&walker->finder);
     buffer_deinit(&walker->whole_stack);
     array_deinit(&walker->frames);
     free(walker);
@@ -221,9 +73,9 @@ static void add_location(struct walker *walker, uint64_t context, uint64_t addre
                                 .is_leaf = is_leaf,
                                 .in_kernel = context != PERF_CONTEXT_USER};
     if (context == PERF_CONTEXT_USER)
-        location.object = locate(walker, location.offset, &location.offset);
+        location.object = rule_finder_locate(&walker->finder, location.offset, &location.offset);
     else if (context == PERF_CONTEXT_KERNEL)
-        location.object = objects_kernel_at(walker->tasks->objects, location.offset);
+        location.object = objects_kernel_at(walker->finder.tasks->objects, location.offset);
     array_push(&walker->chain->locations, location);
 }
 
@@ -255,18 +107,19 @@ static struct str add_kernel_part(struct walker *walker, struct str chain)
  */
 static void add_caller_from_link(struct walker *walker, const struct record *record, uint64_t leaf)
 {
-    const struct cpu *cpu = walker->cpu;
+    const struct cpu *cpu = walker->finder.cpu;
     if (!cpu || !cpu->perf_link_mask || !record->sample.registers.len)
         return;
+    struct walk_code *code = &walker->finder.code;
     struct registers registers;
     registers_from_perf(&registers, cpu, record->event->attr.sample_regs_user,
                         record->sample.registers);
-    const struct unwind_rule *rule = find_rule(&walker->code, leaf, false);
+    const struct unwind_rule *rule = code->find_rule(code, leaf, false);
     if (!registers_has(&registers, cpu->return_column) || !rule ||
         !unwind_rule_returns_by_link(rule))
         return;
     uint64_t caller = registers.values[cpu->return_column] & cpu->address_mask;
-    if (may_follow_call(&walker->code, caller))
+    if (code->may_follow_call(code, caller))
         add_location(walker, PERF_CONTEXT_USER, caller, false, true);
 }
 
@@ -312,7 +165,8 @@ static void judge_recorded_chain(struct walker *walker, const struct record *rec
          * cuts. */
         if (chain->locations.count == (limit ? limit : USUAL_KERNEL_DEPTH_LIMIT))
             chain->end = WALK_LOST_TRACK;
-    } else if (!walker->cpu || !starts_thread(walker, last->object, last->offset)) {
+    } else if (!walker->finder.cpu ||
+               !rule_finder_starts_thread(&walker->finder, last->object, last->offset)) {
         chain->end = WALK_NO_RULE;
     }
 }
@@ -322,9 +176,10 @@ static bool lacks_its_caller(struct walker *walker, enum walk_end end)
 {
     if (walker->frames.count != 1 || (end != WALK_ROOT && end != WALK_LOST_TRACK))
         return false;
+    struct walk_code *code = &walker->finder.code;
     uint64_t leaf = walker->frames.items[0].address;
-    const struct unwind_rule *rule = find_rule(&walker->code, leaf, false);
-    return rule && rule->cfi && !is_thread_start(&walker->code, leaf);
+    const struct unwind_rule *rule = code->find_rule(code, leaf, false);
+    return rule && rule->cfi && !code->is_thread_start(code, leaf);
 }
 
 /* Sets `has_vm_names` if the frames are to be named by a virtual machine. */
@@ -335,16 +190,16 @@ static enum walk_end unwind(struct walker *walker, const struct record *record,
     struct walk_input copy_alone = *input;
     copy_alone.kernel_chain.len = 0;
     enum walk_end end = WALK_NO_RULE;
-    walker->input = input;
-    if (walker->vm_walk && vm_walk_begin(walker->vm_walk, walker->process, record, input)) {
-        walker->is_in_vm = true;
-        end = unwind_walk(&copy_alone, &walker->code, &walker->frames);
-        walker->is_in_vm = false;
+    walker->finder.input = input;
+    if (walker->vm_walk && vm_walk_begin(walker->vm_walk, walker->finder.process, record, input)) {
+        walker->finder.vm_walk = walker->vm_walk;
+        end = unwind_walk(&copy_alone, &walker->finder.code, &walker->frames);
+        walker->finder.vm_walk = NULL;
         *has_vm_names = walker->frames.count && vm_walk_has_names(walker->vm_walk);
     }
     if (end != WALK_ROOT && !*has_vm_names)
-        end = unwind_walk(input, &walker->code, &walker->frames);
-    walker->input = NULL;
+        end = unwind_walk(input, &walker->finder.code, &walker->frames);
+    walker->finder.input = NULL;
     return end;
 }
 
@@ -354,19 +209,20 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
     const struct record_sample *sample = &record->sample;
     const struct perf_event_attr *attr = &record->event->attr;
     struct chain *chain = walker->chain;
-    if (!walker->cpu) {
+    if (!walker->finder.cpu) {
         if (record_cpu_mode(record) == PERF_RECORD_MISC_USER)
             add_location(walker, PERF_CONTEXT_USER, sample->ip, true, false);
         chain->end = WALK_NO_RULE;
         return;
     }
-    struct walk_input input = {.cpu = walker->cpu,
+    struct walk_input input = {.cpu = walker->finder.cpu,
                                .stack = record_whole_stack(record, &walker->whole_stack),
                                .kernel_chain = kernel_chain};
-    registers_from_perf(&input.registers, walker->cpu, attr->sample_regs_user, sample->registers);
+    registers_from_perf(&input.registers, walker->finder.cpu, attr->sample_regs_user,
+                        sample->registers);
     if (sample->only_registers) {
         struct registers known;
-        registers_from_perf(&known, walker->cpu, sample->only_registers, sample->registers);
+        registers_from_perf(&known, walker->finder.cpu, sample->only_registers, sample->registers);
         input.registers.known &= known.known;
     }
     /*
@@ -374,18 +230,18 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
      * at one address, only the lack of a stack shows it. If addresses are not randomised there may
      * be a stack too, the new one, but no caller is on it.
      */
-    bool may_be_stale = walker->process && walker->process->in_exec &&
+    bool may_be_stale = walker->finder.process && walker->finder.process->in_exec &&
                         record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
     if (may_be_stale &&
         (!sample->stack.len ||
-         !address_space_find(walker->space, input.registers.values[walker->cpu->pc])))
+         !address_space_find(walker->finder.space, input.registers.values[walker->finder.cpu->pc])))
         return;
     bool has_vm_names = false;
     enum walk_end end = unwind(walker, record, &input, &has_vm_names);
     if (may_be_stale && lacks_its_caller(walker, end))
         return;
-    if (walker->process)
-        walker->process->in_exec = false;
+    if (walker->finder.process)
+        walker->finder.process->in_exec = false;
 
     chain->end = end;
     /* A short copy stopped at a page that was not there, so a larger one would not help. */
@@ -414,16 +270,15 @@ static bool has_stack_copy(const struct record *record)
     return record->sample.registers.len && record->event->attr.sample_type & PERF_SAMPLE_STACK_USER;
 }
 
-static void walk(struct walker *walker, const struct record *record, struct chain *chain)
+static void fill_chain(struct walker *walker, const struct record *record, struct chain *chain)
 {
     const struct record_sample *sample = &record->sample;
     const struct perf_event_attr *attr = &record->event->attr;
-    walker->cpu = walker->cpus[sample->register_abi == PERF_SAMPLE_REGS_ABI_32];
+    walker->finder.cpu = walker->cpus[sample->register_abi == PERF_SAMPLE_REGS_ABI_32];
     walker->chain = chain;
     cache_term_shrink(&walker->term_of_stack, &walker->whole_stack, record->time_ns);
     chain->locations.count = 0;
     chain->end = WALK_ROOT;
-    chain->has_missed = false;
     chain->held = sample->held;
     chain->stack_used = 0;
     chain->interpreted = INTERPRETED_NONE;
@@ -452,13 +307,20 @@ static void walk(struct walker *walker, const struct record *record, struct chai
     judge_recorded_chain(walker, record);
 }
 
+static void walk(struct walker *walker, const struct record *record, struct chain *chain)
+{
+    walker->finder.has_missed = false;
+    fill_chain(walker, record, chain);
+    chain->has_missed = walker->finder.has_missed;
+}
+
 void walker_walk(struct walker *walker, const struct record *record, struct process *process,
                  struct chain *chain)
 {
-    walker->process = process;
-    walker->space = &process->space;
+    walker->finder.process = process;
+    walker->finder.space = &process->space;
     walk(walker, record, chain);
-    rules_settle(walker->rules, record->time_ns);
+    rules_settle(walker->finder.rules, record->time_ns);
 }
 
 enum walk_obstacle walker_obstacle_in(const struct walker *walker, const struct record *record,
@@ -474,16 +336,16 @@ enum walk_obstacle walker_obstacle_in(const struct walker *walker, const struct 
 enum walk_obstacle walker_walk_ahead(struct walker *worker, const struct record *record,
                                      struct address_space space, struct chain *chain)
 {
-    worker->space = &space;
-    worker->obstacle = OBSTACLE_NONE;
+    worker->finder.space = &space;
+    worker->finder.obstacle = OBSTACLE_NONE;
     walk(worker, record, chain);
-    worker->space = NULL;
-    return worker->obstacle;
+    worker->finder.space = NULL;
+    return worker->finder.obstacle;
 }
 
 void walker_end_round(struct walker *walker, uint64_t time_ns)
 {
-    rules_settle(walker->rules, time_ns);
+    rules_settle(walker->finder.rules, time_ns);
 }
 
 void walker_set_frames(struct walker *walker, const struct walk_frame *frames, size_t count)
@@ -497,6 +359,7 @@ void walker_locate_branch(struct walker *walker, const struct record *record,
 {
     walker_walk(walker, record, process, chain);
     add_location(walker, PERF_CONTEXT_USER, record->sample.traced.target, true, false);
+    chain->has_missed = walker->finder.has_missed;
 }
 
 const walk_frames *walker_frames(const struct walker *walker)
@@ -511,17 +374,19 @@ struct interpreted_places *walker_places(struct walker *walker)
 
 const char *walker_function_name(struct walker *walker, const struct location *location)
 {
-    return rules_function_name(walker->rules, location->object, location->offset);
+    return rules_function_name(walker->finder.rules, location->object, location->offset);
 }
 
 uint64_t walker_find_function(struct walker *walker, struct process *process, uint64_t address)
 {
     const struct mapping *mapping = address_space_find(&process->space, address);
-    struct object *object = mapping ? tasks_object(walker->tasks, process, mapping) : NULL;
+    struct object *object = mapping ? tasks_object(walker->finder.tasks, process, mapping) : NULL;
     if (!object || object->kind != OBJECT_FILE || object->state != OBJECT_OPEN)
         return 0;
     uint64_t offset = address - mapping->start + mapping->file_offset, entry;
-    return rules_find_entry(walker->rules, object, offset, &entry) ? address - (offset - entry) : 0;
+    return rules_find_entry(walker->finder.rules, object, offset, &entry)
+               ? address - (offset - entry)
+               : 0;
 }
 
 bool walker_is_in_function(struct walker *walker, const struct location *location,
@@ -530,6 +395,6 @@ bool walker_is_in_function(struct walker *walker, const struct location *locatio
     uint64_t distance = location->address - location->is_return - function, entry;
     return distance < LARGEST_FUNCTION && location_is_in(location, OBJECT_FILE) &&
            location->object->state == OBJECT_OPEN &&
-           rules_find_entry(walker->rules, location->object, location->offset, &entry) &&
+           rules_find_entry(walker->finder.rules, location->object, location->offset, &entry) &&
            location->offset - entry == distance;
 }
