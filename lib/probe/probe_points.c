@@ -5,6 +5,7 @@
 #include "probe/function_exits.h"
 #include "symbol/debug_file.h"
 #include "symbol/demangle.h"
+#include "symbol/eh_frame.h"
 #include "symbol/symtab.h"
 #include "unwind/cpu.h"
 
@@ -27,7 +28,7 @@ struct tally {
 
 struct finder {
     const struct elf_file *file;
-    Dwarf_CFI *cfi;          /* or NULL */
+    struct eh_frame eh_frame;
     struct symtab symbols;   /* with every alias */
     struct table cold_parts; /* from the hash of a function's name to their symbols */
     ARRAY(struct glob) globs;
@@ -158,7 +159,8 @@ static bool is_frameless_at(const struct finder *finder, uint64_t address)
     Dwarf_Frame *frame = NULL;
     Dwarf_Op *cfa;
     size_t count;
-    bool is_frameless = finder->cfi && dwarf_cfi_addrframe(finder->cfi, address, &frame) == 0 &&
+    Dwarf_CFI *cfi = finder->eh_frame.cfi;
+    bool is_frameless = cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0 &&
                         dwarf_frame_cfa(frame, &cfa, &count) == 0 && count == 1 &&
                         cfa->atom == DW_OP_bregx && cfa->number == rsp &&
                         cfa->number2 == sizeof(uint64_t);
@@ -287,7 +289,8 @@ bool probe_points_find(const struct elf_file *file, const char *path, struct str
                     "%s: x86-64 code is probed with Capstone, which this build leaves out; install "
                     "libcapstone-dev, and build again with no capstone in WITHOUT",
                     path);
-    struct finder finder = {.file = file, .cfi = dwarf_getcfi_elf(file->elf), .points = points};
+    struct finder finder = {.file = file, .points = points};
+    eh_frame_init(&finder.eh_frame, file);
     do
         array_push(&finder.globs, (struct glob){str_dup(str_take_until(&globs, ','))});
     while (globs.len);
@@ -307,7 +310,7 @@ bool probe_points_find(const struct elf_file *file, const char *path, struct str
         free(glob->pattern);
     array_deinit(&finder.globs);
     table_deinit(&finder.cold_parts);
-    dwarf_cfi_end(finder.cfi);
+    eh_frame_deinit(&finder.eh_frame);
     symtab_deinit(&finder.symbols);
     elf_file_close(debug);
     object_release(object);
