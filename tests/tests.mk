@@ -5,7 +5,8 @@ UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/programs/*.c tests/programs/*.cc)))
 
 # The longest kind comes first, so that the jobs of tests/run end together.
-TESTS ?= $(wildcard tests/browser/*.test.js) $(wildcard tests/cli/*.bats) $(UNIT_SOURCES)
+BROWSER_TESTS := $(wildcard tests/browser/*.test.js)
+TESTS ?= $(BROWSER_TESTS) $(wildcard tests/cli/*.bats) $(UNIT_SOURCES)
 
 # Each prints the layout that the library finds in an interpreter's file.
 LAYOUT_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/interpreters/*_found.c))
@@ -37,8 +38,11 @@ ifeq ($(MAKELEVEL) $(filter-out setup,$(MAKECMDGOALS)),0 test)
 MAKEFLAGS += -j$(shell nproc)
 endif
 
-test: $(TEST_NEEDS) ## run every test, or the files in TESTS="..."
+test: $(TEST_NEEDS) ## run the tests, or the files in TESTS="..."
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
+
+test-portability: $(TEST_NEEDS) ## test the viewer in Firefox, and the static and a packager's build
+	@PFLAME_BUILD=$(abspath $(BUILD)) BROWSERS=firefox tests/run tests/portability/*.bats $(BROWSER_TESTS)
 
 test-interpreters: $(TEST_NEEDS) ## test every version of Python, Ruby and PHP, from conda-forge
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/interpreters/run $(INTERPRETERS)
@@ -48,4 +52,4 @@ test-systems: ## as root, build and test on Debian 11 and 13, RHEL 8's glibc, an
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/systems/run $(SYSTEMS)
 
 -include $(UNIT_TESTS:%=%.d) $(LAYOUT_TOOLS:%=%.d) $(SEED_TOOLS:%=%.d)
-.PHONY: test test-interpreters test-systems
+.PHONY: test test-portability test-interpreters test-systems

@@ -4,7 +4,7 @@
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 OTHER_GOALS := $(or $(filter-out setup,$(MAKECMDGOALS)),test)
 SETUP_FOR := $(if $(filter test% fuzz lint% format bench%,$(OTHER_GOALS:test-vm=)),test) \
-	$(if $(filter test-vm,$(OTHER_GOALS)),vm) $(filter deb,$(OTHER_GOALS))
+	$(patsubst test-%,%,$(filter test-vm test-portability,$(OTHER_GOALS))) $(filter deb,$(OTHER_GOALS))
 
 setup: ## install the Debian or Ubuntu packages that the other goals need
 	@cmd/install/install-packages $(SETUP_FOR)

@@ -1,4 +1,4 @@
-// Draws graphs with pflame, and runs each test of them in every browser.
+// Draws graphs with pflame, and runs each test of them in each of $BROWSERS.
 
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
@@ -11,7 +11,7 @@ import { chromium, firefox } from './browsers.js';
 import { Viewer } from './viewer.js';
 
 const BROWSERS = { chromium, firefox };
-const browsers = (process.env.BROWSERS || 'chromium firefox').split(' ').map((name) => {
+const browsers = (process.env.BROWSERS || 'chromium').split(' ').map((name) => {
     assert.ok(BROWSERS[name], `BROWSERS: '${name}' is neither chromium nor firefox`);
     return BROWSERS[name];
 });

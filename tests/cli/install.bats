@@ -35,26 +35,3 @@ setup() {
     root/usr/bin/prec -q -- "$SAMPLES/split" 2 | root/usr/bin/pcollapse | root/usr/bin/pflame >out.svg
     assert_contains "$(cat out.svg)" '<title>knead ('
 }
-
-# bats test_tags=alone
-@test "the tarball builds with a packager's flags, and without git, node or Python" {
-    git -C "$ROOT" rev-parse HEAD >/dev/null 2>&1 || skip "this is not a git checkout"
-    needs_command readelf
-    [[ ! ${SANITIZER_REPORTS:-} ]] || skip "it builds and runs commands that have no sanitizer"
-    project_make dist
-    tar -xf "$BUILD"/pflame-*.tar.gz --strip-components 1
-    mkdir absent
-    for tool in git node npm python python3 perl; do
-        printf '#!/bin/sh\ntouch %q\nexit 127\n' "$PWD/used-$tool" >"absent/$tool"
-    done
-    chmod +x absent/*
-
-    env -i PATH="$PWD/absent:$PATH" CC='cc -frecord-gcc-switches' LDFLAGS=-Wl,-z,now \
-        CFLAGS='-O0 -flto -fstack-protector-all' make -s -j"$(nproc)" install PREFIX="$PWD/usr"
-    assert_equal "$(find . -name 'used-*')" ''
-    assert_contains "$(readelf -d usr/bin/pflame)" BIND_NOW
-    assert_contains "$(readelf -W --dyn-syms usr/bin/pflame)" __stack_chk_fail
-    assert_contains "$(readelf -WS usr/bin/pflame)" .GCC.command.line
-    rm -r build lib
-    assert_contains "$(echo 'main;knead 1' | usr/bin/pflame)" addEventListener
-}

@@ -1,17 +1,11 @@
 #!/usr/bin/env bats
-# Other people's machines: one with nothing installed, musl's headers, and features left out.
+# Other people's machines: one with nothing installed, musl's headers, and a packager's flags.
 # Other Debian releases are in tests/systems.
 
-load common
+load ../cli/common
 
 setup_file() {
-    [[ ! ${SANITIZER_REPORTS:-} ]] || return 0
     env -u MAKEFLAGS make -s -j"$(nproc)" -C "$ROOT" static BUILD="$BUILD/tests" CFLAGS=-O0
-}
-
-setup() {
-    common_setup
-    needs_plain_build
 }
 
 # in_empty_root COMMAND...: beside only the static commands, and what any container has.
@@ -76,4 +70,26 @@ in_empty_root() {
     printf '%s\n' lib/*/*.c cmd/*.c cmd/*/*.c | xargs -P"$(nproc)" -n 40 musl-gcc -fsyntax-only \
         -std=gnu11 -D_GNU_SOURCE -DGENERATED='""' -Wall -Werror -Ilib -Icmd -I"$BUILD/generated" \
         -isystem "$OLDPWD/include"
+}
+
+# bats test_tags=alone
+@test "the tarball builds with a packager's flags, and without git, node or Python" {
+    git -C "$ROOT" rev-parse HEAD >/dev/null 2>&1 || skip "this is not a git checkout"
+    needs_command readelf
+    make -s -C "$ROOT" BUILD="$BUILD" dist
+    tar -xf "$BUILD"/pflame-*.tar.gz --strip-components 1
+    mkdir absent
+    for tool in git node npm python python3 perl; do
+        printf '#!/bin/sh\ntouch %q\nexit 127\n' "$PWD/used-$tool" >"absent/$tool"
+    done
+    chmod +x absent/*
+
+    env -i PATH="$PWD/absent:$PATH" CC='cc -frecord-gcc-switches' LDFLAGS=-Wl,-z,now \
+        CFLAGS='-O0 -flto -fstack-protector-all' make -s -j"$(nproc)" install PREFIX="$PWD/usr"
+    assert_equal "$(find . -name 'used-*')" ''
+    assert_contains "$(readelf -d usr/bin/pflame)" BIND_NOW
+    assert_contains "$(readelf -W --dyn-syms usr/bin/pflame)" __stack_chk_fail
+    assert_contains "$(readelf -WS usr/bin/pflame)" .GCC.command.line
+    rm -r build lib
+    assert_contains "$(echo 'main;knead 1' | usr/bin/pflame)" addEventListener
 }
