@@ -138,6 +138,7 @@ tell() {
     [[ -e survived ]]
 }
 
+# bats test_tags=alone
 @test "pstat counts only the measured phases, in each run" {
     pstat -r 2 -x, -e task-clock -o counts "${CONTROLLED[@]}" -- "$PROGRAMS/phases" 4 50
     assert_between "$(awk -F , '/task-clock/ { printf "%.0f", $1 }' counts)" 195 300

@@ -43,6 +43,7 @@ WHAT='type|config|pinned|exclude_(user|kernel|hv|idle|host)|precise_ip'
     assert_equal "$(cut -d , -f 1-3 counts)" "$(grep '^[0-9]' theirs | cut -d , -f 1-3)"
 }
 
+# bats test_tags=alone
 @test "time and faults are those of perf stat, in the same columns and keys" {
     needs_perf
     local form events=task-clock,page-faults,cycles
@@ -86,6 +87,7 @@ WHAT='type|config|pinned|exclude_(user|kernel|hv|idle|host)|precise_ip'
     assert_equal "$(cut -d , -f 1,4 counts)" 200,28.87%
 }
 
+# bats test_tags=alone
 @test "-I prints intervals that add up" {
     pstat -q -I 40 -x, -o counts -e task-clock "$SAMPLES/split" 2
     assert_between "$(wc -l <counts)" 3 10000
