@@ -21,7 +21,7 @@ struct elf_names {
     struct runtime_table *runtime_table;
 
     /* For addresses outside `functions`, read when there first is one. */
-    bool has_leftovers;
+    bool has_read_stubs, has_read_unnamed;
     struct symtab stubs, unnamed;
     struct arena stub_names;
 };
@@ -181,15 +181,24 @@ bool elf_names_address_of(const struct elf_names *names, uint64_t file_offset,
     return names->debug && address_from_debug_file(names->debug, file_offset, elf_address);
 }
 
-static void read_leftovers(struct elf_names *names)
+static const struct symbol *find_stub(struct elf_names *names, uint64_t elf_address)
 {
-    names->has_leftovers = true;
-    if (!names->main)
-        return;
-    plt_add_symbols(&names->stubs, names->main, &names->functions, &names->stub_names);
-    symtab_finish(&names->stubs);
-    fde_ranges_add(&names->unnamed, names->main);
-    symtab_finish(&names->unnamed);
+    if (!names->has_read_stubs && names->main) {
+        names->has_read_stubs = true;
+        plt_add_symbols(&names->stubs, names->main, &names->functions, &names->stub_names);
+        symtab_finish(&names->stubs);
+    }
+    return symtab_find(&names->stubs, elf_address);
+}
+
+static const struct symbol *find_unnamed(struct elf_names *names, uint64_t elf_address)
+{
+    if (!names->has_read_unnamed && names->main) {
+        names->has_read_unnamed = true;
+        fde_ranges_add(&names->unnamed, names->main);
+        symtab_finish(&names->unnamed);
+    }
+    return symtab_find(&names->unnamed, elf_address);
 }
 
 const struct symbol *elf_names_function_at(struct elf_names *names, uint64_t elf_address)
@@ -197,13 +206,11 @@ const struct symbol *elf_names_function_at(struct elf_names *names, uint64_t elf
     const struct symbol *symbol = symtab_find(&names->functions, elf_address);
     if (symbol && symbol->end > symbol->start)
         return symbol;
-    if (!names->has_leftovers)
-        read_leftovers(names);
-    const struct symbol *stub = symtab_find(&names->stubs, elf_address);
+    const struct symbol *stub = find_stub(names, elf_address);
     if (stub)
         return stub;
     /* A symbol with no size must not lend its name to a stripped function further on. */
-    const struct symbol *unnamed = symtab_find(&names->unnamed, elf_address);
+    const struct symbol *unnamed = find_unnamed(names, elf_address);
     if (unnamed)
         return symbol && symbol->start >= unnamed->start ? symbol : unnamed;
     return names->full ? symbol : NULL;
