@@ -51,17 +51,21 @@ struct held_reads *held_reads_create(void)
     return reads;
 }
 
+static void destroy_process(struct known_process *process)
+{
+    array_deinit(&process->ranges);
+    free(process);
+}
+
 static void forget_processes(struct held_reads *reads, uint64_t seen_before_ns)
 {
     struct table kept = {0};
     table_each (slot, &reads->processes) {
         struct known_process *process = slot->value.pointer;
-        if (process->seen_at_ns >= seen_before_ns) {
+        if (process->seen_at_ns >= seen_before_ns)
             table_add(&kept, slot->key, slot->value);
-            continue;
-        }
-        array_deinit(&process->ranges);
-        free(process);
+        else
+            destroy_process(process);
     }
     table_deinit(&reads->processes);
     reads->processes = kept;
@@ -149,6 +153,17 @@ void held_reads_note_foreign(struct held_reads *reads, const struct record *samp
 {
     lock_process(reads, sample)->foreign_until_ns = sample->time_ns + RANGES_TRUSTED_NS;
     unlock(reads);
+}
+
+void held_reads_note_ended(struct held_reads *reads, int32_t pid)
+{
+    pthread_mutex_lock(&reads->lock);
+    struct known_process *process = table_get(&reads->processes, (uint32_t)pid).pointer;
+    if (process) {
+        table_remove(&reads->processes, (uint32_t)pid);
+        destroy_process(process);
+    }
+    pthread_mutex_unlock(&reads->lock);
 }
 
 void held_reads_note_used(struct held_reads *reads, const struct record *sample, size_t used)

@@ -25,6 +25,8 @@ enum held_read held_reads_note_ran_out(struct held_reads *reads, const struct re
 void held_reads_note_used(struct held_reads *reads, const struct record *sample, size_t used);
 /* For the unwinder: this sample's process is not the target's. */
 void held_reads_note_foreign(struct held_reads *reads, const struct record *sample);
+/* For the unwinder: the process has ended. */
+void held_reads_note_ended(struct held_reads *reads, int32_t pid);
 
 /* Now and then, forgets idle processes. */
 void held_reads_sweep(struct held_reads *reads, uint64_t time_ns);

@@ -284,12 +284,15 @@ static void take_task_record(struct resolver *resolver, const struct record *rec
 {
     struct interpreted_processes *interpreted = resolver->options.interpreted;
     tasks_update(&resolver->tasks, record);
-    if (!interpreted)
-        return;
-    interpreted_processes_update(interpreted, record);
+    if (interpreted)
+        interpreted_processes_update(interpreted, record);
     const struct process *process = tasks_find_process(&resolver->tasks, record->pid);
-    if (!process || !process->living_threads)
+    if (process && process->living_threads)
+        return;
+    if (interpreted)
         interpreted_processes_forget(interpreted, record->pid, record->time_ns);
+    if (resolver->options.held_reads)
+        held_reads_note_ended(resolver->options.held_reads, record->pid);
 }
 
 static bool apply_record(struct resolver *resolver, const struct record *record,

@@ -9,6 +9,7 @@ enum {
     PAGE_BITS = 12,
     PAGE_BYTES = 1 << PAGE_BITS,
     FEWEST_LINKS_TO_PRUNE = 8,
+    GROWTH_BETWEEN_PRUNINGS = 8, /* of a page's list: one part in this many */
     MOST_PAGES = 256
 };
 enum {
@@ -78,7 +79,8 @@ static void add_to_page(struct jit_code *code, uint64_t number, struct jit_funct
         table_add(&code->pages, number, TABLE_POINTER(page = memory_new(struct jit_page)));
     prepend(&page->latest_first, function);
     page->unmapped_by_ns = 0;
-    if (++page->count >= 2 * page->count_after_pruning + FEWEST_LINKS_TO_PRUNE)
+    size_t added = ++page->count - page->count_after_pruning;
+    if (added >= page->count_after_pruning / GROWTH_BETWEEN_PRUNINGS + FEWEST_LINKS_TO_PRUNE)
         prune(code, page, number << PAGE_BITS);
 }
 
