@@ -10,7 +10,8 @@ enum {
     PAGE_BYTES = 1 << PAGE_BITS,
     FEWEST_LINKS_TO_PRUNE = 8,
     GROWTH_BETWEEN_PRUNINGS = 8, /* of a page's list: one part in this many */
-    MOST_PAGES = 256
+    MOST_PAGES = 256,
+    LOOKS_THAT_SHOW_DATA = 5
 };
 enum {
     DUMP_MAGIC = 0x4a695444,
@@ -33,6 +34,8 @@ struct jit_page {
     struct jit_link *latest_first;
     size_t count, count_after_pruning;
     uint64_t unmapped_by_ns; /* 0 unless it was found to be, since its latest function */
+    unsigned times_found_as_data;
+    bool was_found_as_code;
 };
 
 static void prepend(struct jit_link **list, struct jit_function *function)
@@ -199,17 +202,28 @@ static void destroy_page(struct jit_page *page)
     free(page);
 }
 
+/*
+ * V8 lists its bytecode too. That lies all over its heap, where little would ever cover it. One
+ * look is not enough, as a JIT may take away a page's right to execute while it writes there.
+ */
+static bool proves_to_be_data(struct jit_page *page, const struct maps_line *line)
+{
+    page->was_found_as_code |= line->map.is_code;
+    return !page->was_found_as_code && ++page->times_found_as_data >= LOOKS_THAT_SHOW_DATA;
+}
+
 void jit_code_forget_unmapped(struct jit_code *code, const maps_lines *mapped, uint64_t now_ns,
                               uint64_t needed_from_ns)
 {
     struct table kept = {0};
     table_each (slot, &code->pages) {
         struct jit_page *page = slot->value.pointer;
-        if (maps_find(mapped, slot->key << PAGE_BITS))
+        const struct maps_line *line = maps_find(mapped, slot->key << PAGE_BITS);
+        if (line)
             page->unmapped_by_ns = 0;
         else if (!page->unmapped_by_ns)
             page->unmapped_by_ns = now_ns;
-        if (page->unmapped_by_ns && page->unmapped_by_ns < needed_from_ns)
+        if (line ? proves_to_be_data(page, line) : page->unmapped_by_ns < needed_from_ns)
             destroy_page(page);
         else
             table_add(&kept, slot->key, slot->value);

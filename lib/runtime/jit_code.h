@@ -41,7 +41,8 @@ size_t jit_code_add_dump(struct jit_code *code, struct str bytes);
 
 /*
  * Takes what the process has mapped at `now_ns`. Forgets the pages that have been unmapped since
- * before `needed_from_ns`. Both are times of samples.
+ * before `needed_from_ns`, and those that several calls have found mapped but none executable. Both
+ * times are those of samples.
  */
 void jit_code_forget_unmapped(struct jit_code *code, const maps_lines *mapped, uint64_t now_ns,
                               uint64_t needed_from_ns);

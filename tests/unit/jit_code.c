@@ -63,6 +63,22 @@ TEST(an_unmapped_page_is_forgotten_only_when_no_sample_can_need_it)
     array_deinit(&mapped);
 }
 
+TEST(a_page_is_forgotten_if_it_is_never_executable_but_not_if_it_is_being_written)
+{
+    struct jit_code code = {0};
+    maps_lines running = {0}, writing = {0};
+    maps_parse(STR("1000-2000 r-xp 00000000 00:00 0\n5000-6000 rw-p 00000000 00:00 0\n"), &running);
+    maps_parse(STR("1000-6000 rw-p 00000000 00:00 0\n"), &writing);
+    jit_code_add_map(&code, STR("1000 10 code\n5000 10 bytecode\n"));
+    for (uint64_t look = 1; look <= 20; look++)
+        jit_code_forget_unmapped(&code, look == 4 ? &running : &writing, look, look);
+    assert_non_null(jit_code_find(&code, 0x1000, 20));
+    assert_null(jit_code_find(&code, 0x5000, 20));
+    jit_code_deinit(&code);
+    array_deinit(&running);
+    array_deinit(&writing);
+}
+
 enum {
     LOAD,
     MOVE,
@@ -154,6 +170,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_latest_function_at_an_address_names_it_and_covered_ones_are_freed),
         cmocka_unit_test(an_unmapped_page_is_forgotten_only_when_no_sample_can_need_it),
+        cmocka_unit_test(
+            a_page_is_forgotten_if_it_is_never_executable_but_not_if_it_is_being_written),
         cmocka_unit_test(lines_belong_to_the_function_that_follows_them_and_move_with_it),
         cmocka_unit_test(the_lines_of_v8_lie_a_header_further_on)};
     return cmocka_run_group_tests(tests, NULL, NULL);
