@@ -40,7 +40,7 @@ $(ARCHIVES):
 
 $(BUILD)/bin/%: $(BUILD)/cmd/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ $(OWN_ARCHIVES) $(LIBS) -o $@
 
 include lib/flame/viewer/viewer.mk lib/heap/heap.mk
 

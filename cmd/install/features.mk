@@ -33,7 +33,8 @@ $(FEATURES_HEADER): $(shell $(PRINT_FEATURES) | cmp -s - $(FEATURES_HEADER) || e
 .PHONY: changed-features
 
 # pcollapse and pflame load only the C library, so that they start quickly and run anywhere. A
-# system that has no archive of one of these gets its shared library.
+# system that has no archive of one of these gets its shared library. They are sought only when it
+# is time to link, as `make setup` may have installed them since make started.
 LIGHT_ARCHIVES := libz.a $(if $(filter json,$(BUILT_IN)),libyajl_s.a)
-$(BUILD)/bin/pcollapse $(BUILD)/bin/pflame: \
-	$(wildcard $(foreach name,$(LIGHT_ARCHIVES),$(shell $(CC) -print-file-name=$(name) 2>/dev/null)))
+$(BUILD)/bin/pcollapse $(BUILD)/bin/pflame: OWN_ARCHIVES = \
+	$(filter /%,$(foreach name,$(LIGHT_ARCHIVES),$(shell $(CC) -print-file-name=$(name))))

@@ -14,21 +14,23 @@ static void place(struct table *table, struct table_slot entry)
     table->slots[at] = entry;
 }
 
-static void grow(struct table *table)
+struct table table_doubled(const struct table *table)
 {
-    struct table old = *table;
-    table->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
-    table->shift = 64 - (unsigned)__builtin_ctzll(table->capacity);
-    table->slots = memory_zeroed(table->capacity, sizeof *table->slots);
-    table_each (slot, &old)
-        place(table, *slot);
-    free(old.slots);
+    size_t capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
+    struct table doubled = {memory_zeroed(capacity, sizeof *table->slots), table->count, capacity,
+                            64 - (unsigned)__builtin_ctzll(capacity)};
+    table_each (slot, table)
+        place(&doubled, *slot);
+    return doubled;
 }
 
 void table_add(struct table *table, uint64_t key, union table_value value)
 {
-    if (!table->slots || 8 * table->count >= 5 * table->capacity)
-        grow(table);
+    if (!table->slots || table_is_full(table)) {
+        struct table doubled = table_doubled(table);
+        free(table->slots);
+        *table = doubled;
+    }
     place(table, (struct table_slot){key, value});
     table->count++;
 }

@@ -77,6 +77,14 @@ static inline union table_value table_get(const struct table *table, uint64_t ke
     return slot ? slot->value : TABLE_NUMBER(0);
 }
 
+/* Whether one more entry would make it grow. */
+static inline bool table_is_full(const struct table *table)
+{
+    return 8 * table->count >= 5 * table->capacity;
+}
+
+/* A copy with twice the room. */
+struct table table_doubled(const struct table *table);
 /* Adds an entry, beside any others with that key. */
 void table_add(struct table *table, uint64_t key, union table_value value);
 /* Adds an entry or replaces its value. */

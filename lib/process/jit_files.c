@@ -116,11 +116,12 @@ bool jit_files_exist(struct jit_files *files)
     if (files->has_dump || files->has_map)
         return true;
     uint64_t now_ns = clock_now_ns();
-    if (files->looked_for_map_ns &&
-        (!files->is_live || now_ns < files->looked_for_map_ns + LOOK_AGAIN_AFTER_NS))
-        return false;
+    uint64_t looked_ns = files->looked_for_map_ns;
+    if (looked_ns && (!files->is_live || now_ns < looked_ns + LOOK_AGAIN_AFTER_NS))
+        return files->has_map;
     struct jit_file map = jit_files_open(files, JIT_MAP);
-    files->has_map = map.fd >= 0 || map.copy.len;
+    if (map.fd >= 0 || map.copy.len)
+        files->has_map = true;
     files->looked_for_map_ns = now_ns;
     file_close(&map.fd);
     return files->has_map;

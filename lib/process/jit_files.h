@@ -45,10 +45,10 @@ struct jit_files {
     uid_t owner;
     uint64_t started_ns; /* by the wall clock; an older map is another process's */
 
-    uint64_t looked_for_map_ns;      /* by jit_files_exist() */
-    _Atomic uint64_t dump_mapped_ns; /* 0 if that was before the recording */
-    struct record_map dump_map;      /* as it was announced; zeroed if it has not been */
-    bool has_map;                    /* as far as jit_files_exist() knows */
+    _Atomic uint64_t looked_for_map_ns; /* by jit_files_exist() */
+    _Atomic uint64_t dump_mapped_ns;    /* 0 if that was before the recording */
+    struct record_map dump_map;         /* as it was announced; zeroed if it has not been */
+    atomic_bool has_map;                /* as far as jit_files_exist() knows */
     atomic_bool has_dump;
     atomic_bool has_ended; /* the process has exited or exec'd, so the files are complete */
 
@@ -75,7 +75,7 @@ void jit_files_set_dump(struct jit_files *files, const struct search *search, st
  */
 void jit_files_end(struct jit_files *files, uint64_t time_ns, bool is_needed);
 
-/* Whether there is a map or a dump. Cheap enough for each frame. For one thread. */
+/* Whether there is a map or a dump. Cheap enough for each frame. */
 bool jit_files_exist(struct jit_files *files);
 /* The file as it is now. The caller closes its descriptor. A copy lives as long as `files`. */
 struct jit_file jit_files_open(struct jit_files *files, enum jit_file_kind kind);

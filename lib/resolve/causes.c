@@ -203,7 +203,7 @@ const char *cause_of_no_name(const struct search *search, struct places *places,
                                  : why_unmapped(sample);
     }
     if (object->kind == OBJECT_JIT)
-        return why_jit_has_no_name(places_jit_progress(places, object));
+        return why_jit_has_no_name(places_known_jit_progress(object));
     if (object->kind == OBJECT_INTERPRETED && (search->live || places_is_stored(places, location)))
         return "the runtime had moved or freed what names them, or had exited, before that could "
                "be read";

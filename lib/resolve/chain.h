@@ -28,6 +28,7 @@ struct chain {
     bool has_callers;                 /* the event records stacks, not only the sampled address */
     bool has_missed;                  /* the walk met a user address at which nothing is mapped */
     bool is_unsampled;                /* it has no locations, as no stack was taken */
+    bool has_outgrown_copy; /* the walk ended so, even if interpreted frames have made it whole */
     enum walk_end end;
     enum held_read held;
     size_t stack_used; /* by the walk, in bytes */
@@ -45,6 +46,12 @@ void kept_chain_set(struct kept_chain *kept, const struct chain *chain);
 void kept_chain_swap(struct kept_chain *a, struct kept_chain *b);
 void kept_chain_clear(struct kept_chain *kept);
 void kept_chain_deinit(struct kept_chain *kept);
+
+/* Leaves it as a zeroed one, but for the room that it has. */
+static inline void chain_clear(struct chain *chain)
+{
+    *chain = (struct chain){.locations = {chain->locations.items, 0, chain->locations.capacity}};
+}
 
 /* How many of its locations come before the first that is not the kernel's. */
 size_t chain_kernel_depth(const struct chain *chain);

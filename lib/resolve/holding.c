@@ -7,12 +7,24 @@
 #define PATIENCE_NS (30 * NS_PER_S)
 #define ANNOUNCE_AFTER_NS (3 * NS_PER_S)
 
+static bool is_past_waiting(const struct jit_progress *progress)
+{
+    return jit_names_are_final(progress->names) ||
+           (progress->wait != JIT_WAIT_LIMITED && progress->wait != JIT_WAIT_FOR_EXIT);
+}
+
+bool holding_may_wait_for(enum jit_holding holding, const struct object *jit)
+{
+    while (jit && is_past_waiting(places_known_jit_progress(jit)))
+        jit = jit->parent;
+    return jit && holding != HOLD_NONE;
+}
+
 static bool is_worth_waiting_for(enum jit_holding holding, struct places *places,
                                  struct object *jit, uint64_t time_ns)
 {
     struct jit_progress *progress = places_jit_progress(places, jit);
-    if (jit_names_are_final(progress->names) ||
-        (progress->wait != JIT_WAIT_LIMITED && progress->wait != JIT_WAIT_FOR_EXIT))
+    if (is_past_waiting(progress))
         return false;
     if (progress->wait == JIT_WAIT_FOR_EXIT)
         return true;

@@ -19,6 +19,8 @@ struct holding {
     bool has_announced;
 };
 
+/* False if no sample will ever wait for a name in that JIT's code. It changes nothing. */
+bool holding_may_wait_for(enum jit_holding holding, const struct object *jit);
 /* Returns when the sample has all the names that it is going to get. Fails if the sink does. */
 MUST_CHECK bool holding_await_names(struct holding *holding, const struct queued *sample,
                                     struct error *error);

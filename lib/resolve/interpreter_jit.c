@@ -25,7 +25,7 @@ static bool returns_to_library(struct rules *rules, struct process *process, con
     if (!object || object->kind != OBJECT_FILE || object->state != OBJECT_OPEN)
         return false;
     uint64_t offset = address - mapping->start + mapping->file_offset;
-    return rules_may_follow_call(cpu, object, offset) &&
+    return rules_may_follow_call(rules, cpu, object, offset) &&
            language->calls_jit_code(rules_function_name(rules, object, offset));
 }
 
@@ -68,11 +68,12 @@ static bool make_loop_rule(struct rules *rules, const struct cpu *cpu, struct ob
     return loop->kind == RULE_PLACES && !loop->cfa_is_loaded;
 }
 
-static bool returns_to_interpreter(struct process *process, const struct cpu *cpu, uint64_t address)
+static bool returns_to_interpreter(struct rules *rules, struct process *process,
+                                   const struct cpu *cpu, uint64_t address)
 {
     const struct mapping *mapping = address_space_find(&process->space, address);
     return mapping && interpreter_of(mapping->object) &&
-           rules_may_follow_call(cpu, mapping->object,
+           rules_may_follow_call(rules, cpu, mapping->object,
                                  address - mapping->start + mapping->file_offset);
 }
 
@@ -89,8 +90,9 @@ static bool returns_to_jit_code(struct process *process, struct stack_copy *stac
  * Such code pushes only registers, so the first return address in its frame is its own. The frame
  * pointer is its caller's, unless this is of a second JIT, which makes records.
  */
-static bool make_called_rule(struct process *process, const struct walk_input *input,
-                             const struct registers *registers, struct unwind_rule *rule)
+static bool make_called_rule(struct rules *rules, struct process *process,
+                             const struct walk_input *input, const struct registers *registers,
+                             struct unwind_rule *rule)
 {
     const struct cpu *cpu = input->cpu;
     struct stack_copy stack = walk_input_stack(input);
@@ -104,7 +106,7 @@ static bool make_called_rule(struct process *process, const struct walk_input *i
         uint64_t slot = sp + (uint64_t)above;
         if (slot == record_slot || !stack_copy_load(&stack, slot, &address))
             break;
-        if (returns_to_interpreter(process, cpu, address)) {
+        if (returns_to_interpreter(rules, process, cpu, address)) {
             *rule = (struct unwind_rule){.kind = RULE_PLACES,
                                          .cfa = {above + word, PLACE_SP},
                                          .return_address = {-word, PLACE_CFA}};
@@ -125,7 +127,7 @@ bool interpreter_jit_make_rule(struct rules *rules, struct process *process,
     struct object *object = mapping->object;
     const struct language *language = interpreter_of(object)->language;
     if (language->jit_is_called)
-        return make_called_rule(process, input, registers, rule);
+        return make_called_rule(rules, process, input, registers, rule);
     return (!is_caller && make_library_rule(rules, process, input, language, rule)) ||
            make_loop_rule(rules, input->cpu, object, rule);
 }

@@ -1,6 +1,7 @@
 #include "resolve/name_ahead.h"
 
 #include "base/crew.h"
+#include "resolve/holding.h"
 #include "resolve/queued_sample.h"
 
 /* Of one worker's text for a batch. Only huge names reach it. */
@@ -19,6 +20,9 @@ enum progress {
 struct slice {
     size_t first, count;
 };
+
+/* An array that has never had an item has no address. */
+#define slice_start(items, slice) ((slice).count ? (items) + (slice).first : NULL)
 
 struct planned {
     const struct queued *sample;
@@ -55,12 +59,6 @@ struct name_ahead *name_ahead_create(const struct resolver_options *options, str
     struct name_ahead *ahead = memory_new(struct name_ahead);
     *ahead = (struct name_ahead){options, sites, quality, crew,
                                  memory_in_own_lines(options->workers, sizeof *ahead->workers)};
-    /* So that even an empty slice points somewhere. */
-    for (unsigned i = 0; i < options->workers; i++) {
-        array_reserve(&ahead->workers[i].frames, 1);
-        array_reserve(&ahead->workers[i].unnamed, 1);
-        buffer_reserve(&ahead->workers[i].text, 1);
-    }
     return ahead;
 }
 
@@ -100,6 +98,14 @@ static bool needs_memos(const struct site *site, const struct location *location
     return !site->was_drafted && !location->is_leaf;
 }
 
+/* False if the JIT's files are still to be read, or the sample may have to wait for a name. */
+static bool identify_jit(const struct name_ahead *ahead, const struct queued *sample,
+                         const struct location *location, struct jit_identity *jit)
+{
+    return places_peek_jit(ahead->quality->places, location, sample->time_ns, jit) &&
+           (jit->serial || !holding_may_wait_for(ahead->options->holding, location->object));
+}
+
 static enum progress find_frames(const struct name_ahead *ahead, struct name_worker *worker,
                                  const struct planned *planned)
 {
@@ -107,9 +113,12 @@ static enum progress find_frames(const struct name_ahead *ahead, struct name_wor
     size_t text_size = 0;
     for (size_t i = 0; i < sample->location_count; i++) {
         const struct location *location = &sample->locations[i];
-        if (location_is_in(location, OBJECT_JIT))
+        struct jit_identity jit = {0};
+        if (location_is_tallied(ahead->options, location))
+            continue;
+        if (location_is_in(location, OBJECT_JIT) && !identify_jit(ahead, sample, location, &jit))
             return LEFT_TO_ITS_TURN;
-        struct site *site = sites_peek(ahead->sites, location);
+        struct site *site = sites_peek(ahead->sites, location, jit);
         if (!site || needs_memos(site, location)) {
             array_push(&worker->lacking, location);
             continue;
@@ -161,7 +170,7 @@ static void draft_one(const struct name_ahead *ahead, unsigned index, struct pla
     }
     planned->frames.count = worker->frames.count - planned->frames.first;
     planned->unnamed.count = worker->unnamed.count - planned->unnamed.first;
-    print_draft(ahead, planned->sample, worker->frames.items + planned->frames.first,
+    print_draft(ahead, planned->sample, slice_start(worker->frames.items, planned->frames),
                 planned->frames.count, (struct draft_output){&worker->text});
     planned->text.count = worker->text.len - planned->text.first;
 }
@@ -239,9 +248,10 @@ bool name_ahead_take(struct name_ahead *ahead, const struct queued *sample, stru
     const struct name_worker *worker = &ahead->workers[planned->worker];
     if (planned->progress != DRAFTED)
         return false;
-    *draft = (struct draft){
-        worker->frames.items + planned->frames.first, planned->frames.count,
-        str_head(str_skip(buffer_str(&worker->text), planned->text.first), planned->text.count),
-        worker->unnamed.items + planned->unnamed.first, planned->unnamed.count};
+    *draft = (struct draft){slice_start(worker->frames.items, planned->frames),
+                            planned->frames.count,
+                            {slice_start(worker->text.bytes, planned->text), planned->text.count},
+                            slice_start(worker->unnamed.items, planned->unnamed),
+                            planned->unnamed.count};
     return true;
 }

@@ -3,7 +3,7 @@
  *
  * They only read the sites. Those that they lack are then made in the order of the samples, by the
  * caller, and the workers go on. So the text and the counts are those of one thread.
- * A sample with JIT code, a waker or a trace depends on those before it, and is left to its turn.
+ * A sample with a waker or a trace, or that may wait for a JIT's name, is left to its turn.
  */
 #pragma once
 
@@ -24,7 +24,7 @@ struct name_ahead *name_ahead_create(const struct resolver_options *options, str
                                      const struct quality *quality);
 void name_ahead_destroy(struct name_ahead *ahead);
 
-/* After sites_look_again(). */
+/* After sites_look_again() and places_expect_jit(). */
 void name_ahead_batch(struct name_ahead *ahead, struct str batch);
 /* For the samples of that batch, in order. False if there is no draft of this one. */
 bool name_ahead_take(struct name_ahead *ahead, const struct queued *sample, struct draft *draft);

@@ -89,7 +89,7 @@ static void name_chain(struct namer *namer, const struct queued *queued)
     bool is_own = queued->kind == QUEUED_SAMPLE;
     for (size_t i = 0; i < queued->location_count; i++) {
         const struct location *location = &queued->locations[i];
-        if (namer->options->name_tap && location_is_in(location, OBJECT_JIT)) {
+        if (location_is_tallied(namer->options, location)) {
             jit_hits_add(&namer->jit_hits, location, queued->time_ns);
             totals->frames++;
             continue;
@@ -187,21 +187,34 @@ static void note_start(struct namer *namer, const struct queued *queued)
         namer->first_time_ns = start_ns;
 }
 
-static bool use_any_draft(struct namer *namer, const struct queued *queued, struct sample *sample)
+/* Returns how many. */
+static size_t tally_jit_frames(struct namer *namer, const struct queued *queued)
 {
-    struct draft draft;
-    if (!namer->ahead || !name_ahead_take(namer->ahead, queued, &draft))
-        return false;
-    quality_count_frames(&namer->quality, queued->location_count, draft.unnamed,
-                         draft.unnamed_count);
-    quality_count_stack(&namer->quality, queued);
-    sample->frames = draft.frames;
-    sample->depth = draft.depth;
-    sample->draft = draft.text;
-    return true;
+    size_t count = 0;
+    for (size_t i = 0; namer->options->name_tap && i < queued->location_count; i++) {
+        if (location_is_tallied(namer->options, &queued->locations[i])) {
+            jit_hits_add(&namer->jit_hits, &queued->locations[i], queued->time_ns);
+            count++;
+        }
+    }
+    namer->quality.totals.frames += count;
+    return count;
 }
 
-static bool deliver(struct namer *namer, const struct queued *queued, struct error *error)
+static void use_draft(struct namer *namer, const struct queued *queued, const struct draft *draft,
+                      struct sample *sample)
+{
+    quality_count_frames(&namer->quality, queued->location_count - tally_jit_frames(namer, queued),
+                         draft->unnamed, draft->unnamed_count);
+    quality_count_stack(&namer->quality, queued);
+    sample->frames = draft->frames;
+    sample->depth = draft->depth;
+    sample->draft = draft->text;
+}
+
+/* `draft` may be NULL. */
+static bool deliver(struct namer *namer, const struct queued *queued, const struct draft *draft,
+                    struct error *error)
 {
     const struct resolver_options *options = namer->options;
     namer->kernel = queued->kernel;
@@ -210,7 +223,9 @@ static bool deliver(struct namer *namer, const struct queued *queued, struct err
         namer->last_time_ns = queued->time_ns;
     note_start(namer, queued);
     struct sample sample = queued_to_sample(queued, options);
-    if (!use_any_draft(namer, queued, &sample)) {
+    if (draft) {
+        use_draft(namer, queued, draft, &sample);
+    } else {
         name_frames(namer, queued);
         /* Even with no sink, as that finds the names of the kernel's functions in it. */
         sample.trace = render_trace(namer, queued);
@@ -246,10 +261,13 @@ static void take_gap(struct namer *namer, const struct queued *queued)
 static bool take_sample(struct namer *namer, const struct queued *queued, struct error *error)
 {
     const struct resolver_options *options = namer->options;
+    struct draft draft;
+    if (namer->ahead && name_ahead_take(namer->ahead, queued, &draft))
+        return deliver(namer, queued, &draft, error);
     if (queued->kind == QUEUED_WAKER)
         namer->waker = queued;
     return (options->holding == HOLD_NONE || holding_await_names(&namer->holding, queued, error)) &&
-           (queued->kind == QUEUED_WAKER || deliver(namer, queued, error));
+           (queued->kind == QUEUED_WAKER || deliver(namer, queued, NULL, error));
 }
 
 /* The kernel takes as long to list its symbols as libc's debug info to load, so do both at once. */
@@ -263,13 +281,33 @@ static void read_ahead(struct namer *namer, struct str batch)
     }
     if (!namer->has_met_kernel)
         return;
-    /* From the first, so that the notices about files come in one order, wherever a batch begins.
-     */
+    /* From the first, so that notices about files come in one order wherever a batch begins. */
     queued_each (queued, batch) {
         for (size_t i = 0; i < queued->location_count; i++)
             if (location_is_in(&queued->locations[i], OBJECT_FILE))
                 sites_find(namer->sites, &queued->locations[i], queued->has_callers,
                            queued->time_ns);
+    }
+}
+
+/* Leaks come long after their time, and not in its order. */
+static uint64_t earliest_time_in(struct str batch)
+{
+    uint64_t time_ns = UINT64_MAX;
+    queued_each (queued, batch)
+        time_ns = MIN(time_ns, queued->time_ns);
+    return time_ns;
+}
+
+static void expect_jits(struct namer *namer, struct str batch)
+{
+    uint64_t from_ns = 0;
+    struct object *object;
+    for (size_t i = 0; (object = queue_taken_object(namer->queue, i)); i++) {
+        if (object->kind != OBJECT_JIT)
+            continue;
+        from_ns = from_ns ? from_ns : earliest_time_in(batch);
+        places_expect_jit(namer->places, object, from_ns);
     }
 }
 
@@ -326,6 +364,7 @@ static bool take_batch(struct namer *namer, struct str batch, struct error *erro
     if (namer->options->search.live)
         keep_memory_flat(namer);
     sites_look_again(namer->sites);
+    expect_jits(namer, batch);
     if (!namer->has_met_kernel)
         read_ahead(namer, batch);
     if (namer->ahead)

@@ -17,10 +17,10 @@ static enum native_role find_role(struct walker *walker, const struct interprete
 static enum native_role role_of(struct walker *walker, const struct location *location)
 {
     struct interpreter *interpreter = interpreter_of(location->object);
-    uint64_t known = table_get(&interpreter->roles, location->offset).number;
+    uint64_t known = shared_table_get(&interpreter->roles, location->offset).number;
     if (!known) {
         known = 1 + find_role(walker, interpreter, location);
-        table_add(&interpreter->roles, location->offset, TABLE_NUMBER(known));
+        shared_table_put(&interpreter->roles, location->offset, TABLE_NUMBER(known));
     }
     return (enum native_role)(known - 1);
 }

@@ -158,6 +158,23 @@ struct jit_progress *places_jit_progress(struct places *places, struct object *j
     return &own->jit;
 }
 
+const struct jit_progress *places_known_jit_progress(const struct object *jit)
+{
+    return &((const struct object_places *)jit->places)->jit;
+}
+
+void places_expect_jit(struct places *places, struct object *jit, uint64_t from_ns)
+{
+    for (; jit; jit = jit->parent) {
+        const struct object_places *own = places_of(places, jit);
+        /* With a log, jit_hits.h may yet ask about earlier samples. */
+        if (!places->options.log)
+            jit_names_keep_from(own->jit.names, from_ns);
+        if (own->refreshed_in_round)
+            places_jit_progress(places, jit);
+    }
+}
+
 static struct place_key key_of(const struct location *location, uint64_t time_ns)
 {
     return (struct place_key){location->offset + location->is_return, location->is_return,
@@ -185,17 +202,25 @@ struct jit_source {
     const struct stored_place *stored;
 };
 
-/* A jitdump that is still there comes first, as it may have been written out only since. */
+/* False if the JIT's files must be asked too: a jitdump may have been written out only since. */
+static bool find_stored_jit_source(const struct places *places, const struct location *location,
+                                   uint64_t time_ns, struct jit_source *source)
+{
+    const struct stored_place *stored =
+        find_stored((const struct object_places *)location->object->places, location, time_ns);
+    *source = (struct jit_source){0};
+    if (stored && stored->names.symbol)
+        *source = (struct jit_source){{places->options.search->stored_names, stored->serial},
+                                      .stored = stored};
+    return source->stored && !jit_files_of(location->object)->has_dump;
+}
+
 static struct jit_source choose_jit_source(struct places *places, const struct location *location,
                                            uint64_t time_ns)
 {
-    struct jit_source source = {0};
-    const struct stored_place *stored =
-        find_stored(places_of(places, location->object), location, time_ns);
-    if (stored && stored->names.symbol)
-        source = (struct jit_source){{places->options.search->stored_names, stored->serial},
-                                     .stored = stored};
-    if (source.stored && !jit_files_of(location->object)->has_dump)
+    struct jit_source source;
+    places_of(places, location->object);
+    if (find_stored_jit_source(places, location, time_ns, &source))
         return source;
     for (struct object *jit = location->object; jit; jit = jit->parent) {
         const struct jit_function *function =
@@ -210,6 +235,25 @@ struct jit_identity places_identify_jit(struct places *places, const struct loca
                                         uint64_t time_ns)
 {
     return choose_jit_source(places, location, time_ns).identity;
+}
+
+bool places_peek_jit(const struct places *places, const struct location *location, uint64_t time_ns,
+                     struct jit_identity *identity)
+{
+    struct jit_source source;
+    bool is_found = find_stored_jit_source(places, location, time_ns, &source);
+    *identity = source.identity;
+    for (const struct object *jit = location->object; jit && !is_found; jit = jit->parent) {
+        const struct object_places *own = (const struct object_places *)jit->places;
+        const struct jit_function *function;
+        if (!own->refreshed_in_round ||
+            !jit_names_peek(own->jit.names, location->offset, time_ns, &function))
+            return false;
+        is_found = function;
+        if (is_found)
+            *identity = (struct jit_identity){jit, function->serial};
+    }
+    return true;
 }
 
 static const struct place_names *use_stored(struct places *places, const struct stored_place *place,

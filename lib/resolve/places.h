@@ -44,6 +44,13 @@ static inline bool jit_identity_equal(struct jit_identity a, struct jit_identity
 /* Much quicker than places_find(), and logs nothing. */
 struct jit_identity places_identify_jit(struct places *places, const struct location *location,
                                         uint64_t time_ns);
+/* For each JIT in a batch, after places_look_again(). No sample from before that time is to come.
+ */
+void places_expect_jit(struct places *places, struct object *jit, uint64_t from_ns);
+/* After that, many threads may identify its functions at once. False if there is more to read
+ * first. */
+bool places_peek_jit(const struct places *places, const struct location *location, uint64_t time_ns,
+                     struct jit_identity *identity);
 
 /* How long samples wait for a JIT's names. See holding.h. */
 enum jit_wait {
@@ -61,6 +68,8 @@ struct jit_progress {
 
 /* With its names as fresh as places_find() has them. */
 struct jit_progress *places_jit_progress(struct places *places, struct object *jit);
+/* Of one that is expected. It changes nothing. */
+const struct jit_progress *places_known_jit_progress(const struct object *jit);
 
 /* What has been found out about a file that a place was sought in. */
 struct file_findings {

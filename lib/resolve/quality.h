@@ -21,7 +21,7 @@ struct unnamed_frames {
     uint64_t count;
 };
 
-/* For one frame at a site with no name. Outside JIT code it changes nothing. */
+/* For one frame at a site with no name. It changes nothing. */
 struct unnamed_frames quality_explain_site(const struct quality *quality,
                                            const struct queued *sample,
                                            const struct location *location,

@@ -87,17 +87,21 @@ static void release_object(struct queue *queue, struct object *object)
     object_release(object);
 }
 
+/* NULL after the last. */
+static struct object *object_of(struct str batch, size_t index)
+{
+    struct object *object = NULL;
+    if (batch.len && index < trailer_of(batch).object_count)
+        memcpy(&object, str_end(entries_of(batch)) + index * sizeof object, sizeof object);
+    return object;
+}
+
 /* Leaves the batch empty. */
 static void release_objects(struct queue *queue, struct buffer *batch)
 {
-    if (!batch->len)
-        return;
-    const char *at = str_end(entries_of(buffer_str(batch)));
-    for (uint64_t i = 0; i < trailer_of(buffer_str(batch)).object_count; i++) {
-        struct object *object;
-        memcpy(&object, at + i * sizeof object, sizeof object);
+    struct object *object;
+    for (size_t i = 0; (object = object_of(buffer_str(batch), i)); i++)
         release_object(queue, object);
-    }
     batch->len = 0;
 }
 
@@ -289,6 +293,11 @@ bool queue_take(struct queue *queue, struct str *batch, struct error *error)
         return fail(error, "the samples queued in $TMPDIR have been damaged");
     *batch = (struct str){entries, size};
     return true;
+}
+
+struct object *queue_taken_object(const struct queue *queue, size_t index)
+{
+    return object_of(buffer_str(&queue->taken), index);
 }
 
 bool queue_is_empty(struct queue *queue)

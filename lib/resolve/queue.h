@@ -70,6 +70,8 @@ void queue_close(struct queue *queue);
 
 /* Waits for the next batch, which is valid until the next call. It is empty after the last. */
 MUST_CHECK bool queue_take(struct queue *queue, struct str *batch, struct error *error);
+/* One of the distinct objects in that batch, counting from 0; or NULL after the last. */
+struct object *queue_taken_object(const struct queue *queue, size_t index);
 /* Whether queue_take() would have to wait. */
 bool queue_is_empty(struct queue *queue);
 /* The producer's next call reports `cause`. */

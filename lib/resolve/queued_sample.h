@@ -21,3 +21,10 @@ static inline bool sample_has_room(const struct resolver_options *options, size_
            frames <= SAMPLE_DEPTH_LIMIT - ADDED_ROOTS &&
            text_size + frames * FRAME_LINE_REST < INPUT_UNIT_LIMIT;
 }
+
+/* For a recording, a JIT's frames are not named in their turn. See jit_hits.h. */
+static inline bool location_is_tallied(const struct resolver_options *options,
+                                       const struct location *location)
+{
+    return options->name_tap && location_is_in(location, OBJECT_JIT);
+}

@@ -2,6 +2,7 @@
 
 #include "base/crew.h"
 #include "process/repair.h"
+#include "resolve/handover.h"
 #include "resolve/leaks.h"
 #include "resolve/namer.h"
 #include "resolve/waiting.h"
@@ -23,12 +24,13 @@ struct resolver {
     struct walk_ahead *ahead; /* NULL with no workers */
     struct weaver *weaver;    /* NULL unless interpreters are read */
     struct chain chain;
-    struct buffer encoded_chain, thread_name;
+    struct buffer thread_name;
     struct waiting waiting;
     struct leaks leaks;
     struct shortfalls shortfalls; /* unless the caller has its own */
 
     struct queue *queue;
+    struct handover handover;
     pthread_t thread;
     bool thread_is_running;
 
@@ -49,140 +51,10 @@ static void *run_namer(void *context)
     return NULL;
 }
 
-/* One of ours, about the sample's thread at its time. */
-static struct record record_beside(const struct record *sample, uint32_t type)
-{
-    return (struct record){.type = type,
-                           .misc = PERF_RECORD_MISC_USER,
-                           .event = sample->event,
-                           .pid = sample->pid,
-                           .tid = sample->tid,
-                           .cpu = sample->cpu,
-                           .time_ns = sample->time_ns};
-}
-
-static bool tap(struct resolver *resolver, const struct record *record, struct error *error)
-{
-    struct record_sink *sink = resolver->options.tap;
-    return !sink || sink->take(sink, record, error);
-}
-
-static bool take_user_map(struct resolver *resolver, const struct record *record,
-                          struct error *error)
-{
-    const record_maps *applied = tasks_map(&resolver->tasks, record);
-    struct process *process = tasks_find_process(&resolver->tasks, record->pid);
-    struct record corrected = *record;
-    array_each (map, applied) {
-        const struct mapping *mapping =
-            process && map->is_code ? address_space_find(&process->space, map->start) : NULL;
-        corrected.map = *map;
-        if (mapping && resolver->options.interpreted)
-            interpreted_processes_map(resolver->options.interpreted, &corrected, mapping->object);
-        if (!tap(resolver, &corrected, error))
-            return false;
-    }
-    return true;
-}
-
-/* A recording's reader knows the addresses of interpreted frames by their mapping, like any. */
-static bool map_interpreted(struct resolver *resolver, const struct record *sample,
-                            const struct chain *chain, struct error *error)
-{
-    array_each (location, &chain->locations) {
-        if (!location_is_in(location, OBJECT_INTERPRETED))
-            continue;
-        struct process *process = tasks_thread(&resolver->tasks, sample->pid, sample->tid)->process;
-        struct record mapped = record_beside(sample, PERF_RECORD_MMAP2);
-        mapped.map = interpreted_object_map(location->object);
-        if (!address_space_find(&process->space, location->address) &&
-            !take_user_map(resolver, &mapped, error))
-            return false;
-    }
-    return true;
-}
-
-static bool tap_sample(struct resolver *resolver, const struct record *record,
-                       const struct chain *chain, struct error *error)
-{
-    struct record unwound = *record;
-    resolver->encoded_chain.len = 0;
-    chain_encode(&resolver->encoded_chain, chain);
-    unwound.sample.chain = buffer_str(&resolver->encoded_chain);
-    return (!resolver->weaver || map_interpreted(resolver, record, chain, error)) &&
-           tap(resolver, &unwound, error);
-}
-
-static bool tap_waking(void *context, const struct record *record, const struct chain *chain,
+static bool tap_waking(void *resolver, const struct record *record, const struct chain *chain,
                        struct error *error)
 {
-    return chain ? tap_sample(context, record, chain, error) : tap(context, record, error);
-}
-
-static struct queued make_queued(const struct resolver *resolver, const struct record *record,
-                                 const char *comm, const struct chain *chain)
-{
-    struct queued queued = {
-        .event = record->sample.member ? record->sample.member : record->event,
-        .kernel = objects_kernel(resolver->tasks.objects),
-        .time_ns = record->time_ns,
-        .period = record->sample.period,
-        .pid = record->pid,
-        .tid = record->tid,
-        .cpu = record->cpu,
-        .location_count = (uint32_t)chain->locations.count,
-        .end = (uint8_t)chain->end,
-        .held = (uint8_t)chain->held,
-        .interpreted = (uint8_t)chain->interpreted,
-        .why_missing = (uint8_t)chain->why_missing,
-        .has_callers = chain->has_callers,
-        .is_unsampled = chain->is_unsampled,
-    };
-    memcpy(queued.comm, comm, COMM_SIZE);
-    return queued;
-}
-
-static bool queue_waker(struct resolver *resolver, const struct record *wait,
-                        const struct waker *waker, struct error *error)
-{
-    struct queued queued = make_queued(resolver, wait, waker->comm, &waker->kept.chain);
-    queued.kind = QUEUED_WAKER;
-    queued.event = waker->event;
-    queued.waking = (uint8_t)waker->context;
-    return queue_add(resolver->queue, &queued, waker->kept.chain.locations.items, NULL, error);
-}
-
-/* `waker` may be NULL. */
-static bool queue_sample(struct resolver *resolver, const struct record *record, const char *comm,
-                         const struct chain *chain, const struct waker *waker, struct error *error)
-{
-    struct str raw =
-        record->event->attr.type == PERF_TYPE_TRACEPOINT ? record->sample.raw : STR("");
-    if (record->event->is_from_trace)
-        raw = (struct str){(const char *)&record->sample.traced, sizeof record->sample.traced};
-    struct queued queued = make_queued(resolver, record, comm, chain);
-    queued.raw_size = (uint32_t)raw.len;
-    return (!resolver->options.tap || tap_sample(resolver, record, chain, error)) &&
-           (!waker || queue_waker(resolver, record, waker, error)) &&
-           queue_add(resolver->queue, &queued, chain->locations.items, raw.ptr, error);
-}
-
-static bool queue_loss(struct resolver *resolver, const struct record *record, struct error *error)
-{
-    struct queued loss = {.kind = QUEUED_LOSS,
-                          .time_ns = record->time_ns,
-                          .period = record->lost,
-                          .cpu = record->cpu};
-    return queue_add(resolver->queue, &loss, NULL, NULL, error);
-}
-
-static bool queue_gap(struct resolver *resolver, const struct record *record, struct error *error)
-{
-    struct trace_gap gap = {record->gap.cause,     record->pid,     record->tid,
-                            record->cpu,           record->time_ns, record->gap.address,
-                            record->gap.is_comment};
-    struct queued queued = {.kind = QUEUED_GAP, .time_ns = record->time_ns, .raw_size = sizeof gap};
-    return queue_add(resolver->queue, &queued, NULL, (const char *)&gap, error);
+    return handover_tap(&((struct resolver *)resolver)->handover, record, chain, error);
 }
 
 static bool wants_frames(const struct resolver_options *options, const struct event *event)
@@ -198,9 +70,10 @@ static void note_stack_depth(struct resolver *resolver, const struct record *rec
 {
     struct held_reads *reads = resolver->options.held_reads;
     struct chain *chain = &resolver->chain;
-    if (chain->end == WALK_COPY_RAN_OUT) {
+    if (chain->has_outgrown_copy) {
         chain->held = held_reads_note_ran_out(reads, record);
-        chain->end = chain->held == HELD_NEVER ? WALK_LOST_TRACK : chain->end;
+        if (chain->held == HELD_NEVER && chain->end == WALK_COPY_RAN_OUT)
+            chain->end = WALK_LOST_TRACK;
     } else if (record->sample.held == HELD_READ) {
         held_reads_note_used(reads, record, chain->stack_used);
     }
@@ -222,7 +95,7 @@ static bool add_title(struct resolver *resolver, struct thread *thread, const st
     renamed.task = (struct record_task){.comm = buffer_str(name)};
     tasks_update(&resolver->tasks, &renamed);
     thread->title_len = name->len - str_head(own, LONGEST_OWN_COMM).len;
-    return tap(resolver, &renamed, error);
+    return handover_tap(&resolver->handover, &renamed, NULL, error);
 }
 
 /* A title that was set just before a wait is read only some way into it. */
@@ -235,26 +108,29 @@ static bool queue_timed(void *context, const struct record *record, const struct
     uint64_t title_time_ns = record->time_ns - length_ns + MIN(length_ns / 2, TITLES_SETTLED_NS);
     return (!resolver->options.titles || !record->event->starts_wait ||
             add_title(resolver, thread, record, title_time_ns, error)) &&
-           queue_sample(resolver, record, thread->comm, chain, waker, error);
+           handover_sample(&resolver->handover, record, thread->comm, chain, waker, error);
 }
 
 static bool queue_leak(void *context, const struct record *record, const char *comm,
                        const struct chain *chain, struct error *error)
 {
-    return queue_sample(context, record, comm, chain, NULL, error);
+    return handover_sample(&((struct resolver *)context)->handover, record, comm, chain, NULL,
+                           error);
 }
 
 static void make_chain(struct resolver *resolver, const struct record *record,
                        struct process *process)
 {
     struct chain *chain = &resolver->chain;
-    if (event_is_traced_branch(record->event))
+    if (event_is_traced_branch(record->event)) {
         walker_locate_branch(resolver->walker, record, process, chain);
-    else if (!wants_frames(&resolver->options, record->event))
-        *chain =
-            (struct chain){.locations = {chain->locations.items, 0, chain->locations.capacity}};
-    else if (!resolver->ahead || !walk_ahead_take(resolver->ahead, record, process, chain))
+    } else if (!wants_frames(&resolver->options, record->event)) {
+        chain_clear(chain);
+    } else if (!resolver->ahead || !walk_ahead_take(resolver->ahead, record, process, chain)) {
         walker_walk(resolver->walker, record, process, chain);
+        if (resolver->weaver)
+            weaver_weave(resolver->weaver, record, process, chain);
+    }
 }
 
 static bool take_sample(struct resolver *resolver, const struct record *record, struct error *error)
@@ -267,8 +143,6 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
     make_chain(resolver, record, thread->process);
     if (record->sample.held != HELD_NEVER)
         note_stack_depth(resolver, record);
-    if (resolver->weaver)
-        weaver_weave(resolver->weaver, record, thread->process, &resolver->chain);
     if (resolver->repair)
         repair_after_sample(resolver->repair, thread, record->time_ns, resolver->chain.has_missed);
     if (record->sample.claim.word) {
@@ -277,13 +151,16 @@ static bool take_sample(struct resolver *resolver, const struct record *record, 
     }
     if (waiting_takes_samples(&resolver->waiting))
         return waiting_take_sample(&resolver->waiting, record, thread, &resolver->chain, error);
-    return queue_sample(resolver, record, thread->comm, &resolver->chain, NULL, error);
+    return handover_sample(&resolver->handover, record, thread->comm, &resolver->chain, NULL,
+                           error);
 }
 
 static void take_task_record(struct resolver *resolver, const struct record *record)
 {
     struct interpreted_processes *interpreted = resolver->options.interpreted;
     tasks_update(&resolver->tasks, record);
+    if (!resolver->tasks.is_live)
+        return;
     if (interpreted)
         interpreted_processes_update(interpreted, record);
     const struct process *process = tasks_find_process(&resolver->tasks, record->pid);
@@ -310,7 +187,7 @@ static bool apply_record(struct resolver *resolver, const struct record *record,
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
         if (record_cpu_mode(record) != PERF_RECORD_MISC_KERNEL)
-            return take_user_map(resolver, record, error);
+            return handover_map(&resolver->handover, record, error);
         /* fall through */
     case PERF_RECORD_KSYMBOL:
         if (resolver->ahead)
@@ -327,16 +204,16 @@ static bool apply_record(struct resolver *resolver, const struct record *record,
         break;
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
-        return queue_loss(resolver, record, error) && tap(resolver, record, error);
+        return handover_loss(&resolver->handover, record, error);
     case RECORD_TRACE_GAP:
-        return queue_gap(resolver, record, error);
+        return handover_gap(&resolver->handover, record, error);
     case PERF_RECORD_THROTTLE:
         resolver->options.shortfalls->throttles++;
         break;
     default:
         break;
     }
-    return tap(resolver, record, error);
+    return handover_tap(&resolver->handover, record, NULL, error);
 }
 
 static bool is_foreign(const struct resolver *resolver, const struct record *record)
@@ -370,8 +247,12 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
         tasks_sweep(&resolver->tasks, record->time_ns);
     if (record->type == RECORD_TICK && resolver->options.titles)
         titles_sweep(resolver->options.titles, record->time_ns);
-    return (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&
-           leaks_update(&resolver->leaks, record, error) && apply_record(resolver, record, error);
+    bool ok = (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&
+              leaks_update(&resolver->leaks, record, error) &&
+              apply_record(resolver, record, error);
+    if (walker_rest(resolver->walker, record->time_ns) && resolver->ahead)
+        walk_ahead_discard(resolver->ahead);
+    return ok;
 }
 
 static bool take_repaired(struct record_sink *sink, const struct record *record,
@@ -402,9 +283,7 @@ static void foresee(struct record_sink *sink, const struct record *records, size
 
 static bool pass_on(struct record_sink *sink, struct error *error)
 {
-    struct resolver *resolver = (struct resolver *)sink;
-    struct record_sink *next = resolver->options.tap;
-    return queue_flush(resolver->queue, error) && (!next || next->idle(next, error));
+    return handover_flush(&((struct resolver *)sink)->handover, error);
 }
 
 static enum queue_overflow overflow_for(const struct resolver_options *options)
@@ -433,18 +312,22 @@ struct resolver *resolver_create(const struct resolver_options *options, struct 
         (struct leaks){&resolver->tasks, &resolver->repaired_sink, queue_leak, resolver};
     resolver->walker =
         walker_create(&resolver->tasks, search, options->arch, options->judge_chains);
-    resolver->ahead = walk_ahead_create(resolver->walker, &resolver->tasks, options->workers);
-    resolver->sink.foresee = resolver->ahead ? foresee : NULL;
     if (options->interpreted) {
         resolver->weaver = weaver_create(resolver->walker, options->interpreted, search->notices);
-        walker_read_vms(resolver->walker, search->notices, options->names.lines);
+        walker_read_vms(
+            resolver->walker,
+            &(struct vm_options){search->notices, options->names.lines, options->workers});
     }
+    resolver->ahead =
+        walk_ahead_create(resolver->walker, resolver->weaver, &resolver->tasks, options->workers);
+    resolver->sink.foresee = resolver->ahead ? foresee : NULL;
     if (options->events)
         waiting_init(&resolver->waiting,
                      &(struct waiting_options){&resolver->options, &resolver->tasks,
                                                resolver->walker, resolver->weaver, queue_timed,
                                                options->tap ? tap_waking : NULL, resolver});
     resolver->queue = queue_create(overflow_for(options), options->workers, search->notices);
+    resolver->handover = (struct handover){&resolver->options, &resolver->tasks, resolver->queue};
     resolver->namer = namer_create(&resolver->options, resolver->queue);
 
     int errnum = pthread_create(&resolver->thread, NULL, run_namer, resolver);
@@ -473,7 +356,7 @@ void resolver_destroy(struct resolver *resolver)
     namer_destroy(resolver->namer);
     queue_destroy(resolver->queue);
     repair_destroy(resolver->repair);
-    buffer_deinit(&resolver->encoded_chain);
+    handover_deinit(&resolver->handover);
     buffer_deinit(&resolver->thread_name);
     array_deinit(&resolver->chain.locations);
     waiting_deinit(&resolver->waiting);

@@ -11,11 +11,9 @@ struct rules *rules_create(const struct search *search);
 void rules_destroy(struct rules *rules);
 
 /*
- * Any number of threads may call this, beside one that calls the others but for rules_settle().
- * NULL unless the rule was made before that was last called.
+ * Between walks: the rules that they found are no longer valid, and their objects are let go. All
+ * the rest are for any number of threads at once.
  */
-struct unwind_rule *rules_peek(const struct object *object, uint64_t file_offset, bool is_caller);
-/* After a walk, while its objects are still there. The rules that it found are no longer valid. */
 void rules_settle(struct rules *rules, uint64_t time_ns);
 
 /* Never NULL. */
@@ -31,7 +29,8 @@ struct unwind_rule *rules_find_jit_caller(struct rules *rules, struct object *ca
 /* Mangled, and empty if unknown. */
 const char *rules_function_name(struct rules *rules, struct object *object, uint64_t file_offset);
 /* False only if the code before the offset can be read, and is not a call. */
-bool rules_may_follow_call(const struct cpu *cpu, struct object *object, uint64_t file_offset);
+bool rules_may_follow_call(struct rules *rules, const struct cpu *cpu, struct object *object,
+                           uint64_t file_offset);
 /* Whether a stack that ends here has missed only the start-up code of libc or of a coroutine. */
 bool rules_is_thread_start(struct rules *rules, const struct cpu *cpu, struct object *object,
                            uint64_t file_offset);

@@ -22,7 +22,7 @@ struct object_sites {
 struct sites {
     struct places *places;
     struct name_options options;
-    size_t cache_limit;
+    size_t memory_factor;
     uint64_t round; /* counts the calls of sites_look_again() */
     uint64_t forgot_in_round;
     uint64_t time_ns; /* for the terms of the caches */
@@ -51,7 +51,7 @@ struct sites *sites_create(struct places *places, const struct name_options *opt
     struct sites *sites = memory_new(struct sites);
     sites->places = places;
     sites->options = *options;
-    sites->cache_limit = CACHE_LIMIT * crew_memory_factor(workers);
+    sites->memory_factor = crew_memory_factor(workers);
     sites->round = 1;
     sites->truncation = TRUNCATION_FRAME;
     return sites;
@@ -91,8 +91,9 @@ struct frame *sites_truncation(struct sites *sites)
 static bool must_be_emptied(const struct sites *sites, const struct object_sites *own,
                             const struct object *object)
 {
-    size_t limit = object && object->kind != OBJECT_JIT ? sites->cache_limit : PASSING_CACHE_LIMIT;
-    return own->arena.size > limit || own->seen_in_round < sites->forgot_in_round;
+    size_t limit = object && object->kind != OBJECT_JIT ? CACHE_LIMIT : PASSING_CACHE_LIMIT;
+    return own->arena.size > limit * sites->memory_factor ||
+           own->seen_in_round < sites->forgot_in_round;
 }
 
 static inline struct object_sites *sites_of(struct sites *sites, struct object *object)
@@ -235,7 +236,8 @@ static inline struct table_slot *find_slot(const struct object_sites *own, uint6
     return slot;
 }
 
-struct site *sites_peek(const struct sites *sites, const struct location *location)
+struct site *sites_peek(const struct sites *sites, const struct location *location,
+                        struct jit_identity jit)
 {
     const struct object *object = location->object;
     const struct object_sites *own =
@@ -247,7 +249,8 @@ struct site *sites_peek(const struct sites *sites, const struct location *locati
         return NULL;
     const struct table_slot *slot =
         find_slot(own, location->offset + location->is_return, location);
-    return slot ? slot->value.pointer : NULL;
+    struct site *site = slot ? slot->value.pointer : NULL;
+    return site && jit_identity_equal(site->jit, jit) ? site : NULL;
 }
 
 struct site *sites_find(struct sites *sites, const struct location *location, bool in_chain,

@@ -35,10 +35,11 @@ void sites_destroy(struct sites *sites);
 struct site *sites_find(struct sites *sites, const struct location *location, bool in_chain,
                         uint64_t time_ns);
 /*
- * That of a location in a chain, outside JIT code, if it has been made; or NULL. It changes
- * nothing, so many threads may call it at once.
+ * That of a location in a chain, if it has been made; or NULL. It changes
+ * nothing, so many threads may call it at once. Outside JIT code, `jit` is zeroed.
  */
-struct site *sites_peek(const struct sites *sites, const struct location *location);
+struct site *sites_peek(const struct sites *sites, const struct location *location,
+                        struct jit_identity jit);
 /* Lets JIT files be read again, and caches that have grown large be emptied. */
 void sites_look_again(struct sites *sites);
 /* The same, and empties all the caches, so that each place is found anew. */

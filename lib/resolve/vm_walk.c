@@ -1,28 +1,5 @@
 #include "resolve/vm_walk.h"
 
-#include "process/jit_files.h"
-#include "process/kernel_clock.h"
-#include "runtime/runtime.h"
-
-/* Of what one process's VM has cached. A large Java service needs a third of it. */
-#define CACHE_LIMIT (48 * MIB)
-/* A hint saves a system call if it is used, and after a pause it is unlikely to be. */
-#define HINTS_LAST_NS (50 * NS_PER_MS)
-/* A VM starts its map before it runs any code, unless it is asked for one later. */
-#define BETWEEN_LOOKS_FOR_MAP_NS (250 * NS_PER_MS)
-
-/* A process's `vm`. */
-struct process_vm {
-    struct object_part part;
-    struct object *object; /* that holds the VM */
-    struct vm *vm;
-    struct remote memory;
-    remote_hints hints;
-    uint64_t read_at_ns;
-    bool has_run_code, writes_map;
-    uint64_t seek_map_after_ns;
-};
-
 /* A frame that the VM has taken for its own. */
 struct claim {
     uint64_t address, sp;
@@ -31,15 +8,14 @@ struct claim {
 };
 
 struct vm_walk {
-    const struct notices *notices;
     bool wants_lines;
     struct interpreted_places *places;
 
     /* Of the sample in hand. */
-    struct process *process;
-    struct process_vm *own;
+    const struct process *process;
+    struct vm_reader *reader;
     const struct walk_input *input;
-    uint64_t sampled_at_ns;
+    uint64_t sampled_at_ns, earliest_ns;
     size_t depth;
     struct unwind_rule rules[2]; /* of the last frame and of its callee */
     ARRAY(struct claim) claims;
@@ -47,12 +23,10 @@ struct vm_walk {
     ARRAY(struct location) natives;
 };
 
-struct vm_walk *vm_walk_create(struct interpreted_places *places, const struct notices *notices,
-                               bool wants_lines)
+struct vm_walk *vm_walk_create(struct interpreted_places *places, bool wants_lines)
 {
     struct vm_walk *walk = memory_new(struct vm_walk);
     walk->places = places;
-    walk->notices = notices;
     walk->wants_lines = wants_lines;
     return walk;
 }
@@ -67,91 +41,16 @@ void vm_walk_destroy(struct vm_walk *walk)
     free(walk);
 }
 
-static void destroy_process_vm(struct object_part *part)
-{
-    struct process_vm *own = (struct process_vm *)part;
-    vm_destroy(own->vm);
-    remote_deinit(&own->memory);
-    array_deinit(&own->hints);
-    object_release(own->object);
-    free(own);
-}
-
-static struct process_vm *open_process_vm(struct process *process)
-{
-    uint64_t address = process->vm_text.middle, elf_address;
-    const struct mapping *mapping = address_space_find(&process->space, address);
-    struct object *object = mapping ? mapping->object : NULL;
-    if (!vm_build_of(object) ||
-        !elf_file_address_of(object->files[FOR_UNWINDING],
-                             address - mapping->start + mapping->file_offset, &elf_address))
-        return NULL;
-    struct process_vm *own = memory_new(struct process_vm);
-    own->part.destroy = destroy_process_vm;
-    own->object = object_hold(object);
-    own->vm = vm_create(vm_build_of(object), object->files[FOR_UNWINDING], address - elf_address);
-    process->vm = &own->part;
-    return own;
-}
-
-static void report_unreadable(const struct vm_walk *walk)
-{
-    struct vm_build *build = vm_build_of(walk->own->object);
-    if (!build->was_reported)
-        notice(walk->notices,
-               "%s: this %s%s%s %s, so its code is named only if it writes a perf map; see "
-               "pflame(7)",
-               walk->own->object->path, build->kind->name, *build->version ? " " : "",
-               build->version, walk->own->vm->unreadable);
-    build->was_reported = true;
-}
-
-/* Samples come in batches, and one view that is later than all of them serves them all. */
-static void renew_view(struct process_vm *own, int32_t pid, uint64_t sampled_at_ns)
-{
-    if (sampled_at_ns < own->read_at_ns && !remote_is_spent(&own->memory))
-        return;
-    uint64_t now_ns = kernel_clock_now_ns();
-    remote_end(&own->memory, &own->hints);
-    if (now_ns > own->read_at_ns + HINTS_LAST_NS)
-        own->hints.count = 0;
-    own->read_at_ns = now_ns;
-    remote_begin(&own->memory, pid, &own->hints);
-}
-
-static bool writes_map(struct process_vm *own, const struct process *process, uint64_t time_ns)
-{
-    if (own->writes_map || !process->jit || time_ns < own->seek_map_after_ns)
-        return own->writes_map;
-    own->writes_map = jit_files_exist(jit_files_of(process->jit));
-    own->seek_map_after_ns = own->has_run_code ? time_ns + BETWEEN_LOOKS_FOR_MAP_NS : 0;
-    return own->writes_map;
-}
-
-bool vm_walk_begin(struct vm_walk *walk, struct process *process, const struct record *sample,
+void vm_walk_begin(struct vm_walk *walk, const struct walk_subject *subject,
                    const struct walk_input *input)
 {
-    struct process_vm *own = (struct process_vm *)process->vm;
-    if (!process->vm_text.size || (!own && !(own = open_process_vm(process))))
-        return false;
-    walk->process = process;
-    walk->own = own;
+    walk->process = subject->process;
+    walk->reader = subject->vm_reader;
     walk->input = input;
-    walk->sampled_at_ns = sample->time_ns;
+    walk->sampled_at_ns = subject->sample->time_ns;
+    walk->earliest_ns = subject->earliest_ns;
     walk->depth = walk->claims.count = walk->calls.count = 0;
-    struct vm *vm = own->vm;
-    if (vm->unreadable) {
-        if (!writes_map(own, process, sample->time_ns))
-            report_unreadable(walk);
-        return false;
-    }
-    if (vm->arena.size > CACHE_LIMIT) {
-        own->vm = vm_create(vm->build, vm->file, vm->load_bias);
-        vm_destroy(vm);
-    }
-    writes_map(own, process, sample->time_ns);
-    renew_view(own, process->pid, sample->time_ns);
-    return true;
+    vm_reader_renew_view(walk->reader, walk->process->pid, walk->sampled_at_ns);
 }
 
 /* The walk starts again if it finds that it must follow every register. */
@@ -164,27 +63,19 @@ static void restart_at_leaf(struct vm_walk *walk, const struct registers *regist
         walk->depth = walk->claims.count = walk->calls.count = 0;
 }
 
-/* Its options are all in place by the time that it runs code of its own. */
-static void ask_for_map_at_exit(struct process_vm *own, const struct process *process)
-{
-    if (own->has_run_code || !process->jit)
-        return;
-    own->has_run_code = true;
-    own->writes_map |= runtimes_write_map_at_exit(jit_files_of(process->jit));
-}
-
 struct unwind_rule *vm_walk_step(struct vm_walk *walk, const struct location *location,
                                  const struct registers *registers, bool is_caller)
 {
-    struct process_vm *own = walk->own;
-    struct vm *vm = own->vm;
+    struct vm_reader *reader = walk->reader;
+    struct vm *vm = reader->vm;
     if (vm->unreadable)
         return NULL;
     restart_at_leaf(walk, registers, is_caller);
-    struct vm_frame frame = {.memory = &own->memory,
+    struct vm_frame frame = {.memory = &reader->memory,
                              .sampled_at_ns = walk->sampled_at_ns,
-                             .read_at_ns = own->read_at_ns,
-                             .wants_names = !own->writes_map,
+                             .read_at_ns = reader->read_at_ns,
+                             .earliest_ns = walk->earliest_ns,
+                             .wants_names = !reader->shared->writes_map,
                              .wants_lines = walk->wants_lines,
                              .cpu = walk->input->cpu,
                              .stack = walk_input_stack(walk->input),
@@ -194,18 +85,18 @@ struct unwind_rule *vm_walk_step(struct vm_walk *walk, const struct location *lo
                              .address = location->address,
                              .is_anonymous = location_is_in(location, OBJECT_JIT),
                              .calls = &walk->calls};
-    if (location->object == own->object)
+    if (location->object == reader->shared->object)
         elf_file_address_of(vm->file, location->offset, &frame.elf_address);
-    own->memory.has_failed = own->memory.is_one_off = false;
+    reader->memory.has_failed = reader->memory.is_one_off = false;
     size_t calls_start = walk->calls.count;
     bool is_own = vm->build->kind->read_frame(vm, &frame);
-    if (own->memory.is_forbidden)
+    if (reader->memory.is_forbidden)
         vm->unreadable = "runs in a process whose memory this user may not read (sudo would)";
     if (!is_own || vm->unreadable) {
         walk->calls.count = calls_start;
         return NULL;
     }
-    ask_for_map_at_exit(own, walk->process);
+    vm_reader_note_code(reader, walk->process);
     array_push(&walk->claims, (struct claim){frame.address, registers->values[frame.cpu->sp],
                                              walk->calls.count, frame.keeps_native});
     struct unwind_rule *rule = &walk->rules[frame.depth % COUNT_OF(walk->rules)];
@@ -215,7 +106,7 @@ struct unwind_rule *vm_walk_step(struct vm_walk *walk, const struct location *lo
 
 bool vm_walk_has_names(const struct vm_walk *walk)
 {
-    return !walk->own->writes_map && !walk->own->vm->unreadable;
+    return !walk->reader->shared->writes_map && !walk->reader->vm->unreadable;
 }
 
 static void add_call(struct chain *chain, struct object *object, const struct vm_call *call)
@@ -251,7 +142,7 @@ bool vm_walk_name(struct vm_walk *walk, const walk_frames *frames, struct chain 
     if (!walk->claims.count && !has_anonymous_code(chain))
         return false;
     struct object *object =
-        interpreted_places_object(walk->places, walk->own->vm->build->kind->object);
+        interpreted_places_object(walk->places, walk->reader->vm->build->kind->object);
     size_t user_start = chain->locations.count - frames->count;
     walk->natives.count = 0;
     for (size_t i = 0; i < frames->count; i++)

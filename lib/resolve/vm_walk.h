@@ -4,18 +4,14 @@
  */
 #pragma once
 
-#include "process/tasks.h"
-#include "resolve/chain.h"
-#include "runtime/interpreted_places.h"
-#include "runtime/vm.h"
+#include "resolve/walker.h"
 
-/* These must outlive it. */
-struct vm_walk *vm_walk_create(struct interpreted_places *places, const struct notices *notices,
-                               bool wants_lines);
+/* `places` must outlive it. */
+struct vm_walk *vm_walk_create(struct interpreted_places *places, bool wants_lines);
 void vm_walk_destroy(struct vm_walk *walk);
 
-/* False unless the process has a VM that can be read. Then the rest are not to be called. */
-bool vm_walk_begin(struct vm_walk *walk, struct process *process, const struct record *sample,
+/* For a subject that has a reader. */
+void vm_walk_begin(struct vm_walk *walk, const struct walk_subject *subject,
                    const struct walk_input *input);
 /* For each frame in turn. NULL if it is not the VM's. Valid until the call after next. */
 struct unwind_rule *vm_walk_step(struct vm_walk *walk, const struct location *location,

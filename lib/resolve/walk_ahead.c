@@ -20,24 +20,29 @@ struct foreseen {
     const struct record *sample;
     size_t ready_at; /* the first that comes after the last change to its process before it */
     enum progress progress;
-    bool wants_frames;
-    struct address_space space; /* as it was walked in; sharing it makes any change show */
+    struct walk_subject subject; /* during its round */
+    /* As it was walked in. They are held, so that any change shows. */
+    struct address_space space;
+    struct object *jit;
 
-    /* The result. Its locations and frames are in that worker's arrays. */
+    /* The result. Its locations are in that worker's array. */
     struct chain chain;
+    struct weave_findings findings;
     unsigned worker;
-    size_t first_location, first_frame, frame_count;
+    size_t first_location;
 };
 
 struct walk_worker {
     _Alignas(CACHE_LINE_SIZE) struct walker *walker;
+    struct weaver *weaver;
+    struct process process; /* a shallow copy */
     struct chain chain;
     ARRAY(struct location) locations;
-    walk_frames frames;
 };
 
 struct walk_ahead {
     struct walker *walker;
+    struct weaver *weaver;
     struct tasks *tasks;
     struct crew *crew;
     unsigned worker_count;
@@ -49,14 +54,15 @@ struct walk_ahead {
     ARRAY(struct foreseen *) round;
 };
 
-struct walk_ahead *walk_ahead_create(struct walker *walker, struct tasks *tasks, unsigned workers)
+struct walk_ahead *walk_ahead_create(struct walker *walker, struct weaver *weaver,
+                                     struct tasks *tasks, unsigned workers)
 {
     struct crew *crew = crew_create(workers, "unwind");
     if (!crew)
         return NULL;
     struct walk_ahead *ahead = memory_new(struct walk_ahead);
-    *ahead = (struct walk_ahead){walker, tasks, crew, workers,
-                                 memory_in_own_lines(workers, sizeof *ahead->workers)};
+    *ahead = (struct walk_ahead){
+        walker, weaver, tasks, crew, workers, memory_in_own_lines(workers, sizeof *ahead->workers)};
     return ahead;
 }
 
@@ -67,10 +73,10 @@ void walk_ahead_destroy(struct walk_ahead *ahead)
     crew_destroy(ahead->crew);
     for (unsigned i = 0; i < ahead->worker_count; i++) {
         struct walk_worker *worker = &ahead->workers[i];
+        weaver_destroy(worker->weaver);
         walker_destroy(worker->walker);
         array_deinit(&worker->chain.locations);
         array_deinit(&worker->locations);
-        array_deinit(&worker->frames);
     }
     free(ahead->workers);
     array_deinit(&ahead->window);
@@ -78,14 +84,21 @@ void walk_ahead_destroy(struct walk_ahead *ahead)
     free(ahead);
 }
 
+static void forget_process(struct foreseen *foreseen)
+{
+    address_space_deinit(&foreseen->space);
+    object_release(foreseen->jit);
+    foreseen->jit = NULL;
+}
+
 void walk_ahead_discard(struct walk_ahead *ahead)
 {
     array_each (foreseen, &ahead->window) {
-        address_space_deinit(&foreseen->space);
+        forget_process(foreseen);
         foreseen->progress = UNTRIED;
     }
     for (unsigned i = 0; i < ahead->worker_count; i++)
-        ahead->workers[i].locations.count = ahead->workers[i].frames.count = 0;
+        ahead->workers[i].locations.count = 0;
 }
 
 static bool changes_mappings(const struct record *record)
@@ -113,65 +126,83 @@ void walk_ahead_foresee(struct walk_ahead *ahead, const struct record *records, 
     table_deinit(&changes);
 }
 
-static enum progress progress_after(enum walk_obstacle obstacle)
+static enum progress walk_one(struct walk_worker *worker, struct foreseen *foreseen)
 {
-    if (obstacle == OBSTACLE_NONE)
-        return WALKED;
-    return obstacle == OBSTACLE_PASSING ? UNTRIED : LEFT_TO_ITS_TURN;
-}
-
-static void keep_result(struct walk_worker *worker, struct foreseen *foreseen)
-{
-    const walk_frames *frames = walker_frames(worker->walker);
+    if (worker->locations.count * sizeof(struct location) >= MOST_KEPT)
+        return LEFT_TO_ITS_TURN;
+    struct walk_subject subject = foreseen->subject;
+    worker->process = *subject.process;
+    subject.process = &worker->process;
+    enum walk_obstacle obstacle = walker_walk_ahead(worker->walker, &subject, &worker->chain);
+    if (obstacle)
+        return obstacle == OBSTACLE_PASSING ? UNTRIED : LEFT_TO_ITS_TURN;
+    if (worker->weaver)
+        foreseen->findings =
+            weaver_weave_ahead(worker->weaver, subject.sample, subject.process, &worker->chain);
     foreseen->chain = worker->chain;
     foreseen->first_location = worker->locations.count;
-    foreseen->first_frame = worker->frames.count;
-    foreseen->frame_count = foreseen->wants_frames ? frames->count : 0;
     array_append(&worker->locations, worker->chain.locations.items, worker->chain.locations.count);
-    array_append(&worker->frames, frames->items, foreseen->frame_count);
+    return WALKED;
+}
+
+/* All the samples of one VM reader go to the worker that has got the first. */
+static size_t skip_rest_of_reader(const struct walk_ahead *ahead, size_t at)
+{
+    struct foreseen *const *round = ahead->round.items;
+    const struct vm_reader *reader = at ? round[at - 1]->subject.vm_reader : NULL;
+    while (reader && at < ahead->round.count && round[at]->subject.vm_reader == reader)
+        at++;
+    return at;
 }
 
 static void walk_some(void *context, unsigned index, size_t first, size_t end)
 {
     struct walk_ahead *ahead = context;
     struct walk_worker *worker = &ahead->workers[index];
-    if (!worker->walker)
+    if (!worker->walker) {
         worker->walker = walker_create_worker(ahead->walker);
-    for (size_t i = first; i < end; i++) {
-        struct foreseen *foreseen = ahead->round.items[i];
-        enum walk_obstacle obstacle = worker->locations.count * sizeof(struct location) < MOST_KEPT
-                                          ? walker_walk_ahead(worker->walker, foreseen->sample,
-                                                              foreseen->space, &worker->chain)
-                                          : OBSTACLE_LASTING;
-        foreseen->worker = index;
-        foreseen->progress = progress_after(obstacle);
-        if (foreseen->progress == WALKED)
-            keep_result(worker, foreseen);
+        worker->weaver = ahead->weaver ? weaver_create_worker(ahead->weaver, worker->walker) : NULL;
     }
+    end = skip_rest_of_reader(ahead, end);
+    for (size_t i = skip_rest_of_reader(ahead, first); i < end; i++) {
+        struct foreseen *foreseen = ahead->round.items[i];
+        foreseen->worker = index;
+        foreseen->progress = walk_one(worker, foreseen);
+    }
+}
+
+/* The samples with no reader come last, as they are the easiest to share out evenly. */
+static int by_reader_and_time(const void *a, const void *b)
+{
+    const struct foreseen *one = *(struct foreseen *const *)a,
+                          *other = *(struct foreseen *const *)b;
+    int order = THREE_WAY((uintptr_t)other->subject.vm_reader, (uintptr_t)one->subject.vm_reader);
+    return order ? order : THREE_WAY(one, other);
 }
 
 static void run_round(struct walk_ahead *ahead)
 {
+    uint64_t earliest_ns = ahead->window.items[ahead->turn].sample->time_ns;
+    bool has_readers = false;
     ahead->round.count = 0;
     for (size_t i = ahead->turn; i < ahead->window.count; i++) {
         struct foreseen *foreseen = &ahead->window.items[i];
         if (foreseen->progress != UNTRIED || foreseen->ready_at > ahead->turn)
             continue;
-        const struct process *process = tasks_find_process(ahead->tasks, foreseen->sample->pid);
-        enum walk_obstacle obstacle =
-            process ? walker_obstacle_in(ahead->walker, foreseen->sample, process)
-                    : OBSTACLE_PASSING;
-        if (obstacle) {
-            foreseen->progress = progress_after(obstacle);
+        struct process *process = tasks_find_process(ahead->tasks, foreseen->sample->pid);
+        if (!process || walker_must_wait(foreseen->sample, process))
             continue;
-        }
+        forget_process(foreseen);
         address_space_share(&foreseen->space, &process->space);
-        foreseen->wants_frames = process->interpreter_address;
+        foreseen->jit = object_hold(process->jit);
+        foreseen->subject = walker_prepare(ahead->walker, foreseen->sample, process, earliest_ns);
+        has_readers |= foreseen->subject.vm_reader != NULL;
         array_push(&ahead->round, foreseen);
     }
+    if (has_readers)
+        array_sort(&ahead->round, by_reader_and_time);
     crew_run(ahead->crew,
              &(struct crew_job){walk_some, ahead, ahead->round.count, SAMPLES_IN_STEP});
-    walker_end_round(ahead->walker, ahead->window.items[ahead->turn].sample->time_ns);
     ahead->walks_until_round = WALKS_BETWEEN_ROUNDS;
 }
 
@@ -190,11 +221,10 @@ static struct foreseen *find(struct walk_ahead *ahead, const struct record *samp
     return NULL;
 }
 
-static bool still_holds(const struct walk_ahead *ahead, const struct foreseen *foreseen,
-                        const struct process *process)
+static bool still_holds(const struct foreseen *foreseen, const struct process *process)
 {
-    return foreseen->space.top == process->space.top &&
-           !walker_obstacle_in(ahead->walker, foreseen->sample, process);
+    return foreseen->space.top == process->space.top && foreseen->jit == process->jit &&
+           !walker_must_wait(foreseen->sample, process);
 }
 
 bool walk_ahead_take(struct walk_ahead *ahead, const struct record *sample, struct process *process,
@@ -203,7 +233,7 @@ bool walk_ahead_take(struct walk_ahead *ahead, const struct record *sample, stru
     struct foreseen *foreseen = sample->sample.chain.ptr ? find(ahead, sample) : NULL;
     if (foreseen && foreseen->progress == UNTRIED && !ahead->walks_until_round--)
         run_round(ahead);
-    if (!foreseen || foreseen->progress != WALKED || !still_holds(ahead, foreseen, process))
+    if (!foreseen || foreseen->progress != WALKED || !still_holds(foreseen, process))
         return false;
 
     const struct walk_worker *worker = &ahead->workers[foreseen->worker];
@@ -213,7 +243,7 @@ bool walk_ahead_take(struct walk_ahead *ahead, const struct record *sample, stru
     array_append(&taken.locations, worker->locations.items + foreseen->first_location,
                  foreseen->chain.locations.count);
     *chain = taken;
-    walker_set_frames(ahead->walker, worker->frames.items + foreseen->first_frame,
-                      foreseen->frame_count);
+    if (ahead->weaver)
+        weaver_follow_up(ahead->weaver, sample, &foreseen->findings);
     return true;
 }

@@ -20,45 +20,55 @@ struct walker {
     const struct cpu *cpus[2]; /* by whether the task is 32-bit; NULL if unsupported */
     bool judge_chains;
     walk_frames frames;
-    struct interpreted_places places;
-    struct vm_walk *vm_walk; /* may be NULL */
+    struct interpreted_places *places; /* the original's, as are the rules */
+    struct vm_options vm_options;
+    struct vm_walk *vm_walk; /* NULL unless VMs are read */
     struct buffer whole_stack;
     struct cache_term term_of_stack;
-    struct chain *chain; /* of the sample in hand */
 };
 
 struct walker *walker_create(struct tasks *tasks, const struct search *search, const char *arch,
                              bool judge_chains)
 {
     struct walker *walker = memory_new(struct walker);
-    rule_finder_init(&walker->finder, tasks, search, &walker->frames);
+    rule_finder_init(&walker->finder, tasks, rules_create(search), &walker->frames);
     walker->cpus[false] = cpu_find(arch ? arch : HOST_ARCH, false);
     walker->cpus[true] = cpu_find(arch ? arch : HOST_ARCH, true);
     walker->judge_chains = judge_chains;
+    walker->places = memory_new(struct interpreted_places);
     return walker;
+}
+
+void walker_read_vms(struct walker *walker, const struct vm_options *options)
+{
+    walker->vm_options = *options;
+    walker->vm_walk = vm_walk_create(walker->places, options->wants_lines);
 }
 
 struct walker *walker_create_worker(struct walker *original)
 {
     struct walker *walker = memory_new(struct walker);
-    rule_finder_init_worker(&walker->finder, &original->finder, &walker->frames);
+    rule_finder_init(&walker->finder, original->finder.tasks, original->finder.rules,
+                     &walker->frames);
+    walker->finder.is_workers = true;
     memcpy(walker->cpus, original->cpus, sizeof walker->cpus);
     walker->judge_chains = original->judge_chains;
+    walker->places = original->places;
+    if (original->vm_walk)
+        walker_read_vms(walker, &original->vm_options);
     return walker;
-}
-
-void walker_read_vms(struct walker *walker, const struct notices *notices, bool wants_lines)
-{
-    walker->vm_walk = vm_walk_create(&walker->places, notices, wants_lines);
 }
 
 void walker_destroy(struct walker *walker)
 {
     if (!walker)
         return;
+    if (!walker->finder.is_workers) {
+        interpreted_places_deinit(walker->places);
+        free(walker->places);
+        rules_destroy(walker->finder.rules);
+    }
     vm_walk_destroy(walker->vm_walk);
-    interpreted_places_deinit(&walker->places);
-    rule_finder_deinit(&walker->finder);
     buffer_deinit(&walker->whole_stack);
     array_deinit(&walker->frames);
     free(walker);
@@ -76,7 +86,7 @@ static void add_location(struct walker *walker, uint64_t context, uint64_t addre
         location.object = rule_finder_locate(&walker->finder, location.offset, &location.offset);
     else if (context == PERF_CONTEXT_KERNEL)
         location.object = objects_kernel_at(walker->finder.tasks->objects, location.offset);
-    array_push(&walker->chain->locations, location);
+    array_push(&walker->finder.chain->locations, location);
 }
 
 /* Adds what comes before the user part, and returns that part without its first marker. */
@@ -130,7 +140,7 @@ static void add_recorded_user_part(struct walker *walker, const struct record *r
     for (struct cursor cursor = cursor_over(chain); cursor.rest.len;) {
         uint64_t entry = cursor_u64(&cursor);
         if (entry == ADDRESS_TRUNCATED)
-            walker->chain->end = WALK_LOST_TRACK;
+            walker->finder.chain->end = WALK_LOST_TRACK;
         else if (entry < PERF_CONTEXT_MAX)
             add_location(walker, PERF_CONTEXT_USER, entry, is_leaf, !is_leaf && entry);
         if (cursor.rest.len == chain.len - sizeof entry)
@@ -154,7 +164,7 @@ static void add_branch_stack(struct walker *walker, struct str branches)
 
 static void judge_recorded_chain(struct walker *walker, const struct record *record)
 {
-    struct chain *chain = walker->chain;
+    struct chain *chain = walker->finder.chain;
     if (!chain->locations.count || array_last(&chain->locations).in_kernel ||
         chain->end != WALK_ROOT)
         return;
@@ -165,8 +175,9 @@ static void judge_recorded_chain(struct walker *walker, const struct record *rec
          * cuts. */
         if (chain->locations.count == (limit ? limit : USUAL_KERNEL_DEPTH_LIMIT))
             chain->end = WALK_LOST_TRACK;
-    } else if (!walker->finder.cpu ||
-               !rule_finder_starts_thread(&walker->finder, last->object, last->offset)) {
+    } else if (!walker->finder.cpu || !last->object ||
+               !rules_is_thread_start(walker->finder.rules, walker->finder.cpu, last->object,
+                                      last->offset)) {
         chain->end = WALK_NO_RULE;
     }
 }
@@ -183,7 +194,7 @@ static bool lacks_its_caller(struct walker *walker, enum walk_end end)
 }
 
 /* Sets `has_vm_names` if the frames are to be named by a virtual machine. */
-static enum walk_end unwind(struct walker *walker, const struct record *record,
+static enum walk_end unwind(struct walker *walker, const struct walk_subject *subject,
                             const struct walk_input *input, bool *has_vm_names)
 {
     /* The kernel's chain has only addresses, and a VM needs to see each frame. */
@@ -191,7 +202,8 @@ static enum walk_end unwind(struct walker *walker, const struct record *record,
     copy_alone.kernel_chain.len = 0;
     enum walk_end end = WALK_NO_RULE;
     walker->finder.input = input;
-    if (walker->vm_walk && vm_walk_begin(walker->vm_walk, walker->finder.process, record, input)) {
+    if (subject->vm_reader) {
+        vm_walk_begin(walker->vm_walk, subject, input);
         walker->finder.vm_walk = walker->vm_walk;
         end = unwind_walk(&copy_alone, &walker->finder.code, &walker->frames);
         walker->finder.vm_walk = NULL;
@@ -203,12 +215,14 @@ static enum walk_end unwind(struct walker *walker, const struct record *record,
     return end;
 }
 
-static void add_unwound_user_part(struct walker *walker, const struct record *record,
+static void add_unwound_user_part(struct walker *walker, const struct walk_subject *subject,
                                   struct str kernel_chain)
 {
+    const struct record *record = subject->sample;
     const struct record_sample *sample = &record->sample;
     const struct perf_event_attr *attr = &record->event->attr;
-    struct chain *chain = walker->chain;
+    struct chain *chain = walker->finder.chain;
+    struct process *process = subject->process;
     if (!walker->finder.cpu) {
         if (record_cpu_mode(record) == PERF_RECORD_MISC_USER)
             add_location(walker, PERF_CONTEXT_USER, sample->ip, true, false);
@@ -230,24 +244,23 @@ static void add_unwound_user_part(struct walker *walker, const struct record *re
      * at one address, only the lack of a stack shows it. If addresses are not randomised there may
      * be a stack too, the new one, but no caller is on it.
      */
-    bool may_be_stale = walker->finder.process && walker->finder.process->in_exec &&
-                        record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
+    bool may_be_stale = process->in_exec && record_cpu_mode(record) == PERF_RECORD_MISC_KERNEL;
     if (may_be_stale &&
         (!sample->stack.len ||
-         !address_space_find(walker->finder.space, input.registers.values[walker->finder.cpu->pc])))
+         !address_space_find(&process->space, input.registers.values[walker->finder.cpu->pc])))
         return;
     bool has_vm_names = false;
-    enum walk_end end = unwind(walker, record, &input, &has_vm_names);
+    enum walk_end end = unwind(walker, subject, &input, &has_vm_names);
     if (may_be_stale && lacks_its_caller(walker, end))
         return;
-    if (walker->finder.process)
-        walker->finder.process->in_exec = false;
+    process->in_exec = false;
 
     chain->end = end;
     /* A short copy stopped at a page that was not there, so a larger one would not help. */
     if (chain->end == WALK_COPY_RAN_OUT && sample->held == HELD_NEVER &&
         sample->stack.len < attr->sample_stack_user / 2)
         chain->end = WALK_LOST_TRACK;
+    chain->has_outgrown_copy = chain->end == WALK_COPY_RAN_OUT;
     array_each (frame, &walker->frames) {
         uint64_t depth = frame->sp - walker->frames.items[0].sp;
         if (depth <= input.stack.len)
@@ -270,19 +283,18 @@ static bool has_stack_copy(const struct record *record)
     return record->sample.registers.len && record->event->attr.sample_type & PERF_SAMPLE_STACK_USER;
 }
 
-static void fill_chain(struct walker *walker, const struct record *record, struct chain *chain)
+static void walk(struct walker *walker, const struct walk_subject *subject, struct chain *chain)
 {
+    const struct record *record = subject->sample;
     const struct record_sample *sample = &record->sample;
     const struct perf_event_attr *attr = &record->event->attr;
+    walker->finder.process = subject->process;
+    walker->finder.chain = chain;
     walker->finder.cpu = walker->cpus[sample->register_abi == PERF_SAMPLE_REGS_ABI_32];
-    walker->chain = chain;
-    cache_term_shrink(&walker->term_of_stack, &walker->whole_stack, record->time_ns);
-    chain->locations.count = 0;
-    chain->end = WALK_ROOT;
-    chain->held = sample->held;
-    chain->stack_used = 0;
-    chain->interpreted = INTERPRETED_NONE;
     walker->frames.count = 0;
+    cache_term_shrink(&walker->term_of_stack, &walker->whole_stack, record->time_ns);
+    chain_clear(chain);
+    chain->held = sample->held;
     chain->has_callers = attr->sample_type & PERF_SAMPLE_CALLCHAIN;
     chain->is_unsampled = sample->ip == ADDRESS_UNSAMPLED;
     if (chain->is_unsampled)
@@ -297,7 +309,7 @@ static void fill_chain(struct walker *walker, const struct record *record, struc
     if (sample->deferred_chain.len)
         user_part = sample->deferred_chain;
     if (has_stack_copy(record)) {
-        add_unwound_user_part(walker, record, user_part);
+        add_unwound_user_part(walker, subject, user_part);
         return;
     }
     if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.len)
@@ -307,51 +319,20 @@ static void fill_chain(struct walker *walker, const struct record *record, struc
     judge_recorded_chain(walker, record);
 }
 
-static void walk(struct walker *walker, const struct record *record, struct chain *chain)
+struct walk_subject walker_prepare(struct walker *walker, const struct record *record,
+                                   struct process *process, uint64_t earliest_ns)
 {
-    walker->finder.has_missed = false;
-    fill_chain(walker, record, chain);
-    chain->has_missed = walker->finder.has_missed;
+    bool may_read_vm = walker->vm_walk && has_stack_copy(record);
+    return (struct walk_subject){
+        record, process,
+        may_read_vm ? vm_readers_choose(&walker->vm_options, process, record) : NULL, earliest_ns};
 }
 
 void walker_walk(struct walker *walker, const struct record *record, struct process *process,
                  struct chain *chain)
 {
-    walker->finder.process = process;
-    walker->finder.space = &process->space;
-    walk(walker, record, chain);
-    rules_settle(walker->finder.rules, record->time_ns);
-}
-
-enum walk_obstacle walker_obstacle_in(const struct walker *walker, const struct record *record,
-                                      const struct process *process)
-{
-    if (!has_stack_copy(record))
-        return OBSTACLE_NONE;
-    if (walker->vm_walk && process->vm_text.size)
-        return OBSTACLE_LASTING;
-    return process->in_exec ? OBSTACLE_PASSING : OBSTACLE_NONE;
-}
-
-enum walk_obstacle walker_walk_ahead(struct walker *worker, const struct record *record,
-                                     struct address_space space, struct chain *chain)
-{
-    worker->finder.space = &space;
-    worker->finder.obstacle = OBSTACLE_NONE;
-    walk(worker, record, chain);
-    worker->finder.space = NULL;
-    return worker->finder.obstacle;
-}
-
-void walker_end_round(struct walker *walker, uint64_t time_ns)
-{
-    rules_settle(walker->finder.rules, time_ns);
-}
-
-void walker_set_frames(struct walker *walker, const struct walk_frame *frames, size_t count)
-{
-    walker->frames.count = 0;
-    array_append(&walker->frames, frames, count);
+    struct walk_subject subject = walker_prepare(walker, record, process, record->time_ns);
+    walk(walker, &subject, chain);
 }
 
 void walker_locate_branch(struct walker *walker, const struct record *record,
@@ -359,7 +340,25 @@ void walker_locate_branch(struct walker *walker, const struct record *record,
 {
     walker_walk(walker, record, process, chain);
     add_location(walker, PERF_CONTEXT_USER, record->sample.traced.target, true, false);
-    chain->has_missed = walker->finder.has_missed;
+}
+
+bool walker_rest(struct walker *walker, uint64_t time_ns)
+{
+    rules_settle(walker->finder.rules, time_ns);
+    return interpreted_places_renew(walker->places);
+}
+
+bool walker_must_wait(const struct record *record, const struct process *process)
+{
+    return process->in_exec && has_stack_copy(record);
+}
+
+enum walk_obstacle walker_walk_ahead(struct walker *worker, const struct walk_subject *subject,
+                                     struct chain *chain)
+{
+    worker->finder.obstacle = OBSTACLE_NONE;
+    walk(worker, subject, chain);
+    return worker->finder.obstacle;
 }
 
 const walk_frames *walker_frames(const struct walker *walker)
@@ -369,7 +368,7 @@ const walk_frames *walker_frames(const struct walker *walker)
 
 struct interpreted_places *walker_places(struct walker *walker)
 {
-    return &walker->places;
+    return walker->places;
 }
 
 const char *walker_function_name(struct walker *walker, const struct location *location)

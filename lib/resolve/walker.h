@@ -3,6 +3,7 @@
 
 #include "process/tasks.h"
 #include "resolve/chain.h"
+#include "resolve/vm_readers.h"
 #include "runtime/interpreted_places.h"
 
 /*
@@ -12,7 +13,7 @@
 struct walker *walker_create(struct tasks *tasks, const struct search *search, const char *arch,
                              bool judge_chains);
 /* For a live recording: has it read the virtual machines that it meets (runtime/vm.h). */
-void walker_read_vms(struct walker *walker, const struct notices *notices, bool wants_lines);
+void walker_read_vms(struct walker *walker, const struct vm_options *options);
 void walker_destroy(struct walker *walker);
 
 void walker_walk(struct walker *walker, const struct record *record, struct process *process,
@@ -20,28 +21,42 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
 /* The same, for a branch of a hardware trace: the chain gets its source and its target. */
 void walker_locate_branch(struct walker *walker, const struct record *record,
                           struct process *process, struct chain *chain);
+/*
+ * After each record, while no worker is walking: keeps the caches small. True if chains from before
+ * are no longer valid, unless they hold their objects.
+ */
+bool walker_rest(struct walker *walker, uint64_t time_ns);
 
 /* Why a worker cannot walk a sample before its turn. */
 enum walk_obstacle {
     OBSTACLE_NONE,
     OBSTACLE_PASSING, /* an earlier sample may take it away, as by opening a file */
-    OBSTACLE_LASTING, /* a JIT or a VM has to be asked, or libdw to evaluate a row */
+    OBSTACLE_LASTING, /* libdw has to evaluate a row, or a file cannot be identified */
 };
 
-/* It shares the original's rules. Workers may walk at once, while tasks and the original rest. */
-struct walker *walker_create_worker(struct walker *original);
-enum walk_obstacle walker_obstacle_in(const struct walker *walker, const struct record *record,
-                                      const struct process *process);
-/* For a worker. With no obstacle here or in the process, the chain is that of walker_walk(). */
-enum walk_obstacle walker_walk_ahead(struct walker *worker, const struct record *record,
-                                     struct address_space space, struct chain *chain);
-/* For the original, once its workers are done and before the tasks change. */
-void walker_end_round(struct walker *walker, uint64_t time_ns);
-/* Makes a worker's frames those of the last walk. */
-void walker_set_frames(struct walker *walker, const struct walk_frame *frames, size_t count);
+/* A sample that is ready to be walked. It is valid until the tasks change. */
+struct walk_subject {
+    const struct record *sample;
+    struct process *process;
+    struct vm_reader *vm_reader; /* may be NULL; it serves one walk at a time */
+    uint64_t earliest_ns;        /* of the samples that are still to be walked */
+};
 
-/* Of the last walk: one for each user location if it unwound a stack copy with no VM, or else none.
+/* It shares the original's caches. Workers may walk at once, while tasks and the original rest. */
+struct walker *walker_create_worker(struct walker *original);
+/* Whether the process is such that any worker would meet a passing obstacle in that sample. */
+bool walker_must_wait(const struct record *record, const struct process *process);
+/* For the original. */
+struct walk_subject walker_prepare(struct walker *walker, const struct record *record,
+                                   struct process *process, uint64_t earliest_ns);
+/*
+ * For a worker. With no obstacle, the chain is that of walker_walk(). Even a search of its
+ * mappings writes to a process, so the subject's must be the worker's own shallow copy.
  */
+enum walk_obstacle walker_walk_ahead(struct walker *worker, const struct walk_subject *subject,
+                                     struct chain *chain);
+
+/* Of the last walk: one for each user location if it unwound a copy with no VM, or else none. */
 const walk_frames *walker_frames(const struct walker *walker);
 /* Where the frames of all languages get their addresses. */
 struct interpreted_places *walker_places(struct walker *walker);

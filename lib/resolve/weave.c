@@ -26,6 +26,11 @@ struct weaver *weaver_create(struct walker *walker, struct interpreted_processes
     return weaver;
 }
 
+struct weaver *weaver_create_worker(const struct weaver *original, struct walker *walker)
+{
+    return weaver_create(walker, original->processes, original->notices);
+}
+
 void weaver_destroy(struct weaver *weaver)
 {
     if (!weaver)
@@ -182,20 +187,18 @@ static void name_jit_code(struct weaver *weaver, const struct language *language
 }
 
 /* The process may have two, and the other may be the one that is being read. */
-static void read_running_interpreter(struct weaver *weaver, const struct record *sample,
-                                     const struct chain *chain)
+static struct location find_running_interpreter(struct weaver *weaver, const struct chain *chain)
 {
     native_frames_list(&weaver->natives, weaver->walker, chain, NULL);
     size_t loop = native_frames_next_loop(&weaver->natives, 0);
     const struct location *at = loop == NO_HOST ? NULL : &weaver->natives.items[loop].location;
-    if (at && !interpreter_of(at->object)->unreadable)
-        interpreted_processes_prefer(weaver->processes, sample, at->object,
-                                     at->address - at->is_return, at->offset);
+    return at && !interpreter_of(at->object)->unreadable ? *at : (struct location){0};
 }
 
-void weaver_weave(struct weaver *weaver, const struct record *sample, struct process *process,
-                  struct chain *chain)
+struct weave_findings weaver_weave_ahead(struct weaver *weaver, const struct record *sample,
+                                         struct process *process, struct chain *chain)
 {
+    struct weave_findings findings = {0};
     const struct object *object = find_interpreter(chain);
     const struct mapping *mapping = process->jit ? interpreter_jit_find(process) : NULL;
     const struct language *with_jit = mapping ? interpreter_of(mapping->object)->language : NULL;
@@ -205,14 +208,33 @@ void weaver_weave(struct weaver *weaver, const struct record *sample, struct pro
         chain->has_callers && (object || (weaver->frames.count && chain->end != WALK_ROOT));
     if ((!is_in_interpreter && !with_jit) ||
         (process->jit && jit_files_exist(jit_files_of(process->jit))))
-        return;
+        return findings;
     chain->why_missing = sample->sample.interpreted;
     if (object && interpreter_of(object)->unreadable)
-        report_unreadable(weaver, object);
+        findings.unreadable = object;
     else if (is_in_interpreter)
         chain->interpreted = weave(weaver, &sample->sample, with_jit, chain);
     if (chain->interpreted == INTERPRETED_MISSING)
-        read_running_interpreter(weaver, sample, chain);
+        findings.running = find_running_interpreter(weaver, chain);
     if (with_jit)
         name_jit_code(weaver, with_jit, chain);
+    return findings;
+}
+
+void weaver_follow_up(struct weaver *weaver, const struct record *sample,
+                      const struct weave_findings *findings)
+{
+    const struct location *at = &findings->running;
+    if (findings->unreadable)
+        report_unreadable(weaver, findings->unreadable);
+    if (at->object)
+        interpreted_processes_prefer(weaver->processes, sample, at->object,
+                                     at->address - at->is_return, at->offset);
+}
+
+void weaver_weave(struct weaver *weaver, const struct record *sample, struct process *process,
+                  struct chain *chain)
+{
+    struct weave_findings findings = weaver_weave_ahead(weaver, sample, process, chain);
+    weaver_follow_up(weaver, sample, &findings);
 }

@@ -26,3 +26,18 @@ void weaver_destroy(struct weaver *weaver);
 /* Takes the chain that the walker has just made of that sample, and sets its `interpreted`. */
 void weaver_weave(struct weaver *weaver, const struct record *sample, struct process *process,
                   struct chain *chain);
+
+/* That comes in two parts, so that a worker can do the first with a weaver of its own. */
+
+/* Each object is NULL unless there is something to do about it. */
+struct weave_findings {
+    const struct object *unreadable; /* an interpreter to tell the user of */
+    struct location running; /* in the loop of one that was not read, and so is to be from now on */
+};
+
+struct weaver *weaver_create_worker(const struct weaver *original, struct walker *walker);
+struct weave_findings weaver_weave_ahead(struct weaver *weaver, const struct record *sample,
+                                         struct process *process, struct chain *chain);
+/* In the sample's turn. */
+void weaver_follow_up(struct weaver *weaver, const struct record *sample,
+                      const struct weave_findings *findings);

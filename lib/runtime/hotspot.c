@@ -56,6 +56,7 @@ static const struct vm_kind hotspot = {.name = "HotSpot",
                                        .object = "[java]",
                                        .find_in = hotspot_find_in,
                                        .vm_size = sizeof(struct hotspot),
+                                       .init = hotspot_init,
                                        .deinit = hotspot_deinit,
                                        .read_frame = hotspot_read_frame};
 

@@ -41,6 +41,7 @@ struct hotspot {
     struct vm vm;
     unsigned release;
     const struct hotspot_cpu *cpu;
+    struct hotspot_symbols symbols;
     bool has_layout;
     struct hotspot_layout layout;
 
@@ -65,8 +66,7 @@ struct hotspot {
     hotspot_routines codelets;
 
     hotspot_routines stubs;
-    uint64_t stub_list, newest_stub;
-    bool has_sought_stub_list;
+    uint64_t newest_stub;
 
     /* By address. The entries are in the arena. */
     struct table blobs, sites, methods;

@@ -89,6 +89,22 @@ static const struct {
     {JVM_POOL_SOURCE_INDEX, "ConstantPool", "_source_file_name_index"},
 };
 
+static const char *const export_names[JVM_EXPORTS] = {
+    [EXPORT_FIELDS] = "gHotSpotVMStructs",
+    [EXPORT_FIELD_STRIDE] = "gHotSpotVMStructEntryArrayStride",
+    [EXPORT_FIELD_TYPE_AT] = "gHotSpotVMStructEntryTypeNameOffset",
+    [EXPORT_FIELD_NAME_AT] = "gHotSpotVMStructEntryFieldNameOffset",
+    [EXPORT_FIELD_OWN_TYPE_AT] = "gHotSpotVMStructEntryTypeStringOffset",
+    [EXPORT_FIELD_IS_STATIC_AT] = "gHotSpotVMStructEntryIsStaticOffset",
+    [EXPORT_FIELD_OFFSET_AT] = "gHotSpotVMStructEntryOffsetOffset",
+    [EXPORT_FIELD_ADDRESS_AT] = "gHotSpotVMStructEntryAddressOffset",
+    [EXPORT_TYPES] = "gHotSpotVMTypes",
+    [EXPORT_TYPE_STRIDE] = "gHotSpotVMTypeEntryArrayStride",
+    [EXPORT_TYPE_NAME_AT] = "gHotSpotVMTypeEntryTypeNameOffset",
+    [EXPORT_TYPE_SIZE_AT] = "gHotSpotVMTypeEntrySizeOffset",
+    [EXPORT_CONSTANT_STRIDE] = "gHotSpotVMLongConstantEntryArrayStride",
+};
+
 static const char *const type_names[JVM_TYPES] = {[JVM_FLAG] = "JVMFlag",
                                                   [JVM_HEAP_BLOCK] = "HeapBlock",
                                                   [JVM_PC_DESC] = "PcDesc",
@@ -134,15 +150,19 @@ struct str hotspot_constant_text(const struct vm *vm, uint64_t address)
     return str_take_until(&text, '\0');
 }
 
-/* The exported variable "gHotSpotVM" and `name`. 0 if there is none. */
-static uint64_t read_export(const struct vm *vm, struct remote *memory, const char *name)
+static uint64_t find_symbol(const struct vm *vm, unsigned section_type, const char *name)
 {
-    SCOPED_BUFFER(full_name);
-    buffer_printf(&full_name, "gHotSpotVM%s", name);
     GElf_Sym symbol;
-    return elf_file_find_symbol(vm->file, SHT_DYNSYM, buffer_cstr(&full_name), &symbol)
-               ? remote_u64(memory, vm->load_bias + symbol.st_value)
+    return elf_file_find_symbol(vm->file, section_type, name, &symbol)
+               ? vm->load_bias + symbol.st_value
                : 0;
+}
+
+void hotspot_symbols_find(struct hotspot_symbols *symbols, const struct vm *vm)
+{
+    for (size_t i = 0; i < JVM_EXPORTS; i++)
+        symbols->exports[i] = find_symbol(vm, SHT_DYNSYM, export_names[i]);
+    symbols->stub_list = find_symbol(vm, SHT_SYMTAB, "_ZN12StubCodeDesc5_listE");
 }
 
 static uint8_t size_of_type(struct str type)
@@ -168,16 +188,17 @@ static enum hotspot_field find_field(struct str type, struct str name)
     return JVM_FIELDS;
 }
 
-static void read_fields(struct hotspot_layout *layout, const struct vm *vm, struct remote *memory)
+static void read_fields(struct hotspot_layout *layout, const uint64_t *exports, const struct vm *vm,
+                        struct remote *memory)
 {
-    uint64_t entry = read_export(vm, memory, "Structs");
-    uint64_t stride = read_export(vm, memory, "StructEntryArrayStride");
-    uint64_t type_at = read_export(vm, memory, "StructEntryTypeNameOffset");
-    uint64_t name_at = read_export(vm, memory, "StructEntryFieldNameOffset");
-    uint64_t own_type_at = read_export(vm, memory, "StructEntryTypeStringOffset");
-    uint64_t is_static_at = read_export(vm, memory, "StructEntryIsStaticOffset");
-    uint64_t offset_at = read_export(vm, memory, "StructEntryOffsetOffset");
-    uint64_t address_at = read_export(vm, memory, "StructEntryAddressOffset");
+    uint64_t entry = exports[EXPORT_FIELDS];
+    uint64_t stride = exports[EXPORT_FIELD_STRIDE];
+    uint64_t type_at = exports[EXPORT_FIELD_TYPE_AT];
+    uint64_t name_at = exports[EXPORT_FIELD_NAME_AT];
+    uint64_t own_type_at = exports[EXPORT_FIELD_OWN_TYPE_AT];
+    uint64_t is_static_at = exports[EXPORT_FIELD_IS_STATIC_AT];
+    uint64_t offset_at = exports[EXPORT_FIELD_OFFSET_AT];
+    uint64_t address_at = exports[EXPORT_FIELD_ADDRESS_AT];
     for (size_t i = 0; i < MOST_ENTRIES && stride <= LARGEST_ENTRY; i++, entry += stride) {
         struct str type = hotspot_constant_text(vm, remote_u64(memory, entry + type_at));
         if (!type.len)
@@ -194,12 +215,13 @@ static void read_fields(struct hotspot_layout *layout, const struct vm *vm, stru
     }
 }
 
-static void read_sizes(struct hotspot_layout *layout, const struct vm *vm, struct remote *memory)
+static void read_sizes(struct hotspot_layout *layout, const uint64_t *exports, const struct vm *vm,
+                       struct remote *memory)
 {
-    uint64_t entry = read_export(vm, memory, "Types");
-    uint64_t stride = read_export(vm, memory, "TypeEntryArrayStride");
-    uint64_t name_at = read_export(vm, memory, "TypeEntryTypeNameOffset");
-    uint64_t size_at = read_export(vm, memory, "TypeEntrySizeOffset");
+    uint64_t entry = exports[EXPORT_TYPES];
+    uint64_t stride = exports[EXPORT_TYPE_STRIDE];
+    uint64_t name_at = exports[EXPORT_TYPE_NAME_AT];
+    uint64_t size_at = exports[EXPORT_TYPE_SIZE_AT];
     for (size_t i = 0; i < MOST_ENTRIES && stride <= LARGEST_ENTRY; i++, entry += stride) {
         struct str name = hotspot_constant_text(vm, remote_u64(memory, entry + name_at));
         if (!name.len)
@@ -229,15 +251,19 @@ static bool is_complete(const struct hotspot_layout *layout)
                 : has_fields(layout, JVM_BLOB_CODE, JVM_NMETHOD_PCS_END_OFFSET));
 }
 
-bool hotspot_layout_read(struct hotspot_layout *layout, struct vm *vm, struct remote *memory)
+bool hotspot_layout_read(struct hotspot_layout *layout, const struct hotspot_symbols *symbols,
+                         struct vm *vm, struct remote *memory)
 {
     *layout = (struct hotspot_layout){0};
     memory->has_failed = false;
+    uint64_t exports[JVM_EXPORTS];
+    for (size_t i = 0; i < JVM_EXPORTS; i++)
+        exports[i] = symbols->exports[i] ? remote_u64(memory, symbols->exports[i]) : 0;
     /* Of all that the library's initialisers fill in, this comes last. */
-    if (!read_export(vm, memory, "LongConstantEntryArrayStride"))
+    if (!exports[EXPORT_CONSTANT_STRIDE])
         return false;
-    read_fields(layout, vm, memory);
-    read_sizes(layout, vm, memory);
+    read_fields(layout, exports, vm, memory);
+    read_sizes(layout, exports, vm, memory);
     if (memory->has_failed)
         return false;
     if (!is_complete(layout))

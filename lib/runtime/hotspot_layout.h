@@ -97,6 +97,30 @@ struct hotspot_build {
     unsigned release; /* 17 */
 };
 
+/* The exported variables that lead to the tables. */
+enum hotspot_export {
+    EXPORT_FIELDS,
+    EXPORT_FIELD_STRIDE,
+    EXPORT_FIELD_TYPE_AT,
+    EXPORT_FIELD_NAME_AT,
+    EXPORT_FIELD_OWN_TYPE_AT,
+    EXPORT_FIELD_IS_STATIC_AT,
+    EXPORT_FIELD_OFFSET_AT,
+    EXPORT_FIELD_ADDRESS_AT,
+    EXPORT_TYPES,
+    EXPORT_TYPE_STRIDE,
+    EXPORT_TYPE_NAME_AT,
+    EXPORT_TYPE_SIZE_AT,
+    EXPORT_CONSTANT_STRIDE,
+    JVM_EXPORTS
+};
+
+/* Addresses in the process. Each is 0 if the file lacks that symbol. */
+struct hotspot_symbols {
+    uint64_t exports[JVM_EXPORTS];
+    uint64_t stub_list; /* is not exported, but nearly all builds keep their symbols */
+};
+
 struct hotspot_layout {
     struct {
         uint64_t offset; /* of a variable, its address */
@@ -108,8 +132,11 @@ struct hotspot_layout {
 /* As struct vm_kind has it. */
 struct vm_build *hotspot_find_in(const struct elf_file *file);
 
+void hotspot_symbols_find(struct hotspot_symbols *symbols, const struct vm *vm);
+
 /* False if the tables cannot be read now. If they lack something, it sets `vm->unreadable` too. */
-bool hotspot_layout_read(struct hotspot_layout *layout, struct vm *vm, struct remote *memory);
+bool hotspot_layout_read(struct hotspot_layout *layout, const struct hotspot_symbols *symbols,
+                         struct vm *vm, struct remote *memory);
 
 /* The string at an address in the process, if that is in the JVM's own file. Otherwise empty. */
 struct str hotspot_constant_text(const struct vm *vm, uint64_t address);

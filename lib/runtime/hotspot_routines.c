@@ -1,7 +1,5 @@
 #include "runtime/hotspot_routines.h"
 
-#include "symbol/symtab.h"
-
 enum {
     MOST_ROUTINES = 2048
 };
@@ -48,22 +46,12 @@ const struct hotspot_routine *hotspot_codelet_find(const struct hotspot *jvm, ui
     return find(&jvm->codelets, address);
 }
 
-/* The list is not exported, so it takes a library that has its symbols, as nearly all do. */
-static uint64_t find_stub_list(struct hotspot *jvm)
-{
-    GElf_Sym symbol;
-    if (!jvm->has_sought_stub_list &&
-        elf_file_find_symbol(jvm->vm.file, SHT_SYMTAB, "_ZN12StubCodeDesc5_listE", &symbol))
-        jvm->stub_list = jvm->vm.load_bias + symbol.st_value;
-    jvm->has_sought_stub_list = true;
-    return jvm->stub_list;
-}
-
 /* The list has the newest first. One that has no end yet is still being generated. */
 static void read_stubs(struct hotspot *jvm)
 {
     jvm->memory->has_failed = false;
-    uint64_t newest = find_stub_list(jvm) ? remote_u64(jvm->memory, jvm->stub_list) : 0;
+    uint64_t list = jvm->symbols.stub_list;
+    uint64_t newest = list ? remote_u64(jvm->memory, list) : 0;
     if (!newest || newest == jvm->newest_stub)
         return;
     jvm->newest_stub = newest;

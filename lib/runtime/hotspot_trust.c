@@ -54,7 +54,7 @@ void hotspot_keep_up(struct hotspot *jvm)
     jvm->memory->is_one_off = false;
     read_counts(jvm, remote_try, &jvm->now);
     jvm->memory->is_one_off = true;
-    if (jvm->frame->sampled_at_ns < jvm->next_at_ns)
+    if (jvm->frame->earliest_ns < jvm->next_at_ns)
         return;
     jvm->before_sample = jvm->next_at_ns ? jvm->next : jvm->now;
     jvm->next = jvm->now;

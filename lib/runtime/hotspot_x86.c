@@ -7,7 +7,7 @@
 
 #if HAS_CAPSTONE
 
-#include <capstone/capstone.h>
+#include "unwind/x86_decoder.h"
 
 #define WORD INT64_C(8)
 
@@ -174,15 +174,11 @@ static struct hotspot_run run_with(csh handle, cs_insn *decoded, struct str code
 
 static struct hotspot_run run(struct str code)
 {
-    csh handle;
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
+    struct x86_decoder decoder = x86_decoder_open(false);
+    if (!decoder.instruction)
         return (struct hotspot_run){RUN_IS_LOST};
-    cs_insn *decoded = cs_malloc(handle);
-    if (!decoded)
-        out_of_memory();
-    struct hotspot_run result = run_with(handle, decoded, code);
-    cs_free(decoded, 1);
-    cs_close(&handle);
+    struct hotspot_run result = run_with(decoder.handle, decoder.instruction, code);
+    x86_decoder_close(&decoder);
     return result;
 }
 

@@ -1,8 +1,7 @@
 #include "runtime/interpreted_places.h"
 
 #include "base/intern.h"
-
-#include <pthread.h>
+#include "base/shared_table.h"
 
 /* The addresses that each object takes. */
 #define OBJECT_SPAN (UINT64_C(1) << 32)
@@ -19,9 +18,9 @@ struct interpreted_place {
 /* An object's `interpreted_places`. */
 struct place_table {
     struct object_part part;
-    struct table offsets; /* by the hash of a function and a line */
+    struct shared_table offsets; /* by the hash of a function and a line */
+    pthread_mutex_t lock;        /* over the rest */
     struct interner texts;
-    pthread_mutex_t lock; /* over the rest */
     ARRAY(struct interpreted_place) places;
 };
 
@@ -33,7 +32,7 @@ static struct place_table *table_of(const struct object *object)
 static void destroy_table(struct object_part *part)
 {
     struct place_table *table = (struct place_table *)part;
-    table_deinit(&table->offsets);
+    shared_table_deinit(&table->offsets);
     interner_deinit(&table->texts);
     pthread_mutex_destroy(&table->lock);
     array_deinit(&table->places);
@@ -58,36 +57,56 @@ void interpreted_places_deinit(struct interpreted_places *places)
     array_deinit(&places->objects);
 }
 
+bool interpreted_places_renew(struct interpreted_places *places)
+{
+    bool has_replaced = false;
+    array_each (object, &places->objects) {
+        struct place_table *table = table_of(*object);
+        if (shared_table_settle(&table->offsets)->count > MOST_PLACES ||
+            table->texts.arena.size > MOST_TEXT) {
+            struct object *old = *object;
+            *object = create_object(places, old->path);
+            object_release(old);
+            has_replaced = true;
+        }
+    }
+    return has_replaced;
+}
+
 struct object *interpreted_places_object(struct interpreted_places *places, const char *path)
 {
-    array_each (object, &places->objects) {
-        const struct place_table *table = table_of(*object);
-        if (strcmp((*object)->path, path) != 0)
-            continue;
-        if (table->texts.arena.size > MOST_TEXT || table->offsets.count > MOST_PLACES) {
-            object_release(*object);
-            *object = create_object(places, path);
-        }
-        return *object;
-    }
-    array_push(&places->objects, create_object(places, path));
-    return array_last(&places->objects);
+    pthread_mutex_lock(&places->lock);
+    size_t at = 0;
+    while (at < places->objects.count && strcmp(places->objects.items[at]->path, path) != 0)
+        at++;
+    if (at == places->objects.count)
+        array_push(&places->objects, create_object(places, path));
+    struct object *object = places->objects.items[at];
+    pthread_mutex_unlock(&places->lock);
+    return object;
+}
+
+static uint64_t add_place(struct place_table *table, uint64_t hash,
+                          const struct interpreted_place_key *key)
+{
+    struct interpreted_place place = {intern_text(&table->texts, key->name).ptr,
+                                      intern_text(&table->texts, key->path).ptr, key->line};
+    array_push(&table->places, place);
+    shared_table_put(&table->offsets, hash, TABLE_NUMBER(table->places.count));
+    return table->places.count;
 }
 
 uint64_t interpreted_object_add(struct object *object, const struct interpreted_place_key *key)
 {
     struct place_table *table = table_of(object);
     uint64_t hash = hash_continue(key->function_hash, &key->line, sizeof key->line);
-    uint64_t offset = table_get(&table->offsets, hash).number;
+    uint64_t offset = shared_table_get(&table->offsets, hash).number;
     if (offset)
         return offset;
-    struct interpreted_place place = {intern_text(&table->texts, key->name).ptr,
-                                      intern_text(&table->texts, key->path).ptr, key->line};
     pthread_mutex_lock(&table->lock);
-    array_push(&table->places, place);
-    offset = table->places.count;
+    offset = shared_table_get(&table->offsets, hash).number;
+    offset = offset ? offset : add_place(table, hash, key);
     pthread_mutex_unlock(&table->lock);
-    table_add(&table->offsets, hash, TABLE_NUMBER(offset));
     return offset;
 }
 

@@ -12,14 +12,22 @@
 #include "runtime/interpreted_stack.h"
 #include "symbol/elf_names.h"
 
-/* For the thread that unwinds. Zeroed is empty. */
+#include <pthread.h>
+
+/* Zeroed is empty. */
 struct interpreted_places {
+    pthread_mutex_t lock;
     ARRAY(struct object *) objects; /* one for each language that has been met */
     uint64_t last_serial;
 };
 
 void interpreted_places_deinit(struct interpreted_places *places);
-/* A language's present object, such as "[python]". It is valid until the next call. */
+/* While nothing else is using them, replaces the objects that are large. True if there were any. */
+bool interpreted_places_renew(struct interpreted_places *places);
+
+/* The rest are for any thread. */
+
+/* A language's present object, such as "[python]". It is valid until it is replaced. */
 struct object *interpreted_places_object(struct interpreted_places *places, const char *path);
 
 struct interpreted_place_key {
@@ -42,5 +50,5 @@ interpreted_frame_key(const struct interpreted_frame *frame, const char *texts)
 uint64_t interpreted_object_add(struct object *object, const struct interpreted_place_key *key);
 /* Where the object is taken to lie in every process. */
 struct record_map interpreted_object_map(const struct object *object);
-/* For any thread. The strings live as long as the object. False if it is from a recording. */
+/* The strings live as long as the object. False if it is from a recording. */
 bool interpreted_object_find(struct object *object, uint64_t offset, struct place_names *names);

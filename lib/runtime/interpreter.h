@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/shared_table.h"
 #include "event/record.h"
 #include "process/remote_memory.h"
 #include "runtime/interpreted_stack.h"
@@ -85,8 +86,8 @@ struct interpreter {
     /* Its threads start by taking a MiB of the native stack, which is not worth reading beyond. */
     bool has_huge_root_frames;
 
-    /* The unwinding thread's. */
-    struct table roles; /* by file offset */
+    /* The unwinding stage's. */
+    struct shared_table roles; /* by file offset */
     bool was_reported;
 };
 

@@ -212,8 +212,8 @@ static bool proves_to_be_data(struct jit_page *page, const struct maps_line *lin
     return !page->was_found_as_code && ++page->times_found_as_data >= LOOKS_THAT_SHOW_DATA;
 }
 
-void jit_code_forget_unmapped(struct jit_code *code, const maps_lines *mapped, uint64_t now_ns,
-                              uint64_t needed_from_ns)
+void jit_code_forget_dead_pages(struct jit_code *code, const maps_lines *mapped, uint64_t now_ns,
+                                uint64_t needed_from_ns)
 {
     struct table kept = {0};
     table_each (slot, &code->pages) {

@@ -44,8 +44,8 @@ size_t jit_code_add_dump(struct jit_code *code, struct str bytes);
  * before `needed_from_ns`, and those that several calls have found mapped but none executable. Both
  * times are those of samples.
  */
-void jit_code_forget_unmapped(struct jit_code *code, const maps_lines *mapped, uint64_t now_ns,
-                              uint64_t needed_from_ns);
+void jit_code_forget_dead_pages(struct jit_code *code, const maps_lines *mapped, uint64_t now_ns,
+                                uint64_t needed_from_ns);
 
 /* The function that was at the address at that time, or NULL. Valid until more is added. */
 const struct jit_function *jit_code_find(const struct jit_code *code, uint64_t address,

@@ -23,7 +23,7 @@ struct jit_names {
     struct jit_files *files;
     struct followed map, dump;
     bool are_final;
-    uint64_t asked_about_ns; /* no earlier time will be */
+    uint64_t needed_from_ns; /* no earlier time will be asked about */
     uint64_t swept_ns;
 
     struct jit_clock clock; /* the dump's */
@@ -80,7 +80,7 @@ static void follow(struct followed *followed, const struct jit_file *file,
 }
 
 /* The kernel tells of no unmapping, and V8 keeps taking new addresses for what it then gives up. */
-static void forget_unmapped(struct jit_names *names)
+static void sweep(struct jit_names *names)
 {
     uint64_t now_ns = kernel_clock_now_ns();
     if (names->swept_ns && now_ns < names->swept_ns + BETWEEN_SWEEPS_NS)
@@ -92,8 +92,8 @@ static void forget_unmapped(struct jit_names *names)
         maps_parse(buffer_str(&text), &mapped);
     now_ns = kernel_clock_now_ns();
     if (mapped.count) {
-        jit_code_forget_unmapped(&names->map.code, &mapped, now_ns, names->asked_about_ns);
-        jit_code_forget_unmapped(&names->dump.code, &mapped, now_ns, names->asked_about_ns);
+        jit_code_forget_dead_pages(&names->map.code, &mapped, now_ns, names->needed_from_ns);
+        jit_code_forget_dead_pages(&names->dump.code, &mapped, now_ns, names->needed_from_ns);
     }
     array_deinit(&mapped);
 }
@@ -110,12 +110,17 @@ void jit_names_refresh(struct jit_names *names)
     file_close(&map.fd);
     file_close(&dump.fd);
     if (names->files->is_live && !names->are_final && jit_names_count(names))
-        forget_unmapped(names);
+        sweep(names);
 }
 
 static bool knows_clock(const struct jit_names *names)
 {
     return names->clock.ns_per_tick > 0;
+}
+
+static bool has_dumped_functions(const struct jit_names *names)
+{
+    return names->dump.code.functions_added > FIRST_DUMP_SERIAL;
 }
 
 /* The samples' own clock is settled for good. Any other may drift, and new records say more. */
@@ -146,28 +151,42 @@ static void infer_clock(struct jit_names *names, uint64_t time_ns)
         names->clock = clock;
 }
 
+static const struct jit_function *find(const struct jit_names *names, uint64_t address,
+                                       uint64_t time_ns, bool *is_ambiguous)
+{
+    const struct jit_code *dump = &names->dump.code;
+    *is_ambiguous = false;
+    const struct jit_function *function =
+        knows_clock(names)
+            ? jit_code_find(dump, address, jit_clock_reading_at(&names->clock, time_ns))
+            : jit_code_find_only(dump, address, is_ambiguous);
+    return function || *is_ambiguous ? function : jit_code_find(&names->map.code, address, time_ns);
+}
+
 const struct jit_function *jit_names_find(struct jit_names *names, uint64_t address,
                                           uint64_t time_ns)
 {
-    struct jit_code *dump = &names->dump.code;
-    const struct jit_function *function;
-    bool is_ambiguous = false;
-    names->asked_about_ns = time_ns;
+    bool is_ambiguous;
     if (should_infer_clock(names, time_ns))
         infer_clock(names, time_ns);
-    if (knows_clock(names)) {
-        dump->earliest_lookup = jit_clock_reading_at(&names->clock, time_ns);
-        function = jit_code_find(dump, address, dump->earliest_lookup);
-    } else {
-        function = jit_code_find_only(dump, address, &is_ambiguous);
-    }
+    const struct jit_function *function = find(names, address, time_ns, &is_ambiguous);
     names->has_met_ambiguity |= is_ambiguous;
-    return function || is_ambiguous ? function : jit_code_find(&names->map.code, address, time_ns);
+    return function;
+}
+
+bool jit_names_peek(const struct jit_names *names, uint64_t address, uint64_t time_ns,
+                    const struct jit_function **function)
+{
+    bool is_ambiguous;
+    if (should_infer_clock(names, time_ns) || (has_dumped_functions(names) && !knows_clock(names)))
+        return false;
+    *function = find(names, address, time_ns, &is_ambiguous);
+    return true;
 }
 
 void jit_names_keep_from(struct jit_names *names, uint64_t time_ns)
 {
-    names->asked_about_ns = time_ns;
+    names->needed_from_ns = time_ns;
     if (knows_clock(names))
         names->dump.code.earliest_lookup = jit_clock_reading_at(&names->clock, time_ns);
 }
@@ -191,7 +210,7 @@ uint64_t jit_names_dumped_until_ns(const struct jit_names *names)
 {
     if (knows_clock(names))
         return jit_clock_time_of(&names->clock, names->dump.code.times.latest);
-    return names->dump.code.functions_added > FIRST_DUMP_SERIAL ? names->landmarks.written_ns : 0;
+    return has_dumped_functions(names) ? names->landmarks.written_ns : 0;
 }
 
 enum jit_refusal jit_names_refusal(const struct jit_names *names)

@@ -12,10 +12,13 @@ void jit_names_refresh(struct jit_names *names);
 /* Whether the last refresh came after the process had ended, so that there is no more to read. */
 bool jit_names_are_final(const struct jit_names *names);
 
-/* Ask in time order. The result is valid until the next refresh. */
+/* The result is valid until the next refresh. */
 const struct jit_function *jit_names_find(struct jit_names *names, uint64_t address,
                                           uint64_t time_ns);
-/* Takes back the order: times from this one on may be asked about after the next refresh. */
+/* The same, for many threads at once. False while the dump's clock has yet to be worked out. */
+bool jit_names_peek(const struct jit_names *names, uint64_t address, uint64_t time_ns,
+                    const struct jit_function **function);
+/* No earlier time will be asked about, so a refresh may forget what had gone by then. */
 void jit_names_keep_from(struct jit_names *names, uint64_t time_ns);
 /* Grows with each function that is read. */
 uint64_t jit_names_count(const struct jit_names *names);

@@ -24,7 +24,7 @@ struct runtime_table *runtimes_open_table(const struct elf_file *file)
 static void destroy_interpreter(struct object_part *part)
 {
     struct interpreter *interpreter = (struct interpreter *)part;
-    table_deinit(&interpreter->roles);
+    shared_table_deinit(&interpreter->roles);
     free(interpreter);
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/clock.h"
-#include "base/table.h"
+#include "base/shared_table.h"
 #include "process/cache_term.h"
 #include "process/process_memory.h"
 #include "runtime/dotnet.h"
@@ -18,42 +18,54 @@ enum {
     CHECKED_BYTES = 64
 };
 
+/* Other threads may be using it, so one whose code has changed is replaced, and not rewritten. */
 struct scanned_rule {
     struct unwind_rule rule;
-    uint64_t code_hash, checked_ns; /* of JIT code */
+    /* Of JIT code. */
+    uint64_t code_hash;
+    _Atomic uint64_t checked_ns;
 };
 
 struct scanned_rules {
-    struct object_part part;
-    bool is_wanted;
+    struct object *object;
     struct unwind_rule unknown;
-    struct table by_offset;
+    struct shared_table by_offset;
+    pthread_mutex_t arena_lock;
     struct arena arena;
     struct cache_term term;
 };
 
+struct scanned_rules *scanned_rules_create(struct object *object)
+{
+    struct jit_files *jit = jit_files_of(object);
+    if (!object->pe && !(jit && jit->is_live && runtimes_omit_frame_pointers(jit)))
+        return NULL;
+    struct scanned_rules *rules = memory_new(struct scanned_rules);
+    rules->object = object;
+    pthread_mutex_init(&rules->arena_lock, NULL);
+    return rules;
+}
+
 static void empty_cache(struct scanned_rules *rules)
 {
-    table_deinit(&rules->by_offset);
+    shared_table_deinit(&rules->by_offset);
     arena_deinit(&rules->arena);
 }
 
-static void destroy(struct object_part *part)
+void scanned_rules_destroy(struct scanned_rules *rules)
 {
-    empty_cache((struct scanned_rules *)part);
-    free(part);
+    if (!rules)
+        return;
+    empty_cache(rules);
+    pthread_mutex_destroy(&rules->arena_lock);
+    free(rules);
 }
 
-static struct scanned_rules *rules_of(struct object *object)
+void scanned_rules_settle(struct scanned_rules *rules, uint64_t time_ns)
 {
-    if (!object->scanned_rules) {
-        struct scanned_rules *rules = memory_new(struct scanned_rules);
-        struct jit_files *jit = jit_files_of(object);
-        rules->part.destroy = destroy;
-        rules->is_wanted = !jit || (jit->is_live && runtimes_omit_frame_pointers(jit));
-        object->scanned_rules = &rules->part;
-    }
-    return (struct scanned_rules *)object->scanned_rules;
+    shared_table_settle(&rules->by_offset);
+    if (cache_term_evicts(&rules->term, rules->arena.size, time_ns))
+        empty_cache(rules);
 }
 
 static bool scan_to_exit(const struct cpu *cpu, struct str code, size_t at, bool is_caller,
@@ -102,42 +114,55 @@ static void scan_memory(const struct cpu *cpu, int32_t pid, uint64_t address, bo
         rule->kind = RULE_UNKNOWN;
 }
 
-/* Once the process is gone, the rule stays as it was. */
-static void keep_up_with_jit(const struct cpu *cpu, int32_t pid, uint64_t address, bool is_caller,
-                             struct scanned_rule *scanned)
+/* 0 if it cannot be read. */
+static uint64_t hash_code_at(const struct object *jit, uint64_t address)
 {
-    uint64_t now_ns = clock_now_ns();
-    if (scanned->checked_ns && now_ns - scanned->checked_ns < BELIEVED_FOR_NS)
-        return;
-    scanned->checked_ns = now_ns;
     char code[CHECKED_BYTES];
-    size_t size = process_memory_read(pid, address, code, sizeof code);
-    uint64_t hash = hash_str((struct str){code, size});
-    if (size && hash != scanned->code_hash) {
-        scanned->code_hash = hash;
-        scan_memory(cpu, pid, address, is_caller, &scanned->rule);
-    }
+    size_t size = process_memory_read(jit_files_of(jit)->pid, address, code, sizeof code);
+    return size ? hash_str((struct str){code, size}) : 0;
 }
 
-struct unwind_rule *scanned_rules_find(const struct cpu *cpu, struct object *object,
-                                       uint64_t offset, bool is_caller, uint64_t time_ns)
+/* Once the process is gone, the rule stays as it was. */
+static bool is_outdated(const struct object *jit, uint64_t address, struct scanned_rule *scanned)
 {
-    struct scanned_rules *rules = rules_of(object);
-    if (!rules->is_wanted || !cpu->rule_from_code)
+    uint64_t now_ns = clock_now_ns();
+    if (now_ns < scanned->checked_ns + BELIEVED_FOR_NS)
+        return false;
+    uint64_t hash = hash_code_at(jit, address);
+    if (hash && hash != scanned->code_hash)
+        return true;
+    scanned->checked_ns = now_ns;
+    return false;
+}
+
+static struct scanned_rule *scan(struct scanned_rules *rules, const struct cpu *cpu,
+                                 uint64_t offset, bool is_caller)
+{
+    struct object *object = rules->object;
+    pthread_mutex_lock(&rules->arena_lock);
+    struct scanned_rule *scanned = arena_alloc(&rules->arena, sizeof *scanned);
+    pthread_mutex_unlock(&rules->arena_lock);
+    *scanned = (struct scanned_rule){.code_hash = object->pe ? 0 : hash_code_at(object, offset),
+                                     .checked_ns = clock_now_ns()};
+    if (scanned->code_hash)
+        scan_memory(cpu, jit_files_of(object)->pid, offset, is_caller, &scanned->rule);
+    else if (object->pe && !object_has_changed(object))
+        scan_file(cpu, object->pe, offset, is_caller, &scanned->rule);
+    return scanned;
+}
+
+struct unwind_rule *scanned_rules_find(struct scanned_rules *rules, const struct cpu *cpu,
+                                       uint64_t offset, bool is_caller)
+{
+    if (!cpu->rule_from_code)
         return NULL;
     if (!cpu_can_decode(cpu->elf_machine))
         return &rules->unknown;
-    if (cache_term_evicts(&rules->term, rules->arena.size, time_ns))
-        empty_cache(rules);
-    struct scanned_rule *scanned = table_get(&rules->by_offset, offset).pointer;
-    if (!scanned) {
-        scanned = arena_alloc(&rules->arena, sizeof *scanned);
-        *scanned = (struct scanned_rule){0};
-        table_add(&rules->by_offset, offset, TABLE_POINTER(scanned));
-        if (object->pe && !object_has_changed(object))
-            scan_file(cpu, object->pe, offset, is_caller, &scanned->rule);
+    uint64_t key = unwind_rule_key(offset, is_caller);
+    struct scanned_rule *scanned = shared_table_get(&rules->by_offset, key).pointer;
+    if (!scanned || (!rules->object->pe && is_outdated(rules->object, offset, scanned))) {
+        scanned = scan(rules, cpu, offset, is_caller);
+        shared_table_put(&rules->by_offset, key, TABLE_POINTER(scanned));
     }
-    if (!object->pe)
-        keep_up_with_jit(cpu, jit_files_of(object)->pid, offset, is_caller, scanned);
     return scanned->rule.kind == RULE_UNKNOWN ? NULL : &scanned->rule;
 }

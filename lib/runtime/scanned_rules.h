@@ -8,9 +8,12 @@
 #include "symbol/object.h"
 #include "unwind/rule.h"
 
-/*
- * For a JIT's object or a PE file; NULL where the frame pointer has to serve. The rule is valid
- * until a call with another time: see process/cache_term.h. For one thread.
- */
-struct unwind_rule *scanned_rules_find(const struct cpu *cpu, struct object *object,
-                                       uint64_t offset, bool is_caller, uint64_t time_ns);
+/* NULL unless the object, which must outlive them, is a PE file or the code of such a JIT. */
+struct scanned_rules *scanned_rules_create(struct object *object);
+void scanned_rules_destroy(struct scanned_rules *rules);
+
+/* For any number of threads at once. NULL where the frame pointer has to serve. */
+struct unwind_rule *scanned_rules_find(struct scanned_rules *rules, const struct cpu *cpu,
+                                       uint64_t offset, bool is_caller);
+/* Between those calls. What they found is no longer valid: see process/cache_term.h. */
+void scanned_rules_settle(struct scanned_rules *rules, uint64_t time_ns);

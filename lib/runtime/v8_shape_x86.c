@@ -5,7 +5,7 @@
 
 #if HAS_CAPSTONE
 
-#include <capstone/capstone.h>
+#include "unwind/x86_decoder.h"
 
 enum {
     WORD = 8
@@ -26,8 +26,7 @@ struct path {
 };
 
 struct v8_x86_decoder {
-    csh handle;
-    cs_insn *instruction; /* NULL if capstone lacks x86 */
+    struct x86_decoder capstone;
 };
 
 struct scan {
@@ -180,27 +179,20 @@ static enum outcome follow_path(struct scan *scan, struct path path)
 struct v8_x86_decoder *v8_x86_decoder_create(void)
 {
     struct v8_x86_decoder *decoder = memory_new(struct v8_x86_decoder);
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle) != CS_ERR_OK)
-        return decoder;
-    cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
-    decoder->instruction = cs_malloc(decoder->handle);
-    if (!decoder->instruction)
-        out_of_memory();
+    decoder->capstone = x86_decoder_open(true);
     return decoder;
 }
 
 void v8_x86_decoder_destroy(struct v8_x86_decoder *decoder)
 {
-    if (decoder && decoder->instruction) {
-        cs_free(decoder->instruction, 1);
-        cs_close(&decoder->handle);
-    }
+    if (decoder)
+        x86_decoder_close(&decoder->capstone);
     free(decoder);
 }
 
 struct v8_shape v8_x86_shape(struct v8_x86_decoder *decoder, struct str code, size_t at)
 {
-    struct scan scan = {decoder->handle, decoder->instruction, code};
+    struct scan scan = {decoder->capstone.handle, decoder->capstone.instruction, code};
     array_push(&scan.pending, (struct path){.at = at});
     enum outcome outcome = DEAD_END;
     while (scan.instruction && outcome == DEAD_END && scan.pending.count)

@@ -28,7 +28,10 @@ struct vm_build {
     const char *unreadable;         /* NULL, or why not: "is older than 11" */
 };
 
-/* What is known of the VM of one process. A kind embeds this as the first member of its own. */
+/*
+ * What one reader knows of the VM of a process, which may have several (resolve/vm_readers.h). A
+ * kind embeds this as the first member of its own.
+ */
 struct vm {
     const struct vm_build *build;
     const struct elf_file *file; /* that holds it */
@@ -58,6 +61,7 @@ struct vm_frame {
      */
     struct remote *memory;
     uint64_t sampled_at_ns, read_at_ns; /* the latter is the later */
+    uint64_t earliest_ns; /* no sample from before this is still to come; others are in any order */
     bool wants_names, wants_lines;
 
     const struct cpu *cpu;
@@ -81,6 +85,8 @@ struct vm_kind {
     /* NULL unless the file holds this VM. It sees every file, so must be quick. */
     struct vm_build *(*find_in)(const struct elf_file *file);
     size_t vm_size; /* of the kind's own structure, which starts out zeroed */
+    /* May be NULL. Only this may use libelf on the file, as frames are read on many threads. */
+    void (*init)(struct vm *vm);
     /* Frees all but that structure and its arena. */
     void (*deinit)(struct vm *vm);
     /* False if the frame is not the VM's, and is to be taken as any native one. */

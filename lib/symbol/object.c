@@ -43,7 +43,6 @@ void object_release(struct object *object)
             destroy_part(object->parts[reader]);
             elf_file_close(object->files[reader]);
         }
-        destroy_part(object->scanned_rules);
         destroy_part(object->jit_files);
         destroy_part(object->interpreter);
         destroy_part(object->vm_build);

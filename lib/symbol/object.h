@@ -79,7 +79,6 @@ struct object {
     struct object_part *interpreter;        /* if its file holds one, and it was looked for */
     struct object_part *vm_build;           /* the same, of a virtual machine */
     struct object_part *interpreted_places; /* of a live OBJECT_INTERPRETED */
-    struct object_part *scanned_rules;      /* of that or a PE file; NULL until it is unwound */
     struct object_part *places;             /* NULL until a name is sought in it */
     struct object_part *_Atomic parts[OBJECT_READERS]; /* NULL until that reader needs one */
     atomic_size_t batches;                             /* how many of the queue's refer to it */

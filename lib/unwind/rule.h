@@ -67,6 +67,12 @@ bool unwind_rule_from_cfi(struct unwind_rule *rule, const struct cpu *cpu, Dwarf
 /* The rule for the first instruction of any function, and so for a stub that only jumps. */
 struct unwind_rule unwind_rule_at_entry(const struct cpu *cpu);
 
+/* For a cache. The same code may have one rule as a leaf and another as a caller. */
+static inline uint64_t unwind_rule_key(uint64_t offset, bool is_caller)
+{
+    return offset << 1 | is_caller;
+}
+
 static inline bool unwind_rule_returns_by_link(const struct unwind_rule *rule)
 {
     return rule->kind == RULE_PLACES ? rule->return_address.base == PLACE_UNCHANGED

@@ -6,7 +6,7 @@
 
 #if HAS_CAPSTONE
 
-#include <capstone/capstone.h>
+#include "unwind/x86_decoder.h"
 
 enum {
     MOST_INSTRUCTIONS = 2000,
@@ -273,13 +273,10 @@ static bool search_paths(struct scan *scan, struct str code, struct unwind_rule 
 static bool scan_code(struct str code, uint64_t start, bool follows_call, uint64_t goal,
                       struct unwind_rule *rule)
 {
-    struct scan scan = {.goal = goal};
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &scan.handle) != CS_ERR_OK)
+    struct x86_decoder decoder = x86_decoder_open(true);
+    if (!decoder.instruction)
         return false;
-    cs_option(scan.handle, CS_OPT_DETAIL, CS_OPT_ON);
-    scan.instruction = cs_malloc(scan.handle);
-    if (!scan.instruction)
-        out_of_memory();
+    struct scan scan = {decoder.handle, decoder.instruction, .goal = goal};
     array_push(&scan.pending, (struct path){.at = start,
                                             .sp = FIRST_SP,
                                             .fp = FIRST_FP,
@@ -290,8 +287,7 @@ static bool scan_code(struct str code, uint64_t start, bool follows_call, uint64
     bool found = search_paths(&scan, code, rule);
     array_deinit(&scan.pending);
     table_deinit(&scan.seen);
-    cs_free(scan.instruction, 1);
-    cs_close(&scan.handle);
+    x86_decoder_close(&decoder);
     return found;
 }
 

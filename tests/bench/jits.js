@@ -60,6 +60,20 @@ function scriptKey(name, file) {
     return `${own} ${file.replace(/.*\//, '').replace(/:\d+$/, '')}`;
 }
 
+export const SHOP = {
+    name: 'Tomcat and a client of it',
+    prepare: `javac -cp ${TOMCAT} -d shop "${ROOT}/tests/bench/jits/Shop.java"`,
+    operands: `-cp shop:${TOMCAT} Shop 40000`,
+    peer: JFR,
+};
+
+export const ESLINT = {
+    name: 'eslint checking its own rules',
+    prepare: COPY_RULES,
+    operands: `"${MODULES}/eslint/bin/eslint.js" --no-config-lookup --no-inline-config --rule '{indent: 1, no-unused-vars: 1}' --quiet rules`,
+    peer: CPU_PROF,
+};
+
 const PROGRAMS = [
     {
         name: 'One busy thread in Java',
@@ -82,24 +96,14 @@ const PROGRAMS = [
             "com.sun.tools.javac.Main -nowarn -Xmaxwarns 1 -proc:none -d jdk/classes --patch-module java.base=jdk/java.base $(find jdk -name '*.java')",
         peer: JFR,
     },
-    {
-        name: 'Tomcat and a client of it',
-        prepare: `javac -cp ${TOMCAT} -d shop "${ROOT}/tests/bench/jits/Shop.java"`,
-        operands: `-cp shop:${TOMCAT} Shop 40000`,
-        peer: JFR,
-    },
+    SHOP,
     {
         name: "tsc compiling eslint's rules",
         prepare: COPY_RULES,
         operands: `"${MODULES}/typescript/lib/tsc.js" --allowJs --noResolve --typeRoots none --target es2015 --outDir compiled rules/*.js`,
         peer: CPU_PROF,
     },
-    {
-        name: 'eslint checking its own rules',
-        prepare: COPY_RULES,
-        operands: `"${MODULES}/eslint/bin/eslint.js" --no-config-lookup --no-inline-config --rule '{indent: 1, no-unused-vars: 1}' --quiet rules`,
-        peer: CPU_PROF,
-    },
+    ESLINT,
 ];
 
 function ourCounts(folded, peer) {

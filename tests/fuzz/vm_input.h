@@ -88,6 +88,7 @@ static inline void vm_input_walk(const struct vm_input *input, struct vm *vm, st
         vm,
         {.memory = memory,
          .sampled_at_ns = time_ns - NS_PER_MS,
+         .earliest_ns = time_ns - NS_PER_MS,
          .read_at_ns = time_ns,
          .wants_names = true,
          .wants_lines = true,

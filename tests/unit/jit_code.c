@@ -47,16 +47,16 @@ TEST(an_unmapped_page_is_forgotten_only_when_no_sample_can_need_it)
     maps_parse(STR("1000-2000 r-xp 00000000 00:00 0\n"), &mapped);
     jit_code_add_map(&code, STR("1000 10 stays\n5000 10 goes\n6000 10 reused\n"));
 
-    jit_code_forget_unmapped(&code, &mapped, 100, 50);
-    jit_code_forget_unmapped(&code, &mapped, 200, 100);
+    jit_code_forget_dead_pages(&code, &mapped, 100, 50);
+    jit_code_forget_dead_pages(&code, &mapped, 200, 100);
     assert_non_null(jit_code_find(&code, 0x5000, 100));
 
     jit_code_add_map(&code, STR("6020 10 newcomer\n"));
-    jit_code_forget_unmapped(&code, &mapped, 300, 150);
+    jit_code_forget_dead_pages(&code, &mapped, 300, 150);
     assert_null(jit_code_find(&code, 0x5000, 150));
     assert_non_null(jit_code_find(&code, 0x6020, 150));
 
-    jit_code_forget_unmapped(&code, &mapped, 400, 350);
+    jit_code_forget_dead_pages(&code, &mapped, 400, 350);
     assert_non_null(jit_code_find(&code, 0x1000, 350));
     assert_int_equal(code.pages.count, 1);
     jit_code_deinit(&code);
@@ -71,7 +71,7 @@ TEST(a_page_is_forgotten_if_it_is_never_executable_but_not_if_it_is_being_writte
     maps_parse(STR("1000-6000 rw-p 00000000 00:00 0\n"), &writing);
     jit_code_add_map(&code, STR("1000 10 code\n5000 10 bytecode\n"));
     for (uint64_t look = 1; look <= 20; look++)
-        jit_code_forget_unmapped(&code, look == 4 ? &running : &writing, look, look);
+        jit_code_forget_dead_pages(&code, look == 4 ? &running : &writing, look, look);
     assert_non_null(jit_code_find(&code, 0x1000, 20));
     assert_null(jit_code_find(&code, 0x5000, 20));
     jit_code_deinit(&code);

@@ -49,13 +49,15 @@ TEST(a_function_without_a_frame_pointer_and_a_stub_lead_to_their_callers)
                   {4 * MADE_FUNCTION_SIZE + 1, false, 16},
                   {4 * MADE_FUNCTION_SIZE + 2, false, 8}};
     struct object *object = open_assembly();
+    struct scanned_rules *rules = scanned_rules_create(object);
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const struct unwind_rule *rule = scanned_rules_find(
-            &cpu_x86_64, object, MADE_CODE + places[i].at, places[i].is_caller, 0);
+        const struct unwind_rule *rule =
+            scanned_rules_find(rules, &cpu_x86_64, MADE_CODE + places[i].at, places[i].is_caller);
         assert_non_null(rule);
         assert_int_equal(rule->cfa.base, PLACE_SP);
         assert_int_equal(rule->cfa.offset, places[i].frame_size);
     }
+    scanned_rules_destroy(rules);
     object_release(object);
 }
 
