@@ -39,3 +39,13 @@ load common
     assert_contains "$output" libc.so
     assert_equal "$(grep NEEDED <<<"$output" | count_lines -vE '\[(lib(c|m|[a-z]*san|gcc_s)\.so|ld-)')" 0
 }
+
+@test "that holds too where make setup installs their archives after make has started" {
+    # shellcheck disable=SC2016 # for the script that is written
+    printf '%s\n' '#!/bin/sh' 'case $1 in -print-file-name=*) [ -e "$0.ready" ] || exec echo "${1#*=}" ;; esac' \
+        'exec cc "$@"' >compiler
+    chmod +x compiler
+    run -0 env -u MAKEFLAGS make -C "$ROOT" -n BUILD="$PWD/build" CC="$PWD/compiler" \
+        --eval "archives: ; +touch $PWD/compiler.ready" archives "$PWD/build/bin/pflame"
+    assert_matches "${lines[*]: -2}" "/libz[.]a .*-o $PWD/build/bin/pflame"
+}

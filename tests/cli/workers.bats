@@ -4,22 +4,11 @@
 load common
 load recording
 load stacks
+load workers
 
 # Its samples come through execs, forks, threads, a signal handler, the PLT and C++ with inlining.
 # shellcheck disable=SC2016 # the inner shell expands it
 VARIED='"$0/mix" 150 & "$0/split" 1; for i in 1 2 3 4 5 6; do sort -R "$0/mix" | wc -l; done; wait'
-
-# same_for_any_number ARGUMENT...: pscript prints the same, and says the same, with 1 to 32.
-same_for_any_number() {
-    pscript -j 1 "$@" >alone 2>said-alone
-    assert_between "$(count_lines -v '^#' alone)" 200 1e9
-    local workers
-    for workers in 2 5 32; do
-        pscript -j $workers "$@" >shared 2>said-shared
-        cmp alone shared
-        diff said-alone said-shared
-    done
-}
 
 # Two libraries whose code has one address, and frames of different sizes.
 build_plugins() {
@@ -38,10 +27,6 @@ assert_plugins_apart() {
     assert_path rye_inner "$START;main;run;rye_outer;rye_inner"
     assert_path wheat_inner "$START;main;run;wheat_outer;wheat_inner"
     assert_share folded ';rye_inner' 30 70
-}
-
-has_workers() {
-    has_thread "$1" "$2:unwind+" && has_thread "$1" "$2:name+"
 }
 
 @test "a recording of stack copies prints the same with any number, however it is asked for" {

@@ -1,9 +1,14 @@
-/* HotSpot's names, its packed numbers, and the shapes of its frames on both CPUs. */
+/* HotSpot's names, its packed numbers, what it trusts, and the shapes of its frames on both CPUs.
+ */
 #include "unit.h"
 
+#include "process/kernel_clock.h"
 #include "runtime/hotspot_cpu.h"
 #include "runtime/hotspot_names.h"
 #include "runtime/hotspot_numbers.h"
+#include "runtime/hotspot_trust.h"
+
+#include <unistd.h>
 
 #define WORDS(array) ((struct str){(const char *)(array), sizeof(array)})
 
@@ -47,6 +52,33 @@ TEST(numbers_are_packed_differently_from_jdk_20)
     assert_int_equal(hotspot_take_number(&new, 21), 190);
     assert_int_equal(hotspot_take_number(&new, 21), 191);
     assert_int_equal(hotspot_take_difference(&new, 21), 1);
+}
+
+static void take_view(struct hotspot *jvm, uint64_t sampled_at_ns, uint64_t earliest_ns)
+{
+    *jvm->frame = (struct vm_frame){jvm->memory, sampled_at_ns, jvm->read_at_ns + 1, earliest_ns};
+    remote_begin(jvm->memory, getpid(), &(remote_hints){0});
+    hotspot_keep_up(jvm);
+}
+
+TEST(a_collection_counts_until_no_sample_from_before_it_is_left)
+{
+    volatile uint32_t all_and_full[2] = {0};
+    struct remote memory = {0};
+    struct vm_frame frame;
+    struct hotspot jvm = {
+        .frame = &frame, .memory = &memory, .collections_address = (uintptr_t)all_and_full};
+    take_view(&jvm, 1, 1);
+    uint64_t before_ns = kernel_clock_now_ns();
+    all_and_full[0] = all_and_full[1] = 1;
+    take_view(&jvm, before_ns, before_ns);
+    assert_int_equal(hotspot_count_purges(&jvm, JVM_CODE, false), 1);
+    uint64_t after_ns = kernel_clock_now_ns();
+    take_view(&jvm, after_ns, before_ns);
+    assert_int_equal(hotspot_count_purges(&jvm, JVM_CODE, false), 1);
+    take_view(&jvm, after_ns, after_ns);
+    assert_int_equal(hotspot_count_purges(&jvm, JVM_CODE, false), 0);
+    remote_deinit(&memory);
 }
 
 TEST(x86_prologues)
@@ -151,6 +183,7 @@ int main(void)
         cmocka_unit_test(generated_classes_have_the_same_name_in_every_run),
         cmocka_unit_test(a_source_is_in_the_folder_of_its_package),
         cmocka_unit_test(numbers_are_packed_differently_from_jdk_20),
+        cmocka_unit_test(a_collection_counts_until_no_sample_from_before_it_is_left),
         cmocka_unit_test(x86_prologues),
         cmocka_unit_test(x86_epilogues),
         cmocka_unit_test(the_x86_interpreter_leaves_its_frame_some_instructions_before_it_jumps),
