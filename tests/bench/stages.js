@@ -16,17 +16,17 @@ const twoLoops = (times, command) => `job() { for i in $(seq ${times}); do ${com
 const CLANG = twoLoops(3, 'clang++ -O2 -c "$ROOT/tests/bench/regex.cc" -o /dev/null');
 
 const RUNTIMES = [
-    { name: 'Tomcat', prepare: SHOP.prepare, script: `java ${SHOP.operands.replace(/\d+$/, '150000')}` },
-    { name: 'eslint', prepare: ESLINT.prepare, script: twoLoops(2, `node ${ESLINT.operands}`) },
+    { name: 'Tomcat', prepare: SHOP.prepare, script: `java ${SHOP.operands.replace(/\d+$/, '100000')}` },
+    { name: 'eslint', prepare: ESLINT.prepare, script: twoLoops(4, `node ${ESLINT.operands}`) },
     {
         name: 'eslint with a perf map',
         prepare: ESLINT.prepare,
-        script: twoLoops(2, `node --perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null ${ESLINT.operands} & echo /tmp/perf-$!.map >>stages.maps; wait`),
+        script: twoLoops(4, `node --perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null ${ESLINT.operands} & echo /tmp/perf-$!.map >>stages.maps; wait`),
     },
     {
         name: 'Django',
         prepare: "/usr/bin/python3 -c 'import django, gunicorn'",
-        script: twoLoops(1, '/usr/bin/python3 -B "$ROOT/tests/bench/interpreted/shop.py" 3000'),
+        script: twoLoops(1, '/usr/bin/python3 -B "$ROOT/tests/bench/interpreted/shop.py" 1500'),
     },
 ];
 
