@@ -127,7 +127,9 @@ static bool map_block(struct input *input, struct block *block, input_split_fn *
     block_release(block);
     uint64_t left = input->size > input->offset ? input->size - input->offset : 0;
     size_t slack = input->offset % (size_t)getpagesize();
-    for (size_t wanted = input->block_size; left && !block->text.len; wanted *= 2) {
+    /* Other threads join in only after the first block. */
+    size_t usual = input->offset ? input->block_size : MIN(input->block_size, READ_SIZE);
+    for (size_t wanted = usual; left && !block->text.len; wanted *= 2) {
         if (wanted > INPUT_UNIT_LIMIT)
             return fail_too_long(input, error);
         size_t size = MIN(wanted, left);
