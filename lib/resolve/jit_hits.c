@@ -19,7 +19,6 @@ struct tally {
     ARRAY(struct hit) hits;
     struct table positions; /* in `hits`, from 1 */
     uint64_t functions_known;
-    uint64_t last_ns;
 };
 
 static uint64_t key_of(const struct location *location)
@@ -56,7 +55,7 @@ void jit_hits_add(struct jit_hits *hits, const struct location *location, uint64
         table_add(&tally->positions, key_of(location), TABLE_NUMBER(position));
     }
     tally->hits.items[position - 1].count++;
-    tally->hits.items[position - 1].last_ns = tally->last_ns = time_ns;
+    tally->hits.items[position - 1].last_ns = time_ns;
 }
 
 /* The first time after `from_ns` that the address is another function's, or 0 if it stays. */
@@ -123,7 +122,6 @@ static void settle_tally(struct jit_hits *hits, struct tally *tally, bool all)
     array_each (hit, &tally->hits)
         if ((hit->was_tried && !has_news) || !settle_hit(hits, hit, known_ns, is_last_try))
             tally->hits.items[kept++] = *hit;
-    jit_names_keep_from(names, MIN(known_ns, tally->last_ns));
     if (kept == tally->hits.count)
         return;
     tally->hits.count = kept;

@@ -212,6 +212,16 @@ static void make_sites(struct name_ahead *ahead, const struct planned *planned)
     }
 }
 
+/* So that what is said about files comes in the order of the samples. */
+static void meet_new_files(struct name_ahead *ahead, const struct queued *sample)
+{
+    for (size_t i = 0; i < sample->location_count; i++) {
+        const struct location *location = &sample->locations[i];
+        if (location_is_in(location, OBJECT_FILE) && !location->object->places)
+            sites_find(ahead->sites, location, true, sample->time_ns);
+    }
+}
+
 static bool stands_alone(const struct queued *sample, const struct queued *before)
 {
     return sample->kind == QUEUED_SAMPLE && sample->has_callers && !sample->is_unsampled &&
@@ -234,9 +244,12 @@ void name_ahead_batch(struct name_ahead *ahead, struct str batch)
         before = queued;
     }
     run_round(ahead);
-    array_each (planned, &ahead->plan)
+    array_each (planned, &ahead->plan) {
         if (planned->progress == LACKS_SITES)
             make_sites(ahead, planned);
+        else if (planned->progress == LEFT_TO_ITS_TURN)
+            meet_new_files(ahead, planned->sample);
+    }
     run_round(ahead);
 }
 

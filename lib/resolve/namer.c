@@ -290,25 +290,13 @@ static void read_ahead(struct namer *namer, struct str batch)
     }
 }
 
-/* Leaks come long after their time, and not in its order. */
-static uint64_t earliest_time_in(struct str batch)
-{
-    uint64_t time_ns = UINT64_MAX;
-    queued_each (queued, batch)
-        time_ns = MIN(time_ns, queued->time_ns);
-    return time_ns;
-}
-
 static void expect_jits(struct namer *namer, struct str batch)
 {
-    uint64_t from_ns = 0;
+    const struct queued *first = (const void *)batch.ptr;
     struct object *object;
-    for (size_t i = 0; (object = queue_taken_object(namer->queue, i)); i++) {
-        if (object->kind != OBJECT_JIT)
-            continue;
-        from_ns = from_ns ? from_ns : earliest_time_in(batch);
-        places_expect_jit(namer->places, object, from_ns);
-    }
+    for (size_t i = 0; (object = queue_taken_object(namer->queue, i)); i++)
+        if (object->kind == OBJECT_JIT)
+            places_expect_jit(namer->places, object, first->time_ns);
 }
 
 /* With `is_last`, of this recording. */

@@ -6,6 +6,8 @@
 #include "symbol/kernel_names.h"
 #include "symbol/pe_names.h"
 
+#include <sys/param.h>
+
 /* An object's `places`. */
 struct object_places {
     struct object_part part;
@@ -167,9 +169,10 @@ void places_expect_jit(struct places *places, struct object *jit, uint64_t from_
 {
     for (; jit; jit = jit->parent) {
         const struct object_places *own = places_of(places, jit);
-        /* With a log, jit_hits.h may yet ask about earlier samples. */
-        if (!places->options.log)
-            jit_names_keep_from(own->jit.names, from_ns);
+        /* With a log, earlier samples are still to be named if the jitdump has not come so far. */
+        bool may_lag = places->options.log && jit_files_of(jit)->has_dump;
+        uint64_t known_ns = may_lag ? jit_names_dumped_until_ns(own->jit.names) : UINT64_MAX;
+        jit_names_keep_from(own->jit.names, MIN(from_ns, known_ns));
         if (own->refreshed_in_round)
             places_jit_progress(places, jit);
     }

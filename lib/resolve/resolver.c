@@ -241,18 +241,16 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
     struct resolver *resolver = (struct resolver *)sink;
     if (is_foreign(resolver, record))
         return true;
+    if (walker_rest(resolver->walker, record->time_ns) && resolver->ahead)
+        walk_ahead_discard(resolver->ahead);
     if (!cross_any_seam(resolver, record, error))
         return false;
     if (record->type != PERF_RECORD_SAMPLE && record->time_ns)
         tasks_sweep(&resolver->tasks, record->time_ns);
     if (record->type == RECORD_TICK && resolver->options.titles)
         titles_sweep(resolver->options.titles, record->time_ns);
-    bool ok = (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&
-              leaks_update(&resolver->leaks, record, error) &&
-              apply_record(resolver, record, error);
-    if (walker_rest(resolver->walker, record->time_ns) && resolver->ahead)
-        walk_ahead_discard(resolver->ahead);
-    return ok;
+    return (!resolver->repair || repair_prepare_for(resolver->repair, record, error)) &&
+           leaks_update(&resolver->leaks, record, error) && apply_record(resolver, record, error);
 }
 
 static bool take_repaired(struct record_sink *sink, const struct record *record,

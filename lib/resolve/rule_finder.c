@@ -4,7 +4,7 @@
 
 struct object *rule_finder_settle_object(struct rule_finder *finder, const struct mapping *mapping)
 {
-    if (!finder->is_workers)
+    if (!finder->is_for_worker)
         return tasks_object(finder->tasks, finder->process, mapping);
     struct object *object = mapping->object ? mapping->object : finder->process->jit;
     if (object && tasks_object_is_settled(finder->tasks, object))
@@ -46,7 +46,7 @@ static struct unwind_rule *find_rule(struct walk_code *code, uint64_t address, b
     if (object->kind == OBJECT_JIT)
         return find_jit_rule(finder, object, address, is_caller);
     rule = rules_find(finder->rules, finder->cpu, object, offset, is_caller);
-    if (!finder->is_workers || rule->kind != RULE_GENERAL)
+    if (!finder->is_for_worker || rule->kind != RULE_GENERAL)
         return rule;
     finder->obstacle = OBSTACLE_LASTING;
     return NULL;

@@ -10,7 +10,7 @@ struct rule_finder {
     struct tasks *tasks;
     struct rules *rules;
     const walk_frames *frames;       /* that the walk has found so far */
-    bool is_workers;                 /* so it may change neither the tasks nor their objects */
+    bool is_for_worker;              /* so it may change neither the tasks nor their objects */
     struct unwind_rule jit_rules[2]; /* by whether it is a caller's */
 
     /* The walker sets these for the sample in hand. */

@@ -14,17 +14,22 @@
 #define BETWEEN_LOOKS_FOR_MAP_NS (250 * NS_PER_MS)
 #define PERIOD_NS (100 * NS_PER_MS)
 enum {
-    /* In a period. They take a worker about a fifth of it. */
+    /* In a period. At 10 to 20 us each, they leave a worker ample time to catch up. */
     SAMPLES_FOR_EACH_READER = 600
 };
+
+static void deinit_reader(struct vm_reader *reader)
+{
+    vm_destroy(reader->vm);
+    remote_deinit(&reader->memory);
+    array_deinit(&reader->hints);
+}
 
 static void destroy_process_vm(struct object_part *part)
 {
     struct process_vm *shared = (struct process_vm *)part;
     array_each (reader, &shared->readers) {
-        vm_destroy((*reader)->vm);
-        remote_deinit(&(*reader)->memory);
-        array_deinit(&(*reader)->hints);
+        deinit_reader(*reader);
         free(*reader);
     }
     array_deinit(&shared->readers);
@@ -49,28 +54,69 @@ static struct process_vm *open_process_vm(struct process *process)
     return shared;
 }
 
-static struct vm *create_vm(const struct process_vm *shared)
+/* It keeps its address, as a walk may be waiting for it. `elder` may be NULL, or its own VM. */
+static void start_afresh(struct vm_reader *reader, const struct vm *elder)
 {
-    return vm_create(vm_build_of(shared->object), shared->object->files[FOR_UNWINDING],
-                     shared->load_bias);
+    struct process_vm *shared = reader->shared;
+    const struct vm_build *build = vm_build_of(shared->object);
+    struct vm *vm = vm_create(build, shared->object->files[FOR_UNWINDING], shared->load_bias);
+    if (elder && build->kind->inherit)
+        build->kind->inherit(vm, elder);
+    deinit_reader(reader);
+    *reader = (struct vm_reader){shared, vm};
 }
 
-/* They are doubled, as each change moves threads to readers that know nothing of them. */
-static void add_readers_for_load(struct process_vm *shared, size_t most, uint64_t time_ns)
+static void use_readers(struct process_vm *shared, size_t count)
+{
+    while (shared->readers.count < count) {
+        array_push(&shared->readers, memory_new(struct vm_reader));
+        array_last(&shared->readers)->shared = shared;
+    }
+    struct vm_reader **readers = shared->readers.items;
+    for (size_t i = MIN(count, shared->in_use); i < MAX(count, shared->in_use); i++)
+        start_afresh(readers[i], readers[0]->vm);
+    shared->in_use = count;
+}
+
+/* By doubling and halving, as each change moves threads to readers that know little of them. */
+static size_t count_for_load(struct process_vm *shared, size_t most, uint64_t time_ns)
 {
     if (time_ns > shared->period_end_ns) {
         shared->period_end_ns = time_ns + PERIOD_NS;
         shared->samples_in_period = 0;
     }
-    size_t wanted = shared->readers.count;
-    if (++shared->samples_in_period > wanted * SAMPLES_FOR_EACH_READER &&
-        (shared->has_run_code || shared->writes_map))
-        wanted = MIN(2 * wanted, most);
-    while (shared->readers.count < MAX(wanted, 1)) {
-        struct vm_reader *reader = memory_new(struct vm_reader);
-        *reader = (struct vm_reader){shared, create_vm(shared)};
-        array_push(&shared->readers, reader);
-    }
+    shared->samples_in_period++;
+    shared->most_in_a_period = MAX(shared->most_in_a_period, shared->samples_in_period);
+    size_t count = shared->in_use, capacity = count * SAMPLES_FOR_EACH_READER;
+    if (shared->samples_in_period > capacity)
+        return MAX(count, MIN(2 * count, most));
+    if (!cache_term_is_over(&shared->term, time_ns))
+        return count;
+    bool is_underused = shared->most_in_a_period <= capacity / 4;
+    shared->term.end_ns = time_ns + CACHE_TERM_NS;
+    shared->most_in_a_period = 0;
+    return is_underused ? count / 2 : count;
+}
+
+static size_t count_readers(const struct vm_options *options, const struct process *process,
+                            uint64_t time_ns)
+{
+    struct process_vm *shared = (struct process_vm *)process->vm;
+    if (!shared->has_run_code && !shared->writes_map)
+        return 1;
+    size_t count =
+        vm_build_of(shared->object)->kind->inherit
+            ? count_for_load(shared, MIN(options->most_readers, process->living_threads), time_ns)
+            : options->most_readers;
+    return MAX(count, 1);
+}
+
+/* The first thread has the first reader, however many there are. */
+static struct vm_reader *reader_of_thread(const struct process_vm *shared,
+                                          const struct record *sample)
+{
+    uint64_t hash = hash_continue(0, &sample->tid, sizeof sample->tid);
+    return shared->readers.items[sample->tid == sample->pid ? 0 : hash % shared->in_use];
 }
 
 static bool writes_map(struct process_vm *shared, const struct process *process, uint64_t time_ns)
@@ -101,18 +147,14 @@ struct vm_reader *vm_readers_choose(const struct vm_options *options, struct pro
     struct process_vm *shared = (struct process_vm *)process->vm;
     if (!process->vm_text.size || (!shared && !(shared = open_process_vm(process))))
         return NULL;
-    add_readers_for_load(shared, MIN(options->most_readers, process->living_threads),
-                         sample->time_ns);
-    uint64_t hash = hash_continue(0, &sample->tid, sizeof sample->tid);
-    struct vm_reader *reader = shared->readers.items[hash % shared->readers.count];
+    use_readers(shared, count_readers(options, process, sample->time_ns));
+    struct vm_reader *reader = reader_of_thread(shared, sample);
     if (!writes_map(shared, process, sample->time_ns) && reader->vm->unreadable)
         report_unreadable(options->notices, reader);
     if (reader->vm->unreadable)
         return NULL;
-    if (reader->vm->arena.size > CACHE_LIMIT) {
-        vm_destroy(reader->vm);
-        reader->vm = create_vm(shared);
-    }
+    if (reader->vm->arena.size > CACHE_LIMIT)
+        start_afresh(reader, reader->vm);
     return reader;
 }
 

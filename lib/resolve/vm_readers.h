@@ -1,11 +1,14 @@
 /*
  * Who reads the virtual machine of a process. A reader has a cache and a view of its own, and
- * serves one walk at a time. So a process gets more of them as its samples come faster, for workers
- * to use side by side. Each thread stays with one, which then knows what that thread has been
- * running.
+ * serves one walk at a time, so a process has several for workers to use side by side. Its threads
+ * are divided among them.
+ *
+ * Where threads share their code, each reader has to read the same things. So there are only as
+ * many as the load asks for, and threads move when that changes. Otherwise a thread never moves.
  */
 #pragma once
 
+#include "process/cache_term.h"
 #include "process/tasks.h"
 #include "runtime/vm.h"
 
@@ -22,13 +25,15 @@ struct process_vm {
     struct object_part part;
     struct object *object; /* that holds the VM */
     uint64_t load_bias;
-    /* A walk may set these. Until one of them is set, there is only one reader. */
-    bool has_run_code, writes_map;
     uint64_t seek_map_after_ns;
+    /* A walk may set these two. Until one is set, there is only one reader. */
+    bool has_run_code, writes_map;
 
     ARRAY(struct vm_reader *) readers;
+    size_t in_use; /* the first so many; the rest are empty */
     uint64_t period_end_ns;
-    size_t samples_in_period;
+    size_t samples_in_period, most_in_a_period; /* the latter, in this term */
+    struct cache_term term;
 };
 
 struct vm_options {

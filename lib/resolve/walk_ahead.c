@@ -182,7 +182,6 @@ static int by_reader_and_time(const void *a, const void *b)
 
 static void run_round(struct walk_ahead *ahead)
 {
-    uint64_t earliest_ns = ahead->window.items[ahead->turn].sample->time_ns;
     bool has_readers = false;
     ahead->round.count = 0;
     for (size_t i = ahead->turn; i < ahead->window.count; i++) {
@@ -195,7 +194,7 @@ static void run_round(struct walk_ahead *ahead)
         forget_process(foreseen);
         address_space_share(&foreseen->space, &process->space);
         foreseen->jit = object_hold(process->jit);
-        foreseen->subject = walker_prepare(ahead->walker, foreseen->sample, process, earliest_ns);
+        foreseen->subject = walker_prepare(ahead->walker, foreseen->sample, process);
         has_readers |= foreseen->subject.vm_reader != NULL;
         array_push(&ahead->round, foreseen);
     }

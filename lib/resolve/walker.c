@@ -23,6 +23,8 @@ struct walker {
     struct interpreted_places *places; /* the original's, as are the rules */
     struct vm_options vm_options;
     struct vm_walk *vm_walk; /* NULL unless VMs are read */
+    uint64_t
+        stream_ns; /* of the record whose turn it is; a thread that is read now is ahead of it */
     struct buffer whole_stack;
     struct cache_term term_of_stack;
 };
@@ -50,7 +52,7 @@ struct walker *walker_create_worker(struct walker *original)
     struct walker *walker = memory_new(struct walker);
     rule_finder_init(&walker->finder, original->finder.tasks, original->finder.rules,
                      &walker->frames);
-    walker->finder.is_workers = true;
+    walker->finder.is_for_worker = true;
     memcpy(walker->cpus, original->cpus, sizeof walker->cpus);
     walker->judge_chains = original->judge_chains;
     walker->places = original->places;
@@ -63,7 +65,7 @@ void walker_destroy(struct walker *walker)
 {
     if (!walker)
         return;
-    if (!walker->finder.is_workers) {
+    if (!walker->finder.is_for_worker) {
         interpreted_places_deinit(walker->places);
         free(walker->places);
         rules_destroy(walker->finder.rules);
@@ -320,18 +322,19 @@ static void walk(struct walker *walker, const struct walk_subject *subject, stru
 }
 
 struct walk_subject walker_prepare(struct walker *walker, const struct record *record,
-                                   struct process *process, uint64_t earliest_ns)
+                                   struct process *process)
 {
     bool may_read_vm = walker->vm_walk && has_stack_copy(record);
     return (struct walk_subject){
         record, process,
-        may_read_vm ? vm_readers_choose(&walker->vm_options, process, record) : NULL, earliest_ns};
+        may_read_vm ? vm_readers_choose(&walker->vm_options, process, record) : NULL,
+        walker->stream_ns};
 }
 
 void walker_walk(struct walker *walker, const struct record *record, struct process *process,
                  struct chain *chain)
 {
-    struct walk_subject subject = walker_prepare(walker, record, process, record->time_ns);
+    struct walk_subject subject = walker_prepare(walker, record, process);
     walk(walker, &subject, chain);
 }
 
@@ -344,6 +347,7 @@ void walker_locate_branch(struct walker *walker, const struct record *record,
 
 bool walker_rest(struct walker *walker, uint64_t time_ns)
 {
+    walker->stream_ns = MAX(walker->stream_ns, time_ns);
     rules_settle(walker->finder.rules, time_ns);
     return interpreted_places_renew(walker->places);
 }

@@ -22,8 +22,8 @@ void walker_walk(struct walker *walker, const struct record *record, struct proc
 void walker_locate_branch(struct walker *walker, const struct record *record,
                           struct process *process, struct chain *chain);
 /*
- * After each record, while no worker is walking: keeps the caches small. True if chains from before
- * are no longer valid, unless they hold their objects.
+ * Before each record, while no worker is walking: keeps the caches small. True if chains from
+ * before are no longer valid, unless they hold their objects.
  */
 bool walker_rest(struct walker *walker, uint64_t time_ns);
 
@@ -48,7 +48,7 @@ struct walker *walker_create_worker(struct walker *original);
 bool walker_must_wait(const struct record *record, const struct process *process);
 /* For the original. */
 struct walk_subject walker_prepare(struct walker *walker, const struct record *record,
-                                   struct process *process, uint64_t earliest_ns);
+                                   struct process *process);
 /*
  * For a worker. With no obstacle, the chain is that of walker_walk(). Even a search of its
  * mappings writes to a process, so the subject's must be the worker's own shallow copy.

@@ -6,7 +6,7 @@
 
 #include "process/proc.h"
 #include "runtime/hotspot_frames.h"
-#include "runtime/hotspot_jvm.h"
+#include "runtime/hotspot_trust.h"
 
 #include <unistd.h>
 
@@ -56,7 +56,7 @@ static const struct vm_kind hotspot = {.name = "HotSpot",
                                        .object = "[java]",
                                        .find_in = hotspot_find_in,
                                        .vm_size = sizeof(struct hotspot),
-                                       .init = hotspot_init,
+                                       .inherit = hotspot_inherit,
                                        .deinit = hotspot_deinit,
                                        .read_frame = hotspot_read_frame};
 

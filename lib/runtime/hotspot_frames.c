@@ -165,14 +165,14 @@ static bool is_flag_set(struct hotspot *jvm, struct str name)
 static bool open_jvm(struct hotspot *jvm)
 {
     const struct cpu *cpu = jvm->frame->cpu;
-    jvm->release = ((const struct hotspot_build *)jvm->vm.build)->release;
+    jvm->release = hotspot_build_of(&jvm->vm)->release;
     jvm->cpu = HAS_CAPSTONE && cpu == &cpu_x86_64 ? &hotspot_x86_64
                : cpu == &cpu_aarch64              ? &hotspot_aarch64
                                                   : NULL;
     if (!jvm->cpu)
         return false;
     if (!jvm->has_layout)
-        jvm->has_layout = hotspot_layout_read(&jvm->layout, &jvm->symbols, &jvm->vm, jvm->memory);
+        jvm->has_layout = hotspot_layout_read(&jvm->layout, &jvm->vm, jvm->memory);
     if (!jvm->has_layout)
         return false;
     jvm->call_stub_return = hotspot_read(jvm, 0, JVM_CALL_STUB_RETURN);
@@ -203,11 +203,6 @@ bool hotspot_read_frame(struct vm *vm, struct vm_frame *frame)
     if (frame->rule.kind == RULE_UNKNOWN && frame->calls->count == count)
         vm_frame_add(frame, NULL, 0);
     return true;
-}
-
-void hotspot_init(struct vm *vm)
-{
-    hotspot_symbols_find(&((struct hotspot *)vm)->symbols, vm);
 }
 
 void hotspot_deinit(struct vm *vm)

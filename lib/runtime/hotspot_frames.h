@@ -5,5 +5,4 @@
 
 /* As struct vm_kind has them. */
 bool hotspot_read_frame(struct vm *vm, struct vm_frame *frame);
-void hotspot_init(struct vm *vm);
 void hotspot_deinit(struct vm *vm);

@@ -41,7 +41,6 @@ struct hotspot {
     struct vm vm;
     unsigned release;
     const struct hotspot_cpu *cpu;
-    struct hotspot_symbols symbols;
     bool has_layout;
     struct hotspot_layout layout;
 

@@ -127,13 +127,21 @@ static unsigned find_release(const struct elf_file *file)
     return 0;
 }
 
-struct vm_build *hotspot_find_in(const struct elf_file *file)
+static uint64_t find_symbol(const struct elf_file *file, unsigned section_type, const char *name)
 {
     GElf_Sym symbol;
-    if (!elf_file_find_symbol(file, SHT_DYNSYM, "gHotSpotVMStructs", &symbol))
+    return elf_file_find_symbol(file, section_type, name, &symbol) ? symbol.st_value : 0;
+}
+
+struct vm_build *hotspot_find_in(const struct elf_file *file)
+{
+    if (!find_symbol(file, SHT_DYNSYM, export_names[EXPORT_FIELDS]))
         return NULL;
     struct hotspot_build *own = memory_new(struct hotspot_build);
     struct vm_build *build = &own->vm_build;
+    for (size_t i = 0; i < JVM_EXPORTS; i++)
+        own->exports[i] = find_symbol(file, SHT_DYNSYM, export_names[i]);
+    own->stub_list = find_symbol(file, SHT_SYMTAB, "_ZN12StubCodeDesc5_listE");
     own->release = find_release(file);
     if (own->release)
         snprintf(build->version, sizeof build->version, "%u", own->release & UINT8_MAX);
@@ -148,21 +156,6 @@ struct str hotspot_constant_text(const struct vm *vm, uint64_t address)
 {
     struct str text = str_head(elf_file_bytes_at(vm->file, address - vm->load_bias), KIB);
     return str_take_until(&text, '\0');
-}
-
-static uint64_t find_symbol(const struct vm *vm, unsigned section_type, const char *name)
-{
-    GElf_Sym symbol;
-    return elf_file_find_symbol(vm->file, section_type, name, &symbol)
-               ? vm->load_bias + symbol.st_value
-               : 0;
-}
-
-void hotspot_symbols_find(struct hotspot_symbols *symbols, const struct vm *vm)
-{
-    for (size_t i = 0; i < JVM_EXPORTS; i++)
-        symbols->exports[i] = find_symbol(vm, SHT_DYNSYM, export_names[i]);
-    symbols->stub_list = find_symbol(vm, SHT_SYMTAB, "_ZN12StubCodeDesc5_listE");
 }
 
 static uint8_t size_of_type(struct str type)
@@ -251,14 +244,14 @@ static bool is_complete(const struct hotspot_layout *layout)
                 : has_fields(layout, JVM_BLOB_CODE, JVM_NMETHOD_PCS_END_OFFSET));
 }
 
-bool hotspot_layout_read(struct hotspot_layout *layout, const struct hotspot_symbols *symbols,
-                         struct vm *vm, struct remote *memory)
+bool hotspot_layout_read(struct hotspot_layout *layout, struct vm *vm, struct remote *memory)
 {
     *layout = (struct hotspot_layout){0};
     memory->has_failed = false;
+    const uint64_t *addresses = hotspot_build_of(vm)->exports;
     uint64_t exports[JVM_EXPORTS];
     for (size_t i = 0; i < JVM_EXPORTS; i++)
-        exports[i] = symbols->exports[i] ? remote_u64(memory, symbols->exports[i]) : 0;
+        exports[i] = addresses[i] ? remote_u64(memory, vm->load_bias + addresses[i]) : 0;
     /* Of all that the library's initialisers fill in, this comes last. */
     if (!exports[EXPORT_CONSTANT_STRIDE])
         return false;

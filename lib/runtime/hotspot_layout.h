@@ -92,11 +92,6 @@ enum hotspot_type {
     JVM_TYPES
 };
 
-struct hotspot_build {
-    struct vm_build vm_build;
-    unsigned release; /* 17 */
-};
-
 /* The exported variables that lead to the tables. */
 enum hotspot_export {
     EXPORT_FIELDS,
@@ -115,11 +110,18 @@ enum hotspot_export {
     JVM_EXPORTS
 };
 
-/* Addresses in the process. Each is 0 if the file lacks that symbol. */
-struct hotspot_symbols {
+struct hotspot_build {
+    struct vm_build vm_build;
+    unsigned release; /* 17 */
+    /* ELF addresses. Each is 0 if the file lacks that symbol. */
     uint64_t exports[JVM_EXPORTS];
     uint64_t stub_list; /* is not exported, but nearly all builds keep their symbols */
 };
+
+static inline const struct hotspot_build *hotspot_build_of(const struct vm *vm)
+{
+    return (const struct hotspot_build *)vm->build;
+}
 
 struct hotspot_layout {
     struct {
@@ -132,11 +134,8 @@ struct hotspot_layout {
 /* As struct vm_kind has it. */
 struct vm_build *hotspot_find_in(const struct elf_file *file);
 
-void hotspot_symbols_find(struct hotspot_symbols *symbols, const struct vm *vm);
-
 /* False if the tables cannot be read now. If they lack something, it sets `vm->unreadable` too. */
-bool hotspot_layout_read(struct hotspot_layout *layout, const struct hotspot_symbols *symbols,
-                         struct vm *vm, struct remote *memory);
+bool hotspot_layout_read(struct hotspot_layout *layout, struct vm *vm, struct remote *memory);
 
 /* The string at an address in the process, if that is in the JVM's own file. Otherwise empty. */
 struct str hotspot_constant_text(const struct vm *vm, uint64_t address);

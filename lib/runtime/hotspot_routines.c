@@ -50,8 +50,8 @@ const struct hotspot_routine *hotspot_codelet_find(const struct hotspot *jvm, ui
 static void read_stubs(struct hotspot *jvm)
 {
     jvm->memory->has_failed = false;
-    uint64_t list = jvm->symbols.stub_list;
-    uint64_t newest = list ? remote_u64(jvm->memory, list) : 0;
+    uint64_t list = hotspot_build_of(&jvm->vm)->stub_list;
+    uint64_t newest = list ? remote_u64(jvm->memory, jvm->vm.load_bias + list) : 0;
     if (!newest || newest == jvm->newest_stub)
         return;
     jvm->newest_stub = newest;

@@ -61,6 +61,17 @@ void hotspot_keep_up(struct hotspot *jvm)
     jvm->next_at_ns = kernel_clock_now_ns();
 }
 
+void hotspot_inherit(struct vm *vm, const struct vm *from)
+{
+    struct hotspot *jvm = (struct hotspot *)vm;
+    const struct hotspot *other = (const struct hotspot *)from;
+    jvm->now = other->now;
+    jvm->before_sample = other->before_sample;
+    jvm->next = other->next;
+    jvm->next_at_ns = other->next_at_ns;
+    jvm->purged_at_ns = other->purged_at_ns;
+}
+
 uint32_t hotspot_count_purges(struct hotspot *jvm, enum hotspot_part part, bool has_changed)
 {
     const struct hotspot_counts *before = &jvm->before_sample;

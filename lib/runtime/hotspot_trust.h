@@ -26,6 +26,9 @@ struct hotspot_check {
 /* For each frame, before the rest. */
 void hotspot_keep_up(struct hotspot *jvm);
 
+/* As struct vm_kind has it. */
+void hotspot_inherit(struct vm *vm, const struct vm *from);
+
 /* It changes whenever that part may lose something. */
 static inline uint32_t hotspot_count_for(const struct hotspot *jvm, enum hotspot_part part,
                                          const struct hotspot_counts *counts)

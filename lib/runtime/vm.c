@@ -8,8 +8,6 @@ struct vm *vm_create(const struct vm_build *build, const struct elf_file *file, 
     size_t size = build->kind->vm_size;
     struct vm *vm = memset(memory_resize(NULL, 1, size), 0, size);
     *vm = (struct vm){build, file, load_bias, .unreadable = build->unreadable};
-    if (build->kind->init)
-        build->kind->init(vm);
     return vm;
 }
 

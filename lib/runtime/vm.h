@@ -85,11 +85,17 @@ struct vm_kind {
     /* NULL unless the file holds this VM. It sees every file, so must be quick. */
     struct vm_build *(*find_in)(const struct elf_file *file);
     size_t vm_size; /* of the kind's own structure, which starts out zeroed */
-    /* May be NULL. Only this may use libelf on the file, as frames are read on many threads. */
-    void (*init)(struct vm *vm);
+    /*
+     * Gives a new one what another has seen of the process's past, so that threads may move to it.
+     * NULL where each thread has its own code, whose past only the reader of that thread has seen.
+     */
+    void (*inherit)(struct vm *vm, const struct vm *from);
     /* Frees all but that structure and its arena. */
     void (*deinit)(struct vm *vm);
-    /* False if the frame is not the VM's, and is to be taken as any native one. */
+    /*
+     * False if the frame is not the VM's, and is to be taken as any native one. Other threads are
+     * using the file, so it may look at its bytes, but at no section or symbol.
+     */
     bool (*read_frame)(struct vm *vm, struct vm_frame *frame);
 };
 

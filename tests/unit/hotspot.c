@@ -76,6 +76,11 @@ TEST(a_collection_counts_until_no_sample_from_before_it_is_left)
     uint64_t after_ns = kernel_clock_now_ns();
     take_view(&jvm, after_ns, before_ns);
     assert_int_equal(hotspot_count_purges(&jvm, JVM_CODE, false), 1);
+    struct hotspot heir = {
+        .frame = &frame, .memory = &memory, .collections_address = jvm.collections_address};
+    hotspot_inherit(&heir.vm, &jvm.vm);
+    take_view(&heir, before_ns, before_ns);
+    assert_int_equal(hotspot_count_purges(&heir, JVM_CODE, false), 1);
     take_view(&jvm, after_ns, after_ns);
     assert_int_equal(hotspot_count_purges(&jvm, JVM_CODE, false), 0);
     remote_deinit(&memory);
