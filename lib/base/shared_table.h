@@ -18,8 +18,8 @@ struct shared_slots {
 };
 
 struct shared_table {
-    struct shared_slots *_Atomic slots;
     pthread_mutex_t put_lock;
+    struct shared_slots *_Atomic slots;
 };
 
 /* Zero when the key is absent. */
