@@ -5,7 +5,7 @@ SANITIZED_MAKE = $(MAKE) --no-print-directory --silent $(if $(filter -j%,$(MAKEF
 
 ASAN_TESTS ?= $(wildcard tests/cli/*.bats) $(UNIT_SOURCES)
 TSAN_TESTS ?= tests/unit/spool.c tests/unit/crew.c tests/unit/shared_table.c tests/unit/fold_property.c \
-	$(addprefix tests/cli/,pipeline.bats workers-runtimes.bats \
+	tests/unit/writer.c $(addprefix tests/cli/,pipeline.bats workers-runtimes.bats \
 	pcollapse-options.bats pflame-input.bats prec-output.bats prec-pressure.bats prec-lifetimes.bats \
 	prec-repair.bats prec-held.bats prec-rotation.bats control.bats prec-argv.bats preport-live.bats \
 	python-targets.bats prec-wakers.bats workers.bats pscript-damage.bats pscript-options.bats)

@@ -8,14 +8,19 @@
 #include "base/destination.h"
 #include "base/pipe_pages.h"
 
+#include <stdatomic.h>
+
+#define WRITER_FULL_SIZE (128 * KIB)
+
 struct writer {
     struct buffer buffer;
     int fd; /* or -1, to keep all in the buffer */
-    int errnum;
+    atomic_int errnum;
     struct destination *destination; /* NULL for stdout */
     const char *name;                /* for messages */
     const char *temporary_path;      /* NULL when the output is written in place */
     struct pipe_pages pages;
+    struct lending *lending; /* NULL until text is lent */
 };
 
 /*
@@ -26,6 +31,13 @@ MUST_CHECK bool writer_open(struct writer *writer, const char *path, struct erro
 void writer_flush(struct writer *writer);
 /* As adding it to the buffer and draining that, but a long text is not copied. */
 void writer_write(struct writer *writer, struct str text);
+/*
+ * As writer_write(), but the text is only noted. writer_pass_on() then starts to write all so far,
+ * on a thread of its own if that is much. The text must last until the call of it after that one,
+ * or a flush. From here on the writer must not move.
+ */
+void writer_lend(struct writer *writer, struct str text);
+void writer_pass_on(struct writer *writer);
 /* Fails if a write has. */
 MUST_CHECK bool writer_check(const struct writer *writer, struct error *error);
 MUST_CHECK bool writer_close(struct writer *writer, struct error *error);
@@ -33,6 +45,6 @@ void writer_abandon(struct writer *writer);
 
 static inline void writer_drain(struct writer *writer)
 {
-    if (writer->buffer.len >= 128 * KIB && writer->fd >= 0)
+    if (writer->buffer.len >= WRITER_FULL_SIZE && writer->fd >= 0)
         writer_flush(writer);
 }

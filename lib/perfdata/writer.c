@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/version.h"
+#include "base/write_behind.h"
 #include "perfdata/annex.h"
 #include "perfdata/encode.h"
 #include "perfdata/format.h"
@@ -10,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -34,16 +36,22 @@ struct perfdata_writer {
     const char *path;
     int fd;
     ARRAY(struct perf_event_attr) attrs; /* by event index; the auxiliary ones are left out */
+    uint64_t sample_times[2];
+    struct buffer records;
+    uint64_t flushed_at_ns;
+    _Atomic uint64_t data_size; /* with that of `passed`, as soon as it is known */
+
+    struct write_behind *behind; /* NULL, or what has the rest of this group while it writes */
+    struct buffer passed, compressed;
     ZSTD_CCtx *zstd;
+    bool has_failed;
+    struct error failure;
 
     struct annex_encoder annex;
 
     pthread_mutex_t lock; /* over the file and its header */
     struct file_header header;
     struct file_section features[FEATURE_CLOCK_DATA + 1];
-    uint64_t sample_times[2];
-    struct buffer records, compressed;
-    uint64_t flushed_at_ns;
 };
 
 static void add_string(struct buffer *out, const char *text)
@@ -174,7 +182,7 @@ static bool write_at(struct perfdata_writer *writer, const void *bytes, size_t s
 
 static void compress_records(struct perfdata_writer *writer, struct buffer *out)
 {
-    for (struct str rest = buffer_str(&writer->records); rest.len;
+    for (struct str rest = buffer_str(&writer->passed); rest.len;
          rest = str_skip(rest, COMPRESSED_PIECE)) {
         struct perf_event_header header = {RECORD_COMPRESSED};
         char *record = buffer_reserve(out, UINT16_MAX);
@@ -211,17 +219,47 @@ static bool append(struct perfdata_writer *writer, struct buffer *out, struct er
     return ok;
 }
 
-static bool flush(struct perfdata_writer *writer, struct error *error)
+static void write_passed(void *context)
 {
-    struct buffer *out = writer->zstd ? &writer->compressed : &writer->records;
+    struct perfdata_writer *writer = context;
+    struct buffer *out = writer->zstd ? &writer->compressed : &writer->passed;
     if (writer->zstd)
         compress_records(writer, out);
     struct perf_event_header round = {RECORD_FINISHED_ROUND, 0, sizeof round};
     buffer_add(out, &round, sizeof round);
-    bool ok = append(writer, out, error);
-    writer->records.len = writer->compressed.len = 0;
+    writer->data_size += writer->zstd ? out->len : sizeof round;
+    writer->has_failed = !append(writer, out, &writer->failure);
+    writer->passed.len = writer->compressed.len = 0;
+}
+
+/* Waits for the records that were last passed on. */
+static bool were_written(struct perfdata_writer *writer, struct error *error)
+{
+    write_behind_wait(writer->behind);
+    if (writer->has_failed)
+        *error = writer->failure;
+    return !writer->has_failed;
+}
+
+/* Without `behind`, they are written here and now. */
+static bool pass_on(struct perfdata_writer *writer, struct write_behind *behind,
+                    struct error *error)
+{
+    if (!were_written(writer, error))
+        return false;
+    writer->data_size += writer->zstd ? 0 : writer->records.len;
+    buffer_swap(&writer->records, &writer->passed);
     writer->flushed_at_ns = clock_now_ns();
-    return ok;
+    if (behind)
+        write_behind_start(behind);
+    else
+        write_passed(writer);
+    return behind || were_written(writer, error);
+}
+
+static bool flush(struct perfdata_writer *writer, struct error *error)
+{
+    return pass_on(writer, NULL, error);
 }
 
 static bool take_record(struct record_sink *sink, const struct record *record, struct error *error)
@@ -234,7 +272,7 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
         writer->sample_times[1] = record->time_ns;
     }
     record_encode(&writer->records, record, &writer->attrs.items[index], index + 1);
-    return writer->records.len < FLUSH_SIZE || flush(writer, error);
+    return writer->records.len < FLUSH_SIZE || pass_on(writer, writer->behind, error);
 }
 
 static bool flush_if_due(struct record_sink *sink, struct error *error)
@@ -255,6 +293,8 @@ struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_opti
     writer->header.size = sizeof writer->header;
     if (options->compress && !(writer->zstd = ZSTD_createCCtx()))
         out_of_memory();
+    if (options->writes_behind)
+        writer->behind = write_behind_create(write_passed, writer);
 
     SCOPED_BUFFER(start);
     buffer_fill(&start, 0, sizeof writer->header);
@@ -270,12 +310,14 @@ void perfdata_writer_destroy(struct perfdata_writer *writer)
 {
     if (!writer)
         return;
+    write_behind_destroy(writer->behind);
     file_close(&writer->fd);
     array_deinit(&writer->attrs);
     ZSTD_freeCCtx(writer->zstd);
     annex_encoder_deinit(&writer->annex);
     pthread_mutex_destroy(&writer->lock);
     buffer_deinit(&writer->records);
+    buffer_deinit(&writer->passed);
     buffer_deinit(&writer->compressed);
     free(writer);
 }
@@ -290,15 +332,14 @@ bool perfdata_writer_add_names(struct perfdata_writer *writer, struct str entrie
 {
     SCOPED_BUFFER(records);
     annex_encode(&writer->annex, &records, entries);
+    writer->data_size += records.len;
     return append(writer, &records, error);
 }
 
 uint64_t perfdata_writer_size(struct perfdata_writer *writer)
 {
-    pthread_mutex_lock(&writer->lock);
-    uint64_t written = writer->header.data.offset + writer->header.data.size;
-    pthread_mutex_unlock(&writer->lock);
-    return written + (writer->zstd ? 0 : writer->records.len);
+    return writer->header.data.offset + writer->data_size +
+           (writer->zstd ? 0 : writer->records.len);
 }
 
 bool perfdata_writer_flush(struct perfdata_writer *writer, struct error *error)
@@ -308,6 +349,7 @@ bool perfdata_writer_flush(struct perfdata_writer *writer, struct error *error)
 
 bool perfdata_writer_finish(struct perfdata_writer *writer, struct error *error)
 {
+    write_behind_wait(writer->behind);
     writer->header.features[0] |= UINT64_C(1) << FEATURE_SAMPLE_TIME;
     if (!write_at(writer, writer->sample_times, sizeof writer->sample_times,
                   writer->features[FEATURE_SAMPLE_TIME].offset, error) ||

@@ -15,6 +15,7 @@ struct perfdata_writer_options {
     bool compress;
     struct clock_reference (*read_clock)(void); /* called as a file begins; may be NULL */
     bool argv;                                  /* the names of threads have their command lines */
+    bool writes_behind; /* a thread of its own compresses and writes, if records come fast */
 };
 
 /* Takes over `fd`, even if it fails. `events` and `path` must outlive the writer. */

@@ -33,7 +33,7 @@ struct planned {
 
 struct name_worker {
     _Alignas(CACHE_LINE_SIZE) ARRAY(struct frame *) frames;
-    struct buffer text;
+    struct buffer text, last_text; /* the sink may still be writing that of the last batch */
     ARRAY(struct unnamed_frames) unnamed;
     ARRAY(const struct location *) lacking;
 };
@@ -71,6 +71,7 @@ void name_ahead_destroy(struct name_ahead *ahead)
         struct name_worker *worker = &ahead->workers[i];
         array_deinit(&worker->frames);
         buffer_deinit(&worker->text);
+        buffer_deinit(&worker->last_text);
         array_deinit(&worker->unnamed);
         array_deinit(&worker->lacking);
     }
@@ -235,6 +236,7 @@ void name_ahead_batch(struct name_ahead *ahead, struct str batch)
     for (unsigned i = 0; i < ahead->options->workers; i++) {
         struct name_worker *worker = &ahead->workers[i];
         worker->frames.count = worker->unnamed.count = worker->lacking.count = 0;
+        buffer_swap(&worker->text, &worker->last_text);
         worker->text.len = 0;
     }
     const struct queued *before = NULL;

@@ -10,7 +10,7 @@
 #include "resolve/options.h"
 #include "resolve/quality.h"
 
-/* Valid until the next batch. */
+/* Valid until the next batch, but for the text, which lasts through that too. */
 struct draft {
     struct frame **frames;
     size_t depth;

@@ -346,9 +346,14 @@ static void keep_memory_flat(struct namer *namer)
     memory_give_back();
 }
 
+static void end_drafts(struct sample_sink *sink)
+{
+    if (sink && sink->end_drafts)
+        sink->end_drafts(sink);
+}
+
 static bool take_batch(struct namer *namer, struct str batch, struct error *error)
 {
-    struct sample_sink *sink = namer->options->sink;
     if (namer->options->search.live)
         keep_memory_flat(namer);
     sites_look_again(namer->sites);
@@ -358,12 +363,11 @@ static bool take_batch(struct namer *namer, struct str batch, struct error *erro
     if (namer->ahead)
         name_ahead_batch(namer->ahead, batch);
     bool ok = take_entries(namer, batch, error);
-    if (sink && sink->end_drafts)
-        sink->end_drafts(sink);
+    end_drafts(namer->options->sink);
     return ok && pass_on_names(namer, !batch.len, error);
 }
 
-bool namer_run(struct namer *namer, struct stream_totals *totals, struct error *error)
+static bool take_batches(struct namer *namer, struct error *error)
 {
     struct sample_sink *sink = namer->options->sink;
     struct str batch;
@@ -373,6 +377,16 @@ bool namer_run(struct namer *namer, struct stream_totals *totals, struct error *
         if (!queue_take(namer->queue, &batch, error) || !take_batch(namer, batch, error))
             return false;
     } while (batch.len);
+    return true;
+}
+
+bool namer_run(struct namer *namer, struct stream_totals *totals, struct error *error)
+{
+    bool ok = take_batches(namer, error);
+    /* The last drafts are about to be freed. */
+    end_drafts(namer->options->sink);
+    if (!ok)
+        return false;
 
     places_finish(namer->places);
     if (namer->dropped)

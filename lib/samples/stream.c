@@ -21,7 +21,7 @@ static struct writer *writer_of(struct stream *stream, uint32_t target)
 static void write_drafts(struct stream *stream)
 {
     if (stream->drafts.len)
-        writer_write(stream->out, stream->drafts);
+        writer_lend(stream->out, stream->drafts);
     stream->drafts = (struct str){0};
 }
 
@@ -260,7 +260,9 @@ static void draft(const struct sample_sink *sink, const struct sample *sample,
 
 static void end_drafts(struct sample_sink *sink)
 {
-    write_drafts((struct stream *)sink);
+    struct stream *stream = (struct stream *)sink;
+    write_drafts(stream);
+    writer_pass_on(stream->out);
 }
 
 struct sample_sink *stream_sink(struct stream *stream)

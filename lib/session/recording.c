@@ -149,7 +149,8 @@ static bool open_output(struct recording *recording, struct error *error)
                                                   buffer_cstr(&recording->description),
                                                   request->compress,
                                                   kernel_clock_reference,
-                                                  .argv = request->argv};
+                                                  .argv = request->argv,
+                                                  .writes_behind = request->workers > 1};
         recording->files = rotation_create(&request->rotation, &options, request->notices, error);
         return recording->files;
     }

@@ -94,6 +94,7 @@ export async function stages() {
     await timePrec('clang', `-j ${WORKERS}`, CLANG, '>/dev/null');
     await timePrec('clang, into pcollapse', `-j ${WORKERS}`, CLANG, '> >(pcollapse -q >/dev/null)');
     await timePscript('that', 'stages.data', await timePrec('clang', `-j ${WORKERS} -o stages.data`, CLANG, ''));
+    await timePrec('clang', `-j ${WORKERS} -z -o stages.data`, CLANG, '');
     for (const runtime of RUNTIMES) await timeRuntime(runtime);
-    shell('touch stages.maps && xargs -r rm -f <stages.maps && rm stages.{data,log,maps,sh}');
+    shell('touch stages.maps && xargs -r rm -f <stages.maps && rm stages.{data,data.old,log,maps,sh}');
 }

@@ -23,6 +23,19 @@ build_plugins() {
     done
 }
 
+# Makes samples until prec has had to start its thread for writing.
+# shellcheck disable=SC2016 # the inner shell expands it
+FLOOD=(-e page-faults -c 1 --call-graph 'dwarf,512' -- sh -c
+    '"$0" 50000; until grep -qsx prec:write /proc/$PPID/task/*/comm; do "$0" 20000; done'
+    "$PROGRAMS/faults")
+
+# assert_holds_all FILE...: they have as many samples as prec said in `messages`, in time order.
+assert_holds_all() {
+    pscript -q -F time --ns "$@" >samples
+    assert_contains "$(<messages)" " $(count_lines -v '^#' samples) samples"
+    grep -v '^#' samples | sort -c -s -n
+}
+
 assert_plugins_apart() {
     assert_path rye_inner "$START;main;run;rye_outer;rye_inner"
     assert_path wheat_inner "$START;main;run;wheat_outer;wheat_inner"
@@ -96,6 +109,39 @@ assert_plugins_apart() {
     pscript -F time samples | grep -v '^#' | sort -c -n
 }
 
+@test "a recording that another thread writes has every sample, compressed or not" {
+    for compress in '' -z; do
+        prec -j 4 $compress -o data "${FLOOD[@]}" 2>messages
+        assert_holds_all data
+    done
+}
+
+@test "its files are rotated at their size" {
+    prec -j 4 -o data --switch-output=1500K "${FLOOD[@]}" 2>messages
+    assert_holds_all data.2*
+    local files=(data.2*)
+    assert_between "$(stat -c %s "${files[0]}")" 1536000 1600000
+}
+
+@test "a failure of that thread is prec's, and spares the command" {
+    # shellcheck disable=SC2016 # the inner shell expands it
+    run -1 prlimit --fsize=1500000 prec -j 4 -o data -e page-faults -c 1 --call-graph dwarf,512 -- \
+        sh -c '"$0" 100000; touch survived' "$PROGRAMS/faults"
+    assert_contains "$output" 'data: cannot write: File too large'
+    [[ -e survived ]]
+}
+
+@test "text that another thread writes ends as it would alone, at a full disk or a closed pipe" {
+    prec -q -F 10000 -o prec.data -- "$SAMPLES/deep" 100
+    for workers in 1 4; do
+        run -1 prlimit --fsize=1000000 pscript -j $workers -o text prec.data
+        assert_contains "$output" 'text: cannot write: File too large'
+        [[ ! -e text ]]
+        run -141 bash -o pipefail -c "pscript -j $workers prec.data | head -c 1000000 >/dev/null"
+        assert_equal "$output" ''
+    done
+}
+
 @test "workers are started only as the load asks, and none for -j 1" {
     prec -q -F 5000 -o prec.data -- "$SAMPLES/mix" 300 >/dev/null
     mkfifo full
@@ -104,6 +150,7 @@ assert_plugins_apart() {
     local reader=$! output
     exec {output}<full
     wait_until has_workers $reader pscript
+    wait_until has_thread $reader pscript:write
     assert_between "$(cat "/proc/$reader"/task/*/comm | count_lines -x 'pscript:name+')" 2 3
     exec {output}<&-
 
@@ -112,6 +159,7 @@ assert_plugins_apart() {
         prec -q $options -- sh -c '"$0" 2; cat /proc/$PPID/task/*/comm >threads' "$SAMPLES/split" >/dev/null
         assert_contains "$(<threads)" prec:name
         refute_contains "$(<threads)" +
+        refute_contains "$(<threads)" write
     done
 }
 

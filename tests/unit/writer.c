@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Several huge pages. */
-#define TOTAL (7 * MIB)
+#define TOTAL (15 * MIB)
 
 struct job {
     struct writer writer;
@@ -19,14 +19,36 @@ struct job {
     bool is_written;
 };
 
-/* Writes in pieces of all sizes, by both ways into the writer, and closes. */
+/* Lends it in parts, among which others are added. `room` is the lender's until it is used again.
+ */
+static void lend(struct writer *writer, struct str piece, struct buffer *room, uint64_t *seed)
+{
+    room->len = 0;
+    buffer_add_str(room, piece);
+    for (struct str rest = buffer_str(room); rest.len;) {
+        struct str part = str_head(rest, 1 + random_below(seed, 100 * KIB));
+        if (random_below(seed, 4))
+            writer_lend(writer, part);
+        else
+            buffer_add_str(&writer->buffer, part);
+        rest = str_skip(rest, part.len);
+    }
+    writer_pass_on(writer);
+}
+
+/* Writes in pieces of all sizes, by each way into the writer, and closes. */
 static void *write_all(void *context)
 {
     struct job *job = context;
     uint64_t seed = 1;
+    SCOPED_BUFFER(room);
+    SCOPED_BUFFER(last_room);
     for (struct str rest = buffer_str(&job->bytes); rest.len;) {
         struct str piece = str_head(rest, 1 + random_below(&seed, 400 * KIB));
         if (random_below(&seed, 2)) {
+            buffer_swap(&room, &last_room);
+            lend(&job->writer, piece, &room, &seed);
+        } else if (random_below(&seed, 2)) {
             writer_write(&job->writer, piece);
         } else {
             buffer_add_str(&job->writer.buffer, piece);
@@ -110,12 +132,29 @@ TEST(a_reader_that_has_gone_is_a_write_error)
     writer_abandon(&writer);
 }
 
+TEST(so_it_is_for_text_that_was_lent)
+{
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    close(ends[0]);
+    signal(SIGPIPE, SIG_IGN);
+    struct writer writer = {.fd = ends[1], .name = "pipe"};
+    SCOPED_BUFFER(text);
+    buffer_fill(&text, 'x', MIB);
+    writer_lend(&writer, buffer_str(&text));
+    writer_pass_on(&writer);
+    struct error error;
+    assert_false(writer_close(&writer, &error));
+    assert_int_equal(error.errnum, EPIPE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_bytes_arrive_in_order_whether_or_not_the_pipe_blocks),
         cmocka_unit_test(pages_that_a_reader_has_spliced_and_kept_never_change),
         cmocka_unit_test(a_reader_that_has_gone_is_a_write_error),
+        cmocka_unit_test(so_it_is_for_text_that_was_lent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
