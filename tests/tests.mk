@@ -4,9 +4,13 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/programs/*.c tests/programs/*.cc)))
 
+# Also those of cli/ that try other compilers, linkers, runtimes and CPUs, or a build with less.
+PORTABILITY_TESTS := $(wildcard tests/portability/*.bats $(addprefix tests/cli/,stacks-layouts.bats \
+	stacks-matrix.bats *-versions.bats core-types.bats left-out.bats))
+
 # The longest kind comes first, so that the jobs of tests/run end together.
 BROWSER_TESTS := $(wildcard tests/browser/*.test.js)
-TESTS ?= $(BROWSER_TESTS) $(wildcard tests/cli/*.bats) $(UNIT_SOURCES)
+TESTS ?= $(BROWSER_TESTS) $(filter-out $(PORTABILITY_TESTS),$(wildcard tests/cli/*.bats)) $(UNIT_SOURCES)
 
 # Each prints the layout that the library finds in an interpreter's file.
 LAYOUT_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/interpreters/*_found.c))
@@ -41,8 +45,8 @@ endif
 test: $(TEST_NEEDS) ## run the tests, or the files in TESTS="..."
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
 
-test-portability: $(TEST_NEEDS) ## test the viewer in Firefox, and the static and a packager's build
-	@PFLAME_BUILD=$(abspath $(BUILD)) BROWSERS=firefox tests/run tests/portability/*.bats $(BROWSER_TESTS)
+test-portability: $(TEST_NEEDS) ## test in Firefox, with other compilers, runtimes and CPUs, and other builds
+	@PFLAME_BUILD=$(abspath $(BUILD)) BROWSERS=firefox tests/run $(PORTABILITY_TESTS) $(BROWSER_TESTS)
 
 test-interpreters: $(TEST_NEEDS) ## test every version of Python, Ruby and PHP, from conda-forge
 	@PFLAME_BUILD=$(abspath $(BUILD)) tests/interpreters/run $(INTERPRETERS)
