@@ -58,7 +58,7 @@ clean: ## remove what was built
 
 help: ## print this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1 /p' $(MAKEFILE_LIST) | \
-		while read -r target purpose; do printf '  make %-14s%s\n' "$$target" "$$purpose"; done
+		while read -r target purpose; do printf '  make %-17s %s\n' "$$target" "$$purpose"; done
 
 include cmd/install/install.mk cmd/install/setup.mk samples/samples.mk tests/tests.mk tests/lint.mk
 include tests/sanitize.mk
