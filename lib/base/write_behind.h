@@ -6,7 +6,7 @@ struct write_behind *write_behind_create(void (*write_lot)(void *context), void 
 /* Waits first. */
 void write_behind_destroy(struct write_behind *behind);
 
-/* Call it after a wait. The owner writes the lot itself if no thread will start. */
+/* Only after write_behind_wait(). The owner writes the lot itself if no thread will start. */
 void write_behind_start(struct write_behind *behind);
 /* After this, the lot and whatever came of it are the owner's again. Takes NULL. */
 void write_behind_wait(struct write_behind *behind);

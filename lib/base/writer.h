@@ -33,8 +33,8 @@ void writer_flush(struct writer *writer);
 void writer_write(struct writer *writer, struct str text);
 /*
  * As writer_write(), but the text is only noted. writer_pass_on() then starts to write all so far,
- * on a thread of its own if that is much. The text must last until the call of it after that one,
- * or a flush. From here on the writer must not move.
+ * on a thread of its own if that is much. The text must last until a second writer_pass_on() has
+ * returned, or a flush has. From here on the writer must not move.
  */
 void writer_lend(struct writer *writer, struct str text);
 void writer_pass_on(struct writer *writer);

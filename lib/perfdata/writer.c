@@ -41,7 +41,7 @@ struct perfdata_writer {
     uint64_t flushed_at_ns;
     _Atomic uint64_t data_size; /* with that of `passed`, as soon as it is known */
 
-    struct write_behind *behind; /* NULL, or what has the rest of this group while it writes */
+    struct write_behind *behind; /* may be NULL; while it writes, it owns this group */
     struct buffer passed, compressed;
     ZSTD_CCtx *zstd;
     bool has_failed;
@@ -278,8 +278,9 @@ static bool take_record(struct record_sink *sink, const struct record *record, s
 static bool flush_if_due(struct record_sink *sink, struct error *error)
 {
     struct perfdata_writer *writer = (struct perfdata_writer *)sink;
-    return !writer->records.len || clock_now_ns() < writer->flushed_at_ns + FLUSH_INTERVAL_NS ||
-           flush(writer, error);
+    if (clock_now_ns() < writer->flushed_at_ns + FLUSH_INTERVAL_NS)
+        return true;
+    return writer->records.len ? flush(writer, error) : were_written(writer, error);
 }
 
 struct perfdata_writer *perfdata_writer_create(const struct perfdata_writer_options *options,

@@ -383,7 +383,7 @@ static bool take_batches(struct namer *namer, struct error *error)
 bool namer_run(struct namer *namer, struct stream_totals *totals, struct error *error)
 {
     bool ok = take_batches(namer, error);
-    /* The last drafts are about to be freed. */
+    /* A second call has the sink finish with the last drafts, which are about to be freed. */
     end_drafts(namer->options->sink);
     if (!ok)
         return false;

@@ -126,7 +126,7 @@ struct sample_sink {
     /* Appends the sample's text before its turn. Many threads may at once, while the sink rests. */
     void (*draft)(const struct sample_sink *sink, const struct sample *sample,
                   struct draft_output output);
-    /* Goes with that. The drafts of the samples so far are valid until the next call returns. */
+    /* Follows each batch of drafts. They are valid until the call for the next batch returns. */
     void (*end_drafts)(struct sample_sink *sink);
 };
 
