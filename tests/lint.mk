@@ -47,9 +47,12 @@ $(LINT)/%.clang: % Makefile
 	mkdir -p $(@D)
 	clang $(LINT_FLAGS) -Werror -MMD -MP -MT $@ -MF $@.d -fsyntax-only $< && $(STAMP)
 
-# The analyser is faster with its heap in huge pages.
+# The analyser is faster with its heap in huge pages. Most of its time goes to functions with more
+# paths than it can follow, and it gives up on each after so many steps.
+ANALYSER_STEPS ?= 100000
 TIDY = $(call LIST_HEADERS,$(1)) && GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
-	$(CLANG_TIDY) --quiet $< -- $(1) -w -fno-caret-diagnostics
+	$(CLANG_TIDY) --quiet $< -- $(1) -w -fno-caret-diagnostics \
+	-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_STEPS)
 
 $(LINT)/%.c.tidy: %.c $(filter %/.clang-tidy,$(ALL_FILES)) .clang-tidy
 	$(call TIDY,$(LINT_FLAGS)) && $(STAMP)
