@@ -62,7 +62,8 @@ static void prune(const struct jit_code *code, struct jit_page *page, uint64_t p
         const struct jit_function *function = (*list)->function;
         size_t from = MAX(function->start, page_start) - page_start;
         size_t size = MIN(function->start + function->size - page_start, PAGE_BYTES) - from;
-        if (!memchr(is_covered + from, false, size)) {
+        bool is_latest = list == &page->latest_first;
+        if (!is_latest && !memchr(is_covered + from, false, size)) {
             remove_first(list);
             page->count--;
             continue;
