@@ -140,8 +140,10 @@ tell() {
 
 # bats test_tags=alone
 @test "pstat counts only the measured phases, in each run" {
-    pstat -r 2 -x, -e task-clock -o counts "${CONTROLLED[@]}" -- "$PROGRAMS/phases" 4 50
-    assert_between "$(awk -F , '/task-clock/ { printf "%.0f", $1 }' counts)" 195 300
+    "$PROGRAMS/clocked" all pstat -r 2 -x, -e task-clock -o counts "${CONTROLLED[@]}" -- \
+        "$PROGRAMS/phases" 4 50
+    # Each run also warms up for five times 50 ms.
+    assert_between "$(awk -F , '/task-clock/ { printf "%.0f", $1 }' counts)" 195 $(($(<all) / 2 - 245))
 }
 
 @test "wrong uses are refused before the command starts" {

@@ -49,12 +49,12 @@ WHAT='type|config|pinned|exclude_(user|kernel|hv|idle|host)|precise_ip'
     local form events=task-clock,page-faults,cycles
     for form in -j '-r2 -x,' '-x,'; do
         # shellcheck disable=SC2086 # a form is several words
-        pstat -q $form -o counts -e "$events" "$SAMPLES/split" 1
+        "$PROGRAMS/clocked" all pstat -q $form -o counts -e "$events" "$SAMPLES/split" 1
         # shellcheck disable=SC2086
         perf stat $form -o theirs -e "$events" "$SAMPLES/split" 1
         assert_equal "$(shape counts | head -n 2)" "$(shape theirs | head -n 2)"
     done
-    assert_between "$(field task-clock 1)" 100 150
+    assert_between "$(field task-clock 1)" 100 "$(<all)"
     local faults
     faults=$(awk -F , '/page-faults/ { print $1 }' theirs)
     assert_between "$(field page-faults 1)" $((faults - 10)) $((faults + 10))
@@ -89,9 +89,9 @@ WHAT='type|config|pinned|exclude_(user|kernel|hv|idle|host)|precise_ip'
 
 # bats test_tags=alone
 @test "-I prints intervals that add up" {
-    pstat -q -I 40 -x, -o counts -e task-clock "$SAMPLES/split" 2
+    "$PROGRAMS/clocked" all pstat -q -I 40 -x, -o counts -e task-clock "$SAMPLES/split" 2
     assert_between "$(wc -l <counts)" 3 10000
-    assert_between "$(awk -F , '{ sum += $2 } END { print sum }' counts)" 200 260
+    assert_between "$(awk -F , '{ sum += $2 } END { print sum }' counts)" 200 "$(<all)"
     sort -c -n counts
 }
 
@@ -110,11 +110,20 @@ WHAT='type|config|pinned|exclude_(user|kernel|hv|idle|host)|precise_ip'
 }
 
 @test "-p and -t count a running process until it ends" {
-    local option
+    local option target
+    mkfifo pid go ctl ack
     for option in -p -t; do
-        start "$SAMPLES/split" 4 >/dev/null
-        pstat -q -x, -o counts -e task-clock "$option" $!
-        assert_between "$(field task-clock 1)" 1 450
+        # shellcheck disable=SC2016 # the inner shell expands it
+        start "$PROGRAMS/clocked" all sh -c 'echo $$ >pid; : <go; exec "$0" 4' "$SAMPLES/split" >/dev/null
+        target=$!
+        start pstat -q -x, -o counts -e task-clock --control fifo:ctl,ack "$option" "$(<pid)"
+        # The work starts once pstat answers, so all of it must be counted.
+        echo ping >ctl
+        read -r -d '' <ack
+        : >go
+        assert_exits 0 $!
+        assert_exits 0 "$target"
+        assert_between "$(field task-clock 1)" 390 "$(<all)"
     done
 }
 
