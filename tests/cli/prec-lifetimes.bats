@@ -165,9 +165,10 @@ start_boxed() {
 }
 
 @test "a program that was written over and then restored is read again" {
-    record_user -- sh -c "cp '$SAMPLES/split' app; ./app 1; cp '$SAMPLES/deep' app; sleep 0.5
-                          cp '$SAMPLES/split' app; ./app 5"
-    assert_between "$(weight folded "^app;$START;main;(bake|cool)")" 1800 2600
+    record_user -- "$PROGRAMS/clocked" all sh -c "
+        cp '$SAMPLES/split' app; ./app 1; cp '$SAMPLES/deep' app; sleep 0.5
+        cp '$SAMPLES/split' app; ./app 5"
+    assert_between "$(weight folded "^app;$START;main;(bake|cool)")" 1800 $((4 * $(<all) * 105 / 100))
 }
 
 @test "the program can unmount a file system that it has run something from" {

@@ -192,6 +192,6 @@ int main(void)
 }
 C
     build mover mover.c -Wl,-z,separate-code
-    record -- ./mover
-    assert_between "$(weight folded "$START;main;work")" 500 700
+    record -- "$PROGRAMS/clocked" all ./mover
+    assert_between "$(weight folded "$START;main;work")" 500 $(($(<all) * 105 / 100))
 }
