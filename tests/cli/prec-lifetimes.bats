@@ -35,6 +35,7 @@ assert_main_is_whole() {
     refute_contains "$(<messages)" descriptor
 }
 
+# bats test_tags=alone
 @test "processes with anonymous code leave no descriptor behind" {
     # shellcheck disable=SC2016 # for the inner shell
     few_descriptors -- sh -c 'for i in $(seq 300); do echo a | grep -P "a+" >/dev/null; done; exec "$0" 2' \
@@ -42,6 +43,7 @@ assert_main_is_whole() {
     assert_main_is_whole bake 150
 }
 
+# bats test_tags=alone
 @test "nor do they when each has a mount namespace of its own" {
     needs_namespaces
     # shellcheck disable=SC2016 # for the inner shell
@@ -50,6 +52,7 @@ assert_main_is_whole() {
     assert_main_is_whole bake 150
 }
 
+# bats test_tags=alone
 @test "programs take no descriptor, however many have been sampled" {
     needs_command python3
     make_brief 300
@@ -58,6 +61,7 @@ assert_main_is_whole() {
     assert_main_is_whole work 500
 }
 
+# bats test_tags=alone
 @test "programs that are deleted as soon as they have run keep their stacks" {
     needs_command python3
     make_brief 200
@@ -157,6 +161,7 @@ start_boxed() {
     assert_equal "$(weight folded ';other')" 0
 }
 
+# bats test_tags=alone
 @test "programs with no build id that are deleted at once keep their stacks too" {
     build brief "$ROOT/tests/programs/generated.c" -Wl,--build-id=none
     # shellcheck disable=SC2016 # for the inner shell

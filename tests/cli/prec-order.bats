@@ -124,6 +124,7 @@ behind_a_hold() {
     assert_matches "$(<messages)" 'holding samples back until process [0-9]+ .*--no-hold'
 }
 
+# bats test_tags=alone
 # shellcheck disable=SC2016
 @test "the jitdumps of processes that end while it is held take no descriptors" {
     needs_x86_64
